@@ -23,6 +23,26 @@ def restore(api, archive, mode=None):
     return api.task(ok(started, 200)["task_id"])
 
 
+def upload(api, archive):
+    """The route of a chunked upload that has all of the archive."""
+    started = ok(api.post("/api/admin/import/upload/start", json={"total_size": len(archive)}))
+    url = f"/api/admin/import/upload/{started['upload_id']}"
+    ok(api.put(f"{url}/chunk?offset=0", content=archive, headers={"Content-Type": "application/octet-stream"}))
+    return url
+
+
+def check(api, upload_url):
+    return api.task(ok(api.post(f"{upload_url}/check"), 200)["task_id"])
+
+
+def kept(api):
+    return ok(api.get("/api/admin/import/undo"))["libraries"]
+
+
+def undo(api, **body):
+    return api.task(ok(api.post("/api/admin/import/undo", json=body or None), 200)["task_id"])
+
+
 def members_of(archive):
     with zipfile.ZipFile(io.BytesIO(archive)) as opened:
         return {name: opened.read(name) for name in opened.namelist()}
@@ -68,7 +88,10 @@ def library_of(api):
             seen[collection.full_name] = {
                 "info": info,
                 "files": files,
-                "bytes": [collection.get(f"/files/{file['id']}/content").content for file in files],
+                "bytes": [
+                    reply.content if reply.is_success else reply.status_code
+                    for reply in (collection.get(f"/files/{file['id']}/content") for file in files)
+                ],
                 "texts": [collection.get(f"/files/{f['id']}/text").content for f in files if f["status"] == "ready"],
                 "searches": [collection.search(query, **audience) for query in ("expired certificate", "Köln")],
                 "graph": [ok(collection.get(f"/graph/{route}")) for route in ("entities", "communities", "merges")],

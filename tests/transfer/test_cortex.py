@@ -68,6 +68,9 @@ def test_a_cortex_archive_brings_its_files_collections_and_graph(serve):
 
 def test_a_newer_or_malformed_cortex_archive_is_refused(serve):
     api = serve()
-    assert "format version 2" in restore(api, zipped(MEMBERS | {"manifest.json": '{"version": "2.0"}'}))["error"]
+    assert (
+        "format version 2"
+        in restore(api, zipped(MEMBERS | {"manifest.json": '{"version": "2.0", "stats": {}}'}))["error"]
+    )
     assert "Line 1 of documents.ndjson" in restore(api, zipped(MEMBERS | {"documents.ndjson": "{"}))["error"]
     assert ok(api.get("/namespaces/default/collections"))["items"][0]["files"]["ready"] == 0

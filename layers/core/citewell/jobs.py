@@ -17,7 +17,17 @@ from citewell.ports import Delete, Key, Ports, Put, Write
 from citewell.records import Record, retrying, scan
 
 JobType = Literal[
-    "ingest", "compact", "reindex", "graph", "delete_collection", "purge", "library_export", "library_import", "reset"
+    "ingest",
+    "compact",
+    "reindex",
+    "graph",
+    "delete_collection",
+    "purge",
+    "library_export",
+    "library_check",
+    "library_import",
+    "library_undo",
+    "reset",
 ]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled"]
 

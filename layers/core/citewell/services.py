@@ -176,6 +176,14 @@ class Services:
                 from citewell.transfer.restore import Restore
 
                 return Restore(self.ports, self.jobs, self.generations, self.indexer, self.runs, self.models).step
+            case "library_check":
+                from citewell.transfer.check import ArchiveCheck
+
+                return ArchiveCheck(self.settings, self.ports, self.jobs, self.imports).step
+            case "library_undo":
+                from citewell.transfer.undo import Undo
+
+                return Undo(self.ports.table, self.generations, self.indexer, self.runs).step
             case "reset":
                 from citewell.transfer.reset import Reset
 

@@ -1,4 +1,4 @@
-"""Reset, export and import."""
+"""Reset, export, import and its undo."""
 
 import asyncio
 import time
@@ -16,11 +16,13 @@ from citewell.api.bodies import BINARY_BODY, Body, multipart, new_router
 from citewell.api.dependencies import Admin, App
 from citewell.api.failures import error_reply
 from citewell.api.replies import attachment, download_blob, gives, gives_bytes
+from citewell.clock import iso
 from citewell.errors import InvalidRequest, NotFound, Unavailable
 from citewell.jobs import Job
 from citewell.library.packs import Slice
 from citewell.shapes import admin as shapes
 from citewell.transfer.flags import ResetFlags
+from citewell.transfer.holdings import holdings_of
 from citewell.transfer.staging import ImportMode, WrongOffset, archive_blob
 
 router = new_router(prefix="/api/admin", tags=["Reset, export and import"])
@@ -33,6 +35,10 @@ class ResetRequest(ResetFlags, Body):
 class NewUpload(Body):
     total_size: int = Field(gt=0, examples=[52_428_800])
     filename: str | None = None
+
+
+class UndoRequest(Body):
+    library_id: str | None = Field(None, max_length=200, description="By default, the one that was replaced last.")
 
 
 def _started(job: Job, message: str) -> dict[str, Any]:
@@ -108,6 +114,12 @@ async def upload_import_chunk(
         return error_reply(request.scope, error, {"received": error.received, "message": error.message})
 
 
+@router.post("/import/upload/{upload_id}/check", **gives(shapes.TaskStarted))
+def check_import_upload(upload_id: str, app: App, _: Admin) -> dict[str, Any]:
+    """Changes nothing. The task fails as an import would, or its result says what the `archive` and `library` hold."""
+    return _started(app.imports.check(upload_id), "Check started")
+
+
 @router.post("/import/upload/{upload_id}/finish", **gives(shapes.TaskStarted))
 def finish_import_upload(upload_id: str, app: App, _: Admin, mode: ImportMode = "clean") -> dict[str, Any]:
     return _started(app.imports.finish(upload_id, mode), f"Import started (mode: {mode})")
@@ -117,3 +129,23 @@ def finish_import_upload(upload_id: str, app: App, _: Admin, mode: ImportMode = 
 def abort_import_upload(upload_id: str, app: App, _: Admin) -> dict[str, Any]:
     app.imports.abort(upload_id)
     return {"status": "aborted"}
+
+
+@router.get("/import/undo", **gives(shapes.ReplacedLibraries))
+def list_replaced_libraries(app: App, _: Admin) -> dict[str, Any]:
+    """What an undo can bring back, the last replaced first."""
+    return {
+        "libraries": [
+            {"id": kept.generation, "replaced_at": iso(kept.replaced_at or 0), "kept_until": iso(kept.kept_until)}
+            | holdings_of(app.ports.table, kept.generation)
+            for kept in app.generations.kept()
+        ]
+    }
+
+
+@router.post("/import/undo", **gives(shapes.TaskStarted))
+def undo_import(app: App, _: Admin, body: UndoRequest | None = None) -> dict[str, Any]:
+    """Brings back a replaced library. The library that gives way to it is kept for 24 hours in turn."""
+    app.generations.require_free()
+    kept = app.generations.find_kept(body.library_id if body else None)
+    return _started(app.generations.start("library_undo", {"generation": kept.generation}), "Undo started")

@@ -1,4 +1,4 @@
-"""Export and import of a whole library."""
+"""Export and import of a whole library, and the undo of an import."""
 
 import hashlib
 import zipfile
@@ -7,11 +7,11 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from citewell.client.connection import Connection, segment
+from citewell.client.connection import Connection, given, segment
 from citewell.client.failures import error_in
 from citewell.client.waiting import OnProgress, poll, report
 from citewell.errors import CitewellError, InvalidRequest, NotFound
-from citewell.shapes.admin import ImportUpload, Task, TaskStarted
+from citewell.shapes.admin import ArchiveCheck, ImportUpload, Task, TaskStarted
 
 # Short requests get through proxies, and little is lost when one fails.
 _CHUNK_BYTES = 8 * 2**20
@@ -33,7 +33,27 @@ def export_library(connection: Connection, to: Path, on_progress: OnProgress | N
     return task
 
 
+def check_archive(connection: Connection, archive: Path, on_progress: OnProgress | None) -> ArchiveCheck:
+    route, _ = _upload(connection, archive, on_progress)
+    started = connection.call(TaskStarted, "POST", f"{route}/check", repeatable=True)
+    return ArchiveCheck.model_validate(_outcome(connection, segment(started.task_id), "checking", on_progress).result)
+
+
 def import_library(connection: Connection, archive: Path, mode: str, on_progress: OnProgress | None) -> Task:
+    route, bookmark = _upload(connection, archive, on_progress)
+    started = connection.call(TaskStarted, "POST", f"{route}/finish", params={"mode": mode})
+    with suppress(OSError):
+        bookmark.unlink()
+    return _outcome(connection, segment(started.task_id), "importing", on_progress)
+
+
+def undo_import(connection: Connection, library_id: str | None, on_progress: OnProgress | None) -> Task:
+    started = connection.call(TaskStarted, "POST", "/api/admin/import/undo", json=given(library_id=library_id))
+    return _outcome(connection, segment(started.task_id), "restoring", on_progress)
+
+
+def _upload(connection: Connection, archive: Path, on_progress: OnProgress | None) -> tuple[str, Path]:
+    """The route of an upload that has the whole archive, and the file that remembers it."""
     stat = archive.stat()
     if not zipfile.is_zipfile(archive):
         raise InvalidRequest(f"{archive} is not a whole ZIP file. Name an archive that an export made.")
@@ -53,10 +73,7 @@ def import_library(connection: Connection, archive: Path, mode: str, on_progress
             bookmark.parent.mkdir(parents=True, exist_ok=True)
             bookmark.write_text(upload_id)
         _send_chunks(connection, upload_id, archive, on_progress)
-    started = connection.call(TaskStarted, "POST", f"{_UPLOADS}/{segment(upload_id)}/finish", params={"mode": mode})
-    with suppress(OSError):
-        bookmark.unlink()
-    return _outcome(connection, segment(started.task_id), "importing", on_progress)
+    return f"{_UPLOADS}/{segment(upload_id)}", bookmark
 
 
 def _send_chunks(connection: Connection, upload_id: str, archive: Path, on_progress: OnProgress | None) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Literal, Self
 
 from citewell import shapes
-from citewell.client.archives import export_library, import_library
+from citewell.client.archives import check_archive, export_library, import_library, undo_import
 from citewell.client.collection import Collection, FilePath
 from citewell.client.connection import Connection, segment
 from citewell.client.keys import Keys
 from citewell.client.waiting import OnProgress
 from citewell.client.webhooks import Webhooks
-from citewell.shapes.admin import Configuration, InstanceStatus, Task
+from citewell.shapes.admin import ArchiveCheck, Configuration, InstanceStatus, ReplacedLibraries, ReplacedLibrary, Task
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -80,8 +80,20 @@ class Client:
         """Saves every collection as one ZIP file."""
         return export_library(self._connection, Path(to), on_progress)
 
+    def check_archive(self, archive: FilePath, *, on_progress: OnProgress | None = None) -> ArchiveCheck:
+        """Uploads an archive, and says what it holds and what it would replace. An import then uses that upload."""
+        return check_archive(self._connection, Path(archive), on_progress)
+
     def import_library(
         self, archive: FilePath, *, mode: Literal["clean", "replace"] = "clean", on_progress: OnProgress | None = None
     ) -> Task:
         """Restores an export. After an interruption, the same call goes on where the upload stopped."""
         return import_library(self._connection, Path(archive), mode, on_progress)
+
+    def replaced_libraries(self) -> list[ReplacedLibrary]:
+        """What `undo_import` can bring back, the last replaced first."""
+        return self._connection.call(ReplacedLibraries, "GET", "/api/admin/import/undo").libraries
+
+    def undo_import(self, library_id: str | None = None, *, on_progress: OnProgress | None = None) -> Task:
+        """Brings back a library that was replaced in the last 24 hours. The present one is kept in turn."""
+        return undo_import(self._connection, library_id, on_progress)

@@ -167,6 +167,30 @@ class ImportUpload(Received):
     max_chunk_size: int
 
 
+class Holdings(Shape):
+    documents: int
+    collections: int
+    by_collection: dict[str, int] = Field(description="The number of files in each of the 100 largest collections.")
+
+
+class ArchiveCheck(Shape):
+    format: Literal["citewell", "cortex"]
+    export_date: datetime | None
+    archive: Holdings
+    library: Holdings = Field(description="What a `replace` would remove.")
+    warnings: list[str]
+
+
+class ReplacedLibrary(Holdings):
+    id: str
+    replaced_at: datetime
+    kept_until: datetime
+
+
+class ReplacedLibraries(Shape):
+    libraries: list[ReplacedLibrary]
+
+
 class Aborted(Shape):
     status: Literal["aborted"]
 

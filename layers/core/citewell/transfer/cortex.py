@@ -25,30 +25,58 @@ from citewell.transfer.archive import Archive, bad_archive
 from citewell.transfer.builder import CollectionBuilder, Original
 from citewell.transfer.progress import Progress
 
+DOCUMENTS = "documents.ndjson"
 _VERSION = 1
+_STATS = {
+    "documents": "document_count",
+    "collections": "collection_count",
+    "chunks": "chunk_count",
+    "entities": "entity_count",
+    "relationships": "relationship_count",
+    "communities": "community_count",
+}
+_GRAPH = ("entities", "relationships", "communities")
 Json = Mapping[str, Any]
 
 
 def read_cortex(
-    archive: Archive, ports: Ports, new_collection: Callable[..., CollectionBuilder], progress: Progress
+    archive: Archive,
+    ports: Ports,
+    new_collection: Callable[..., CollectionBuilder],
+    progress: Progress,
+    warn: Callable[[str], object],
 ) -> Iterator[CollectionBuilder]:
     version = re.fullmatch(r"(\d{1,6})(\.\d+)*", _text(archive.manifest(), "version"))
-    if version is None:
-        raise bad_archive("manifest.json has no version, so this is neither a Citewell nor a Cortex export.")
+    if version is None or not int(version[1]):
+        raise bad_archive("manifest.json has no format version.")
     require_format("The Cortex archive", int(version[1]), _VERSION)
 
+    counts: dict[str, int] = {}
+
     def members(name: str) -> Iterator[Json]:
-        return archive.objects(f"{name}.ndjson")
+        counts[name] = 0
+        for row in archive.objects(f"{name}.ndjson"):
+            counts[name] += 1
+            yield row
 
     documents = {_text(row, "id"): row for row in members("documents")}
     if "" in documents:
         raise bad_archive("A row of documents.ndjson has no id.")
+    if len(documents) < counts["documents"]:
+        raise bad_archive("Two rows of documents.ndjson have the same id.")
     originals = _originals(archive, documents)
     collections = _collections(members, documents)
-    progress.begin(sum(len(held) for _, held in collections.values()), "Restoring files")
+    progress.begin(sum(len(held) for _, held in collections.values()), "Reading the archive")
     with TemporaryFile() as spool:
         chunks = _Chunks(members("chunks"), spool)
         graph = CortexGraph(members, chunks.document_of)
+        counts["communities"] = sum(1 for _ in members("communities"))
+        _compare(counts, archive.manifest().get("stats"), warn)
+        with_text = {*chunks.document_of.values(), *originals}
+        if documents and with_text.isdisjoint(documents):
+            raise bad_archive("The archive is incomplete: none of its documents has an original or a chunk.")
+        if strays := len(set(chunks.document_of.values()) - set(documents)):
+            warn(f"chunks.ndjson has text of {strays:,} documents that documents.ndjson lacks. It is left out.")
         for name, (description, held) in collections.items():
             builder = new_collection(namespace="default", name=name, description=description)
             file_ids, paths = {}, set[str]()
@@ -63,6 +91,22 @@ def read_cortex(
             if name == "default":
                 stored.restore(ports, builder.collection, graph.merge_history())
             yield builder
+
+
+def _compare(counts: Mapping[str, int], stats: object, warn: Callable[[str], object]) -> None:
+    """Cortex counts first and writes afterwards, with its work going on, so not every difference is damage."""
+    stated = stats if isinstance(stats, dict) else {}
+    for name, field in _STATS.items():
+        found, promised = counts[name], stated.get(field, stated.get(name))
+        if name == "documents" and not found and promised is None:
+            raise bad_archive(f"{DOCUMENTS} is empty, and the manifest does not say that the library was.")
+        if not isinstance(promised, int) or found == promised:
+            continue
+        difference = f"{name}.ndjson has {found:,} of the {promised:,} rows that the manifest states."
+        # The graph shrinks by itself, as entities are merged.
+        if found < promised and (name not in _GRAPH or not found):
+            raise bad_archive(f"The archive is incomplete: {difference}")
+        warn(f"{name}.ndjson has {found:,} rows, and the manifest states {promised:,}.")
 
 
 class _Chunks:

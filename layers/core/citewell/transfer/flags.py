@@ -14,3 +14,7 @@ class ResetFlags(BaseModel):
     def originals(self) -> list[str]:
         """The kinds of original to delete."""
         return [kind for kind in ("uploaded_files", "custom_inputs") if getattr(self, f"delete_{kind}")]
+
+    @property
+    def reaches_files(self) -> bool:
+        return self.delete_documents or bool(self.originals)

@@ -4,12 +4,15 @@ import time
 from typing import Any
 
 from citewell.budget import Canceled
-from citewell.clock import new_id
-from citewell.errors import Conflict
+from citewell.clock import iso, new_id
+from citewell.errors import Conflict, NotFound
 from citewell.jobs import Job, Jobs, JobType
 from citewell.library.root import read_root
-from citewell.ports import Key, Table, Write
-from citewell.records import Record, retrying
+from citewell.ports import Check, Delete, Key, Table, Write
+from citewell.records import Record, delete_all, retrying
+
+KEEP_SECONDS = 86_400
+_KEPT = "generations#kept"
 
 
 class Spare(Record, frozen=True):
@@ -19,10 +22,18 @@ class Spare(Record, frozen=True):
 
     generation: str
     retired: bool = False
+    replaced_at: float | None = None
+    """Set while an undo can bring it back."""
 
     @property
     def key(self) -> Key:
+        if self.replaced_at is not None:
+            return Key(_KEPT, self.generation)
         return Key(f"generation#{self.generation}", "retired" if self.retired else "new")
+
+    @property
+    def kept_until(self) -> float:
+        return (self.replaced_at or 0) + KEEP_SECONDS
 
 
 class Generations:
@@ -54,29 +65,63 @@ class Generations:
         self._table.transact([spare.put()])
         return spare.generation
 
-    def flip(self, job: Job, generation: str, result: dict[str, Any]) -> None:
-        """One write: a crash before it leaves the old library whole, and after it the new one."""
+    def flip(self, job: Job, generation: str, result: dict[str, Any], message: str, *, keep: bool) -> None:
+        """One write: a crash before it leaves the old library whole, and after it the new one.
+
+        With `keep`, the old one can be brought back for a day, and the job's result says until when.
+        """
+        now = time.time()
+        due_at = now + KEEP_SECONDS if keep else now
 
         def writes() -> list[Write]:
             root = read_root(self._table)
             if root.transfer != job.id:
                 raise Canceled
-            retired = Spare(generation=root.generation, retired=True, due_at=time.time())
-            return [root.but(generation=generation).put(), retired.put()]
+            retired = Spare(generation=root.generation, retired=True, replaced_at=now if keep else None, due_at=due_at)
+            revived = Spare.load(self._table, Key(_KEPT, generation))
+            return [root.but(generation=generation).put(), retired.put(), *([revived.delete()] if revived else [])]
 
-        self._jobs.change(job.id, lambda job: job.but(state=job.state | {"committed": True}, result=result), writes)
+        done = {"result": result | ({"undo_until": iso(due_at)} if keep else {}), "message": message}
+        self._jobs.change(job.id, lambda job: job.but(state=job.state | {"committed": True}, **done), writes)
+
+    def kept(self, at: float | None = None) -> list[Spare]:
+        """The replaced generations that can be brought back, the last replaced first."""
+        in_time = (spare for spare in Spare.scan(self._table, _KEPT) if spare.kept_until > (at or time.time()))
+        return sorted(in_time, key=lambda spare: -spare.kept_until)
+
+    def find_kept(self, generation: str | None, at: float | None = None) -> Spare:
+        for spare in self.kept(at):
+            if generation in (None, spare.generation):
+                return spare
+        raise NotFound(
+            f"There is no replaced library {generation + ' ' if generation else ''}to bring back. "
+            "One is kept for 24 hours, or until a reset."
+        )
+
+    def give_up_kept(self) -> None:
+        for spare in list(Spare.scan(self._table, _KEPT)):
+            doomed = Spare(generation=spare.generation, retired=True, due_at=time.time())
+            self._table.transact([Delete(spare.key), doomed.put()])
 
     def cancel_work_outside(self, generation: str) -> None:
         for job in self._jobs.open():
-            if job.collection and job.collection.generation != generation:
+            # Nothing else knows of a deleted collection's data, so its removal goes on.
+            if job.collection and job.collection.generation != generation and job.type != "delete_collection":
                 self._jobs.end(job.id, "canceled")
+                # The sweep would have a staged part published.
+                for stage in ("part", "staged") if job.type == "ingest" else ():
+                    delete_all(self._table, job.collection.partition, f"{stage}#{job.id}#")
 
     def overdue(self, spare: Spare) -> None:
         root = read_root(self._table)
         if root.transfer:
             self._table.transact([spare.but(due_at=time.time() + 60).put()])
-        elif root.generation == spare.generation:
+        # A generation may go live, and be replaced, before the sweep gets to the record of its building.
+        elif root.generation == spare.generation or (
+            not spare.retired and self._table.get(Key(_KEPT, spare.generation))
+        ):
             self._table.transact([spare.delete()])
         else:
             job = Job(type="purge", state={"generation": spare.generation})
-            self._table.transact([spare.delete(), *job.writes(None), job.launch().put()])
+            no_undo_since = Check(root.key, {"version": root.version})
+            self._table.transact([no_undo_since, spare.delete(), *job.writes(None), job.launch().put()])

@@ -21,7 +21,7 @@ def read_native(
     archive: Archive, ports: Ports, new_collection: Callable[..., CollectionBuilder], progress: Progress
 ) -> Iterator[CollectionBuilder]:
     manifest: dict[str, Any] = archive.manifest()
-    if not isinstance(manifest.get("version"), int):
+    if type(manifest.get("version")) is not int or manifest["version"] < 1:
         raise bad_archive(f"{layout.MANIFEST} has no format version.")
     require_format("The archive", manifest["version"], layout.ARCHIVE_FORMAT)
     rows = list(archive.rows(layout.COLLECTIONS, CollectionRow))
@@ -31,7 +31,12 @@ def read_native(
     }
     if counted != manifest.get("stats") or counted["collections"] != len(rows):
         raise bad_archive(f"The archive is incomplete: {layout.COLLECTIONS} does not add up to the manifest's stats.")
-    progress.begin(2 * counted["documents"], "Restoring files")
+    listed = {row.member("files.jsonl") for row in rows}
+    for member in archive.names("collections/"):
+        if member.count("/") == 3 and member.endswith("/files.jsonl") and member not in listed:
+            name = "/".join(member.split("/")[1:3])[:200]
+            raise bad_archive(f"The archive is incomplete: {layout.COLLECTIONS} does not list {name}.")
+    progress.begin(2 * counted["documents"], "Reading the archive")
     dimensions = dict.fromkeys(LOCAL_EMBEDDERS.values(), LOCAL_DIMENSION)
     for row in rows:
         builder = new_collection(**row.model_dump(exclude={"files"}))

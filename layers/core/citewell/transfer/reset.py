@@ -56,6 +56,8 @@ class Reset:
         if not job.state.get("committed"):
             self._commit(job, flags, budget)
         # What follows is safe to repeat, so a crash in it only delays it.
+        if flags.reaches_files:
+            self._generations.give_up_kept()
         self._generations.cancel_work_outside(read_root(self._table).generation)
         for collection in [] if flags.delete_documents else list(self._collections.scan()):
             if self._is_doomed(collection, flags):
@@ -89,10 +91,12 @@ class Reset:
         result["message"] = f"Reset complete. Removed: {deleted or 'nothing'}."
         if spared:
             result["message"] += f" {spared} collections were kept, because they hold documents."
+        if flags.reaches_files and self._generations.kept():
+            result["message"] += " The libraries that imports had replaced are deleted too."
         if counts["kept"]:
             result["message"] += f" {counts['kept']} originals were kept in the blob store, under {_KEPT}."
         if generation:
-            self._generations.flip(job, generation, result)
+            self._generations.flip(job, generation, result, result["message"], keep=False)
         else:
             self._jobs.update(job.id, state=job.state | {"committed": True}, result=result)
 

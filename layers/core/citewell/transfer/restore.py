@@ -1,26 +1,23 @@
 """An import: builds the archive's library beside the live one, and flips to it only when it is whole."""
 
 import time
-from typing import Any
 
 from citewell.budget import Budget
 from citewell.errors import Conflict, Unavailable
 from citewell.jobs import Job, Jobs
 from citewell.library.change_log import read_manifest
-from citewell.library.collection import Collection
 from citewell.library.collections import Collections
 from citewell.library.indexer import Indexer, Publisher
 from citewell.models.catalog import Models
-from citewell.ports import BlobMissing, Ports
+from citewell.ports import Ports
 from citewell.research.runs import Runs
-from citewell.transfer import layout
-from citewell.transfer.archive import Archive, bad_archive
-from citewell.transfer.builder import CollectionBuilder
-from citewell.transfer.cortex import read_cortex
 from citewell.transfer.generations import Generations
-from citewell.transfer.native import read_native
+from citewell.transfer.holdings import collections_in
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import ImportUploads
+from citewell.transfer.unpack import unpack
+
+_HELD_NOTHING = "The archive held no files, so the library has none."
 
 
 class Restore:
@@ -59,26 +56,11 @@ class Restore:
         """After a crash this starts over in another generation, and the sweep purges the half-built one."""
         settings = self._models.settings
         progress = Progress(self._jobs, job, budget, settings.max_transfer_seconds)
-        generation, warnings = self._generations.begin(), []
-
-        def new_collection(**fields: Any) -> CollectionBuilder:
-            return CollectionBuilder(self._ports, Collection(generation=generation, **fields), job.id)
-
-        try:
-            blob = self._uploads.assemble(job.state["upload"], progress)
-            source, size = self._ports.blobs.reader(blob), self._ports.blobs.size(blob) or 0
-        except BlobMissing:
-            raise bad_archive("The uploaded archive has expired. Upload it again.") from None
-        with source:
-            archive = Archive(source, size, settings.max_archive_bytes)
-            manifest = archive.manifest()
-            ours = manifest.get("format") == layout.ARCHIVE_NAME
-            built = []
-            for builder in (read_native if ours else read_cortex)(archive, self._ports, new_collection, progress):
-                builder.flush()
-                built.append((builder.collection, builder.count))
-            archive.check_the_rest()
-        name, theirs = self._models.embedder_name, set() if ours else {str(manifest.get("embedding_model"))[:200]}
+        generation = self._generations.begin()
+        found = unpack(self._uploads, self._ports, generation, progress)
+        built, warnings, name = found.collections, found.warnings, self._models.embedder_name
+        files = sum(count for _, count in built)
+        theirs = {str(found.manifest.get("embedding_model"))[:200]} if found.format == "cortex" and files else set()
         for collection, _ in built:
             if not self._indexer.alone(collection, Publisher.rebuild, self._jobs.budget(job.id, 60)):
                 raise Unavailable("The imported collection's index stayed busy.")
@@ -90,11 +72,7 @@ class Restore:
             warnings.append(
                 f"The archive's embedding model is {', '.join(sorted(theirs))}. Its files were re-embedded with {name}."
             )
-        result = {
-            "collections_imported": len(built),
-            "documents_imported": sum(n for _, n in built),
-            "warnings": warnings,
-        }
+        result = {"collections_imported": len(built), "documents_imported": files, "warnings": warnings}
         self._jobs.update(job.id, state=job.state | {"generation": generation, "result": result}, message="Indexing")
 
     def _await_ingest(self, job: Job, budget: Budget) -> bool:
@@ -112,13 +90,14 @@ class Restore:
 
     def _go_live(self, job: Job) -> None:
         table, generation, result = self._ports.table, job.state["generation"], dict(job.state["result"])
-        imported = {found.full_name: found for found in Collection.scan(table, f"collections#{generation}")}
+        imported = {found.full_name: found for found in collections_in(table, generation)}
         if job.state["mode"] == "clean":
             for empty in self._collections.scan():
                 if empty.full_name not in imported:
                     table.transact([empty.successor(generation).put()])
         result["documents_failed"] = sum(self._collections.counts(found)["failed"] for found in imported.values())
-        self._generations.flip(job, generation, result)
+        outcome = "Import complete." if result["documents_imported"] else _HELD_NOTHING
+        message = " ".join([outcome, *result["warnings"]])
+        self._generations.flip(job, generation, result, message, keep=job.state["mode"] == "replace")
         for collection in imported.values():
             self._indexer.published(collection)
-        self._jobs.update(job.id, message=" ".join(["Import complete.", *result["warnings"]]))

@@ -2,7 +2,8 @@
 
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Literal
 
 from citewell.clock import new_id
@@ -11,6 +12,7 @@ from citewell.jobs import Job
 from citewell.ports import ConditionFailed, Key, Ports, Put
 from citewell.records import Record, delete_all, retrying, scan
 from citewell.settings import Settings
+from citewell.transfer.archive import Archive
 from citewell.transfer.generations import Generations
 from citewell.transfer.progress import Progress
 
@@ -84,12 +86,14 @@ class ImportUploads:
 
         return retrying(attempt)
 
+    def check(self, upload_id: str) -> Job:
+        """It changes nothing, so it takes no lock, and the upload stays open."""
+        job = Job(type="library_check", state={"upload": self._whole(upload_id).id})
+        self._table.transact([*job.writes(None), job.launch().put()])
+        return job
+
     def finish(self, upload_id: str, mode: ImportMode) -> Job:
-        session = self._open(upload_id)
-        if session.received < session.total_size:
-            raise InvalidRequest(
-                f"The upload is incomplete: {session.received} of {session.total_size} bytes have arrived."
-            )
+        session = self._whole(upload_id)
         job = self._generations.start("library_import", {"upload": upload_id, "mode": mode})
         with suppress(ConditionFailed):
             self._table.transact([session.but(finished=True).put()])
@@ -99,19 +103,28 @@ class ImportUploads:
         with suppress(NotFound):
             self.discard(self._open(upload_id).id)
 
-    def assemble(self, upload_id: str, progress: Progress) -> str:
-        """The blob that holds the whole archive."""
+    @contextmanager
+    def archive(self, upload_id: str, progress: Progress) -> Iterator[Archive]:
         whole = _folder(upload_id) + "archive"
         if self._blobs.size(whole) is None:
             with self._blobs.writer(whole) as blob:
                 for chunk in scan(self._table, f"import#{upload_id}", "chunk#"):
                     blob.write(self._blobs.get(chunk["blob"]))
                     progress.advance(0)
-        return whole
+        with self._blobs.reader(whole) as source:
+            yield Archive(source, self._blobs.size(whole) or 0, self._limit)
 
     def discard(self, upload_id: str) -> None:
         delete_all(self._table, f"import#{upload_id}")
         self._blobs.delete([blob.key for blob in self._blobs.list(_folder(upload_id))])
+
+    def _whole(self, upload_id: str) -> Session:
+        session = self._open(upload_id)
+        if session.received < session.total_size:
+            raise InvalidRequest(
+                f"The upload is incomplete: {session.received} of {session.total_size} bytes have arrived."
+            )
+        return session
 
     def _open(self, upload_id: str) -> Session:
         session = Session.load(self._table, Key(f"import#{upload_id}", "session"))

@@ -1,4 +1,4 @@
-// Sends an archive in chunks, and starts its import.
+// Sends an archive in chunks.
 
 import { api } from "../api.js";
 
@@ -6,10 +6,12 @@ const UPLOADS = "api/admin/import/upload";
 // Below the server's limit where that is large, so that progress shows and a retry repeats little.
 const CHUNK_BYTES = 8 * 1024 * 1024;
 
-export async function importArchive(file, mode, onSent, signal) {
+/** Gives `use` the route of the whole upload. Unless that starts an import, and gives its task, the upload is aborted. */
+export async function withUpload(file, onSent, signal, use) {
   const upload = await api.post(`${UPLOADS}/start`, { json: { total_size: file.size, filename: file.name } });
   const path = `${UPLOADS}/${upload.upload_id}`;
   const length = Math.min(upload.max_chunk_size, CHUNK_BYTES);
+  let started;
   try {
     for (let offset = 0; offset < file.size; onSent(offset)) {
       const chunk = { body: file.slice(offset, offset + length), signal, repeatable: true };
@@ -20,10 +22,9 @@ export async function importArchive(file, mode, onSent, signal) {
       });
       offset = reply.received;
     }
-    return await api.post(`${path}/finish`, { query: { mode } });
-  } catch (error) {
+    return (started = await use(path));
+  } finally {
     // The server also clears away abandoned uploads, so a failure to abort must not hide the cause.
-    await api.delete(path).catch(() => null);
-    throw error;
+    if (!started) await api.delete(path).catch(() => null);
   }
 }

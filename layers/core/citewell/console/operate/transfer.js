@@ -2,21 +2,25 @@
 
 import { api, download, poll } from "../api.js";
 import { loadCollections } from "../library/collections.js";
-import { confirmed } from "../ui/dialogs.js";
+import { formDialog } from "../ui/dialogs.js";
 import { fill, h, pageOf } from "../ui/dom.js";
-import { counted, size, when } from "../ui/format.js";
+import { counted, number, size, when } from "../ui/format.js";
 import { button, choice, field, form, group } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { announce, failure, progress, success, warning } from "../ui/notices.js";
-import { importArchive } from "./archive-upload.js";
+import { table } from "../ui/tables.js";
+import { withUpload } from "./archive-upload.js";
+
+const MOST_NAMED = 5;
+const KEPT = "What is replaced is kept for 24 hours, and this page can bring it back.";
 
 const isOpen = (task) => ["pending", "running"].includes(task.status);
 
 /** Shows a task's progress in `element`, and then its result. The task goes on if the user leaves. */
-function taskView(signal, result) {
+function taskView(signal, usualResult, onEnd) {
   const element = h("div.stack");
 
-  function show(task) {
+  function show(task, result = usualResult) {
     const cancel = button("Cancel", () => api.delete(`api/tasks/${task.task_id}`));
     const fraction = task.progress_total ? task.progress_percent / 100 : null;
     if (isOpen(task)) fill(element, h("div.row", h("div.grow", progress(task.message, fraction)), cancel));
@@ -24,14 +28,20 @@ function taskView(signal, result) {
     return !isOpen(task) && task;
   }
 
-  async function follow({ task_id }) {
-    const task = await poll(async () => show(await api.get(`api/tasks/${task_id}`, { signal })), signal);
+  async function follow({ task_id }, result) {
+    const task = await poll(async () => show(await api.get(`api/tasks/${task_id}`, { signal }), result), signal);
     announce(task.message);
+    await onEnd?.();
+    return task;
   }
 
-  async function resume(task_type) {
-    const [latest] = (await api.get("api/tasks", { query: { task_type, limit: 1 }, signal })).tasks;
-    if (latest && !show(latest)) follow(latest);
+  /** `results` has a way to show each type of task. The latest of any of them is shown. */
+  async function resume(results) {
+    const latestOf = (task_type) => api.get("api/tasks", { query: { task_type, limit: 1 }, signal });
+    const tasks = (await Promise.all(Object.keys(results).map(latestOf))).flatMap((list) => list.tasks);
+    // Ids sort by time.
+    const [latest] = tasks.sort((a, b) => (a.task_id < b.task_id ? 1 : -1));
+    if (latest && !show(latest, results[latest.task_type])) follow(latest, results[latest.task_type]);
   }
 
   return { element, follow, resume };
@@ -53,20 +63,75 @@ function imported({ result, completed_at }) {
   loadCollections();
   const contents = `${counted(result.documents_imported, "file")} in ${counted(result.collections_imported, "collection")}`;
   return [
-    success("Imported ", when(completed_at), `: ${contents}.`),
+    result.documents_imported
+      ? success("Imported ", when(completed_at), `: ${contents}.`)
+      : warning("The archive held no files, so it left the library empty ", when(completed_at), "."),
     result.documents_failed > 0 &&
       warning(`${counted(result.documents_failed, "file")} failed. The Files page has the cause.`),
     result.warnings.map((text) => warning(text)),
   ];
 }
 
+function undone({ result, completed_at }) {
+  loadCollections();
+  return success("Brought back ", when(completed_at), `: ${described(result)}.`);
+}
+
+function described({ documents, by_collection }) {
+  if (!documents) return "no files";
+  const named = Object.entries(by_collection).filter(([, files]) => files);
+  const shown = named.slice(0, MOST_NAMED).map(([name, files]) => `${name}: ${number(files)}`);
+  return `${counted(documents, "file")} (${[...shown, ...(named.length > MOST_NAMED ? ["…"] : [])].join(", ")})`;
+}
+
+const confirmReplace = (title, action, submit, ...content) =>
+  formDialog({ title, action, submit, kind: "danger" }, content, h("p.muted", KEPT));
+
+/** Has the server read the archive, and asks with what it found. */
+async function agreesToReplace(view, upload, name) {
+  const task = await view.follow(await api.post(`${upload}/check`), () => null);
+  if (task.status === "failed") return false;
+  const { archive, library, export_date, warnings } = task.result;
+  return confirmReplace(
+    "Replace the whole library?",
+    "Replace",
+    () => true,
+    h("p", name, export_date && [", exported ", when(export_date), ","], ` holds ${described(archive)}.`),
+    h("p", `The library that will go has ${described(library)}.`),
+    !archive.documents && warning("The library will be empty."),
+    warnings.map((text) => warning(text)),
+  );
+}
+
+/** The libraries that were replaced, each with a button that brings it back. */
+function replacedList(signal, onUndo) {
+  const element = h("div.stack");
+
+  async function bringBack(library) {
+    const start = () => api.post("api/admin/import/undo", { json: { library_id: library.id } });
+    const text = h("p", `It has ${described(library)}, and replaces the whole of the present library.`);
+    const started = await confirmReplace("Bring this library back?", "Bring back", start, text);
+    if (started) await onUndo(started);
+  }
+
+  async function refresh() {
+    const { libraries } = await api.get("api/admin/import/undo", { signal });
+    const columns = {
+      Library: described,
+      Replaced: (library) => when(library.replaced_at),
+      Expires: (library) => when(library.kept_until),
+      Actions: (library) => button("Bring back", () => bringBack(library)),
+    };
+    fill(element, libraries.length ? table("Replaced libraries", columns, libraries) : h("p", "There are none now."));
+  }
+
+  return { element, refresh };
+}
+
 function importForm(view, signal) {
   async function submit(data) {
     const [file, mode] = [data.get("archive"), data.get("mode")];
     if (!file.size) throw new Error(`${file.name} is empty.`);
-    const consequence = `Every collection and file here gives way to those in ${file.name}. This cannot be undone.`;
-    if (mode === "replace" && !(await confirmed("Replace the whole library?", consequence, "Replace", () => true)))
-      return;
     const stopping = new AbortController();
     const bar = h("div.grow");
     const showSent = (bytes) =>
@@ -80,8 +145,14 @@ function importForm(view, signal) {
       ),
     );
     showSent(0);
-    const uploading = importArchive(file, mode, showSent, AbortSignal.any([signal, stopping.signal]));
-    await view.follow(await uploading.finally(() => fill(view.element)));
+    const start = async (upload) =>
+      (mode === "clean" || (await agreesToReplace(view, upload, file.name))) &&
+      api.post(`${upload}/finish`, { query: { mode } });
+    const started = await withUpload(file, showSent, AbortSignal.any([signal, stopping.signal]), start).catch((error) => {
+      fill(view.element);
+      throw error;
+    });
+    if (started) await view.follow(started);
   }
 
   const mode = (value, label, hint) =>
@@ -92,15 +163,20 @@ function importForm(view, signal) {
     group(
       "Mode",
       mode("clean", "Into an empty library", "Changes nothing if there are files here."),
-      mode("replace", "Replace the library", "The archive is checked in full before anything is removed."),
+      mode("replace", "Replace the library", "You see what the archive holds before anything is replaced."),
     ),
     h("div", h("button", { type: "submit" }, "Start import")),
   );
 }
 
 export async function page({ signal }) {
-  const [exporting, importing] = [taskView(signal, exported), taskView(signal, imported)];
-  await Promise.all([exporting.resume("library_export"), importing.resume("library_import")]);
+  const replaced = replacedList(signal, (started) => importing.follow(started, undone));
+  const [exporting, importing] = [taskView(signal, exported), taskView(signal, imported, replaced.refresh)];
+  await Promise.all([
+    exporting.resume({ library_export: exported }),
+    importing.resume({ library_import: imported, library_undo: undone }),
+    replaced.refresh(),
+  ]);
   const section = (title, text, ...content) =>
     h("section.card.padded.stack", h("div", h("h2", title), h("p.muted", text)), content);
   return pageOf(
@@ -117,5 +193,6 @@ export async function page({ signal }) {
       exporting.element,
     ),
     section("Import", "Takes a Citewell or a Cortex archive.", importForm(importing, signal), importing.element),
+    section("Replaced libraries", "A library that an import replaced can be brought back for 24 hours.", replaced.element),
   );
 }

@@ -1,0 +1,60 @@
+"""Brings back a library that was replaced, and keeps the one that gives way to it in turn."""
+
+from functools import partial
+
+from citewell.budget import Budget
+from citewell.jobs import Job
+from citewell.library.collection import Collection
+from citewell.library.file_store import FileEdit, FileStore
+from citewell.library.indexer import Indexer
+from citewell.library.root import read_root
+from citewell.ports import Table
+from citewell.records import batched, retrying
+from citewell.research.runs import Runs
+from citewell.transfer.generations import Generations
+from citewell.transfer.holdings import collections_in, holdings_of
+
+# Each takes three writes of a transaction: its record, its event and a line of the change log.
+_FILES_A_JOB = 25
+
+
+class Undo:
+    def __init__(self, table: Table, generations: Generations, indexer: Indexer, runs: Runs) -> None:
+        self._table = table
+        self._generations = generations
+        self._indexer = indexer
+        self._runs = runs
+
+    def step(self, job: Job, budget: Budget) -> bool:
+        generation = job.state["generation"]
+        collections = collections_in(self._table, generation)
+        if not job.state.get("committed"):
+            # The sweep may have taken it just before this job took the lock. It takes nothing while the lock is held.
+            self._generations.find_kept(generation, at=job.created_at)
+            self._generations.cancel_work_outside(read_root(self._table).generation)
+            for collection in collections:
+                self._ingest_again(collection, budget)
+            result = holdings_of(self._table, generation)
+            self._generations.flip(job, generation, result, "The earlier library is back.", keep=True)
+        self._generations.cancel_work_outside(generation)
+        self._runs.cancel_all(outside=generation)
+        for collection in collections:
+            self._indexer.published(collection)
+        return True
+
+    def _ingest_again(self, collection: Collection, budget: Budget) -> None:
+        """Files whose ingest was canceled when their library was replaced would otherwise wait for ever."""
+        store = FileStore(self._table, collection)
+        for file_ids in batched([file.id for file in store.in_id_order() if file.in_progress], _FILES_A_JOB):
+            budget.check()
+            retrying(partial(_queue, store, file_ids))
+
+
+def _queue(store: FileStore, file_ids: list[str]) -> None:
+    if files := [file for file in store.by_ids(file_ids) if file and file.in_progress]:
+        ids = [file.id for file in files]
+        job = Job(type="ingest", collection=store.collection, total=len(ids), state={"files": ids})
+        edit = FileEdit(store)
+        for file in files:
+            edit.save(file, file.queued_again(job.id))
+        edit.commit(*job.writes(None), job.launch().put())
