@@ -100,6 +100,8 @@ Globals:
         # An import has to end within one function's 900 seconds. docs/limits.md gives the measured rates.
         CITEWELL_MAX_ARCHIVE_BYTES: "10737418240"
         CITEWELL_MAX_TRANSFER_SECONDS: "840"
+        CITEWELL_MAX_COLLECTION_PASSAGES: "500000"
+        CITEWELL_MAX_GRAPH_PASSAGES: "100000"
         CITEWELL_INDEX_CACHE_MB: "6144"
 
 Resources:
@@ -337,13 +339,14 @@ Resources:
         - !Ref ReadModels
         - Statement:
             - Effect: Allow
-              Action: [s3:GetObject, s3:PutObject]
+              Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
               Resource: [!Sub "${Bucket.Arn}/runs/*", !Sub "${Bucket.Arn}/replies/*"]
       Events:
         RunsGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/research"}}
         RunsPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/research"}}
         RunGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         RunPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
+        RunDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         AnswerPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/answer"}}
         WaitGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/answer/{proxy+}"}}
 

@@ -18,7 +18,9 @@ def view_of(texts, models, folder):
         for name, d, prepared in zip(texts, documents, prepare(documents, models, Budget()), strict=True)
     ]
     segments = Segments(FolderBlobs(folder / "blobs"), folder / "cache", 100)
-    return segments.view(Snapshot(segments=[segments.write("segment", files, models.embedder_name)]), Scope(), models)
+    return segments.view(
+        Snapshot(segments=[segments.write("segment", files, models.embedder_name)]), Scope(principals=None), models
+    )
 
 
 def _passages(text):

@@ -73,23 +73,28 @@ def test_an_answer_redirects_to_a_wait_url_before_a_gateway_would_time_out(serve
     assert cited(ok(collection.get(wait_path))) == ["/incidents/checkout.md"]
 
 
-def test_a_file_deleted_during_a_run_leaves_with_its_markers(serve, endpoint):
-    collection = serve(endpoint.env()).collection()
-    files = collection.add({"/one.md": CHECKOUT, "/two.md": "Checkout stalled because a deploy leaked sessions."})
+@pytest.mark.parametrize(("method", "body"), [("DELETE", None), ("PATCH", {"principals": ["board"]})])
+def test_a_file_deleted_or_hidden_while_the_model_writes_leaves_with_its_sentence(serve, endpoint, method, body):
+    collection, staff = serve(endpoint.env()).collection(access_control="principals"), {"principals": ["staff"]}
+    files = collection.add(
+        {"/one.md": CHECKOUT, "/two.md": "Checkout stalled because a deploy leaked sessions."}, **staff
+    )
 
     def both(request):
         pool, leak = request.marker_of("connection pool"), request.marker_of("leaked sessions")
         return f"The service exhausted its database connection pool {pool}. A deploy leaked sessions {leak}."
 
     endpoint.script(held := Held(both))
-    run_id = held_run(collection, endpoint)
-    ok(collection.delete(f"/files/{files['/one.md']['id']}"))
+    run_id = ok(collection.start(WHY, **staff))["id"]
+    until(endpoint.sent, what="the model's call")
+    ok(collection.request(method, f"/files/{files['/one.md']['id']}", json=body))
     held.release()
     run = collection.wait(run_id)
     collection.check_citations(run)
     assert {source["path"] for source in run["sources"].values()} == {"/two.md"}
-    assert run["answer"].count("[[SRC:") == 1
+    assert "leaked sessions" in run["answer"]
     assert "/one.md" not in str(run)
+    assert "pool" not in str(run)
 
 
 def test_a_file_deleted_during_a_run_leaves_the_trail_of_steps(serve, monkeypatch):

@@ -47,7 +47,9 @@ class Index:
         return self.segments.write(f"segments/{next(self._numbers)}", files, embedder or self.models.embedder_name)
 
     def view(self, *refs, changes=(), **scope):
-        return self.segments.view(Snapshot(segments=refs, changes=changes), Scope(**scope), self.models)
+        return self.segments.view(
+            Snapshot(segments=refs, changes=changes), Scope(**{"principals": None} | scope), self.models
+        )
 
     def view_of(self, contents):
         return self.view(self.write(self.prepared(contents)))

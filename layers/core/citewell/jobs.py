@@ -28,6 +28,7 @@ JobType = Literal[
     "library_import",
     "library_undo",
     "reset",
+    "erase",
 ]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled"]
 

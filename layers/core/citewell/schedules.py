@@ -5,12 +5,14 @@ import time
 from typing import TYPE_CHECKING
 
 from citewell.jobs import Job
+from citewell.library.erased import Erased
 from citewell.library.garbage import Garbage, collect
 from citewell.library.parts import Part
 from citewell.library.root import read_root
 from citewell.library.upkeep import needs_compacting
 from citewell.ports import ConditionFailed, Item
 from citewell.research.run import Run
+from citewell.search.segment_cache import drop_stale_copies
 from citewell.transfer.generations import Spare
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ def sweep(services: "Services") -> None:
                 pass  # Its owner is at work on it after all.
             except Exception:
                 logger.exception("The sweep could not attend to an overdue %s", item and item["kind"])
+    drop_stale_copies(services.segment_cache, services.ports.blobs)
 
 
 def _attend(services: "Services", item: Item) -> None:
@@ -48,6 +51,12 @@ def _attend(services: "Services", item: Item) -> None:
         case Part.kind:
             # Compacting publishes whatever is staged first.
             services.jobs.ensure("compact", Part.of(item).collection)
+        case Erased.kind:
+            erased = Erased.of(item)
+            if not any(
+                job.type == "erase" and job.target.home == erased.collection.home for job in services.jobs.open()
+            ):
+                services.jobs.ensure("erase", erased.collection)
         case Garbage.kind:
             collect(services.ports, Garbage.of(item))
         case Spare.kind:

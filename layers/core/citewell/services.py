@@ -25,6 +25,7 @@ from citewell.models.catalog import Models
 from citewell.ports import Ports
 from citewell.research.runs import Runs
 from citewell.research.store import RunStore
+from citewell.search.snapshot import Audience
 from citewell.settings import Settings
 from citewell.transfer.generations import Generations
 from citewell.transfer.staging import ImportUploads
@@ -42,13 +43,13 @@ class Services:
     def __init__(self, settings: Settings, ports: Ports, cache_dir: Path) -> None:
         self.settings = settings
         self.ports = ports
-        self.cache_dir = cache_dir
+        self.segment_cache = cache_dir / "segments"
         self.models = Models(settings)
         self.keys = Keys(settings, ports.table)
         self.usage = Usage(ports.table)
         self.jobs = Jobs(ports)
         self.collections = Collections(ports.table)
-        self.intake = Intake(ports)
+        self.intake = Intake(settings, ports, self.jobs)
         self.uploads = Uploads(ports, self.intake)
         self.reader = FileReader(ports, self.models)
         self.ingest = Ingest(ports, self.jobs, self.intake, self.reader, self.models)
@@ -68,7 +69,7 @@ class Services:
     def segments(self) -> "Segments":
         from citewell.search.segments import Segments
 
-        return Segments(self.ports.blobs, self.cache_dir / "segments", self.settings.index_cache_mb)
+        return Segments(self.ports.blobs, self.segment_cache, self.settings.index_cache_mb)
 
     @cached_property
     def index(self) -> Index:
@@ -96,8 +97,8 @@ class Services:
 
         return Graph(self.ports, self.jobs, self.models, lambda: self.index)
 
-    def files(self, collection: Collection) -> FileStore:
-        return FileStore(self.ports.table, collection)
+    def files(self, collection: Collection, audience: Audience) -> FileStore:
+        return FileStore(self.ports.table, collection, audience)
 
     def run_task(self, payload: Mapping[str, Any]) -> dict[str, Any]:
         """Runs one Task state of a workflow."""
@@ -184,6 +185,12 @@ class Services:
                 from citewell.transfer.undo import Undo
 
                 return Undo(self.ports.table, self.generations, self.indexer, self.runs).step
+            case "erase":
+                from citewell.transfer.erasure import Erasure
+
+                return Erasure(
+                    self.ports, self.jobs, self.generations, self.upkeep, self.run_store, self.segment_cache
+                ).step
             case "reset":
                 from citewell.transfer.reset import Reset
 

@@ -88,6 +88,10 @@ class Settings(BaseSettings):
     max_chunk_bytes: PositiveInt = 64 * 2**20
     max_archive_bytes: PositiveInt = 100 * 2**30
     """The most that an export may hold, or an import unpack to."""
+    max_collection_passages: PositiveInt | None = None
+    """A collection with this many takes no new files. Unset, there is no limit."""
+    max_graph_passages: PositiveInt | None = None
+    """The graph routes refuse a larger collection. Unset, there is no limit."""
     answer_wait_seconds: PositiveFloat | None = None
     """How long one Answer request may wait before it redirects. Unset, it holds the connection."""
     max_transfer_seconds: PositiveFloat | None = None

@@ -10,6 +10,7 @@ from citewell.errors import Forbidden, InvalidRequest
 from citewell.library.collection import Collection
 from citewell.ports import Key
 from citewell.records import Record
+from citewell.search.snapshot import EVERYONE, Audience
 from citewell.shapes.admin import Permission
 
 _RANK = {"read": 1, "manage": 2, "admin": 3}
@@ -55,6 +56,10 @@ class ApiKey(Record, frozen=True):
     def sees(self, collection: Collection | None) -> bool:
         """`None` stands for the whole library."""
         return self.reaches(collection.full_name) if collection else self.collection_scope == "all"
+
+    def audience_in(self, collection: Collection) -> Audience:
+        """The most that this key may see of a collection that it reaches."""
+        return self.allowed_principals if collection.access_control == "principals" else EVERYONE
 
     def require_principals(self, principals: list[str]) -> None:
         if self.allowed_principals is not None and not set(principals) <= set(self.allowed_principals):

@@ -52,6 +52,13 @@ class Keys:
             raise Unauthorized("This API key is unknown, revoked or deleted.")
         return key
 
+    def current(self, key: ApiKey) -> ApiKey:
+        """The key as it is now, for work that has gone on since it was authenticated."""
+        found = key if key.id == CLUSTER_KEY_ID else ApiKey.load(self._table, key.key)
+        if found is None or not found.is_active:
+            raise Unauthorized("This API key is unknown, revoked or deleted.")
+        return found
+
     def create(self, creator: ApiKey, fields: dict[str, Any]) -> tuple[ApiKey, str]:
         secret = new_secret()
         digest = _digest(secret)

@@ -1,6 +1,5 @@
 """Namespaces, collections and their jobs."""
 
-from collections import Counter
 from itertools import groupby
 from typing import Annotated, Any
 
@@ -25,9 +24,9 @@ from citewell.api.dependencies import (
 from citewell.api.replies import gives
 from citewell.errors import NotFound
 from citewell.library.collection import NAME_PATTERN, AccessControl, Collection
-from citewell.library.file import STATUSES
 from citewell.records import paged, position_in
 from citewell.services import Services
+from citewell.status import job_as_seen
 
 router = new_router(tags=["Collections"])
 Name = Annotated[str, Path(pattern=NAME_PATTERN)]
@@ -39,12 +38,10 @@ class CollectionSettings(Body):
 
 
 def _shown(app: Services, key: ApiKey, collection: Collection, principals: list[str] | None = None) -> dict[str, Any]:
-    if collection.access_control == "none" or (key.has("manage") and not principals and key.allowed_principals is None):
-        return collection.as_json(app.collections.counts(collection))
-    audience = principals or key.allowed_principals
-    files = app.files(collection).in_id_order() if audience else ()
-    seen = Counter(file.status for file in files if file.visible_to(audience))
-    return collection.as_json({status: seen[status] for status in STATUSES})
+    audience = key.audience_in(collection)
+    if collection.access_control == "principals" and (principals or not key.has("manage")):
+        audience = principals or key.allowed_principals or []
+    return collection.as_json(app.files(collection, audience).counts())
 
 
 @router.get("/namespaces", **gives(shapes.Page[shapes.Namespace]))
@@ -93,16 +90,17 @@ def get_collection(app: App, key: Reader, principals: NamedPrincipals, found: Re
 
 
 @router.delete(COLLECTION, **gives(shapes.Job, 202))
-def delete_collection(app: App, found: Writable) -> dict[str, Any]:
+def delete_collection(app: App, key: Manager, found: Writable) -> dict[str, Any]:
     """The collection is gone at once. The job removes its data, and can be followed as a task."""
-    return app.collections.delete(found.full_name).as_json()
+    return app.collections.delete(found, key.audience_in(found)).as_json()
 
 
 @router.get(COLLECTION + "/jobs/{job_id}", **gives(shapes.Job))
 def get_job(job_id: str, app: App, key: Reader, found: Readable) -> dict[str, Any]:
     job = app.jobs.find(job_id)
-    # A job counts files without regard to who may see them.
-    hidden = found.access_control == "principals" and not key.has("manage")
-    if hidden or job is None or job.collection is None or job.collection.home != found.home:
-        raise NotFound(f"There is no job {job_id} in this collection.")
-    return job.as_json()
+    # A key that cannot write names no principals here, so it sees no file.
+    may_look = key.has("manage") or found.access_control == "none"
+    is_here = job and job.collection and job.collection.home == found.home
+    if job and is_here and may_look and (shown := job_as_seen(app.ports.table, key, job)):
+        return shown.as_json()
+    raise NotFound(f"There is no job {job_id} in this collection.")

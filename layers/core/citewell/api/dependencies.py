@@ -10,6 +10,7 @@ from citewell.access.key import ApiKey
 from citewell.api.bodies import parse_json
 from citewell.library.collection import Collection
 from citewell.library.collections import no_such_collection
+from citewell.library.file_store import FileStore
 from citewell.records import Listing
 from citewell.research.query import require_privileges
 from citewell.services import Services
@@ -89,13 +90,25 @@ NamedPrincipals = Annotated[list[str] | None, Depends(_named_principals)]
 
 async def _audience(key: Reader, principals: NamedPrincipals, collection: Readable) -> list[str] | None:
     if principals is None and key.has("manage"):
-        return key.allowed_principals if collection.access_control == "principals" else None
+        return key.audience_in(collection)
     collection.check_principals(principals)
     return principals
 
 
 Audience = Annotated[list[str] | None, Depends(_audience)]
 """Whose files a route may reveal. `None` is everyone's."""
+
+
+async def _readable_files(app: App, audience: Audience, collection: Readable) -> FileStore:
+    return app.files(collection, audience)
+
+
+async def _writable_files(app: App, key: Manager, collection: Writable) -> FileStore:
+    return app.files(collection, key.audience_in(collection))
+
+
+ReadableFiles = Annotated[FileStore, Depends(_readable_files)]
+WritableFiles = Annotated[FileStore, Depends(_writable_files)]
 
 
 class PageRequest(NamedTuple):

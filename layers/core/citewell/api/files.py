@@ -6,15 +6,24 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import Field, ValidationError
 from starlette.datastructures import UploadFile
 
 from citewell import shapes
 from citewell.api.bodies import Body, multipart, new_router, parse_json
-from citewell.api.dependencies import COLLECTION, App, Audience, Manager, Paging, Readable, Writable, page_json
+from citewell.api.dependencies import (
+    COLLECTION,
+    App,
+    Manager,
+    Paging,
+    ReadableFiles,
+    Writable,
+    WritableFiles,
+    page_json,
+)
 from citewell.api.replies import attachment, download, gives, gives_bytes
 from citewell.errors import Conflict, InvalidRequest, NotFound
-from citewell.library.collection import Collection
 from citewell.library.file import (
     MAX_BATCH_FILES,
     MAX_PATH_BYTES,
@@ -24,6 +33,7 @@ from citewell.library.file import (
     FileStatus,
     Principals,
 )
+from citewell.library.file_store import FileStore
 from citewell.library.intake import Incoming
 from citewell.records import paged, position_in
 
@@ -37,6 +47,12 @@ class FileLabels(Body):
 
 class NamedFile(FileLabels):
     path: FilePath = Field(examples=["/incidents/checkout.md"])
+    keep_labels: bool = Field(
+        False, description="If the path has a file, keep its metadata and principals, except those that are sent."
+    )
+
+    def incoming(self, data: bytes, *, sent_as_text: bool = False) -> Incoming:
+        return Incoming(self.path, data, self.metadata, self.principals, sent_as_text, self.keep_labels)
 
 
 class TextFile(NamedFile):
@@ -57,43 +73,47 @@ async def _uploaded(request: Request, _: Writable) -> AsyncIterator[Incoming]:
             try:
                 if name != "file":
                     text = part if isinstance(part, str) else (await part.read()).decode()
-                    fields[name] = parse_json(text) if name in FileLabels.model_fields else text
+                    fields[name] = parse_json(text) if name in NamedFile.model_fields.keys() - {"path"} else text
             except ValueError as error:
                 raise InvalidRequest(f"{name[:80]}: {error}.") from None
         try:
             named = NamedFile.model_validate(fields)
         except ValidationError as invalid:
             raise RequestValidationError([{**p, "loc": ("body", *p["loc"])} for p in invalid.errors()]) from None
-        yield Incoming(named.path, await upload.read(), named.metadata, named.principals)
+        yield named.incoming(await upload.read())
 
 
 @router.post(
     "/files",
     **gives(shapes.File, 202),
-    openapi_extra=multipart(path="Default: / and the file's name", metadata="A JSON object", principals="A JSON list"),
+    openapi_extra=multipart(
+        path="Default: / and the file's name",
+        metadata="A JSON object",
+        principals="A JSON list",
+        keep_labels="true or false",
+    ),
 )
 def upload_file(
     app: App, key: Manager, found: Writable, file: Annotated[Incoming, Depends(_uploaded)]
 ) -> dict[str, Any]:
     """Other bytes at an existing path replace that file. The same bytes keep it, and cost no new work."""
     key.require_principals(file.principals or [])
-    return app.intake.accept(found, [file])[1][0].as_json()
+    return app.intake.accept(found, key.audience_in(found), [file])[1][0].as_json()
 
 
 @router.post("/files:batch", **gives(shapes.Batch, 202))
 def upload_batch(app: App, key: Manager, found: Writable, body: TextFiles) -> dict[str, Any]:
     """One invalid item refuses the whole batch."""
     key.require_principals([name for file in body.files for name in file.principals or []])
-    incoming = [Incoming(file.path, file.text.encode(), file.metadata, file.principals, True) for file in body.files]
-    job, files = app.intake.accept(found, incoming)
+    incoming = [file.incoming(file.text.encode(), sent_as_text=True) for file in body.files]
+    job, files = app.intake.accept(found, key.audience_in(found), incoming)
     return {"job_id": job.id, "files": [file.as_json() for file in files]}
 
 
 @router.get("/files", **gives(shapes.Page[shapes.File]))
 def list_files(
     app: App,
-    audience: Audience,
-    found: Readable,
+    store: ReadableFiles,
     page: Paging,
     status: FileStatus | None = None,
     path_prefix: Annotated[str, Query(max_length=MAX_PATH_BYTES)] = "",
@@ -102,25 +122,25 @@ def list_files(
     prefix = "/" + unicodedata.normalize("NFC", path_prefix).removeprefix("/")
     if len(prefix.encode()) > MAX_PATH_BYTES:
         raise InvalidRequest(f"path_prefix: must be at most {MAX_PATH_BYTES} bytes long.")
-    selective = status or audience
-    files = app.files(found).in_path_order(prefix, position_in(page.cursor), 1000 if selective else page.limit + 1)
-    if status and not app.collections.counts(found)[status]:
+    selective = status or store.audience
+    files = store.in_path_order(prefix, position_in(page.cursor), 1000 if selective else page.limit + 1)
+    if status and not app.collections.counts(store.collection)[status]:
         files = iter(())
-    wanted = (file for file in files if status in (None, file.status) and file.visible_to(audience))
+    wanted = (file for file in files if status in (None, file.status))
     return page_json(paged(wanted, page.limit, lambda file: file.path), File.as_json)
 
 
-def _visible(file_id: str, app: App, audience: Audience, found: Readable) -> File:
-    return app.files(found).get(file_id, audience)
+def _visible(file_id: str, store: ReadableFiles) -> File:
+    return store.get(file_id)
 
 
-def _editable(file_id: str, app: App, key: Manager, found: Writable) -> Collection:
-    app.files(found).get(file_id, key.allowed_principals if found.access_control == "principals" else None)
-    return found
+def _editable(file_id: str, store: WritableFiles) -> FileStore:
+    store.get(file_id)
+    return store
 
 
 Visible = Annotated[File, Depends(_visible)]
-Editable = Annotated[Collection, Depends(_editable)]
+Editable = Annotated[FileStore, Depends(_editable)]
 
 
 @router.get("/files/{file_id}", **gives(shapes.File))
@@ -146,17 +166,22 @@ def get_text(app: App, file: Visible) -> Response:
 
 
 @router.patch("/files/{file_id}", **gives(shapes.File))
-def edit_file(file_id: str, app: App, key: Manager, found: Editable, body: FileLabels) -> dict[str, Any]:
+def edit_file(file_id: str, app: App, key: Manager, store: Editable, body: FileLabels) -> dict[str, Any]:
     """A field that is sent replaces the old value whole, from the next query on."""
     key.require_principals(body.principals or [])
-    return app.intake.edit(found, file_id, body.model_dump(exclude_none=True)).as_json()
+    return app.intake.edit(store, file_id, body.model_dump(exclude_none=True)).as_json()
 
 
 @router.post("/files/{file_id}:reprocess", **gives(shapes.File, 202))
-def reprocess_file(file_id: str, app: App, found: Editable) -> dict[str, Any]:
-    return app.intake.reprocess(found, file_id).as_json()
+def reprocess_file(file_id: str, app: App, store: Editable) -> dict[str, Any]:
+    return app.intake.reprocess(store, file_id).as_json()
 
 
-@router.delete("/files/{file_id}", status_code=204)
-def delete_file(file_id: str, app: App, found: Editable) -> None:
-    app.intake.delete(found, [file_id])
+@router.delete("/files/{file_id}", status_code=204, responses={202: {"model": shapes.Job}})
+def delete_file(file_id: str, app: App, store: Editable, erase: bool = False) -> Response:
+    """`erase` also removes the runs that quote the file, and gives the job that takes its text out of storage."""
+    if not erase:
+        app.intake.delete(store, [file_id])
+        return Response(status_code=204)
+    app.intake.erase(store, file_id)
+    return JSONResponse(app.jobs.ensure("erase", store.collection).as_json(), 202)

@@ -8,12 +8,23 @@ from pydantic import Field, StringConstraints
 
 from citewell import shapes
 from citewell.api.bodies import Body, new_router
-from citewell.api.dependencies import COLLECTION, App, Audience, PageRequest, Paging, Readable, Writable, page_json
+from citewell.api.dependencies import (
+    COLLECTION,
+    App,
+    Audience,
+    Manager,
+    PageRequest,
+    Paging,
+    Readable,
+    Writable,
+    page_json,
+)
 from citewell.api.replies import gives
 from citewell.errors import InvalidRequest
 from citewell.graph.visible import community_json, duplicates_json
 from citewell.records import paged, position_in
 from citewell.shapes import graph as graph_shapes
+from citewell.status import job_as_seen
 
 router = new_router(prefix=COLLECTION, tags=["Graph"])
 
@@ -97,6 +108,7 @@ def undo_merge(app: App, found: Writable, audience: Audience, merge_id: str) -> 
 
 
 @router.post("/graph:extract", **gives(shapes.Job, 202))
-def extract_graph(app: App, found: Writable) -> dict[str, Any]:
+def extract_graph(app: App, key: Manager, found: Writable) -> dict[str, Any]:
     """Has the graph's models read whatever they have not read yet. New files start this job by themselves."""
-    return app.graph.extract(found).as_json()
+    job = app.graph.extract(found)
+    return (job_as_seen(app.ports.table, key, job) or job).as_json()

@@ -11,10 +11,11 @@ from citewell.access.overrides import change_overrides, configuration
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import Admin, App, Manager
 from citewell.api.replies import gives
-from citewell.errors import Failure, InvalidRequest, NotFound
+from citewell.errors import Failure, Forbidden, InvalidRequest, NotFound
 from citewell.jobs import Job
+from citewell.search.snapshot import EVERYONE
 from citewell.shapes import admin as shapes
-from citewell.status import instance_status
+from citewell.status import instance_status, job_as_seen
 
 router = new_router(prefix="/api", tags=["Instance"])
 
@@ -45,9 +46,9 @@ def get_status(app: App, key: Manager) -> dict[str, Any]:
 
 def _task(task_id: str, app: App, key: Manager) -> Job:
     job = app.jobs.find(task_id)
-    if job is None or not key.sees(job.collection):
-        raise NotFound(f"There is no task {task_id}.")
-    return job
+    if job and (shown := job_as_seen(app.ports.table, key, job)):
+        return shown
+    raise NotFound(f"There is no task {task_id}.")
 
 
 Task = Annotated[Job, Depends(_task)]
@@ -63,7 +64,8 @@ def list_tasks(
 ) -> dict[str, Any]:
     """Newest first. `total` also counts those past the limit."""
     jobs = reversed(app.jobs.open()) if status in ("pending", "running") else app.jobs.newest_first()
-    tasks = [job.as_task() for job in jobs if key.sees(job.collection) and task_type in (None, job.type)]
+    seen = (job_as_seen(app.ports.table, key, job) for job in jobs if task_type in (None, job.type))
+    tasks = [job.as_task() for job in seen if job]
     wanted = [task for task in tasks if status in (None, task["status"])]
     return {"tasks": wanted[:limit], "total": len(wanted)}
 
@@ -91,13 +93,17 @@ async def get_task_result(job: Task) -> JSONResponse:
 def cancel_task(app: App, key: Manager, job: Task) -> dict[str, Any]:
     """A task that has ended stays as it is."""
     if not _may_change(key, job):
-        key.require("admin")
+        raise Forbidden("Only a cluster key, or a key that sees all of a task's collection, can cancel it.")
+    if job.is_open and job.type == "erase":
+        raise InvalidRequest("An erasure cannot be canceled: its files are already deleted.")
     if job.is_open and job.state.get("committed"):
         raise InvalidRequest("This task has already changed the library, and only has tidying left.")
     app.give_up_job(job.id, "canceled", _CANCELED)
-    task = (app.jobs.find(job.id) or job).as_task()
+    task = _task(job.id, app, key).as_task()
     return task | {"message": "Task canceled" if job.is_open else "The task had already ended"}
 
 
 def _may_change(key: ApiKey, job: Job) -> bool:
-    return key.sees(job.collection) if job.collection else key.is_cluster_key
+    """A job may work on files that are hidden from a key with `allowed_principals`."""
+    sees_all = job.collection and key.sees(job.collection) and key.audience_in(job.collection) is EVERYONE
+    return key.is_cluster_key or bool(sees_all)

@@ -9,10 +9,12 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from citewell import shapes
+from citewell.access.key import ApiKey
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, App, Paging, Queried, QueryJson, Readable, Reader, page_json, readable
 from citewell.api.replies import attachment, gives, gives_bytes
-from citewell.errors import CitewellError, Conflict
+from citewell.errors import CitewellError, Conflict, NotFound
+from citewell.library.collection import Collection
 from citewell.research.export import MEDIA_TYPES, export_run
 from citewell.research.query import Query
 from citewell.research.run import STOPPED, Run, Status
@@ -29,8 +31,8 @@ class QueryRequest(Query, Body):
     pass
 
 
-def _owned(research_id: str, namespace: str, collection: str, app: App, key: Reader) -> Run:
-    return app.runs.get(key, readable(namespace, collection, key, app), research_id)
+def _owned(research_id: str, app: App, key: Reader, found: Readable) -> Run:
+    return app.runs.get(key, found, research_id)
 
 
 Owned = Annotated[Run, Depends(_owned)]
@@ -46,7 +48,8 @@ def start_research(
     idempotency_key: Annotated[str, Header(alias="Idempotency-Key", min_length=1, max_length=1024)],
 ) -> Response:
     """The same Idempotency-Key and body, within 24 hours, give the same run as it is now."""
-    return JSONResponse(app.runs.show(app.runs.start(key, found, body, Idempotency(idempotency_key, sent))), 202)
+    run = app.runs.start(key, found, body, Idempotency(idempotency_key, sent))
+    return JSONResponse(app.runs.show(key, found, run), 202)
 
 
 @router.get("/research", **gives(shapes.Page[shapes.RunSummary]))
@@ -58,27 +61,50 @@ def list_research(app: App, key: Reader, found: Readable, page: Paging, status: 
 @router.get("/research/{research_id}", **gives(shapes.Run))
 def get_research(research_id: str, namespace: str, collection: str, app: App, key: Reader) -> Response:
     # Callers poll this. A dependency would be one more trip to a worker thread, which is slow while indexing.
-    return JSONResponse(app.runs.show(_owned(research_id, namespace, collection, app, key)))
+    found = readable(namespace, collection, key, app)
+    return JSONResponse(app.runs.show(key, found, app.runs.get(key, found, research_id)))
+
+
+@router.delete("/research/{research_id}", status_code=204)
+def delete_research(app: App, run: Owned) -> None:
+    """Removes a run that has ended, with its quotes. Its credits stay booked."""
+    app.runs.delete(run)
 
 
 @router.post("/research/{research_id}:cancel", **gives(shapes.Run, 202))
-def cancel_research(app: App, run: Owned) -> Response:
+def cancel_research(app: App, key: Reader, found: Readable, run: Owned) -> Response:
     """A queued run is canceled at once, and a running one when its work has stopped. An ended run does not change."""
-    return JSONResponse(app.runs.show(app.runs.cancel(run)), 202)
+    return JSONResponse(app.runs.show(key, found, app.runs.cancel(run)), 202)
 
 
 @router.get("/research/{research_id}/export", **gives_bytes(*MEDIA_TYPES.values()))
-def export_research(app: App, run: Owned, format: Literal["md", "csv", "json"] = "md") -> Response:
+def export_research(
+    app: App, key: Reader, found: Readable, run: Owned, format: Literal["md", "csv", "json"] = "md"
+) -> Response:
     """The answer with footnotes, or a row for each source. It has every match of a recall run, also past 2,000."""
     if run.status != "succeeded":
         raise Conflict(
             f"This run is {run.status}, so it has no answer.", code="run_not_succeeded", retryable=not run.is_final
         )
-    result = app.run_store.result(run)
+    result = _disclosed(app, key, found, run)
     text = export_run(run.as_json(result) | {"query": run.query}, result.get("more_matches", []), format)
     return Response(
         text, media_type=MEDIA_TYPES[format], headers={"Content-Disposition": attachment(f"{run.id}.{format}")}
     )
+
+
+def _disclosed(app: Services, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
+    result = app.runs.result(key, collection, run)
+    if result.get("withheld"):
+        raise NotFound("This answer is withheld: it quotes a file that has since been hidden from its principals.")
+    return result
+
+
+def _answer_for(app: Services, key: ApiKey, run: Run) -> dict[str, Any]:
+    """The key may have been narrowed or revoked while it waited."""
+    key, name = app.keys.current(key), run.collection
+    collection = readable(name.namespace, name.name, key, app)
+    return _disclosed(app, key, collection, app.runs.get(key, collection, run.id, awaited=True))
 
 
 @router.post("/answer", **_ANSWER)
@@ -115,7 +141,7 @@ async def _wait(request: Request, app: Services, run: Run, wait_url: str, began:
         current = await run_in_threadpool(app.run_store.find, run.id)
         run = current or run.finish("canceled", time.time())
     if run.status == "succeeded":
-        return JSONResponse(run.as_answer(await run_in_threadpool(app.run_store.result, run)))
+        return JSONResponse(run.as_answer(await run_in_threadpool(_answer_for, app, request.state.key, run)))
     failure = run.error or STOPPED
     error = CitewellError(failure["message"], code=failure["code"], retryable=failure["retryable"])
     error.status = 503 if error.retryable else 502

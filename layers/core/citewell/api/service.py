@@ -37,7 +37,14 @@ async def info(app: App, key: Reader) -> dict[str, Any]:
     settings = app.settings
     sees = bool(settings.models.vision_model)
     timed = {"budget_standard_seconds", "budget_deep_seconds", "retention_seconds"}
-    sized = {"max_request_bytes", "max_chunk_bytes", "max_archive_bytes", "max_active_runs"}
+    sized = {
+        "max_request_bytes",
+        "max_chunk_bytes",
+        "max_archive_bytes",
+        "max_active_runs",
+        "max_collection_passages",
+        "max_graph_passages",
+    }
     return {
         "cluster": settings.cluster,
         "version": __version__,
@@ -50,7 +57,7 @@ async def info(app: App, key: Reader) -> dict[str, Any]:
         },
         "formats": formats(ocr=sees or tesseract_available()),
         "limits": {
-            **settings.model_dump(include=timed | sized),
+            **settings.model_dump(include=timed | sized, exclude_none=True),
             **LIMITS,
             "max_batch_files": file.MAX_BATCH_FILES,
             "max_path_bytes": file.MAX_PATH_BYTES,

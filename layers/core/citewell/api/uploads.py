@@ -24,7 +24,7 @@ class LargeFile(NamedFile):
 @router.post(COLLECTION + "/uploads", **gives(shapes.Upload, 201))
 def start_upload(request: Request, app: App, key: Manager, found: Writable, body: LargeFile) -> dict[str, Any]:
     key.require_principals(body.principals or [])
-    upload, token = app.uploads.start(found, body.path, body.size, body.metadata, body.principals)
+    upload, token = app.uploads.start(found, key.audience_in(found), body.incoming(b""), body.size)
     url = app.ports.blobs.upload_url(upload.blob, size=upload.size, seconds=UPLOAD_SECONDS)
     url = url or f"{request.base_url}uploads/{upload.id}?token={token}"
     return {"id": upload.id, "upload_url": url, "expires_at": iso_or_none(upload.expires_at)}
@@ -43,6 +43,6 @@ def send_upload(upload_id: str, request: Request, app: App, token: str = "") -> 
 
 
 @router.post(COLLECTION + "/uploads/{upload_id}:finish", **gives(shapes.File, 202))
-def finish_upload(upload_id: str, app: App, found: Writable) -> dict[str, Any]:
+def finish_upload(upload_id: str, app: App, key: Manager, found: Writable) -> dict[str, Any]:
     """Safe to repeat."""
-    return app.uploads.finish(found, upload_id).as_json()
+    return app.uploads.finish(found, key.audience_in(found), upload_id).as_json()

@@ -26,6 +26,7 @@ from citewell.research.export import export_run
 from citewell.research.query import Query
 from citewell.research.run import STOPPED, Run
 from citewell.research.runs import Idempotency
+from citewell.search.snapshot import EVERYONE
 from citewell.services import Services
 from citewell.settings import load_settings
 from citewell.shapes import Progress
@@ -71,7 +72,7 @@ def ask_locally(
 
 def _index(services: Services, collection: Collection, found: dict[str, Path]) -> dict[str, Path]:
     """Sends what changed, removes what is gone, and waits. Returns the files that could be opened."""
-    stored = {file.path: file for file in services.files(collection).in_id_order()}
+    stored = {file.path: file for file in services.files(collection, EVERYONE).in_id_order()}
     files, changed = {}, []
     for path, file in found.items():
         try:
@@ -84,13 +85,15 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
         known = stored.get(path)
         if known is None or known.sha256 != digest or (known.error and may_work_now(known.error)):
             changed.append(path)
-    services.intake.delete(collection, [file.id for path, file in stored.items() if path not in files])
+    services.intake.delete(
+        services.files(collection, EVERYONE), [file.id for path, file in stored.items() if path not in files]
+    )
     with progress() as show:
         label = f"Indexing {len(changed):,} of {counted(len(files), 'file')}" if changed else "Indexing"
         if changed:
             report(show, "indexing", label, 0, len(changed))
         for batch in _batches(changed, files):
-            services.intake.accept(collection, batch)
+            services.intake.accept(collection, EVERYONE, batch)
         while left := (counts := services.collections.counts(collection))["pending"] + counts["processing"]:
             total = max(len(changed), left)
             report(show, "indexing", label, total - left, total)
@@ -99,7 +102,7 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
         while any(job.type == "reindex" for job in services.jobs.open()):
             report(show, "reindexing", "Indexing again, with another model", 0, 0)
             time.sleep(0.2)
-    for record in services.files(collection).in_path_order():
+    for record in services.files(collection, EVERYONE).in_path_order():
         if record.error:
             note(f"Could not read {files[record.path]}: {record.error['message']}")
         for warning in record.warnings if record.path in changed else ():

@@ -63,9 +63,15 @@ def reprocess(name: Name, file: File, as_json: AsJson = False) -> None:
 
 
 @files.command()
-def delete(name: Name, paths: Annotated[list[str], typer.Argument(metavar="FILE", help="Paths or ids.")]) -> None:
+def delete(
+    name: Name,
+    paths: Annotated[list[str], typer.Argument(metavar="FILE", help="Paths or ids.")],
+    erase: Annotated[
+        bool, typer.Option("--erase", help="Also remove the runs that quote them, and their text from storage at once.")
+    ] = False,
+) -> None:
     """Delete files. If one does not exist, none is deleted."""
     collection = connect().collection(name)
     for file in {found.id: found for found in map(collection.file, paths)}.values():
-        collection.delete_file(file.id)
+        collection.delete_file(file.id, erase=erase)
         note(f"Deleted {file.path}.")

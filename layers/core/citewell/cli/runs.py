@@ -8,9 +8,9 @@ import typer
 
 from citewell.cli.options import AsJson, Limit, Name, connect
 from citewell.cli.research import follow
-from citewell.cli.terminal import print_answer, print_data, print_list, print_result
+from citewell.cli.terminal import note, print_answer, print_data, print_list, print_result
 
-runs = typer.Typer(name="runs", help="List, read, cancel and export research runs.")
+runs = typer.Typer(name="runs", help="List, read, cancel, export and delete research runs.")
 RunId = Annotated[str, typer.Argument(metavar="RUN_ID")]
 
 
@@ -45,7 +45,8 @@ def show(
     if wait:
         follow(research, "json" if as_json else "text")
     elif (run := research.get()).status == "succeeded" and not as_json:
-        print_answer(run.model_dump())
+        # `wait` explains a run that is withheld.
+        print_answer(research.wait().model_dump())
     else:
         detail = run.error.message if run.error else run.progress and run.progress.label
         print_result(run, as_json, f"{run.status}: {detail}" if detail else run.status)
@@ -66,3 +67,10 @@ def export(
 ) -> None:
     """Print the answer with footnotes, or a row for each source."""
     print_data(connect().collection(name).run(run_id).export(form))
+
+
+@runs.command()
+def delete(name: Name, run_id: RunId) -> None:
+    """Delete a run that has ended, with its quotes."""
+    connect().collection(name).run(run_id).delete()
+    note(f"Deleted {run_id}.")

@@ -154,8 +154,9 @@ class Collection:
     def reprocess_file(self, file: str) -> shapes.File:
         return self._connection.call(shapes.File, "POST", f"{self._file_route(file)}:reprocess", repeatable=True)
 
-    def delete_file(self, file: str) -> None:
-        self._connection.send("DELETE", self._file_route(file))
+    def delete_file(self, file: str, *, erase: bool = False) -> None:
+        """`erase` also removes the runs that quote it, and has its text leave storage at once."""
+        self._connection.send("DELETE", self._file_route(file), params={"erase": True} if erase else None)
 
     def _file_route(self, file: str, principals: Principals = None) -> str:
         if not re.fullmatch(r"fil_[\w-]+", file):

@@ -5,7 +5,7 @@ from typing import Literal
 from citewell.client.connection import Connection, segment
 from citewell.client.failures import error_of
 from citewell.client.waiting import OnProgress, poll
-from citewell.errors import CitewellError
+from citewell.errors import CitewellError, NotFound
 from citewell.shapes import Run
 
 
@@ -40,6 +40,8 @@ class Research:
             return run
 
         run = poll(look, _has_ended, timeout, f"The run {self.id}")
+        if run.withheld:
+            raise NotFound(f"The run {self.id} is withheld: it quotes a file that its principals can no longer see.")
         if run.status == "succeeded":
             return run
         if run.status == "failed" and run.error:
@@ -50,6 +52,10 @@ class Research:
         """The run once it has stopped. If it had already ended, it is unchanged."""
         self._connection.send("POST", f"{self._path}:cancel", repeatable=True)
         return poll(self.get, _has_ended, timeout, f"The run {self.id}")
+
+    def delete(self) -> None:
+        """Removes a run that has ended, with its quotes."""
+        self._connection.send("DELETE", self._path)
 
     def export(self, format: Literal["md", "csv", "json"] = "md") -> str:
         """The answer with footnotes, or a row for each source. It has every match of a recall run."""

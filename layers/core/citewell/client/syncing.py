@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from citewell.client.connection import given
 from citewell.client.folders import cause_of, find_files, may_work_now, sha256_of
 from citewell.client.uploads import Fields, Uploads
 from citewell.client.waiting import OnProgress, report
-from citewell.errors import Failure, InvalidRequest, NotFound, TooLarge
+from citewell.errors import Failure, Forbidden, InvalidRequest, NotFound, TooLarge
 from citewell.library.file import clean_path
 from citewell.shapes import File
 
@@ -97,36 +96,43 @@ class Sync:
         )
 
     def _fields(self, path: str) -> Fields:
-        """A file that is replaced keeps its metadata and principals, unless new ones are given."""
-        kept: dict[str, Any] = {}
-        if known := self._stored.get(path):
-            kept = given(metadata=known.metadata or None, principals=known.principals or None)
-        return {"path": path} | kept | self._labels
+        """The server keeps a replaced file's labels. Sending back those that were listed could undo a later change."""
+        return {"path": path, "keep_labels": True} | self._labels
 
     def _send(self, files: dict[str, Path]) -> None:
-        alone: list[str] = []
+        waiting = dict(files)
 
         def texts() -> Iterator[Fields]:
             for path, file in files.items():
                 if text := _as_text(file):
                     yield self._fields(path) | {"text": text}
-                else:
-                    alone.append(path)
 
         def send_alone(path: str) -> None:
             try:
                 self._uploads.send(files[path], self._fields(path))
-            except (OSError, TooLarge) as error:
+            except (OSError, InvalidRequest, Forbidden, TooLarge) as error:
+                if not self._is_fault_of(path, error):
+                    raise
                 self._result.failed[path] = cause_of(error)
 
-        sent = 0
-        for sent, _ in enumerate(self._uploads.send_texts(texts()), 1):
-            report(self._on_progress, "uploading", "Uploading", sent, len(files))
+        # One item refuses its whole batch. The rest are then sent alone, so that only that file fails.
+        with suppress(InvalidRequest, Forbidden, TooLarge):
+            for stored in self._uploads.send_texts(texts()):
+                waiting.pop(stored.path, None)
+                report(self._on_progress, "uploading", "Uploading", len(files) - len(waiting), len(files))
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            for done, _none in enumerate(pool.map(send_alone, alone), sent + 1):
+            for done, _none in enumerate(pool.map(send_alone, waiting), len(files) - len(waiting) + 1):
                 report(self._on_progress, "uploading", "Uploading", done, len(files))
         for paths in (self._result.added, self._result.changed):
             paths[:] = [path for path in paths if path not in self._result.failed]
+
+    def _is_fault_of(self, path: str, error: Exception) -> bool:
+        """Otherwise every file would fail the same way, as when the key may not write."""
+        if not isinstance(error, InvalidRequest | Forbidden):
+            return True
+        # A file that was deleted since it was listed has no principals to keep.
+        lost_labels = error.message.startswith("principals") and path in self._stored and not self._labels
+        return error.code in ("file_changed", "path_taken") or lost_labels
 
     def _note_outcomes(self, files: dict[str, Path]) -> None:
         sent = {*self._result.added, *self._result.changed}

@@ -26,7 +26,9 @@ class _Content:
             # A log may grow meanwhile, but the size has been announced.
             while left := self._size - content.tell():
                 if not (chunk := content.read(min(left, 2**20))):
-                    raise InvalidRequest(f"{self._file} became shorter while it was sent. Send it again.")
+                    raise InvalidRequest(
+                        f"{self._file} became shorter while it was sent. Send it again.", code="file_changed"
+                    )
                 yield chunk
 
 

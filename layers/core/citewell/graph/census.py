@@ -12,10 +12,11 @@ from citewell.library.derived import indexed_files
 from citewell.library.file_store import FileStore
 from citewell.ports import Ports
 from citewell.search.evidence import Evidence
+from citewell.search.snapshot import EVERYONE
 
 
 def census(ports: Ports, collection: Collection) -> dict[str, int]:
-    ready = (file for file in FileStore(ports.table, collection).in_path_order() if file.status == "ready")
+    ready = (file for file in FileStore(ports.table, collection, EVERYONE).in_path_order() if file.status == "ready")
     rows = count()
     passages = (
         Mentioning(next(rows), Evidence(text=text, score=0, file_id=file.attributes.id, title=file.title), names)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from citewell.budget import Budget
-from citewell.errors import InvalidRequest, NotFound
+from citewell.errors import InvalidRequest, NotFound, TooLarge
 from citewell.graph.communities import Community
 from citewell.graph.enrichment import Enrichment
 from citewell.graph.merges import Merge, read_merges
@@ -20,9 +20,11 @@ from citewell.jobs import Job, Jobs
 from citewell.library.change_log import snapshot_of
 from citewell.library.collection import Collection
 from citewell.library.index import Index
+from citewell.library.write_guard import guard_write
 from citewell.models.catalog import Models
 from citewell.ports import Ports, Put
-from citewell.search.snapshot import Scope
+from citewell.records import retrying
+from citewell.search.snapshot import EVERYONE, Scope
 
 _CACHED_GRAPHS = 4
 
@@ -51,6 +53,12 @@ class Graph:
         """Built once for each state of the collection and set of principals."""
         scope = Scope(principals=None if principals is None else sorted(set(principals)))
         snapshot, merges = snapshot_of(self._table, collection), read_merges(self._table, collection)
+        most = self._models.settings.max_graph_passages
+        if most and sum(ref.passages for ref in snapshot.segments) > most:
+            message = f"The graph is built for up to {most:,} passages (CITEWELL_MAX_GRAPH_PASSAGES)."
+            raise TooLarge(
+                f"{message} This collection has more. Search and research still work.", code="graph_too_large"
+            )
         sidecars = Sidecars(self._ports, collection)
         state = snapshot.segments, snapshot.position, sidecars.keys()
         key = collection.home, scope.model_dump_json()
@@ -83,7 +91,7 @@ class Graph:
                 "sources: name at least one entity that is not the target, nor already merged into it."
             )
         merge = Merge(partition=collection.partition, target=kept, sources=merged)
-        self._table.transact([merge.put()])
+        retrying(partial(self._save, collection, merge))
         stamp(self._table, collection, "last_entity_merge_at")
         return graph.merge_json(merge) or {}
 
@@ -98,9 +106,12 @@ class Graph:
         for merge in graph.merges:
             undone = merge.but(undone_at=merge.undone_at or time.time())
             if merge.id == merge_id and merge.imported is None and (shown := graph.merge_json(undone)):
-                self._table.transact([Put(undone.item())])
+                retrying(partial(self._save, collection, undone))
                 return shown
         raise NotFound("There is no such merge that can be undone.")
+
+    def _save(self, collection: Collection, merge: Merge) -> None:
+        self._table.transact([guard_write(self._table, collection), Put(merge.item())])
 
     @property
     def has_models(self) -> bool:
@@ -118,6 +129,6 @@ class Graph:
         return self._jobs.ensure("graph", collection)
 
     def enrich(self, job: Job, budget: Budget) -> bool:
-        view = self._index().view(job.target, Scope())
+        view = self._index().view(job.target, Scope(principals=EVERYONE))
         enrichment = Enrichment(self._ports, self._jobs, self._models, job, budget)
         return enrichment.step(view, partial(self.visible, job.target, None))

@@ -16,6 +16,7 @@ from citewell.library.collection import Collection
 from citewell.library.file_store import FileStore
 from citewell.ports import BlobMissing, Ports
 from citewell.records import batched, require_format
+from citewell.search.snapshot import EVERYONE
 
 GRAPH_FORMAT = 1
 NOTE: TypeAdapter[Note] = TypeAdapter(Note)
@@ -75,7 +76,7 @@ class Sidecars:
 
     def _of_live_files(self, notes: Sequence[Note]) -> list[Note]:
         named = list({file_id for note in notes for file_id in note.files})
-        live = {file.id for file in FileStore(self._table, self._collection).by_ids(named) if file}
+        live = {file.id for file in FileStore(self._table, self._collection, EVERYONE).by_ids(named) if file}
         return [note for note in notes if live.issuperset(note.files)]
 
     def _load(self, key: str) -> list[Note] | None:

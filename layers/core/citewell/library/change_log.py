@@ -42,6 +42,10 @@ class Manifest(Record, frozen=True):
     def key(self) -> Key:
         return Key(self.partition, "manifest")
 
+    @property
+    def passages(self) -> int:
+        return sum(ref.passages for ref in self.segments)
+
 
 def read_manifest(table: Table, collection: Collection) -> Manifest:
     empty = Manifest(partition=collection.partition)

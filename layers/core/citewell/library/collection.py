@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from citewell.clock import iso, new_id
-from citewell.errors import InvalidRequest
+from citewell.errors import InvalidRequest, TooLarge
 from citewell.ports import Key
 from citewell.records import Record
 
@@ -64,3 +64,11 @@ class Collection(Record, frozen=True):
     def as_json(self, files: dict[str, int]) -> dict[str, Any]:
         named = self.model_dump(include={"namespace", "name", "description", "access_control"})
         return named | {"files": files, "created_at": iso(self.created_at)}
+
+
+def collection_full(most_passages: int | None) -> TooLarge:
+    return TooLarge(
+        f"A collection may hold {most_passages:,} passages (CITEWELL_MAX_COLLECTION_PASSAGES), and this one is full. "
+        "Use another collection, or delete files and try again in a minute.",
+        code="collection_full",
+    )

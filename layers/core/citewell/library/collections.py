@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from citewell.errors import Conflict, NotFound
+from citewell.errors import Conflict, Forbidden, NotFound
 from citewell.jobs import Job
 from citewell.library.collection import DEFAULT, Collection
-from citewell.library.file_store import count_files
+from citewell.library.file_store import FileStore, count_files, while_empty
 from citewell.library.root import read_root
-from citewell.ports import ConditionFailed, Key, Table
+from citewell.library.write_guard import fail_writes_under_way, guard_write
+from citewell.ports import Check, ConditionFailed, Key, Table, Write
 from citewell.records import retrying
+from citewell.search.snapshot import EVERYONE, Audience
 
 
 def no_such_collection(full_name: str) -> NotFound:
@@ -51,22 +53,34 @@ class Collections:
         """The collection with these changes, and whether it is new."""
 
         def attempt() -> tuple[Collection, bool]:
-            before = self.find(f"{namespace}/{name}", writing=True)
+            guard = guard_write(self._table)
+            guards: list[Write] = [guard]
+            before = self.find(f"{namespace}/{name}")
             base = before or Collection(generation=read_root(self._table).generation, namespace=namespace, name=name)
             after = base.but(**changes)
-            if before and after.access_control != before.access_control and any(self.counts(before).values()):
-                raise Conflict("access_control cannot change while the collection has files. Delete them first.")
-            self._table.transact([after.put()])
+            if before and after.access_control != before.access_control:
+                if (empty := while_empty(self._table, before)) is None:
+                    raise Conflict("access_control cannot change while the collection has files. Delete them first.")
+                guards = [*empty, *fail_writes_under_way(guard)]
+            self._table.transact([after.put(), *guards])
             return after.stored(), before is None
 
         return retrying(attempt)
 
-    def delete(self, full_name: str) -> Job:
-        return retrying(lambda: self.remove(self.get(full_name, writing=True)))
+    def delete(self, collection: Collection, audience: Audience) -> Job:
+        def attempt() -> Job:
+            guard = guard_write(self._table, collection)
+            files = FileStore(self._table, collection, EVERYONE).in_id_order() if audience is not EVERYONE else ()
+            if not all(file.visible_to(audience) for file in files):
+                raise Forbidden("This collection has files that this key cannot see, so it cannot delete it.")
+            return self.remove(self.get(collection.full_name), guard)
 
-    def remove(self, collection: Collection) -> Job:
+        return retrying(attempt)
+
+    def remove(self, collection: Collection, guard: Check | None = None) -> Job:
         job = Job(type="delete_collection", collection=collection)
-        self._table.transact([collection.delete(), *job.writes(None), job.launch().put()])
+        writes = [collection.delete(), *job.writes(None), job.launch().put()]
+        self._table.transact([*writes, *fail_writes_under_way(guard)])
         return job
 
     def counts(self, collection: Collection) -> dict[str, int]:

@@ -13,7 +13,7 @@ from citewell.errors import Failure
 from citewell.library.packs import Slice
 from citewell.ports import Key
 from citewell.records import Record
-from citewell.search.snapshot import FileAttributes, Metadata
+from citewell.search.snapshot import Audience, FileAttributes, Metadata, may_see
 
 FileStatus = Literal["pending", "processing", "ready", "failed"]
 STATUSES: tuple[FileStatus, ...] = get_args(FileStatus)
@@ -116,8 +116,8 @@ class File(Record, frozen=True):
     def slices(self) -> list[Slice]:
         return [*([self.original] if self.original else []), *(self.derived.slices if self.derived else [])]
 
-    def visible_to(self, principals: list[str] | None) -> bool:
-        return principals is None or not set(principals).isdisjoint(self.principals)
+    def visible_to(self, audience: Audience) -> bool:
+        return may_see(audience, self.principals)
 
     def queued_again(self, job_id: str) -> "File":
         return self.but(status="pending", revision=self.revision + 1, job_id=job_id, error=None, warnings=[])

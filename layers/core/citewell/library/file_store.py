@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from citewell.errors import NotFound
 from citewell.events import Event
@@ -12,42 +13,72 @@ from citewell.jobs import Job
 from citewell.library.change_log import FOLD_EVERY, LogEntry, last_change
 from citewell.library.collection import Collection
 from citewell.library.file import STATUSES, File
-from citewell.ports import Add, Delete, Key, Put, Table, Write
-from citewell.records import batched, retrying, scan
-from citewell.search.snapshot import Change
+from citewell.ports import Add, Check, Delete, Key, Put, Table, Write
+from citewell.records import Record, batched, retrying, scan
+from citewell.search.snapshot import EVERYONE, Audience, Change
 
 # Concurrent transactions on one item cancel each other, so the counts are spread over several.
 _COUNT_SHARDS = 16
 _FILES_A_TRANSACTION = 30
-_WRITES_A_TRANSACTION = 84
+_WRITES_A_TRANSACTION = 82
 
 
 def count_files(table: Table, collection: Collection) -> dict[str, int]:
+    """All of them, whoever may see them. A count for a caller comes from `FileStore.counts`."""
     shards = list(scan(table, collection.partition, "count#"))
     return {status: sum(shard.get(status, 0) for shard in shards) for status in STATUSES}
 
 
+def while_empty(table: Table, collection: Collection) -> list[Check] | None:
+    """Checks that fail once a file has arrived, or `None` if the collection has files."""
+    keys = [Key(collection.partition, f"count#{shard}") for shard in range(_COUNT_SHARDS)]
+    shards: list[dict[str, Any]] = [
+        {status: (item or {}).get(status) for status in STATUSES} for item in table.get_many(keys)
+    ]
+    is_empty = not sum(count or 0 for shard in shards for count in shard.values())
+    return list(map(Check, keys, shards)) if is_empty else None
+
+
+class Departed(Record, frozen=True):
+    """Who could see a file when it was deleted, so that deleting a hidden file does not bring its quotes back."""
+
+    kind = "departed"
+
+    partition: str
+    file_id: str
+    principals: list[str]
+    at: float
+
+    @property
+    def key(self) -> Key:
+        return Key(self.partition, f"departed#{self.file_id}")
+
+
 class FileStore:
-    def __init__(self, table: Table, collection: Collection) -> None:
+    """A collection's files as one audience sees them. To every method, a hidden file is one that does not exist."""
+
+    def __init__(self, table: Table, collection: Collection, audience: Audience) -> None:
         self.table = table
         self.collection = collection
+        self.audience = audience
 
-    def get(self, file_id: str, principals: list[str] | None = None) -> File:
+    def get(self, file_id: str) -> File:
         [file] = self.by_ids([file_id])
-        if file is None or not file.visible_to(principals):
+        if file is None:
             raise NotFound(f"There is no file {file_id} in this collection.")
         return file
 
     def by_ids(self, file_ids: Sequence[str]) -> list[File | None]:
         items = self.table.get_many([Key(self.collection.partition, f"file#{file_id}") for file_id in file_ids])
-        return [File.of(item) if item else None for item in items]
+        return [file if item and (file := File.of(item)).visible_to(self.audience) else None for item in items]
 
     def by_paths(self, paths: Sequence[str]) -> dict[str, File]:
         pointers = self.table.get_many([self.path_key(path) for path in paths])
         return {file.path: file for file in self.by_ids([item["file_id"] for item in pointers if item]) if file}
 
     def in_id_order(self, after: str | None = None) -> Iterator[File]:
-        return File.scan(self.table, self.collection.partition, "file#", after=after and f"file#{after}")
+        files = File.scan(self.table, self.collection.partition, "file#", after=after and f"file#{after}")
+        return (file for file in files if file.visible_to(self.audience))
 
     def in_path_order(self, prefix: str = "", after: str | None = None, page: int = 1000) -> Iterator[File]:
         pointers = scan(
@@ -56,21 +87,40 @@ class FileStore:
         for some in batched(pointers, page):
             yield from filter(None, self.by_ids([item["file_id"] for item in some]))
 
+    def counts(self) -> dict[str, int]:
+        if self.audience is EVERYONE:
+            return count_files(self.table, self.collection)
+        seen = Counter(file.status for file in (self.in_id_order() if self.audience else ()))
+        return {status: seen[status] for status in STATUSES}
+
+    def principals_of(self, file_ids: Sequence[str]) -> list[list[str]]:
+        """The principals of each of these files, hidden or not. For one that was deleted, those it had last."""
+        partition = self.collection.partition
+        items = self.table.get_many([Key(partition, f"file#{file_id}") for file_id in file_ids])
+        gone = [Key(partition, f"departed#{id}") for id, item in zip(file_ids, items, strict=True) if not item]
+        departed = [Departed.of(item) for item in self.table.get_many(gone) if item]
+        return [*(File.of(item).principals for item in items if item), *(file.principals for file in departed)]
+
     def path_key(self, path: str) -> Key:
         return Key(self.collection.partition, f"path#{path}")
 
-    def update(self, file_ids: Iterable[str], change: Callable[[File], File | None]) -> None:
-        """Applies `change` to each file that exists. Returning `None` deletes the file."""
+    def update(
+        self,
+        file_ids: Iterable[str],
+        change: Callable[[File], File | None],
+        also: Callable[[], Sequence[Write]] = tuple,
+    ) -> None:
+        """Applies `change` to each file that exists. Returning `None` deletes the file. `also` joins each write."""
 
         def attempt(some: list[str]) -> list[str]:
-            edit = FileEdit(self)
+            edit, others = FileEdit(self), also()
             for index, file in enumerate(self.by_ids(some)):
                 if edit.is_full:
-                    edit.commit()
+                    edit.commit(*others)
                     return some[index:]
                 if file:
                     edit.save(file, change(file))
-            edit.commit()
+            edit.commit(*others)
             return []
 
         for some in batched(file_ids, _FILES_A_TRANSACTION):
@@ -141,6 +191,9 @@ class FileEdit:
         self._changes.append(Change(file_id=file.id, revision=file.revision, deleted=True))
         self._move(file, file.status, "deleted")
         self._writes.append(file.delete())
+        if file.principals:
+            departed = Departed(partition=file.partition, file_id=file.id, principals=file.principals, at=time.time())
+            self._writes.append(Put(departed.item()))
 
     def _move(self, file: File, previous: str | None, status: str) -> File:
         if previous:

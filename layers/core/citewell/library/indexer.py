@@ -20,7 +20,7 @@ from citewell.library.garbage import discard
 from citewell.library.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
 from citewell.library.parts import Part
 from citewell.ports import Check, Ports, Write
-from citewell.search.snapshot import DamagedSegment, IndexedFile, SegmentRef, Snapshot
+from citewell.search.snapshot import EVERYONE, DamagedSegment, IndexedFile, SegmentRef, Snapshot
 from citewell.settings import Settings
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Publisher:
         self._table = indexer.table
         self._segments = indexer.segments
         self._collection = collection
-        self._store = FileStore(indexer.table, collection)
+        self._store = FileStore(indexer.table, collection, EVERYONE)
         self._fence = fence
 
     def publish(self) -> None:

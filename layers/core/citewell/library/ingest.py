@@ -19,6 +19,7 @@ from citewell.library.reading import FileReader
 from citewell.models.catalog import Models
 from citewell.ports import Ports
 from citewell.records import batched, delete_all
+from citewell.search.snapshot import EVERYONE
 
 _FILES_A_PART = 200
 _MAX_WARNINGS, _MAX_WARNING_CHARS = 4, 300
@@ -39,7 +40,7 @@ class Ingest:
         job = self._jobs.find(job_id)
         if job and job.status == "queued":
             job = self._intake.resume(job)
-            files = FileStore(self._table, job.target).by_ids(job.state["files"])
+            files = FileStore(self._table, job.target, EVERYONE).by_ids(job.state["files"])
             work = [
                 Outcome(file_id=file.id, revision=file.revision) for file in files if file and file.job_id == job_id
             ]
@@ -65,7 +66,7 @@ class Ingest:
         part = self._working(job_id, number)
         if part is None:
             return False
-        store = FileStore(self._table, part.collection)
+        store = FileStore(self._table, part.collection, EVERYONE)
         outcomes = {outcome.file_id: outcome for outcome in part.outcomes}
         waiting = [file_id for file_id, outcome in outcomes.items() if not (outcome.derived or outcome.error)]
         store.update(waiting, lambda file: file.but(status="processing") if outcomes[file.id].is_for(file) else file)
@@ -131,7 +132,7 @@ class Ingest:
                 return file
             return file.but(status="failed", error=error, revision=file.revision + 1)
 
-        FileStore(self._table, job.target).update(self._intake.resume(job).state["files"], give_up)
+        FileStore(self._table, job.target, EVERYONE).update(self._intake.resume(job).state["files"], give_up)
         delete_all(self._table, job.target.partition, f"part#{job.id}#")
 
     def _working(self, job_id: str, number: int) -> Part | None:

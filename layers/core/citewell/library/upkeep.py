@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 from citewell.budget import Budget
@@ -13,14 +13,14 @@ from citewell.library.collection import Collection
 from citewell.library.derived import groups_by_size
 from citewell.library.embedding import embed
 from citewell.library.file import Derived, File
-from citewell.library.file_store import FileStore, count_files
+from citewell.library.file_store import Departed, FileStore, count_files
 from citewell.library.garbage import discard
 from citewell.library.indexer import Indexer, Publisher
 from citewell.library.packs import PackWriter, Slice, read_many
 from citewell.models.catalog import Models
 from citewell.ports import MAX_TRANSACTION_ITEMS, Delete, Key, Ports, Put, Table
 from citewell.records import batched
-from citewell.search.snapshot import DamagedSegment
+from citewell.search.snapshot import EVERYONE, DamagedSegment
 
 _FILES_A_STEP = 200
 
@@ -37,7 +37,7 @@ class Upkeep:
 
     def reindex(self, job: Job, budget: Budget) -> bool:
         """Embeds the files that have another model's vectors, then swaps in a new index. Queries go on meanwhile."""
-        store = FileStore(self._table, job.target)
+        store = FileStore(self._table, job.target, EVERYONE)
         name = self._models.embedder_name
         working = {
             file_id: Derived.model_validate(derived) for file_id, derived in job.state.get("working", {}).items()
@@ -90,21 +90,17 @@ class Upkeep:
         # The last folded entry stays, because the next number comes from it. Recent ones stay for runs in flight.
         cutoff = time.time() - self._settings.grace_seconds
         entries = LogEntry.scan(self._table, collection.partition, "change#")
-        for old in batched((e for e in entries if e.number < folded and e.at < cutoff), MAX_TRANSACTION_ITEMS):
-            self._table.transact([Delete(entry.key) for entry in old])
+        keys = [entry.key for entry in entries if entry.number < folded and entry.at < cutoff]
+        # No run that quotes these is kept any more.
+        departed = Departed.scan(self._table, collection.partition, "departed#")
+        keys += [file.key for file in departed if file.at < cutoff - self._settings.retention_seconds]
+        for old in batched(keys, MAX_TRANSACTION_ITEMS):
+            self._table.transact(list(map(Delete, old)))
 
     def _repack(self, job: Job, budget: Budget) -> bool | None:
         """Whether every blob could be looked at, or `None` when there is more to do in another step."""
-        collection, store = job.target, FileStore(self._table, job.target)
-        # Only the job that wrote a pack ever adds a reference to it, so the packs of ended jobs only lose them.
-        busy = tuple(collection.packs_of(other.id) for other in self._jobs.open())
-        settled = time.time() - min(self._settings.grace_seconds, 900)
-        blobs = [blob for folder in ("packs/", "segments/") for blob in self._blobs.list(collection.folder + folder)]
-        sizes = {blob.key: blob.size for blob in blobs if blob.modified <= settled and not blob.key.startswith(busy)}
-        live = Counter({ref.blob: sizes.get(ref.blob, 1) for ref in read_manifest(self._table, collection).segments})
-        for file in store.in_id_order():
-            for piece in file.slices:
-                live[piece.blob] += piece.length
+        collection, store = job.target, FileStore(self._table, job.target, EVERYONE)
+        sizes, live, saw_all = self._usage(job)
         holed = {key for key, size in sizes.items() if 0 < live[key] < size}
         movers = (file for file in store.in_id_order() if any(piece.blob in holed for piece in file.slices))
         pack = PackWriter(self._blobs, collection.packs_of(job.id))
@@ -118,7 +114,46 @@ class Upkeep:
                 return None
         for keys in batched((key for key in sizes if key in holed or not live[key]), 1000):
             self._table.transact([discard(self._settings, *keys)])
-        return all(blob.key in sizes or blob.key.startswith(collection.packs_of(job.id)) for blob in blobs)
+        return saw_all
+
+    def unused(self, job: Job, budget: Budget) -> list[str] | None:
+        """The collection's blobs that nothing points to, or `None` if another indexer stayed at work."""
+        segments: list[str] = []
+
+        def find_segments(_: Publisher) -> None:
+            live = {ref.blob for ref in read_manifest(self._table, job.target).segments}
+            segments.extend(b.key for b in self._blobs.list(f"{job.target.folder}segments/") if b.key not in live)
+
+        # Only the indexer writes segments, so under its lease none is on its way into the manifest.
+        if not self._indexer.alone(job.target, find_segments, budget):
+            return None
+        sizes, live, _ = self._usage(job)
+        return list({*segments, *(key for key in sizes if not live[key])})
+
+    def _usage(self, job: Job) -> tuple[dict[str, int], Counter[str], bool]:
+        """The sizes of the blobs that can gain no reference, the bytes in use of each, and whether those are all."""
+        collection = job.target
+        # Only the job that wrote a pack ever adds a reference to it, so the packs of ended jobs only lose them.
+        busy = tuple(collection.packs_of(other.id) for other in self._jobs.open() if other.id != job.id)
+        blobs = [blob for folder in ("packs/", "segments/") for blob in self._blobs.list(collection.folder + folder)]
+        # An upload's bytes are stored before its job is, and a segment before its manifest.
+        long_ago = time.time() - min(self._settings.grace_seconds, 900)
+
+        @cache
+        def is_done(writer_id: str) -> bool:
+            writer = self._jobs.find(writer_id)
+            return writer is not None and (writer.id == job.id or not writer.is_open)
+
+        sizes = {
+            blob.key: blob.size
+            for blob in blobs
+            if not blob.key.startswith(busy) and (blob.modified <= long_ago or is_done(blob.key.split("/")[-2]))
+        }
+        live = Counter({ref.blob: sizes.get(ref.blob, 1) for ref in read_manifest(self._table, collection).segments})
+        for file in FileStore(self._table, collection, EVERYONE).in_id_order():
+            for piece in file.slices:
+                live[piece.blob] += piece.length
+        return sizes, live, len(sizes) == len(blobs)
 
 
 def _relocated(moved: dict[Slice, Slice], file: File) -> File:

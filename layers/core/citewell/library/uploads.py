@@ -7,17 +7,17 @@ import time
 from contextlib import suppress
 
 from citewell.clock import new_id
-from citewell.errors import InvalidRequest, NotFound, Unauthorized
+from citewell.errors import Forbidden, InvalidRequest, NotFound, Unauthorized
 from citewell.jobs import Job
 from citewell.library import packs
 from citewell.library.collection import Collection
 from citewell.library.file import File
 from citewell.library.file_store import FileStore
-from citewell.library.intake import Arrival, Intake, check_size
+from citewell.library.intake import Arrival, Incoming, Intake, check_size, labels_of
 from citewell.library.packs import PackWriter, Slice
 from citewell.ports import BlobMissing, ConditionFailed, Key, Ports
 from citewell.records import Record
-from citewell.search.snapshot import Metadata
+from citewell.search.snapshot import Audience, Metadata
 
 UPLOAD_SECONDS = 3600
 
@@ -29,8 +29,8 @@ class Upload(Record, frozen=True):
     home: str
     path: str
     size: int
-    metadata: Metadata
-    principals: list[str]
+    metadata: Metadata | None
+    principals: list[str] | None
     token_hash: str
     file_id: str | None = None
 
@@ -53,20 +53,17 @@ class Uploads:
         self._blobs = ports.blobs
         self._intake = intake
 
-    def start(
-        self, collection: Collection, path: str, size: int, metadata: Metadata | None, principals: list[str] | None
-    ) -> tuple[Upload, str]:
+    def start(self, collection: Collection, audience: Audience, file: Incoming, size: int) -> tuple[Upload, str]:
         """The upload, and the token that lets its holder send the bytes through the API without a key."""
-        collection.check_principals(principals)
-        check_size(path, size)
+        self._intake.check(collection, audience, [file])
+        check_size(file.path, size)
         token = secrets.token_urlsafe(32)
         upload = Upload(
             id=new_id("upl"),
             home=collection.home,
-            path=path,
+            path=file.path,
             size=size,
-            metadata=metadata or {},
-            principals=principals or [],
+            **labels_of(file),
             token_hash=_hash(token),
             expires_at=time.time() + UPLOAD_SECONDS,
         )
@@ -79,13 +76,18 @@ class Uploads:
             raise Unauthorized("This upload URL is wrong or has expired. Start the upload again.")
         return upload
 
-    def finish(self, collection: Collection, upload_id: str) -> File:
+    def finish(self, collection: Collection, audience: Audience, upload_id: str) -> File:
         upload = self._find(upload_id)
         if upload is None or upload.home != collection.home:
             raise NotFound(f"There is no upload {upload_id} in this collection. An upload expires after an hour.")
         if upload.file_id:
-            return FileStore(self._table, collection).get(upload.file_id)
-        collection.check_principals(upload.principals or None)
+            return FileStore(self._table, collection, audience).get(upload.file_id)
+        if audience is not None and not set(upload.principals or ()) <= set(audience):
+            raise Forbidden("principals: this key may name only its allowed_principals.")
+        keeps = upload.principals is None
+        self._intake.check(
+            collection, audience, [Incoming(upload.path, b"", None, upload.principals or None, keep_labels=keeps)]
+        )
         job = Job(type="ingest", collection=collection)
         pack = PackWriter(self._blobs, collection.packs_of(job.id))
         # A signed URL can be used again, so only a copy is safe to check and keep.
@@ -104,7 +106,7 @@ class Uploads:
             digest.update(chunk)
         described = upload.model_dump(include={"path", "metadata", "principals"})
         arrival = Arrival(id=new_id("fil"), sha256=digest.hexdigest(), original=original, **described)
-        _, [file] = self._intake.admit(job, pack, [arrival])
+        _, [file] = self._intake.admit(job, audience, pack, [arrival])
         with suppress(ConditionFailed):
             self._table.transact([upload.but(file_id=file.id).put()])
         self._blobs.delete([upload.blob])

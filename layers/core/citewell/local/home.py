@@ -54,7 +54,7 @@ def _widths(settings: Settings) -> Widths:
     # A run's time limit starts when it does, so one that would only wait for a core or the model is better queued.
     runs = 4 * (max(cores, settings.models.openai_max_concurrent) if settings.models.openai_model else cores)
     return Widths(
-        workflows={"research": runs, "ingest": 32},
+        workflows={"research": runs, "ingest": 32, "transfer": 64},
         tasks={"ingest.parse": min(max(2, cores), 8), "ingest.embed": embedders},
     )
 

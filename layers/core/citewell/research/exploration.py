@@ -6,7 +6,7 @@ from citewell.library.file_store import FileStore
 from citewell.research.findings import Findings
 from citewell.research.guided.reading import Reading
 from citewell.search.filters import matches
-from citewell.search.snapshot import Scope, Snapshot
+from citewell.search.snapshot import EVERYONE, Scope, Snapshot
 from citewell.search.view import View
 
 
@@ -30,13 +30,15 @@ def note_unready_files(findings: Findings, store: FileStore, counts: dict[str, i
     waiting = counts["pending"] + counts["processing"]
     coverage = findings.coverage
     if coverage is None:
-        if waiting and scope == Scope():
+        if waiting and scope != Scope(principals=EVERYONE):
+            waiting = sum(file.in_progress and matches(scope.filter, file.attributes()) for file in store.in_id_order())
+        if waiting:
             findings.warnings.append(f"Files still being processed were not searched: {waiting}.")
         return
     if not waiting and not counts["failed"]:
         return
     indexed = {file.id for file in view.files()}
-    others = (file for file in store.in_id_order() if file.id not in indexed and file.visible_to(scope.principals))
+    others = (file for file in store.in_id_order() if file.id not in indexed)
     if missing := sum(scope.filter is None or matches(scope.filter, file.attributes()) for file in others):
         coverage.files_unavailable += missing
         coverage.files_in_scope += missing

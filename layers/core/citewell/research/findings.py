@@ -19,6 +19,8 @@ class Step(BaseModel):
     """Paths of the files that this step added, best first."""
     origin: str | None = None
     """The id of the file whose words and path are in `query`."""
+    informed_by: list[str] = []
+    """The ids of the files that a model had read when it worded `query`."""
     paths: dict[str, str] = {}
     """Each file that the step names, by id, so that a deleted one can be taken out."""
 

@@ -23,6 +23,7 @@ _STAGES = {
 }
 MAX_QUEUED_SECONDS = 600
 RESTART_SECONDS = 30
+_NOT_LISTED = ("answer", "sources", "report", "request", "withheld")
 STOPPED = Unavailable("The cluster stopped this research before it ended. It is not billed. Start it again.").failure()
 
 
@@ -36,6 +37,8 @@ class Run(Record, frozen=True):
     mode: Mode
     request: Query | None
     """`None` when it is too large for the item, and stored as a blob."""
+    sent: list[str] | None = None
+    """The fields of the request that its caller sent."""
     seconds: float
     awaited: bool = False
     """Started by Answer: it has no events, is not listed, and ends when its caller leaves."""
@@ -66,7 +69,7 @@ class Run(Record, frozen=True):
 
     @property
     def folder(self) -> str:
-        return f"runs/{self.id}/"
+        return folder_of(self.id)
 
     @property
     def is_final(self) -> bool:
@@ -138,6 +141,8 @@ class Run(Record, frozen=True):
             "mode": self.mode,
             "progress": self.progress,
             **self.as_answer(result),
+            "request": result.get("request"),
+            "withheld": result.get("withheld", False),
             "error": self.error,
             "created_at": iso(self.created_at),
             "updated_at": iso(self.updated_at),
@@ -154,8 +159,12 @@ class Run(Record, frozen=True):
         }
 
     def as_summary(self) -> dict[str, Any]:
-        shown = {name: value for name, value in self.as_json({}).items() if name not in ("answer", "sources", "report")}
+        shown = {name: value for name, value in self.as_json({}).items() if name not in _NOT_LISTED}
         return shown | {"query": self.query}
+
+
+def folder_of(run_id: str) -> str:
+    return f"runs/{run_id}/"
 
 
 def run_key(run_id: str) -> Key:

@@ -12,13 +12,15 @@ from citewell.access.overrides import read_overrides
 from citewell.budget import Budget, OutOfTime
 from citewell.errors import Conflict, InvalidRequest, ModelError, NotFound, RateLimited, Unavailable
 from citewell.library.collection import Collection
+from citewell.library.erased import Erased, being_erased
 from citewell.library.file_store import count_files
 from citewell.models.catalog import Models
 from citewell.ports import Key, Ports, Write
 from citewell.records import Listing, Record, paged, position_in, retrying
+from citewell.research.disclosure import files_in, is_withheld, may_start
 from citewell.research.query import Query
 from citewell.research.run import RESTART_SECONDS, STOPPED, Run, Status
-from citewell.research.store import RunStore, launch_of
+from citewell.research.store import RunStore, launch_of, no_such_run
 
 _IDEMPOTENCY_SECONDS = 86_400
 _INLINE_REQUEST_BYTES = 8192
@@ -70,6 +72,7 @@ class Runs:
             query=query.query,
             mode=query.mode,
             request=Query(**dict(query)) if len(request) <= _INLINE_REQUEST_BYTES else None,
+            sent=sorted(query.model_fields_set),
             seconds=query.seconds(self._settings),
             awaited=idempotency is None,
         )
@@ -109,12 +112,22 @@ class Runs:
     def get(self, key: ApiKey, collection: Collection, run_id: str, *, awaited: bool = False) -> Run:
         run = self._store.find(run_id)
         is_here = run and run.collection.full_name == collection.full_name and run.awaited == awaited
-        if run and is_here and (key.is_cluster_key or run.key_id == key.id):
+        if run and is_here and self._may_read(key, run):
             return run
-        raise NotFound(f"There is no run {run_id} for this key. Runs are deleted some time after they end.")
+        raise no_such_run(run_id)
 
-    def show(self, run: Run) -> dict[str, Any]:
-        return run.as_json(self._store.result(run))
+    def result(self, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
+        """The stored result with the run's request, or only `withheld` when this key may no longer see its quotes."""
+        request, result = self._store.request(run), self._store.result(run)
+        if result and self._quotes_erased(collection, run, being_erased(self._table, collection)):
+            raise no_such_run(run.id)
+        if result and is_withheld(self._table, key, collection, request, result):
+            return {"withheld": True}
+        sent = set(run.sent or request.model_dump(exclude_defaults=True))
+        return result | {"request": request.model_dump(include=sent, exclude={"query_image": {"data"}})}
+
+    def show(self, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
+        return run.as_json(self.result(key, collection, run))
 
     def page(
         self, key: ApiKey, collection: Collection, status: Status | None, limit: int, cursor: str | None
@@ -123,7 +136,16 @@ class Runs:
         runs = self._store.newest_first(
             collection.full_name, owner, position_in(cursor), limit + 1 if status is None else 500
         )
-        return paged((run for run in runs if status in (None, run.status)), limit, lambda run: run.id)
+        erased = being_erased(self._table, collection)
+        wanted = (run for run in runs if status in (None, run.status) and self._may_read(key, run))
+        return paged(
+            (run for run in wanted if not self._quotes_erased(collection, run, erased)), limit, lambda run: run.id
+        )
+
+    def delete(self, run: Run) -> None:
+        if not run.is_final:
+            raise Conflict(f"This run is {run.status}. Cancel it, or wait until it has ended.", retryable=True)
+        self._store.forget(run)
 
     def cancel(self, run: Run) -> Run:
         return self._store.change(run.id, Run.request_cancel) or run
@@ -148,6 +170,21 @@ class Runs:
             self._ports.workflows.start(launch.workflow, launch.name, launch.state)
         elif current and current.is_final:
             self._ports.workflows.stop(launch.workflow, launch.name)
+
+    def _may_read(self, key: ApiKey, run: Run) -> bool:
+        if key.is_cluster_key and key.allowed_principals is None:
+            return True
+        return (key.is_cluster_key or run.key_id == key.id) and may_start(key, self._store.request(run))
+
+    def _quotes_erased(self, collection: Collection, run: Run, erased: list[Erased]) -> bool:
+        """Such a run is gone from the moment of the request, although the erasure job deletes it a little later."""
+        if not (erased and run.result):
+            return False
+        try:
+            quoted = files_in(self._store.result(run), self._table, collection)
+        except NotFound:
+            return True
+        return any(file.file_id in quoted for file in erased)
 
     def _free_slot(self, key: ApiKey, run: Run, active: dict[str, str]) -> str:
         """A capped key has numbered slots, each taken by a conditional write, so a race cannot pass the cap."""

@@ -14,7 +14,6 @@ from citewell.ports import Ports
 from citewell.research.exploration import Exploration, Lane, note_unready_files
 from citewell.research.guided import hops, reading
 from citewell.research.modes import recall, standard, ultra
-from citewell.research.query import Query
 from citewell.research.run import EXPLORING, PLANNING, SYNTHESIZING, Run
 from citewell.research.store import RunStore
 from citewell.research.synthesis import Synthesis
@@ -46,7 +45,7 @@ class Stages:
         return self._stage(state, SYNTHESIZING, self._synthesize)
 
     def _plan(self, run: Run, budget: Budget) -> None:
-        image, chat = self._request(run).query_image, self._models.chat("vision")
+        image, chat = self._store.request(run).query_image, self._models.chat("vision")
         if image and chat and run.image_description is None:
             description = describe_image(chat, image.media_type, image.decoded(), budget)[:4000]
             tokens = (budget.input_tokens, budget.output_tokens)
@@ -55,14 +54,14 @@ class Stages:
     def _explore(self, run: Run, budget: Budget) -> State | None:
         question = "\n\n".join(filter(None, [run.query, run.image_description]))
         counts = count_files(self._table, run.collection)
-        scope, snapshot = self._request(run).scope_in(run.collection), self._index.pin(run.collection)
+        scope, snapshot = self._store.request(run).scope_in(run.collection), self._index.pin(run.collection)
         view = self._index.view(run.collection, scope, snapshot)
         findings = _MODES[run.mode](question, view, self._models, budget)
         guided = self._models.chat() is not None
         if guided and run.mode == "ultra":
             findings = hops.extend(question, findings, view, self._models, budget)
         findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
-        note_unready_files(findings, FileStore(self._table, run.collection), counts, scope, view)
+        note_unready_files(findings, FileStore(self._table, run.collection, scope.principals), counts, scope, view)
         lanes = min(_MAX_LANES, len(findings.ranked_files)) if guided else 0
         exploration = Exploration(
             question=question,
@@ -78,7 +77,7 @@ class Stages:
         if self._blobs.size(f"{run.folder}lane-{lane}") is not None:
             return
         explored = self._explored(run)
-        view = self._index.view(run.collection, self._request(run).scope_in(run.collection), explored.snapshot)
+        view = self._index.view(run.collection, self._store.request(run).scope_in(run.collection), explored.snapshot)
         # Dealt out in turn, so that all lanes start with the likeliest files.
         file_ids = explored.findings.ranked_files[lane :: explored.lanes]
         verdicts = reading.read_files(explored.question, file_ids, view, self._models, budget)
@@ -92,7 +91,7 @@ class Stages:
             explored.findings = reading.combine(explored.findings, [lane.reading for lane in lanes])
         for tokens in (run.tokens, explored.tokens, *(lane.tokens for lane in lanes)):
             budget.spend(*tokens)
-        self._synthesis.conclude(run, self._request(run), explored, budget)
+        self._synthesis.conclude(run, self._store.request(run), explored, budget)
 
     def _stage(self, state: State, step: int, work: Callable[[Run, Budget], State | None]) -> State:
         """A passing failure is raised, for the workflow to retry. Any other ends the run."""
@@ -123,9 +122,6 @@ class Stages:
         assert run.deadline
         to_write = min(60.0, run.seconds / 4) if self._models.chat() else min(10.0, run.seconds / 5)
         return Budget(run.deadline, every(0.4, canceled), run.deadline - (to_write if run.step < SYNTHESIZING else 0))
-
-    def _request(self, run: Run) -> Query:
-        return run.request or Query.model_validate_json(self._blobs.get(run.folder + "request"))
 
     def _explored(self, run: Run) -> Exploration:
         return Exploration.model_validate_json(self._blobs.get(run.folder + "exploration"))

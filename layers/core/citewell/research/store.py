@@ -1,6 +1,7 @@
 """Stores runs. Each change is one transaction with its events, its credits and the lists that the run is on."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -8,15 +9,24 @@ from itertools import takewhile
 from typing import Any
 
 from citewell.access.usage import book_credits, settle_credits
+from citewell.budget import Budget
+from citewell.errors import NotFound
 from citewell.events import Event, Launch
-from citewell.ports import ABSENT, ConditionFailed, Delete, Key, Ports, Put, Write
+from citewell.library.collection import Collection
+from citewell.ports import ABSENT, BlobMissing, ConditionFailed, Delete, Key, Ports, Put, Write
 from citewell.records import batched, require_format, retrying, scan
-from citewell.research.run import Run, run_key
+from citewell.research.query import Query
+from citewell.research.run import Run, folder_of, run_key
 from citewell.settings import Settings
 
 RESULT_FORMAT = 1
 _ACTIVE, _ENDED = "open#runs", "ended#runs"
 _WAITER_SECONDS = 20
+_FILE_ID = re.compile(r"fil_[0-9A-Z]{26}")
+
+
+def no_such_run(run_id: str) -> NotFound:
+    return NotFound(f"There is no run {run_id} for this key. Runs are deleted some time after they end.")
 
 
 def launch_of(run: Run) -> Launch:
@@ -53,10 +63,13 @@ class RunStore:
 
         return attempt() if also else retrying(attempt)
 
+    def request(self, run: Run) -> Query:
+        return run.request or Query.model_validate_json(self._read(run, run.folder + "request"))
+
     def result(self, run: Run) -> dict[str, Any]:
         if run.result is None:
             return {}
-        result: dict[str, Any] = json.loads(self._blobs.get(run.result))
+        result: dict[str, Any] = json.loads(self._read(run, run.result))
         require_format("A stored answer", result["format"], RESULT_FORMAT)
         return result
 
@@ -90,18 +103,50 @@ class RunStore:
         waiter = self._table.get(Key(run.key.pk, "waiter"))
         return waiter is None or bool(waiter["until"] < time.time())
 
+    def forget(self, run: Run) -> None:
+        """Deletes an ended run. It stays on the list of ended runs, so the cleanup finds what a crash here leaves."""
+        writes: list[Write] = [run.delete(), Delete(Key(run.key.pk, "waiter")), *map(Delete, _listings(run))]
+        writes += settle_credits(run.key_id, run.id, run.usage["credits"]) if run.usage else []
+        with suppress(ConditionFailed):
+            self._table.transact(writes)
+        self._delete_blobs(run.id)
+
     def forget_expired(self) -> int:
         cutoff, count = time.time() - self._retention, 0
         for entry in takewhile(lambda entry: entry["completed_at"] <= cutoff, scan(self._table, _ENDED)):
-            writes: list[Write] = [Delete(Key(_ENDED, entry["sk"]))]
             if run := Run.load(self._table, run_key(entry["run_id"])):
-                self._blobs.delete([blob.key for blob in self._blobs.list(run.folder)])
-                writes += [run.delete(), Delete(Key(run.key.pk, "waiter")), *map(Delete, _listings(run))]
-                writes += settle_credits(run.key_id, run.id, run.usage["credits"]) if run.usage else []
-            with suppress(ConditionFailed):
-                self._table.transact(writes)
+                self.forget(run)
                 count += 1
+            else:
+                self._delete_blobs(entry["run_id"])
+            self._table.transact([Delete(Key(_ENDED, entry["sk"]))])
         return count
+
+    def forget_files(self, collection: Collection, file_ids: set[str], since: float, budget: Budget) -> None:
+        """Deletes the ended runs that quote these files, and what any other run's stages kept of them."""
+        for entries in batched(scan(self._table, _ENDED, after=f"{since:017.6f}"), 100):
+            for item in self._table.get_many([run_key(entry["run_id"]) for entry in entries]):
+                budget.check()
+                if not item or (run := Run.of(item)).collection.full_name != collection.full_name:
+                    continue
+                keys = [blob.key for blob in self._blobs.list(run.folder) if not blob.key.endswith("/request")]
+                naming = [
+                    key for key in keys if not file_ids.isdisjoint(_FILE_ID.findall(self._blobs.get(key).decode()))
+                ]
+                # A result of the first format names no files when it was asked for without sources.
+                if naming and run.result and (run.result in naming or "files" not in self.result(run)):
+                    self.forget(run)
+                else:
+                    self._blobs.delete(naming)
+
+    def _delete_blobs(self, run_id: str) -> None:
+        self._blobs.delete([blob.key for blob in self._blobs.list(folder_of(run_id))])
+
+    def _read(self, run: Run, blob: str) -> bytes:
+        try:
+            return self._blobs.get(blob)
+        except BlobMissing:
+            raise no_such_run(run.id) from None
 
     def _is_kept(self, run: Run) -> bool:
         return run.completed_at is None or time.time() < run.completed_at + self._retention

@@ -35,20 +35,24 @@ class Synthesis:
 
     def conclude(self, run: Run, request: Query, explored: Exploration, budget: Budget) -> None:
         question, position = explored.question, explored.snapshot.position
-        findings = _without(explored.findings, self._deleted(run, explored.findings, position)[0])
+        store = FileStore(self._table, run.collection, request.principals)
+        findings = _without(explored.findings, self._gone(store, explored.findings, position)[0])
         draft = self._write(question, findings, budget)
         searched_web = False
         if not draft.cited and request.web_search == "use_if_needed":
             findings, draft, searched_web = self._try_the_web(run.query, question, findings, draft, budget)
-
         attempts = count()
 
         def finish() -> None:
             nonlocal findings, draft
-            gone, last = self._deleted(run, findings, position)
-            if gone:
-                findings = _without(findings, gone)
-                draft = self._without_quotes(draft, gone, question, findings, budget)
+            gone, last = self._gone(store, findings, position)
+            while gone:
+                before, findings = findings, _without(findings, gone)
+                # Any sentence may rest on what the writer was shown, whether or not it cites it.
+                if (findings.evidence, findings.chain) != (before.evidence, before.chain):
+                    findings.warnings.append("A file was deleted or hidden during this run, and is left out.")
+                    draft = self._write(question, findings, budget)
+                gone, last = self._gone(store, findings, position)
             in_scope = findings.coverage.files_in_scope if findings.coverage else 0
             tokens = {"input_tokens": budget.input_tokens, "output_tokens": budget.output_tokens}
             usage = {"credits": request.credits(in_scope, searched_web), **tokens}
@@ -90,32 +94,23 @@ class Synthesis:
         from_web.parts.insert(0, "The files do not answer this question. From the web:\n\n")
         return findings.model_copy(update={"evidence": pages, "chain": []}), from_web, True
 
-    def _deleted(self, run: Run, findings: Findings, position: int) -> tuple[dict[str, str | None], int]:
-        """The paths, by id, of named files that have gone since the run pinned the index; and the log's position."""
-        if not self._collections.is_live(run.collection):
+    def _gone(self, store: FileStore, findings: Findings, position: int) -> tuple[dict[str, str | None], int]:
+        """Paths, by id, of named files deleted or hidden since the run pinned the index; and the log's position."""
+        if not self._collections.is_live(store.collection):
             raise Canceled
-        entries = changes_after(self._table, run.collection, position)
-        quoted = {evidence.file_id: evidence.path for evidence in (*findings.evidence, *findings.chain)}
-        quoted |= {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
-        retired = list({e.change.file_id for e in entries if e.change.deleted and e.change.file_id in quoted})
-        # Reprocessing retires a file's text too, but the file is still there.
-        files = FileStore(self._table, run.collection).by_ids(retired)
-        gone = {file_id: quoted[file_id] for file_id, file in zip(retired, files, strict=True) if file is None}
+        entries = changes_after(self._table, store.collection, position)
+        named = _named_files(findings)
+        # Reprocessing and edits are in the log too, so the file's record decides.
+        changed = list({entry.change.file_id for entry in entries if entry.change.file_id in named})
+        gone = {
+            file_id: named[file_id] for file_id, file in zip(changed, store.by_ids(changed), strict=True) if not file
+        }
         return gone, entries[-1].number if entries else position
 
-    def _without_quotes(
-        self, draft: Draft, gone: dict[str, str | None], question: str, findings: Findings, budget: Budget
-    ) -> Draft:
-        kept = [part for part in draft.parts if isinstance(part, str) or part.file_id not in gone]
-        if findings.coverage:
-            return listing.write(question, findings)
-        if len(kept) == len(draft.parts):
-            return draft
-        warnings = [*draft.warnings, "A file was deleted while this run was working, so its citations were removed."]
-        if draft.writer == "model":
-            return Draft(parts=kept, writer="model", warnings=warnings)
-        # An extractive answer is made of the file's own words, so those must go too.
-        return extractive.write(question, findings, self._models, budget).model_copy(update={"warnings": warnings})
+
+def _named_files(findings: Findings) -> dict[str, str | None]:
+    quoted = {quote.file_id: quote.path for quote in (*findings.evidence, *findings.chain) if quote.file_id}
+    return quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
 
 
 def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
@@ -126,9 +121,14 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
             "evidence": evidence,
             "chain": [quote for quote in findings.chain if quote.file_id not in gone],
             "steps": [
-                step.model_copy(update={"found": [path for path in step.found if path not in paths]})
+                step.model_copy(
+                    update={
+                        "found": [path for path in step.found if path not in paths],
+                        "paths": {file_id: path for file_id, path in step.paths.items() if file_id not in gone},
+                    }
+                )
                 for step in findings.steps
-                if step.origin not in gone
+                if step.origin not in gone and gone.keys().isdisjoint(step.informed_by)
             ],
             "coverage": findings.coverage and findings.coverage.model_copy(update={"files_matched": len(evidence)}),
         }
@@ -141,4 +141,9 @@ def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
     result = render(draft.parts, findings.evidence, with_sources=request.return_sources)
     if findings.coverage and request.return_sources:
         result["more_matches"] = [quote.as_source() for quote in findings.evidence[MAX_SOURCES:]]
-    return result | {"format": RESULT_FORMAT, "report": report}
+    listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
+    files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited}
+    files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}
+    # A model's words may rest on any passage that it was shown.
+    files |= _named_files(findings).keys() if draft.writer == "model" else set()
+    return result | {"format": RESULT_FORMAT, "report": report, "files": sorted(filter(None, files))}

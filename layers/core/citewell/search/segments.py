@@ -16,6 +16,7 @@ from citewell.errors import Unavailable
 from citewell.models.catalog import Models
 from citewell.ports import BlobMissing, Blobs
 from citewell.search.segment import Segment, write_segment
+from citewell.search.segment_cache import cached_path, cached_paths, drop_stale_copies
 from citewell.search.snapshot import DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
 from citewell.search.view import View
 from citewell.search.visibility import Visibility
@@ -112,7 +113,7 @@ class Segments:
     @contextmanager
     def _cached(self, ref: SegmentRef) -> Iterator[IO[bytes]]:
         """The segment's bytes, checked."""
-        path = self._folder / f"{ref.sha256}.segment"
+        path = cached_path(self._folder, ref.blob)
         try:
             cached = path.open("rb")
         except FileNotFoundError:
@@ -142,13 +143,14 @@ class Segments:
             raise DamagedSegment(ref)
 
     def _trim_disk(self) -> None:
+        drop_stale_copies(self._folder, self._blobs)
         cached = []
         for path in self._folder.glob("scratch-*"):
             # A killed process leaves its scratch folders behind.
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                     shutil.rmtree(path, ignore_errors=True)
-        for path in self._folder.glob("*.segment"):
+        for path in cached_paths(self._folder):
             with suppress(FileNotFoundError):
                 cached.append((path.stat(), path))
         total = 0

@@ -1,5 +1,6 @@
 """What the library hands to the index: files to store, and the state of a collection to search."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -7,6 +8,17 @@ from pydantic import BaseModel
 from citewell.library.document import Passage
 
 Metadata = dict[str, str | bool | int | float | list[str]]
+
+
+Audience = list[str] | None
+"""The principals on whose behalf something is read. A file is visible when it names one of them."""
+
+EVERYONE: Audience = None
+"""No file is hidden. For the product's own work, and for collections without access control."""
+
+
+def may_see(audience: Audience, principals: Iterable[str]) -> bool:
+    return audience is None or not set(audience).isdisjoint(principals)
 
 
 class FileAttributes(BaseModel, frozen=True):
@@ -61,10 +73,10 @@ class Snapshot(BaseModel, frozen=True):
 
 
 class Scope(BaseModel, frozen=True):
-    """Which files a query may see. With `principals` of `None`, access rules hide nothing."""
+    """Which files a query may see."""
 
+    principals: Audience
     filter: dict[str, Any] | None = None
-    principals: list[str] | None = None
 
 
 class DamagedSegment(Exception):

@@ -215,7 +215,10 @@ class RunState(Shape):
 
 
 class Run(Answer, RunState):
-    pass
+    request: dict[str, Any] | None = Field(None, description="The body that started it, without an image's data.")
+    withheld: bool = Field(
+        False, description="One of its files has since been hidden from its principals, so its answer is not shown."
+    )
 
 
 class RunSummary(RunState):

@@ -11,6 +11,7 @@ from citewell.library.formats.catalog import LIMITS
 from citewell.library.packs import ALONE_BYTES, PackWriter, Slice
 from citewell.ports import Ports
 from citewell.records import batched
+from citewell.search.snapshot import EVERYONE
 from citewell.transfer.archive import Archive, bad_archive
 
 
@@ -26,7 +27,7 @@ class CollectionBuilder:
         self.job_id = job_id
         self.count = 0
         self._blobs = ports.blobs
-        self._store = FileStore(ports.table, collection)
+        self._store = FileStore(ports.table, collection, EVERYONE)
         self._waiting: list[File] = []
         self._seen: set[str] = set()
         ports.table.transact([collection.put()])

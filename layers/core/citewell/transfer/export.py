@@ -22,6 +22,7 @@ from citewell.library.file_store import FileStore
 from citewell.library.packs import ALONE_BYTES, Slice
 from citewell.models.catalog import Models
 from citewell.ports import Ports
+from citewell.search.snapshot import EVERYONE
 from citewell.transfer import layout
 from citewell.transfer.layout import CollectionRow, Content, FileRow
 from citewell.transfer.progress import Progress
@@ -36,7 +37,7 @@ class _Listed:
 
     def __init__(self, ports: Ports, collection: Collection) -> None:
         self.collection = collection
-        self._store = FileStore(ports.table, collection)
+        self._store = FileStore(ports.table, collection, EVERYONE)
         self._position = last_change(ports.table, collection)
         self._files = {file.id: file.model_dump_json() for file in self._store.in_id_order()}
 

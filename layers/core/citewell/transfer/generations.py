@@ -8,6 +8,7 @@ from citewell.clock import iso, new_id
 from citewell.errors import Conflict, NotFound
 from citewell.jobs import Job, Jobs, JobType
 from citewell.library.root import read_root
+from citewell.library.write_guard import fail_writes_under_way
 from citewell.ports import Check, Delete, Key, Table, Write
 from citewell.records import Record, delete_all, retrying
 
@@ -55,7 +56,7 @@ class Generations:
             root = read_root(self._table)
             self.require_free()
             locked = root.but(transfer=job.id, frozen=job_type != "library_export")
-            self._table.transact([locked.put(), *job.writes(None), job.launch().put()])
+            self._table.transact([locked.put(), *job.writes(None), job.launch().put(), *fail_writes_under_way()])
             return job
 
         return retrying(attempt)

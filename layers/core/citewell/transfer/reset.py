@@ -18,6 +18,7 @@ from citewell.library.root import read_root
 from citewell.library.upkeep import compacted_key
 from citewell.ports import Delete, Ports
 from citewell.research.runs import Runs
+from citewell.search.snapshot import EVERYONE
 from citewell.transfer.flags import ResetFlags
 from citewell.transfer.generations import Generations
 
@@ -109,7 +110,7 @@ class Reset:
     def _count(self, collection: Collection, flags: ResetFlags, budget: Budget) -> Counter[str]:
         """Also sets aside the originals that are to outlive their documents."""
         counts: Counter[str] = Counter()
-        for file in FileStore(self._table, collection).in_id_order():
+        for file in FileStore(self._table, collection, EVERYONE).in_id_order():
             budget.check()
             counts["documents_deleted"] += flags.delete_documents
             if file.original and _kind(file) in flags.originals:
@@ -126,7 +127,7 @@ class Reset:
         return counts
 
     def _drop_originals(self, collection: Collection, flags: ResetFlags) -> None:
-        store = FileStore(self._table, collection)
+        store = FileStore(self._table, collection, EVERYONE)
         holders = [file.id for file in store.in_id_order() if file.original and _kind(file) in flags.originals]
         store.update(holders, lambda file: file.but(original=None))
         # The next cleanup then repacks the collection, and the bytes leave storage.

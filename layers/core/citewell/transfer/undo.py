@@ -11,6 +11,7 @@ from citewell.library.root import read_root
 from citewell.ports import Table
 from citewell.records import batched, retrying
 from citewell.research.runs import Runs
+from citewell.search.snapshot import EVERYONE
 from citewell.transfer.generations import Generations
 from citewell.transfer.holdings import collections_in, holdings_of
 
@@ -44,7 +45,7 @@ class Undo:
 
     def _ingest_again(self, collection: Collection, budget: Budget) -> None:
         """Files whose ingest was canceled when their library was replaced would otherwise wait for ever."""
-        store = FileStore(self._table, collection)
+        store = FileStore(self._table, collection, EVERYONE)
         for file_ids in batched([file.id for file in store.in_id_order() if file.in_progress], _FILES_A_JOB):
             budget.check()
             retrying(partial(_queue, store, file_ids))

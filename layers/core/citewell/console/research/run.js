@@ -37,6 +37,7 @@ function facts(run) {
 function outcome(run, path, viewer) {
   if (run.status === "canceled") return h("div.notice", "Canceled. It cost no credits.");
   if (run.status === "failed") return failure(h("strong", ENDINGS.failed), h("p", run.error.message));
+  if (run.withheld) return warning("This answer is withheld: it quotes a file that its principals can no longer see.");
   const save = (label, format) =>
     button([icon("download"), label], () => download(`${path}/export`, `${run.id}.${format}`, { format }), "quiet", {
       "aria-label": `Download ${label}`,

@@ -80,7 +80,9 @@ def _plan(question: str, findings: Findings, fresh: list[Evidence], chat: "Chat"
 def _search(query: str, findings: Findings, view: "View", budget: Budget) -> list[Evidence]:
     hits = view.search(query, _HITS_PER_SEARCH, rerank=True, budget=budget)
     known = {passage.path for passage in findings.evidence}
-    findings.steps.append(Step.of(query, (hit for hit in hits if hit.path not in known)))
+    step = Step.of(query, (hit for hit in hits if hit.path not in known))
+    step.informed_by = list({passage.file_id for passage in findings.evidence if passage.file_id})
+    findings.steps.append(step)
     findings.evidence = _distinct([*findings.evidence, *hits])
     return hits
 
