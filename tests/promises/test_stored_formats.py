@@ -10,7 +10,7 @@ import pytest
 from citewell.ports import Put
 from citewell.records import TABLE_FORMAT
 from tests.archives import restore
-from tests.reports import WHY
+from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, refused, serving
 
 RECORDED = sorted(path.parent for path in (Path(__file__).parents[1] / "fixtures").glob("*/expected.json"))
@@ -54,3 +54,26 @@ def test_a_record_from_a_newer_release_is_refused_clearly(serve):
     newer = api.services.collections.get(collection.full_name).item() | {"format": TABLE_FORMAT + 1}
     api.services.ports.table.transact([Put(newer)])
     assert "Upgrade Citewell" in refused(collection.get(), 500, "newer_format")["message"]
+
+
+@pytest.mark.parametrize("fixture", RECORDED, ids=lambda path: path.name)
+def test_runs_and_jobs_that_were_under_way_in_an_earlier_folder_finish(tmp_path, fixture):
+    expected = json.loads((fixture / "under-way.json").read_text())
+    shutil.unpack_archive(fixture / "under-way.zip", tmp_path)
+    with serving(tmp_path) as api:
+        logs = api.at("acme/logs")
+        for run in map(logs.wait, expected["runs"]):
+            assert run["status"] == "succeeded", run
+            logs.check_citations(run)
+        assert cited(logs.run(expected["runs"][2]))[0] == "/incidents/checkout.md"
+        assert {api.task(task)["status"] for task in expected["tasks"]} == {"completed"}
+        for file in map(logs.file, expected["files"]):
+            assert file["path"] in logs.paths("held before")
+
+
+@pytest.mark.parametrize("fixture", RECORDED, ids=lambda path: path.name)
+def test_an_import_that_was_under_way_in_an_earlier_folder_finishes(tmp_path, fixture):
+    shutil.unpack_archive(fixture / "under-import.zip", tmp_path)
+    with serving(tmp_path) as api:
+        assert api.task(json.loads((fixture / "under-way.json").read_text())["import"])["status"] == "completed"
+        assert set(api.at("acme/logs").paths("export checkout")) == set(REPORTS)
