@@ -72,9 +72,26 @@ def test_usage_counts_requests_errors_categories_and_credits(api):
         name: overview[name] - overview_before[name]
         for name in ("total_requests_all_time", "total_errors", "total_keys")
     }
-    assert grown == {"total_requests_all_time": 6, "total_errors": 1, "total_keys": 0}
+    # The cluster key made five requests since the first overview, itself included, and one was refused.
+    assert grown == {"total_requests_all_time": 6 + 5, "total_errors": 1 + 1, "total_keys": 0}
     assert overview["active_keys"] <= overview["total_keys"]
     assert overview["most_active_key"]
+
+
+def test_a_deleted_key_stays_in_the_totals_and_the_history_adds_up_to_them(api):
+    key = api.new_key()
+    ok(api.collection(REPORTS).using(key["key"]).post("/answer", json={"query": WHY}))
+    before = ok(api.get("/api/admin/stats/overview"))
+    ok(api.delete(f"{KEYS}/{key['id']}"))
+    after = ok(api.get("/api/admin/stats/overview"))
+    grown = {name: after[name] - before[name] for name in ("total_requests_all_time", "total_credits", "total_keys")}
+    assert grown == {"total_requests_all_time": 2, "total_credits": 0, "total_keys": -1}
+    assert after["endpoint_breakdown"]["ask"] == before["endpoint_breakdown"]["ask"]
+    usage = ok(api.get("/api/admin/stats/usage", params={"days": 7}))
+    assert usage["total_requests"] == after["total_requests_all_time"] + 1
+    assert usage["credits"] == after["total_credits"]
+    assert sum(day["requests"] for day in usage["history"]) == usage["requests_this_week"]
+    assert api.get("/api/admin/stats/usage", params={"key_id": key["id"]}).status_code == 404
 
 
 def test_past_its_rate_limit_a_key_gets_429_until_the_limit_is_lifted(api):

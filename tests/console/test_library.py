@@ -93,6 +93,10 @@ def test_a_key_is_shown_once_counted_revoked_and_deleted(server, open_console):
     days = console.get_by_role("list", name="Requests by day").get_by_role("listitem")
     expect(days).to_have_count(30)
     expect(days.last).to_contain_text("3 requests, 1 error")
+    console.field("Key").select_option(label="All keys")
+    expect(days.last).not_to_contain_text(": 3 requests")
+    today = console.locator(".figures div", has_text="Requests today").locator("dd").inner_text()
+    expect(days.last).to_contain_text(f": {today} requests")
 
     console.go("Keys")
     console.button("Revoke support-bot").click()

@@ -153,7 +153,7 @@ class RunLife(RuleBasedStateMachine):
         story = [event.data.get("status") or event.data["stage"] for event in events]
         assert [event.number for event in events] == list(range(1, len(events) + 1))
         assert story == LIFE[: len(story) - run.is_final] + [run.status] * run.is_final
-        assert self.services.usage.stats(self.key.id)["credits"] == (run.status == "succeeded")
+        assert self.services.usage.of([self.key.id]).credits == (run.status == "succeeded")
         assert (run.id in self.services.run_store.active().values()) == (not run.is_final) == (run.due_at is not None)
         if run.is_final:
             shown = self.services.runs.show(run)

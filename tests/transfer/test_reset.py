@@ -31,6 +31,8 @@ def test_by_default_a_reset_removes_the_library_and_keeps_the_keys(serve):
         lambda: api.services.sweep() or not list(api.services.ports.blobs.list("library/")), what="the bytes to leave"
     )
     assert reset(api, delete_api_keys=True) == {"api_keys_deleted": 1}
+    own = ok(api.get("/api/admin/api-keys/cluster/stats"))["total_requests"] + 1
+    assert ok(api.get("/api/admin/stats/overview"))["total_requests_all_time"] == own + 1
     refused(caller.get("/info"), 401)
 
 

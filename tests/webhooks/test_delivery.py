@@ -208,6 +208,28 @@ def test_after_a_rotation_both_secrets_sign_for_a_day(rig, webhook, receiver, ag
         request.verified(webhook.secret)
 
 
+def test_a_second_rotation_leaves_each_earlier_secret_its_own_day(rig, webhook, receiver):
+    secrets = [webhook.secret]
+    for age in (86_500, 86_300, 60, 0):
+        rig.skipped = -age
+        secrets.append(rig.webhooks.rotate_secret(webhook.id).secret)
+    rig.emit("a", 1)
+    rig.run()
+    [request] = receiver.requests
+    assert all(request.verified(secret) for secret in secrets[1:])
+    with pytest.raises(WebhookVerificationError):
+        request.verified(secrets[0])
+
+
+def test_a_rotation_that_would_have_to_end_a_secret_early_is_refused(rig, webhook):
+    secrets = [rig.webhooks.rotate_secret(webhook.id).secret for _ in range(20)]
+    with pytest.raises(Conflict, match="20 times in 24 hours"):
+        rig.webhooks.rotate_secret(webhook.id)
+    assert set(rig.webhooks.get(webhook.id).signing_secrets(time.time())) == {webhook.secret, *secrets}
+    rig.skipped = 86_500
+    assert rig.webhooks.rotate_secret(webhook.id).earlier_secrets == {}
+
+
 def test_the_sweep_restarts_a_delivery_whose_wake_was_lost_and_forgets_a_deleted_webhook(rig, webhook, receiver):
     receiver.replies = [500, 500]
     rig.emit("a", 1)

@@ -7,11 +7,12 @@ from typing import Any
 
 from citewell.access.key import ApiKey
 from citewell.errors import NotFound, Unauthorized
-from citewell.ports import Delete, Key, Table
-from citewell.records import retrying
+from citewell.ports import Delete, Key, Put, Table
+from citewell.records import retrying, scan
 from citewell.settings import Settings
 
 CLUSTER_KEY_ID = "cluster"
+_DELETED = "keys#deleted"
 
 
 def new_secret() -> str:
@@ -85,7 +86,12 @@ class Keys:
         return retrying(attempt)
 
     def delete(self, key_id: str) -> None:
-        self._table.transact([Delete(self.get(key_id).key)])
+        """Its id is kept, because its usage is filed under that."""
+        self._table.transact([Delete(self.get(key_id).key), Put({"pk": _DELETED, "sk": key_id})])
+
+    def unlisted_ids(self) -> list[str]:
+        """The keys that have usage and are not among `all`: the first cluster key, and those that were deleted."""
+        return [CLUSTER_KEY_ID, *(item["sk"] for item in scan(self._table, _DELETED))]
 
 
 def _scoped(fields: dict[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,9 @@ import math
 import random
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from citewell.access.key import ApiKey
 from citewell.clock import iso_or_none
@@ -33,6 +33,48 @@ def settle_credits(key_id: str, run_id: str, credits: int) -> list[Write]:
     """Moves a forgotten run's credits into the key's running total."""
     booked = Delete(Key(f"credits#{key_id}", run_id), {"credits": credits})
     return [booked, Add(Key(f"credits#{key_id}", "earlier"), {"credits": credits})]
+
+
+class Counts(NamedTuple):
+    """One reading of some keys' counters, so that every figure made from it agrees with the others."""
+
+    shards: list[Item]
+    credits: int
+
+    def stats(self) -> dict[str, Any]:
+        """A week is the last 7 UTC days and a month the last 30, today included."""
+        shards = self.shards
+        failed = [shard for shard in shards if "last_error_at" in shard]
+        last_error: Item = max(failed, key=lambda shard: shard["last_error_at"], default={})
+        breakdown: Counter[str] = Counter()
+        for shard in shards:
+            breakdown.update(
+                {name.removeprefix(_CATEGORY): n for name, n in shard.items() if name.startswith(_CATEGORY)}
+            )
+
+        def requests_in(days: int) -> int:
+            first = _days(days)[0]
+            return sum(shard["requests"] for shard in shards if shard["sk"] >= first)
+
+        return {
+            "total_requests": sum(shard["requests"] for shard in shards),
+            "requests_today": requests_in(1),
+            "requests_this_week": requests_in(7),
+            "requests_this_month": requests_in(30),
+            "error_count": sum(shard["errors"] for shard in shards),
+            "last_error_at": iso_or_none(last_error.get("last_error_at")),
+            "last_error_message": last_error.get("last_error_message"),
+            "endpoint_breakdown": dict(breakdown),
+            "credits": self.credits,
+        }
+
+    def history(self, days: int) -> list[dict[str, Any]]:
+        requests: Counter[str] = Counter()
+        errors: Counter[str] = Counter()
+        for shard in self.shards:
+            requests[shard["sk"][:10]] += shard["requests"]
+            errors[shard["sk"][:10]] += shard["errors"]
+        return [{"date": date, "requests": requests[date], "errors": errors[date]} for date in _days(days)]
 
 
 class Usage:
@@ -73,45 +115,20 @@ class Usage:
         latest = self._table.query(f"usage#{key_id}", limit=_SHARDS, descending=True).items
         return iso_or_none(max((shard["last_used_at"] for shard in latest), default=None))
 
-    def stats(self, key_id: str) -> dict[str, Any]:
-        """A week is the last 7 UTC days and a month the last 30, today included."""
-        shards = list(scan(self._table, f"usage#{key_id}"))
-        failed = [shard for shard in shards if "last_error_at" in shard]
-        last_error: Item = max(failed, key=lambda shard: shard["last_error_at"], default={})
-        breakdown: Counter[str] = Counter()
-        for shard in shards:
-            breakdown.update(
-                {name.removeprefix(_CATEGORY): n for name, n in shard.items() if name.startswith(_CATEGORY)}
-            )
+    def of(self, key_ids: Iterable[str]) -> Counts:
+        shards, credits = list[Item](), 0
+        for key_id in dict.fromkeys(key_ids):
+            shards += scan(self._table, f"usage#{key_id}")
+            credits += sum(item["credits"] for item in scan(self._table, f"credits#{key_id}"))
+        return Counts(shards, credits)
 
-        def requests_in(days: int) -> int:
-            first = _days(days)[0]
-            return sum(shard["requests"] for shard in shards if shard["sk"] >= first)
-
-        return {
-            "total_requests": sum(shard["requests"] for shard in shards),
-            "requests_today": requests_in(1),
-            "requests_this_week": requests_in(7),
-            "requests_this_month": requests_in(30),
-            "error_count": sum(shard["errors"] for shard in shards),
-            "last_error_at": iso_or_none(last_error.get("last_error_at")),
-            "last_error_message": last_error.get("last_error_message"),
-            "endpoint_breakdown": dict(breakdown),
-            "credits": sum(item["credits"] for item in scan(self._table, f"credits#{key_id}")),
-        }
-
-    def history(self, key_id: str, days: int) -> list[dict[str, Any]]:
-        dates = _days(days)
+    def overview(self, keys: Sequence[ApiKey], unlisted_ids: Sequence[str]) -> dict[str, Any]:
+        counts = self.of([*(key.id for key in keys), *unlisted_ids])
+        stats = counts.stats()
         requests: Counter[str] = Counter()
-        errors: Counter[str] = Counter()
-        for shard in scan(self._table, f"usage#{key_id}", after=dates[0]):
-            requests[shard["sk"][:10]] += shard["requests"]
-            errors[shard["sk"][:10]] += shard["errors"]
-        return [{"date": date, "requests": requests[date], "errors": errors[date]} for date in dates]
-
-    def overview(self, keys: Sequence[ApiKey]) -> dict[str, Any]:
-        stats = [self.stats(key.id) for key in keys]
-        busiest = max(zip(keys, stats, strict=True), key=lambda pair: pair[1]["total_requests"], default=None)
+        for shard in counts.shards:
+            requests[shard["pk"].removeprefix("usage#")] += shard["requests"]
+        busiest = max(keys, key=lambda key: requests[key.id], default=None)
         totals = {
             "total_requests_all_time": "total_requests",
             "total_requests_today": "requests_today",
@@ -119,10 +136,10 @@ class Usage:
             "total_requests_this_month": "requests_this_month",
             "total_errors": "error_count",
             "total_credits": "credits",
+            "endpoint_breakdown": "endpoint_breakdown",
         }
-        return {name: sum(each[field] for each in stats) for name, field in totals.items()} | {
+        return {name: stats[field] for name, field in totals.items()} | {
             "total_keys": len(keys),
             "active_keys": sum(key.is_active for key in keys),
-            "most_active_key": busiest[0].name if busiest and busiest[1]["total_requests"] else None,
-            "endpoint_breakdown": dict(sum((Counter(each["endpoint_breakdown"]) for each in stats), Counter())),
+            "most_active_key": busiest.name if busiest and requests[busiest.id] else None,
         }

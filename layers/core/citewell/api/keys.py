@@ -20,6 +20,7 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Permissions = Annotated[list[shapes.Permission], Field(min_length=1, max_length=10)]
 Reach = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}/(\*|[a-z0-9][a-z0-9_-]{0,62})$")]
 Limit = Annotated[int, Field(ge=1, le=10**9)]
+Days = Annotated[int, Query(ge=1, le=365)]
 _CLEARABLE = {"allowed_principals", "rate_limit_per_minute", "max_active_runs"}
 
 
@@ -68,7 +69,7 @@ def create_key(app: App, creator: Admin, body: NewKey) -> dict[str, Any]:
 
 @router.get("/api-keys/with-stats", **gives(list[shapes.KeyWithStats]))
 def list_keys_with_stats(app: App, _: Admin) -> list[dict[str, Any]]:
-    return [_shown(app, key) | {"stats": app.usage.stats(key.id)} for key in app.keys.all()]
+    return [_shown(app, key) | {"stats": app.usage.of([key.id]).stats()} for key in app.keys.all()]
 
 
 @router.get("/api-keys/{key_id}", **gives(shapes.Key))
@@ -99,19 +100,28 @@ def activate_key(key_id: str, app: App, _: Admin) -> dict[str, Any]:
 
 @router.get("/api-keys/{key_id}/stats", **gives(shapes.KeyStats))
 def get_key_stats(key_id: str, app: App, _: Admin) -> dict[str, Any]:
-    return app.usage.stats(_counted(app, key_id).id)
+    return app.usage.of([_counted(app, key_id).id]).stats()
 
 
 @router.get("/api-keys/{key_id}/usage-history", **gives(shapes.UsageHistory))
-def get_usage_history(
-    key_id: str, app: App, _: Admin, days: Annotated[int, Query(ge=1, le=365)] = 30
-) -> dict[str, Any]:
+def get_usage_history(key_id: str, app: App, _: Admin, days: Days = 30) -> dict[str, Any]:
     """One entry for each UTC day, oldest first."""
     key = _counted(app, key_id)
-    return {"key_id": key.id, "key_name": key.name, "history": app.usage.history(key.id, days), "period_days": days}
+    history = app.usage.of([key.id]).history(days)
+    return {"key_id": key.id, "key_name": key.name, "history": history, "period_days": days}
 
 
 @router.get("/stats/overview", **gives(shapes.Overview))
 def get_overview(app: App, _: Admin) -> dict[str, Any]:
-    """Totals over the listed keys."""
-    return app.usage.overview(app.keys.all())
+    """Totals of all use, the first cluster key's and deleted keys' included."""
+    return app.usage.overview(app.keys.all(), app.keys.unlisted_ids())
+
+
+@router.get("/stats/usage", **gives(shapes.StatsWithHistory))
+def get_usage(
+    app: App, _: Admin, key_id: Annotated[str | None, Query(max_length=200)] = None, days: Days = 30
+) -> dict[str, Any]:
+    """One key's totals and history, or without `key_id` those of all use. They come from one reading, so they agree."""
+    key_ids = [_counted(app, key_id).id] if key_id else [*(key.id for key in app.keys.all()), *app.keys.unlisted_ids()]
+    counts = app.usage.of(key_ids)
+    return counts.stats() | {"history": counts.history(days)}

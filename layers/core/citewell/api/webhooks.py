@@ -126,7 +126,7 @@ def test_webhook(webhook_id: str, webhooks: Service) -> dict[str, Any]:
 
 @router.post("/{webhook_id}:rotate_secret", **gives(WebhookWithSecret))
 def rotate_webhook_secret(webhook_id: str, webhooks: Service) -> dict[str, Any]:
-    """The old and the new secret both sign for 24 hours."""
+    """The old secret goes on signing for 24 hours, whatever rotations follow."""
     return _show_with_secret(webhooks.rotate_secret(webhook_id))
 
 

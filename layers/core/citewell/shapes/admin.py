@@ -68,6 +68,10 @@ class UsageDay(Shape):
     errors: int
 
 
+class StatsWithHistory(KeyStats):
+    history: list[UsageDay]
+
+
 class UsageHistory(Shape):
     key_id: str
     key_name: str

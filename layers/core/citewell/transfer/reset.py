@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from citewell.access.keys import Keys
 from citewell.budget import Budget
+from citewell.errors import NotFound
 from citewell.graph.census import census
 from citewell.graph.stored import last_times
 from citewell.jobs import Job, Jobs
@@ -68,7 +70,8 @@ class Reset:
         for kind in flags.originals:
             self._blobs.delete([blob.key for blob in self._blobs.list(f"{_KEPT}{kind}/")])
         for key in self._keys.all() if flags.delete_api_keys else ():
-            self._table.transact([Delete(key.key)])
+            with suppress(NotFound):
+                self._keys.delete(key.id)
         return True
 
     def _commit(self, job: Job, flags: ResetFlags, budget: Budget) -> None:

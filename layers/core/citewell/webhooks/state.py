@@ -7,6 +7,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from citewell.clock import iso
+from citewell.errors import Conflict
 from citewell.events import KEEP_SECONDS, Event, EventType, Nudge
 from citewell.ports import Key
 from citewell.records import Record
@@ -17,6 +19,8 @@ ROTATION_SECONDS = 86_400
 BATCH_EVENTS = 100
 BATCH_BYTES = 128 * 1024
 _LONGEST_PAUSE_SECONDS = 900
+# Each secret adds a signature to a header, and receivers limit a header's size.
+_MOST_ROTATIONS = 20
 _FEWEST_ATTEMPTS = 3
 _ATTEMPTS_KEPT = 20
 
@@ -42,6 +46,8 @@ class Webhook(Record, frozen=True):
     secret: str
     previous_secret: str | None = None
     previous_secret_expires_at: float | None = None
+    earlier_secrets: dict[str, float] = Field(default_factory=dict)
+    """Those before the previous one, each with the time until which it signs."""
     created_at: float
     updated_at: float
 
@@ -57,14 +63,26 @@ class Webhook(Record, frozen=True):
         return self.covers(event) and event.occurred_at >= self.subscribed[event.type]
 
     def rotated(self, now: float) -> Self:
+        earlier = self._replaced_secrets(now)
+        if len(earlier) >= _MOST_ROTATIONS:
+            raise Conflict(
+                f"The secret has been rotated {_MOST_ROTATIONS} times in 24 hours, and each of those still signs. "
+                f"Rotate it after {iso(min(earlier.values()))}, or make a new webhook.",
+                code="too_many_rotations",
+            )
         return self.but(
-            secret=new_secret(), previous_secret=self.secret, previous_secret_expires_at=now + ROTATION_SECONDS
+            secret=new_secret(),
+            previous_secret=self.secret,
+            previous_secret_expires_at=now + ROTATION_SECONDS,
+            earlier_secrets=earlier,
         )
 
     def signing_secrets(self, now: float) -> list[str]:
-        if self.previous_secret and now < (self.previous_secret_expires_at or 0):
-            return [self.secret, self.previous_secret]
-        return [self.secret]
+        return [self.secret, *self._replaced_secrets(now)]
+
+    def _replaced_secrets(self, now: float) -> dict[str, float]:
+        previous = {self.previous_secret: self.previous_secret_expires_at or 0} if self.previous_secret else {}
+        return {secret: until for secret, until in (previous | self.earlier_secrets).items() if now < until}
 
 
 class Cursor(Record, frozen=True):

@@ -6,31 +6,8 @@ import { capitalized, number, when } from "../ui/format.js";
 import { figures } from "../ui/tables.js";
 import { dailyChart, part } from "./chart.js";
 
-const KEYS = "api/admin/api-keys";
-const AT_ONCE = 6;
-
-const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
-
-/** The API counts by key, so the history of all keys takes a request for each. */
-async function historyOf(keys, days, signal) {
-  const histories = [];
-  for (let start = 0; start < keys.length; start += AT_ONCE) {
-    const asked = keys
-      .slice(start, start + AT_ONCE)
-      .map((key) => api.get(`${KEYS}/${key.id}/usage-history`, { query: { days }, signal }));
-    histories.push(...(await Promise.all(asked)).map((reply) => reply.history));
-  }
-  const total = (index, name) => sum(histories, (history) => history[index][name]);
-  return histories[0].map(({ date }, index) => ({
-    date,
-    requests: total(index, "requests"),
-    errors: total(index, "errors"),
-  }));
-}
-
-function breakdown(keys) {
-  const kinds = new Set(keys.flatMap((key) => Object.keys(key.stats.endpoint_breakdown)));
-  const counts = [...kinds].map((kind) => [kind, sum(keys, (key) => key.stats.endpoint_breakdown[kind] ?? 0)]);
+function breakdown(usage) {
+  const counts = Object.entries(usage.endpoint_breakdown);
   counts.sort((a, b) => b[1] - a[1]);
   const line = ([kind, count]) => [
     h("dt", capitalized(kind)),
@@ -47,9 +24,9 @@ function breakdown(keys) {
   );
 }
 
-function report(keys, days) {
-  const total = (name) => number(sum(keys, (key) => key.stats[name]));
-  const { last_error_at, last_error_message } = keys.length === 1 ? keys[0].stats : {};
+function report(usage) {
+  const total = (name) => number(usage[name]);
+  const { last_error_at, last_error_message, history: days } = usage;
   const legend = h("p.legend.hint", h("span", "Requests"), h("span.errors", "Errors"));
   return [
     figures({
@@ -59,24 +36,14 @@ function report(keys, days) {
       "Credits, all time": total("credits"),
     }),
     h("section.card.padded.stack", h("div.spread", h("h2", "By day (UTC)"), legend), dailyChart(days)),
-    breakdown(keys),
+    breakdown(usage),
     last_error_at && h("p.hint", "Last error, ", when(last_error_at), `: ${last_error_message}`),
   ];
 }
 
-/** The first cluster key is a setting: it is counted, but not listed. */
-async function everyKey(signal) {
-  const [listed, stats] = await Promise.all([
-    api.get(`${KEYS}/with-stats`, { signal }),
-    api
-      .get(`${KEYS}/cluster/stats`, { signal })
-      .catch((error) => (error.status === 404 ? null : Promise.reject(error))),
-  ]);
-  return stats ? [{ id: "cluster", name: "Cluster key", stats }, ...listed] : listed;
-}
-
 export async function page({ id, signal }) {
-  const keys = await everyKey(signal);
+  // The first cluster key is a setting: it is counted, but not listed.
+  const keys = [{ id: "cluster", name: "Cluster key" }, ...(await api.get("api/admin/api-keys", { signal })).api_keys];
   const options = keys.map((key) => h("option", { value: key.id, selected: key.id === id }, key.name));
   const which = h("select", { "aria-label": "Key" }, h("option", { value: "" }, "All keys"), options);
   const periods = [7, 30, 90].map((days) => h("option", { value: days, selected: days === 30 }, `${days} days`));
@@ -85,14 +52,14 @@ export async function page({ id, signal }) {
   let latest;
 
   async function show() {
-    const chosen = keys.filter((key) => !which.value || key.id === which.value);
-    const used = chosen.filter((key, index) => index === 0 || key.stats.total_requests > 0);
-    const request = (latest = historyOf(used, period.value, signal));
-    const days = await request;
-    if (request === latest) fill(body, report(chosen, days));
+    // One reply has the totals and the days. Two would differ, because this console's requests count too.
+    const query = { key_id: which.value, days: period.value };
+    const request = (latest = api.get("api/admin/stats/usage", { query, signal }));
+    const usage = await request;
+    if (request === latest) fill(body, report(usage));
   }
 
   which.onchange = period.onchange = show;
   await show();
-  return pageOf("Usage", "Every request made with a key, this console's included.", [which, period], body);
+  return pageOf("Usage", "Every request made with a key, this console's and deleted keys' included.", [which, period], body);
 }
