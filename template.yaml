@@ -316,12 +316,10 @@ Resources:
         DEFAULT_4XX:
           ResponseTemplates:
             application/json: '{"error":{"code":"invalid_request","message":$context.error.messageString,"retryable":false,"request_id":"$context.requestId"}}'
+        # A timeout or a crash. The function may have done its work, so this keeps its status and invites no retry.
         DEFAULT_5XX:
-          StatusCode: 503
-          ResponseParameters:
-            Headers: {Retry-After: "'2'"}
           ResponseTemplates:
-            application/json: '{"error":{"code":"temporarily_unavailable","message":"The request did not finish. Try again.","retryable":true,"request_id":"$context.requestId"}}'
+            application/json: '{"error":{"code":"no_reply","message":"The gateway got no reply from the server.","retryable":false,"request_id":"$context.requestId"}}'
 
   ResearchApiFunction:
     Type: AWS::Serverless::Function

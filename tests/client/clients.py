@@ -29,7 +29,7 @@ LOSE_REPLY = object()
 
 
 class Gateway:
-    """Serves `target` below the stage /prod.
+    """Serves `target` below the stage /v1.
 
     `interfere(request)` may return `(status, headers, body)` to reply itself, or LOSE_REPLY to pass the request on
     and then hang up.
@@ -48,9 +48,9 @@ class Gateway:
                 gateway.seen.append(request)
                 reply = scripted = gateway.interfere(request)
                 if not isinstance(scripted, tuple):
-                    assert self.path.startswith("/prod/")
+                    assert self.path.startswith("/v1/")
                     headers = headers | ({"host": target.host} if target.host else {})
-                    url = target.url + self.path.removeprefix("/prod")
+                    url = target.url + self.path.removeprefix("/v1")
                     real = gateway._http.request(self.command, url, headers=headers, content=body)
                     kept = {name: real.headers[name] for name in ("location", "retry-after") if name in real.headers}
                     reply = real.status_code, kept, real.content
@@ -67,7 +67,7 @@ class Gateway:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/prod"
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
     def once(self, part_of_path, *replies):

@@ -7,6 +7,7 @@ import pytest
 
 import citewell
 from citewell import Client
+from tests.aws.emulator import resources
 from tests.client.clients import LOSE_REPLY, Gateway, client_of, new_name
 from tests.model_endpoint import Held
 from tests.waiting import until
@@ -38,6 +39,67 @@ def test_a_request_that_would_make_a_second_key_is_not_repeated(gateway, staged)
     with pytest.raises(citewell.Unavailable, match="No whole reply"):
         staged.keys.create(name)
     assert [key.name for key in staged.keys.list()].count(name) == 1
+
+
+def from_the_gateway(kind, usual_status):
+    """What API Gateway makes of the template's response of this kind."""
+    response = resources("AWS::Serverless::Api")["Api"]["GatewayResponses"][kind]
+    return response.get("StatusCode", usual_status), {}, response["ResponseTemplates"]["application/json"].encode()
+
+
+UNCERTAIN = {
+    "a timeout at the gateway": from_the_gateway("DEFAULT_5XX", 504),
+    "a function that crashed": from_the_gateway("DEFAULT_5XX", 502),
+    "a store that did not confirm": refusal(503, "temporarily_unavailable", True),
+    "the same, from the Admin API": (503, {}, b'{"detail": "Not now."}'),
+    "another proxy": (504, {}, b"<html>"),
+}
+
+
+@pytest.mark.parametrize("reply", UNCERTAIN.values(), ids=UNCERTAIN)
+def test_what_may_have_taken_effect_is_sent_again_only_if_it_is_idempotent(gateway, staged, logs, tmp_path, reply):
+    collection = staged.collection(logs.name)
+    calls = [
+        lambda: staged.webhooks.rotate_secret("whk_1"),
+        lambda: staged.webhooks.create("https://example.com", ["job.updated"]),
+        lambda: staged.webhooks.test("whk_1"),
+        lambda: staged.webhooks.retry("whk_1", "dlv_1"),
+        lambda: staged.keys.create("bot"),
+        lambda: staged.export_library(tmp_path / "a.zip"),
+        staged.undo_import,
+        lambda: collection.answer(QUESTION),
+        lambda: collection.reprocess_file("/images.md"),
+    ]
+    gateway.interfere = lambda request: reply if request.method == "POST" else None
+    for number, call in enumerate(calls, 1):
+        with pytest.raises(citewell.Unavailable):
+            call()
+        assert len(gateway.sent("POST", "")) == number
+    gateway.once("/search", reply)
+    assert collection.search("pool").results
+
+
+def test_the_gateway_invites_a_retry_only_of_what_it_did_not_pass_on(gateway, staged):
+    responses = resources("AWS::Serverless::Api")["Api"]["GatewayResponses"]
+    assert [kind for kind in responses if '"retryable":true' in str(responses[kind])] == ["THROTTLED"]
+    gateway.once("/api-keys", from_the_gateway("THROTTLED", 429), from_the_gateway("DEFAULT_5XX", 504))
+    with pytest.raises(citewell.Unavailable, match="may have taken effect") as raised:
+        staged.keys.create("bot")
+    assert (len(gateway.seen), raised.value.status, raised.value.retryable) == (2, 504, False)
+
+
+def test_a_delete_whose_reply_was_lost_succeeds_and_only_that_one(gateway, staged):
+    key = staged.keys.create(new_name())
+    gateway.once(key.id, LOSE_REPLY)
+    staged.keys.delete(key.id)
+    with pytest.raises(citewell.NotFound):
+        staged.keys.delete(key.id)
+
+
+def test_the_hint_for_a_wrong_url_names_the_stage_that_is_deployed(gateway, staged):
+    gateway.once("/info", (403, {}, b'{"message": "Forbidden"}'))
+    with pytest.raises(citewell.CitewellError, match=f"/{resources('AWS::Serverless::Api')['Api']['StageName']}"):
+        staged.info()
 
 
 def test_retry_after_is_honoured(gateway, staged, monkeypatch):
@@ -114,7 +176,7 @@ def test_a_download_follows_its_redirect_without_the_key(api, gateway, logs, tmp
         gateway.once("/content", (307, {"Location": f"{storage.url}/blob?signature=s"}, b""))
         client.collection(logs.name).download("/images.md", tmp_path / "saved")
     assert (tmp_path / "saved").read_bytes() == b"from storage"
-    assert storage.seen[0].path == "/prod/blob?signature=s"
+    assert storage.seen[0].path == "/v1/blob?signature=s"
     assert not {"authorization", "x-tenant"} & storage.seen[0].headers.keys()
     assert gateway.seen[-1].headers["x-tenant"] == "acme"
 

@@ -35,7 +35,7 @@ def export_library(connection: Connection, to: Path, on_progress: OnProgress | N
 
 def check_archive(connection: Connection, archive: Path, on_progress: OnProgress | None) -> ArchiveCheck:
     route, _ = _upload(connection, archive, on_progress)
-    started = connection.call(TaskStarted, "POST", f"{route}/check", repeatable=True)
+    started = connection.call(TaskStarted, "POST", f"{route}/check")
     return ArchiveCheck.model_validate(_outcome(connection, segment(started.task_id), "checking", on_progress).result)
 
 

@@ -152,7 +152,7 @@ class Collection:
         return self._connection.call(shapes.File, "PATCH", self._file_route(file), json=changes)
 
     def reprocess_file(self, file: str) -> shapes.File:
-        return self._connection.call(shapes.File, "POST", f"{self._file_route(file)}:reprocess", repeatable=True)
+        return self._connection.call(shapes.File, "POST", f"{self._file_route(file)}:reprocess")
 
     def delete_file(self, file: str, *, erase: bool = False) -> None:
         """`erase` also removes the runs that quote it, and has its text leave storage at once."""

@@ -37,6 +37,14 @@ def given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def _unanswered(error: CitewellError, repeatable: bool) -> CitewellError:
+    """Only the caller knows whether a request that got no reply may be sent again."""
+    error.retryable = repeatable
+    error.message += " Try again." if repeatable else " The request may have taken effect: check before you repeat it."
+    error.args = (error.message,)
+    return error
+
+
 class Connection:
     def __init__(self, url: str, key: str, timeout: float, retries: int, headers: Mapping[str, str]) -> None:
         try:
@@ -113,7 +121,8 @@ class Connection:
     ) -> httpx.Response:
         """`target` is a path of the API, or a signed URL. `also` names error statuses to return, not raise.
 
-        A request that may have been acted on is sent again only if it is `repeatable`, as all but POST are.
+        A request that may have been acted on is sent again only if it is `repeatable`, as all but POST are. That is
+        so after a lost reply and after any 5xx: a gateway, or a store, may time out on work that then gets done.
         """
         url = self.url + target if target.startswith("/") else target
         repeatable = method != "POST" if repeatable is None else repeatable
@@ -144,14 +153,18 @@ class Connection:
                 error = error_in(reply)
                 if isinstance(error, Unauthorized):
                     error = Unauthorized(f"{error.message} Set CITEWELL_API_KEY to a key of {self.url}.")
-                harmless = repeatable or error.code != "no_reply"
+                unsure = reply.is_server_error
             except UnicodeEncodeError:
                 raise InvalidRequest("The request has text that is not valid Unicode.") from None
             except httpx.RequestError as cause:
                 error = self._unreachable(cause)
-                harmless = repeatable or error.code == "unreachable"
+                unsure = error.code != "unreachable"
+            if error.code == "no_reply":
+                error = _unanswered(error, repeatable)
+            if unsure and method == "DELETE":
+                also = (*also, 404)
             pause = error.retry_after or _FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1)
-            if attempt >= self._retries or not (error.retryable and harmless) or pause > _LONGEST_PAUSE:
+            if attempt >= self._retries or not error.retryable or (unsure and not repeatable) or pause > _LONGEST_PAUSE:
                 break
             time.sleep(pause)
         raise error
@@ -163,4 +176,4 @@ class Connection:
         if isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
             mend = "Start `citewell serve`, or set CITEWELL_URL."
             return Unavailable(f"Cannot reach {where}: {why}. {mend}", code="unreachable")
-        return Unavailable(f"No whole reply came from {where}: {why}. Try again.", code="no_reply")
+        return Unavailable(f"No whole reply came from {where}: {why}.", code="no_reply")

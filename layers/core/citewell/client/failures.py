@@ -21,7 +21,7 @@ _KINDS: tuple[type[CitewellError], ...] = (
     errors.ModelError,
     errors.Unavailable,
 )
-_BY_CODE = {kind.code: kind for kind in _KINDS}
+_BY_CODE = {kind.code: kind for kind in _KINDS} | {"no_reply": errors.Unavailable}
 _BY_STATUS = {kind.status: kind for kind in _KINDS if kind is not errors.ModelError} | {422: errors.InvalidRequest}
 
 
@@ -43,7 +43,7 @@ def error_in(reply: httpx.Response) -> CitewellError:
         case _:
             error = _BY_STATUS.get(status, CitewellError)(
                 f"{reply.url.host} replied {status} {reply.reason_phrase}, and not in Citewell's words. "
-                "Check CITEWELL_URL; on AWS it ends in the stage, such as /prod."
+                "Check CITEWELL_URL; on AWS it ends in the stage, which is /v1."
             )
     error.status = status
     with suppress(KeyError, ValueError):
