@@ -156,7 +156,7 @@ class RunLife(RuleBasedStateMachine):
         assert self.services.usage.of([self.key.id]).credits == (run.status == "succeeded")
         assert (run.id in self.services.run_store.active().values()) == (not run.is_final) == (run.due_at is not None)
         if run.is_final:
-            shown = self.services.runs.show(run)
+            shown = self.services.runs.show(self.key, run.collection, run)
             assert shown == (self.final or shown)
             assert (shown["answer"] is not None) == (run.status == "succeeded")
             self.final = shown
