@@ -18,6 +18,8 @@ class Passage(BaseModel, frozen=True):
     """For table rows whose own text does not name the columns: the header. Indexed and shown to models, not quoted."""
     flagged: bool = False
     """The injection scan objected, so the passage stays out of prompts."""
+    imported: bool = False
+    """It is not from the original, but describes an image in it. See `stored_text.py`."""
 
 
 class Document(BaseModel, frozen=True):

@@ -11,6 +11,7 @@ from citewell.library import packs
 from citewell.library.document import Document
 from citewell.library.file import File
 from citewell.library.packs import Slice
+from citewell.library.stored_text import StoredText
 from citewell.models.catalog import Models
 from citewell.ports import Ports
 
@@ -46,7 +47,7 @@ class FileReader:
         data = None
         if file.original:
             data = fetched[file.original] if file.original in fetched else packs.read(self._blobs, file.original)
-        earlier = packs.read(self._blobs, file.derived.text).decode() if file.derived else None
+        earlier = StoredText.of(self._blobs, file)
         try:
             try:
                 if data is None:
@@ -56,10 +57,11 @@ class FileReader:
                 else:
                     document = self._parser.parse(data, file.path, self._image_reader(budget))
             except UnreadableFile as error:
-                if not earlier:
+                if not any(earlier):
                     raise
                 kept = {"content_type": file.content_type, "warnings": [f"The text stored earlier is used. {error}"]}
-                document = read_text(earlier, "text.md").model_copy(update=kept)
+                document = earlier.as_document().model_copy(update=kept)
+            document = earlier.described(document)
             if guards.ingestion_injection_scan:
                 from citewell.library.injection_scan import scan
 

@@ -12,13 +12,15 @@ from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from anyascii import anyascii
+
 from citewell.clock import new_id
 from citewell.graph import stored
 from citewell.graph.foreign import CortexGraph
 from citewell.library.derived import store_document
-from citewell.library.document import Document
 from citewell.library.file import File, clean_path
 from citewell.library.formats.catalog import guess_content_type
+from citewell.library.stored_text import StoredText
 from citewell.ports import Ports
 from citewell.records import require_format
 from citewell.transfer.archive import Archive, bad_archive
@@ -36,6 +38,8 @@ _STATS = {
     "communities": "community_count",
 }
 _GRAPH = ("entities", "relationships", "communities")
+# A chunk's metadata is stored as the text of a Python dictionary.
+_OF_AN_IMAGE = re.compile(r"""['"]type['"]: *['"]image_analysis['"]""")
 Json = Mapping[str, Any]
 
 
@@ -115,7 +119,7 @@ class _Chunks:
     def __init__(self, rows: Iterator[Json], spool: IO[bytes]) -> None:
         self.document_of: dict[str, str] = {}
         self._spool = spool
-        self._places: defaultdict[str, list[tuple[float, int, int]]] = defaultdict(list)
+        self._places: defaultdict[str, list[tuple[float, int, int, bool]]] = defaultdict(list)
         for row in rows:
             chunk, document_id = row.get("chunk"), _text(row, "document_id")
             if not isinstance(chunk, dict):
@@ -123,14 +127,18 @@ class _Chunks:
             self.document_of[_text(chunk, "id")] = document_id
             index = chunk.get("chunk_index")
             place = (index if isinstance(index, int | float) else 0, spool.tell())
-            self._places[document_id].append((*place, spool.write(_text(chunk, "content").encode())))
+            length = spool.write(_text(chunk, "content").encode())
+            of_image = _OF_AN_IMAGE.search(_text(chunk, "metadata")) or re.search(r"_image_\d+$", _text(chunk, "id"))
+            self._places[document_id].append((*place, length, bool(of_image)))
 
-    def text_of(self, document_id: str) -> str:
-        texts = []
-        for _, start, length in sorted(self._places[document_id]):
+    def text_of(self, document_id: str) -> StoredText:
+        own, descriptions = list[str](), list[str]()
+        for _, start, length, of_image in sorted(self._places[document_id]):
             self._spool.seek(start)
-            texts.append(self._spool.read(length).decode())
-        return "\n\n".join(texts)
+            (descriptions if of_image else own).append(self._spool.read(length).decode())
+        # Descriptions without a word would give no passage, and fail the file.
+        worded = (text.strip().removeprefix("\ufeff") for text in descriptions if re.search(r"\w", text))
+        return StoredText("\n\n".join(own) if any(map(str.strip, own)) else "", "\n\n".join(worded))
 
 
 def _originals(archive: Archive, documents: Container[str]) -> dict[str, str]:
@@ -147,16 +155,23 @@ def _collections(
         held[_text(row, "collection_id")].append(_text(row, "document_id"))
     collections: dict[str, tuple[str | None, list[str]]] = {}
     for row in members("collections"):
-        wanted = re.sub(r"[^a-z0-9_-]", "-", _text(row, "name").lower()).lstrip("-_")[:63] or "collection"
+        theirs, description = _text(row, "name"), _text(row, "description")
+        spelled = theirs if re.search(r"[A-Za-z]", theirs) else anyascii(theirs)
+        wanted = re.sub(r"[^a-z0-9_-]", "-", spelled.lower()).lstrip("-_")[:63]
+        if not (wanted and theirs.isascii()):
+            description = ": ".join(filter(None, (theirs, description)))
+        wanted = wanted or "collection"
         name = _unused(wanted, lambda number, wanted=wanted: f"{wanted[:55]}-{number}", collections)  # type: ignore[misc]
         inside = [document_id for document_id in dict.fromkeys(held[_text(row, "id")]) if document_id in documents]
-        collections[name] = (_text(row, "description")[:4000] or None, inside)
+        collections[name] = (description[:4000] or None, inside)
     placed = {document_id for _, inside in collections.values() for document_id in inside}
     collections.setdefault("default", (None, []))[1].extend(one for one in documents if one not in placed)
     return collections
 
 
-def _file(builder: CollectionBuilder, row: Json, paths: Container[str], original: Original | None, text: str) -> File:
+def _file(
+    builder: CollectionBuilder, row: Json, paths: Container[str], original: Original | None, chunks: StoredText
+) -> File:
     name = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", re.split(r"[/\\]", _text(row, "filename"))[-1])[-200:]
     wanted = PurePosixPath(clean_path(name if name.strip(". ") else "untitled"))
     path = _unused(str(wanted), lambda number: f"/{wanted.stem} ({number}){wanted.suffix}", paths)
@@ -165,7 +180,8 @@ def _file(builder: CollectionBuilder, row: Json, paths: Container[str], original
         stated = datetime.fromisoformat(_text(row, "upload_date"))
         uploaded = max(0, stated.replace(tzinfo=stated.tzinfo or UTC).timestamp())
     # The chunks are the file's text when its original is missing, or is of a kind that we cannot read.
-    fallback = Document(text=text, title="", content_type="", passages=[])
+    fallback = chunks.unread()
+    text = fallback.text
     return File(
         partition=builder.collection.partition,
         id=new_id("fil"),
