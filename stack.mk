@@ -5,13 +5,16 @@ STATELINT := .tools/statelint/node_modules/.bin/statelint
 # Lambda runs Python 3.13. uv takes one from the machine, pyenv's included, or else downloads one.
 VENV_313 := PYENV_VERSION=3.13 $(BIN)/uv venv --quiet --clear --python 3.13
 
-.PHONY: build deploy redrive lint-stack test-stack
+.PHONY: build check-account deploy redrive lint-stack test-stack
 
 build: $(READY) .tools/sam/bin/sam
 	$(BIN)/python scripts/build_layers.py .tools/sam/bin/python
 	$(SAM) build --no-use-container --config-env $(ENV) > build/sam-build.log 2>&1 || (cat build/sam-build.log; false)
 
-deploy: build
+check-account: $(READY)
+	@$(BIN)/python scripts/stack.py check $(ENV)
+
+deploy: check-account build
 	$(SAM) deploy --config-env $(ENV)
 	@$(BIN)/python scripts/stack.py connect $(ENV)
 

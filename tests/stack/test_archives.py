@@ -1,5 +1,6 @@
 import pytest
 
+from tests.archives import check, kept, undo
 from tests.servers import ok
 
 pytestmark = pytest.mark.stack
@@ -20,12 +21,14 @@ def move(source, target):
     for offset in range(0, len(archive), 2000):
         chunk, binary = archive[offset : offset + 2000], {"Content-Type": "application/octet-stream"}
         ok(target.put(f"{upload}/chunk", params={"offset": offset}, content=chunk, headers=binary))
+    assert "moved/reports" in check(target, upload)["result"]["archive"]["by_collection"]
     task = target.task(ok(target.post(f"{upload}/finish", params={"mode": "replace"}))["task_id"])
     assert task["status"] == "completed", task
 
 
 def test_a_library_moves_from_local_mode_to_the_stack_and_back(api, serve):
     here = serve().collection(FILES, name="moved/reports")
+    earlier = api.collection({"/earlier.md": "The pump failed."})
     move(here.root, api)
     there = api.at("moved/reports")
     assert there.search("connection pool") == here.search("connection pool") != []
@@ -33,3 +36,8 @@ def test_a_library_moves_from_local_mode_to_the_stack_and_back(api, serve):
     move(api, back := serve())
     assert back.at("moved/reports").search("full disk") == there.search("full disk")
     assert back.at("moved/reports").paths("full disk")[0] == "/disk.md"
+
+    assert kept(api)[0]["by_collection"][earlier.full_name] == 1
+    assert undo(api)["status"] == "completed"
+    assert earlier.paths("pump") == ["/earlier.md"]
+    assert kept(api)[0]["by_collection"]["moved/reports"] == 3

@@ -9,6 +9,8 @@ from typing import Any
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
+from citewell.aws.clients import code_of
+
 log = logging.getLogger(__name__)
 
 _PATIENT = Config(read_timeout=910)
@@ -34,6 +36,16 @@ class DeployedStack:
         pages = self.client("cloudformation").get_paginator("list_stack_resources").paginate(StackName=self.name)
         found = (resource for page in pages for resource in page["StackResourceSummaries"])
         return {resource["LogicalResourceId"]: resource["PhysicalResourceId"] for resource in found}
+
+    def exists(self) -> bool:
+        """Whether a first deployment has succeeded."""
+        try:
+            [stack] = self.client("cloudformation").describe_stacks(StackName=self.name)["Stacks"]
+        except ClientError as error:
+            if code_of(error) == "ValidationError":
+                return False
+            raise
+        return bool(stack["StackStatus"].startswith(("CREATE_COMPLETE", "UPDATE_", "IMPORT_")))
 
     def cluster_key(self) -> str:
         secret = self.client("secretsmanager").get_secret_value(SecretId=self.outputs["ClusterKeySecret"])
