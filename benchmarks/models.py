@@ -5,8 +5,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
-from huggingface_hub import hf_hub_download
 from tokenizers import Padding, Tokenizer, Truncation
 
 from citewell.budget import Budget
@@ -14,6 +12,11 @@ from citewell.models.catalog import RERANKER, Models
 from citewell.models.conversion import convert
 from citewell.settings import Settings
 from tests.quality import public_sets
+
+# isort: split
+# After `citewell.models`, which turns their telemetry off.
+import onnxruntime
+from huggingface_hub import hf_hub_download
 
 QUESTIONS = 60
 OTHER_FILES = 200

@@ -67,6 +67,7 @@ class Failure:
     status: int
     message: str = "Refused."
     headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
+    code: str | None = None
 
 
 @dataclass
@@ -74,6 +75,10 @@ class Raw:
     """A 200 with exactly this body."""
 
     body: bytes
+
+
+class Drip:
+    """A 200 whose body comes a byte at a time, and never ends."""
 
 
 @dataclass
@@ -105,6 +110,8 @@ def embedding(text, model, dimension):
 class ModelEndpoint:
     def __init__(self):
         self.default = quote_first_source
+        self.embeddings = None
+        """When set, it answers calls for embeddings as `default` does for chat. `None` stands for the vectors."""
         self.refused_parameters = set()
         self.max_inputs = None
         self.dimension = 256
@@ -139,7 +146,7 @@ class ModelEndpoint:
     def reset(self):
         self._scripts.clear()
         self.requests.clear()
-        self.default = quote_first_source
+        self.default, self.embeddings = quote_first_source, None
 
     def sent(self, route="chat", model=None):
         return [r for r in self.requests if r.route == route and model in (None, r.body.get("model"))]
@@ -162,7 +169,7 @@ class ModelEndpoint:
             request.at_once = self._at_once
             self.most_at_once = max(self.most_at_once, self._at_once)
             script = self._scripts[request.route]
-            reply = script.popleft() if script else None
+            reply = script.popleft() if script else self.embeddings if request.route == "embeddings" else None
         try:
             if refused := self.refused_parameters & request.body.keys():
                 return Failure(400, f"Unsupported parameter: '{min(refused)}'.")
@@ -227,8 +234,12 @@ class _Handler(BaseHTTPRequestHandler):
                 }
                 usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
                 self._send(200, json.dumps({"choices": [choice], "usage": usage}).encode())
-            case Failure(status, message, headers):
-                self._send(status, json.dumps({"error": {"message": message}}).encode(), headers)
+            case Failure(status, message, headers, code):
+                self._send(status, json.dumps({"error": {"message": message, "code": code}}).encode(), headers)
+            case Drip():
+                self._send(200, b"", {"content-length": 10**6})
+                while not self.server.endpoint._closed and not select.select([self.connection], [], [], 0.05)[0]:
+                    self.wfile.write(b" ")
             case Raw(content):
                 self._send(200, content)
             case dict():

@@ -5,7 +5,7 @@ import pytest
 
 from citewell.budget import Budget, Canceled, OutOfTime
 from citewell.errors import ModelError, Unavailable
-from tests.model_endpoint import INPUT_TOKENS, OUTPUT_TOKENS, Failure, Held, Message, ModelEndpoint, Raw
+from tests.model_endpoint import INPUT_TOKENS, OUTPUT_TOKENS, Drip, Failure, Held, Message, ModelEndpoint, Raw
 
 
 def ask(endpoint, budget=None, **settings):
@@ -21,12 +21,24 @@ def test_a_call_sends_only_the_model_and_messages_and_books_its_tokens(endpoint)
     assert (budget.input_tokens, budget.output_tokens) == (INPUT_TOKENS, OUTPUT_TOKENS)
 
 
-@pytest.mark.parametrize(("parameter", "value"), [("max_tokens", 50), ("temperature", 0.0)])
+@pytest.mark.parametrize(
+    ("parameter", "value"),
+    [("max_tokens", 50), ("max_completion_tokens", 50), ("reasoning_effort", "low"), ("temperature", 0.0)],
+)
 def test_a_configured_parameter_is_sent_and_its_refusal_names_the_setting(endpoint, parameter, value):
     endpoint.refused_parameters = {parameter}
     with pytest.raises(ModelError, match=f"unset OPENAI_{parameter.upper()}"):
         ask(endpoint, **{f"openai_{parameter}": value})
     assert endpoint.requests[0].body[parameter] == value
+
+
+def test_a_reasoning_model_is_limited_by_max_completion_tokens(endpoint):
+    endpoint.script(Failure(400, "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."))
+    with pytest.raises(ModelError, match="take OPENAI_MAX_COMPLETION_TOKENS"):
+        ask(endpoint, openai_max_tokens=50)
+    endpoint.refused_parameters = {"max_tokens"}
+    assert ask(endpoint, openai_max_tokens=50, openai_max_completion_tokens=900)
+    assert endpoint.models(openai_max_completion_tokens=900).chat().room() == 16_000 - 900
 
 
 def test_the_main_key_goes_to_the_main_endpoint_only(endpoint, monkeypatch):
@@ -64,8 +76,16 @@ def test_reasoning_never_leaves_the_client(endpoint, reply):
         ("", ModelError, "no text"),
         (Message(None), ModelError, "no text"),
         ("<think>only reasoning", ModelError, "no text"),
-        (Message("First I should", "length"), ModelError, "OPENAI_MAX_TOKENS"),
+        (Message("First I should", "length"), ModelError, "OPENAI_MAX_COMPLETION_TOKENS"),
         (Message("", "content_filter"), ModelError, "content filter"),
+        (Failure(400, "The prompt was filtered: private", code="content_filter"), ModelError, "content filter"),
+        (Message(None, fields={"refusal": "I can't help with private things."}), ModelError, "declined"),
+        (Message([{"type": "refusal", "refusal": "private"}]), ModelError, "declined"),
+        (Failure(404, code="model_not_found"), ModelError, "does not know this model"),
+        (Failure(403, "Project has no access", code="model_not_found"), ModelError, "does not know this model"),
+        (Failure(404, 'model "private" not found, try pulling it first'), ModelError, "does not know this model"),
+        (Failure(429, code="credit_balance_exhausted"), ModelError, "no quota"),
+        (Failure(429, code="project_spend_limit_exceeded"), ModelError, "no quota"),
         (Raw(b"<html>Sign in</html>"), ModelError, "OPENAI_BASE_URL"),
         ({"choices": []}, ModelError, "OpenAI format"),
         (Failure(401, "Incorrect key sk-private"), ModelError, "OPENAI_API_KEY"),
@@ -93,6 +113,39 @@ def test_an_endpoint_that_is_down_is_unavailable(endpoint):
 def test_a_passing_fault_is_retried(endpoint):
     endpoint.script(Failure(429), Failure(503), "Hello.")
     assert ask(endpoint) == "Hello."
+
+
+def test_an_exhausted_quota_is_not_tried_again(endpoint):
+    endpoint.default = Failure(429, code="insufficient_quota")
+    with pytest.raises(ModelError):
+        ask(endpoint, Budget(background=True))
+    assert len(endpoint.requests) == 1
+
+
+def test_a_pause_that_would_use_up_a_run_is_not_taken(endpoint):
+    endpoint.default = Failure(429, headers={"retry-after": "55"})
+    with pytest.raises(Unavailable, match="rate limit"):
+        ask(endpoint, Budget(time.time() + 120))
+    assert len(endpoint.requests) == 1
+
+
+def test_a_reply_that_drips_ends_at_the_deadline_of_the_whole_exchange(endpoint, monkeypatch):
+    monkeypatch.setattr("citewell.models.chat._REPLY_SECONDS", 0.3)
+    endpoint.default = Drip()
+    with pytest.raises(Unavailable, match="did not reply in time"):
+        ask(endpoint)
+
+
+def test_background_work_leaves_a_slot_to_queries(endpoint):
+    endpoint.script(held := Held("Late."))
+    chat = endpoint.models(openai_max_concurrent=2).chat()
+    with ThreadPoolExecutor(3) as pool:
+        for _ in range(3):
+            pool.submit(chat.complete, "system", "ingest", Budget(time.time() + 20, background=True))
+        assert held.reached.wait(10)
+        assert chat.complete("system", "query", Budget(time.time() + 10))
+        assert [request.user for request in endpoint.requests] == ["ingest", "query"]
+        held.release()
 
 
 def test_a_cancel_ends_a_hanging_call_and_closes_its_connection(endpoint):

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from citewell.budget import Budget
@@ -85,3 +87,17 @@ def test_a_failing_endpoint_leaves_the_list_by_similarity_and_is_not_pressed(end
     assert [match.file_id for match in findings.evidence] == ["fall"]
     assert cause in findings.warnings[0]
     assert len(endpoint.requests) == 2
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_passing_failure_is_waited_out_and_every_file_is_read(endpoint, read, status):
+    endpoint.script(None, *[Failure(status)] * 20)
+    reading = read(SHORT, Budget(time.time() + 600))
+    assert (reading.read, reading.warnings) == (SHORT, [])
+
+
+def test_a_rate_limit_that_outlasts_the_run_leaves_what_was_read(endpoint, read):
+    endpoint.default = lambda request: Failure(429) if len(endpoint.requests) > 1 else judge(request)
+    reading = read(SHORT, Budget(time.time() + 600, pause_at=time.time() + 1.5))
+    assert reading.read == SHORT[:10]
+    assert "rate limit" in reading.warnings[0]

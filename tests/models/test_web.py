@@ -3,7 +3,7 @@ import pytest
 from citewell.budget import Budget, Canceled
 from citewell.errors import ModelError, Unavailable
 from citewell.research.web import MAX_REPLY_BYTES, search_web
-from tests.model_endpoint import Failure, Held, Raw
+from tests.model_endpoint import Drip, Failure, Held, Raw
 
 
 def search(endpoint, query="How tall is Mount Fuji?", budget=None):
@@ -47,3 +47,10 @@ def test_a_cancel_ends_a_hanging_search(endpoint):
     with pytest.raises(Canceled):
         search(endpoint, budget=Budget(canceled=held.reached.is_set))
     assert endpoint.requests[0].abandoned.wait(5)
+
+
+def test_a_reply_that_drips_ends_at_the_deadline(endpoint, monkeypatch):
+    monkeypatch.setattr("citewell.research.web._SECONDS", 0.3)
+    endpoint.script(Drip(), route="search")
+    with pytest.raises(Unavailable, match="did not reply"):
+        search(endpoint)

@@ -22,8 +22,17 @@ class Budget:
     """Long work calls `check` a few times a second, and plans by `remaining`. Threads may share one."""
 
     def __init__(
-        self, deadline: float = math.inf, canceled: Callable[[], bool] = lambda: False, pause_at: float = math.inf
+        self,
+        deadline: float = math.inf,
+        canceled: Callable[[], bool] = lambda: False,
+        pause_at: float = math.inf,
+        *,
+        background: bool = False,
     ) -> None:
+        self.background = background
+        """Nobody is waiting for this work, so it waits out a rate limit, and leaves part of a model to queries."""
+        self.paused = 0.0
+        """Seconds spent between the tries of model calls."""
         self._deadline = deadline
         self._canceled = canceled
         self._pause_at = min(pause_at, deadline)

@@ -213,7 +213,7 @@ class Jobs:
     def budget(self, job_id: str, seconds: float) -> Budget:
         """Asks for a pause after `seconds`, and stops the work only if the job has been ended."""
         ended = every(0.5, lambda: not ((job := self.find(job_id)) and job.is_open))
-        return Budget(canceled=ended, pause_at=time.time() + seconds)
+        return Budget(canceled=ended, pause_at=time.time() + seconds, background=True)
 
     def step(self, job_id: str, work: Callable[[Job], Step]) -> bool:
         """Runs one step, and says whether the job has ended. A passing failure is raised, for the workflow to retry."""

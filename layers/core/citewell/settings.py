@@ -34,6 +34,8 @@ class ModelSettings(BaseSettings):
     openai_max_context: PositiveInt = 16_000
     openai_max_concurrent: PositiveInt = 8
     openai_max_tokens: PositiveInt | None = None
+    openai_max_completion_tokens: PositiveInt | None = None
+    openai_reasoning_effort: str | None = None
     openai_temperature: float | None = None
 
     extraction_model: str | None = None

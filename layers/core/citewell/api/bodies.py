@@ -2,10 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from typing import Any
 
-from anyio import from_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -102,14 +101,3 @@ def multipart(**fields: str) -> dict[str, Any]:
     properties |= {name: {"type": "string", "description": text} for name, text in fields.items()}
     schema = {"type": "object", "required": ["file"], "properties": properties}
     return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
-
-
-def chunks_of(request: Request) -> Iterator[bytes]:
-    """The body as it arrives, for a route that runs in a worker thread."""
-    stream = request.stream()
-
-    async def next_chunk() -> bytes:
-        return await anext(stream, b"")
-
-    while chunk := from_thread.run(next_chunk):
-        yield chunk

@@ -1,9 +1,11 @@
-"""What every request passes first: its key, the key's rate limit and the size limit. It also counts the request."""
+"""What every request passes first: its key, the key's rate limit, and limits on its body. It also counts it."""
 
 import logging
 import re
+import time
 from urllib.parse import unquote
 
+import anyio
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
@@ -21,6 +23,8 @@ logger = logging.getLogger(__name__)
 # An upload URL carries its own signature, as a presigned S3 URL does.
 _OPEN = re.compile(r"/(health|openapi\.json|docs|console(/.*)?|uploads/[^/]+)")
 _MAX_ID_CHARS = 200
+_SILENT_SECONDS = 60
+_SLOWEST_BYTES_A_SECOND = 1000
 _COLLECTION = r"/namespaces/[^/]+/collections/[^/]+"
 _CATEGORIES = [
     (re.compile(pattern), category)
@@ -44,6 +48,51 @@ def _body_limit(route: str, settings: Settings) -> int:
     return settings.max_chunk_bytes if route.startswith("/api/admin/import/") else settings.max_request_bytes
 
 
+class _TooSlow(CitewellError):
+    status = 408
+    code = "request_timeout"
+    retryable = True
+
+
+class _Arrival:
+    """A request's body as it arrives, held to a size and a pace."""
+
+    def __init__(self, receive: Receive, limit: int) -> None:
+        self._receive = receive
+        self._limit = limit
+        self._received = 0
+        self._complete = False
+        self._seconds_left: float = _SILENT_SECONDS
+
+    def check_size(self, size: int) -> None:
+        if size > self._limit:
+            raise TooLarge(
+                f"The body is larger than {self._limit:,} bytes. Send less at once; large files go through uploads."
+            )
+
+    async def receive(self) -> Message:
+        if self._complete:
+            # What is awaited now is a disconnect, which need never come.
+            return await self._receive()
+        began = time.monotonic()
+        try:
+            with anyio.fail_after(self._seconds_left):
+                message = await self._receive()
+        except TimeoutError:
+            raise _TooSlow(
+                f"The body stopped for {_SILENT_SECONDS} seconds, or came at less than "
+                f"{_SLOWEST_BYTES_A_SECOND:,} bytes a second. Send it again."
+            ) from None
+        size = len(message.get("body", b""))
+        # Waiting uses up the sender's time, and bytes earn it back.
+        earned = size / _SLOWEST_BYTES_A_SECOND - (time.monotonic() - began)
+        self._seconds_left = min(_SILENT_SECONDS, self._seconds_left + earned)
+        self._complete = not message.get("more_body")
+        self._received += size
+        self.check_size(self._received)
+        return message
+
+
 class Gate:
     def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
@@ -54,20 +103,7 @@ class Gate:
             return await self._app(scope, receive, send)
         request_id = scope.get("aws.event", {}).get("requestContext", {}).get("requestId") or new_id("req")
         state = scope["state"] = {"request_id": request_id}
-        limit, received, started = _body_limit(route_of(scope), self._services.settings), 0, False
-
-        def check_size(size: int) -> None:
-            if size > limit:
-                raise TooLarge(
-                    f"The body is larger than {limit:,} bytes. Send less at once; large files go through uploads."
-                )
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            check_size(received)
-            return message
+        body, started = _Arrival(receive, _body_limit(route_of(scope), self._services.settings)), False
 
         async def count_and_send(message: Message) -> None:
             nonlocal started
@@ -75,6 +111,8 @@ class Gate:
                 started = True
                 headers = MutableHeaders(scope=message)
                 headers["X-Request-Id"], headers["X-Content-Type-Options"] = request_id, "nosniff"
+                if message["status"] == _TooSlow.status:
+                    headers["Connection"] = "close"
                 if "key" in state:
                     # Before the reply, so that a caller who has its answer finds itself counted.
                     await run_in_threadpool(self._count, scope, message["status"])
@@ -85,8 +123,8 @@ class Gate:
                 await run_in_threadpool(self._admit, scope)
             _check_url(scope)
             declared = Headers(scope=scope).get("content-length", "")
-            check_size(int(declared) if declared.isdecimal() else 0)
-            await self._app(scope, receive_within_limit, count_and_send)
+            body.check_size(int(declared) if declared.isdecimal() else 0)
+            await self._app(scope, body.receive, count_and_send)
         except ClientDisconnect:
             return None
         except Exception as error:

@@ -13,6 +13,7 @@ from citewell.access.key import ApiKey
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, App, Paging, Queried, QueryJson, Readable, Reader, page_json, readable
 from citewell.api.replies import attachment, gives, gives_bytes
+from citewell.api.threads import run_query
 from citewell.errors import CitewellError, Conflict, NotFound
 from citewell.library.collection import Collection
 from citewell.research.export import MEDIA_TYPES, export_run
@@ -39,7 +40,7 @@ Owned = Annotated[Run, Depends(_owned)]
 
 
 @router.post("/research", **gives(shapes.Run, 202))
-def start_research(
+async def start_research(
     app: App,
     key: Reader,
     found: Queried,
@@ -48,8 +49,12 @@ def start_research(
     idempotency_key: Annotated[str, Header(alias="Idempotency-Key", min_length=1, max_length=1024)],
 ) -> Response:
     """The same Idempotency-Key and body, within 24 hours, give the same run as it is now."""
-    run = app.runs.start(key, found, body, Idempotency(idempotency_key, sent))
-    return JSONResponse(app.runs.show(key, found, run), 202)
+
+    def start() -> Response:
+        run = app.runs.start(key, found, body, Idempotency(idempotency_key, sent))
+        return JSONResponse(app.runs.show(key, found, run), 202)
+
+    return await run_query(start)
 
 
 @router.get("/research", **gives(shapes.Page[shapes.RunSummary]))
@@ -111,7 +116,7 @@ def _answer_for(app: Services, key: ApiKey, run: Run) -> dict[str, Any]:
 async def answer(request: Request, app: App, key: Reader, found: Queried, body: QueryRequest) -> Response:
     """Waits for the answer. The work is canceled if the caller goes away."""
     began = time.monotonic()
-    run = await run_in_threadpool(app.runs.start, key, found, body, None)
+    run = await run_query(app.runs.start, key, found, body, None)
     return await _wait(request, app, run, f"answer/{run.id}", began)
 
 

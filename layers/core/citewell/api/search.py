@@ -8,6 +8,7 @@ from citewell import shapes
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, App, Queried
 from citewell.api.replies import gives
+from citewell.api.threads import run_query
 from citewell.budget import Budget
 from citewell.research.query import Scoped
 
@@ -20,8 +21,12 @@ class SearchRequest(Scoped, Body):
 
 
 @router.post("/search", **gives(shapes.SearchResults))
-def search(app: App, found: Queried, body: SearchRequest) -> dict[str, Any]:
+async def search(app: App, found: Queried, body: SearchRequest) -> dict[str, Any]:
     """Passages, best first. No language model is called, and no credits are booked."""
+    return await run_query(_search, app, found, body)
+
+
+def _search(app: App, found: Queried, body: SearchRequest) -> dict[str, Any]:
     view = app.index.view(found, body.scope_in(found))
     results = view.search(body.query, body.limit, rerank=body.rerank, budget=Budget())
     return {"results": [evidence.as_source() for evidence in results], "warnings": view.warnings}

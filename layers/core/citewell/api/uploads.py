@@ -3,10 +3,11 @@
 from typing import Any
 
 from fastapi import Request, Response
+from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from pydantic import Field
 
 from citewell import shapes
-from citewell.api.bodies import BINARY_BODY, chunks_of, new_router
+from citewell.api.bodies import BINARY_BODY, new_router
 from citewell.api.dependencies import COLLECTION, App, Manager, Writable
 from citewell.api.files import NamedFile
 from citewell.api.replies import gives
@@ -31,15 +32,16 @@ def start_upload(request: Request, app: App, key: Manager, found: Writable, body
 
 
 @router.put("/uploads/{upload_id}", response_class=Response, openapi_extra=BINARY_BODY)
-def send_upload(upload_id: str, request: Request, app: App, token: str = "") -> None:
+async def send_upload(upload_id: str, request: Request, app: App, token: str = "") -> None:
     """Where `upload_url` points in local mode. Its token takes the place of a key."""
-    upload, received = app.uploads.authorize(upload_id, token), 0
-    with app.ports.blobs.writer(upload.blob) as blob:
-        for chunk in chunks_of(request):
+    upload, received = await run_in_threadpool(app.uploads.authorize, upload_id, token), 0
+    async with contextmanager_in_threadpool(app.ports.blobs.writer(upload.blob)) as blob:
+        # No thread waits for the sender.
+        async for chunk in request.stream():
             received += len(chunk)
             if received > upload.size:
                 raise InvalidRequest(f"size: more than the {upload.size} bytes that were announced arrived.")
-            blob.write(chunk)
+            await run_in_threadpool(blob.write, chunk)
 
 
 @router.post(COLLECTION + "/uploads/{upload_id}:finish", **gives(shapes.File, 202))

@@ -3,12 +3,13 @@
 import gc
 import logging
 import os
+import resource
 import signal
 import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
@@ -23,10 +24,13 @@ from citewell.local.home import open_local
 from citewell.models.download import fetch_all
 from citewell.settings import load_settings
 
+_OPEN_FILES = 10_240
+
 
 def run_server(host: str, port: int, data_dir: Path | None) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     _favour_requests()
+    _allow_many_connections()
     data_dir = data_dir or user_data_path("citewell")
     settings = load_settings()
     fetch_all(settings)
@@ -94,6 +98,15 @@ def _favour_requests() -> None:
     sys.setswitchinterval(0.0002)
     # A full collection stops every thread.
     gc.set_threshold(20_000, 20, 20)
+
+
+def _allow_many_connections() -> None:
+    """Each connection holds a file descriptor or two, and the usual limit is as low as 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _keep(key_file: Path, secret: str) -> None:

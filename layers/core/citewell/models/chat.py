@@ -17,6 +17,12 @@ _OPEN = rf"(?:<{_TAG}>|\[THINK\]|◁think▷|<\|channel\|>analysis)"
 _CLOSE = rf"(?:</{_TAG}>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>)"
 _OPENED_REASONING = re.compile(rf"{_OPEN}.*?(?:{_CLOSE}|\Z)", re.DOTALL | re.IGNORECASE)
 _END_OF_REASONING = re.compile(_CLOSE, re.IGNORECASE)
+_PARAMETER_MENDS = {
+    "max_tokens": "lower or unset OPENAI_MAX_TOKENS. Reasoning models take OPENAI_MAX_COMPLETION_TOKENS instead",
+    "max_completion_tokens": "lower or unset OPENAI_MAX_COMPLETION_TOKENS. Some servers take only OPENAI_MAX_TOKENS",
+    "temperature": "unset OPENAI_TEMPERATURE",
+    "reasoning_effort": "unset OPENAI_REASONING_EFFORT, or choose a level that this model has",
+}
 
 
 class _Part(BaseModel):
@@ -26,6 +32,12 @@ class _Part(BaseModel):
 
 class _Message(BaseModel):
     content: str | list[_Part] | None = None
+    refusal: str | None = None
+
+    @property
+    def is_refusal(self) -> bool:
+        parts = self.content if isinstance(self.content, list) else []
+        return bool(self.refusal) or any(part.type == "refusal" for part in parts)
 
     @property
     def text(self) -> str:
@@ -51,14 +63,20 @@ class Chat:
         window = f"{'openai' if role == 'vision' else role}_max_context"
         self.window_setting = window.upper()
         self._window: int = getattr(settings, window)
-        self._reply_tokens = min(settings.openai_max_tokens or self._window // 4, self._window // 2)
+        # OpenAI takes only one of the two.
+        is_legacy = settings.openai_max_tokens and not settings.openai_max_completion_tokens
+        limit = "max_tokens" if is_legacy else "max_completion_tokens"
+        self._limit_setting = f"OPENAI_{limit.upper()}"
+        self._reply_tokens: int = min(getattr(settings, f"openai_{limit}") or self._window // 4, self._window // 2)
         concurrency = settings.vision_max_concurrent if role == "vision" else settings.openai_max_concurrent
         self._connection = Connection(endpoint, concurrency)
-        optional = {"max_tokens": settings.openai_max_tokens, "temperature": settings.openai_temperature}
+        optional = {name: getattr(settings, f"openai_{name}") for name in (limit, "temperature", "reasoning_effort")}
         self._optional = {name: value for name, value in optional.items() if value is not None}
+        too_long = f"The prompt is too long: lower {self.window_setting}."
         self._mends = {
-            r"context|too long|too large|too many tokens": f"The prompt is too long: lower {self.window_setting}.",
-            **{name: f"It refuses `{name}`: unset OPENAI_{name.upper()}." for name in self._optional},
+            "context": too_long,
+            **{name: f"It refuses `{name}`: {_PARAMETER_MENDS[name]}." for name in self._optional},
+            r"too long|too large|too many tokens": too_long,
             r"image|vision|multimodal": "It refuses the image: VISION_MODEL must name a model that reads images.",
         }
 
@@ -67,14 +85,21 @@ class Chat:
         return self._window - self._reply_tokens - sum(map(tokens, fixed))
 
     def complete(
-        self, system: str, user: str, budget: Budget, *, image_url: str | None = None, rate_limit_seconds: float = 0
+        self,
+        system: str,
+        user: str,
+        budget: Budget,
+        *,
+        image_url: str | None = None,
+        rate_limit_seconds: float = 0,
+        outage_seconds: float = 0,
     ) -> str:
         """The model's reply without its reasoning. It is never empty and never cut short."""
         content: Any = user
         if image_url:
             content = [{"type": "text", "text": user}, {"type": "image_url", "image_url": {"url": image_url}}]
         messages = [{"role": "system", "content": system}, {"role": "user", "content": content}]
-        patience = Patience(_REPLY_SECONDS, rate_limit_seconds)
+        patience = Patience(_REPLY_SECONDS, rate_limit_seconds, outage_seconds)
         body = {"messages": messages, **self._optional}
         completion = self._connection.post("/chat/completions", body, _Completion, budget, self._mends, patience)
         if completion.usage:
@@ -82,9 +107,14 @@ class Chat:
         choice, name = completion.choices[0], self._connection.name
         # A reply that was cut short may be reasoning that never reached its closing tag.
         if choice.finish_reason == "length":
-            raise ModelError(f"{name} cut its reply short. Raise OPENAI_MAX_TOKENS, or lower {self.window_setting}.")
+            raise ModelError(
+                f"{name} cut its reply short. "
+                f"Raise {self._limit_setting}, or lower OPENAI_REASONING_EFFORT or {self.window_setting}."
+            )
         if choice.finish_reason == "content_filter":
             raise ModelError(f"{name} withheld its reply: its content filter objected.")
+        if choice.message.is_refusal:
+            raise ModelError(f"{name} gave a refusal: the model declined to answer this prompt.")
         if text := _without_reasoning(choice.message.text).replace("\0", "").strip():
             return text
         raise ModelError(f"{name} replied with no text.")

@@ -1,5 +1,6 @@
 """Embeddings from an OpenAI-compatible endpoint."""
 
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,13 +9,13 @@ from pydantic import BaseModel, FiniteFloat
 
 from citewell.budget import Budget
 from citewell.errors import ModelError
-from citewell.models.connection import Connection, Patience, Usage
+from citewell.models.connection import Connection, Patience, TimedOut, Usage
 from citewell.records import batched
 from citewell.settings import Endpoint, ModelSettings
 
-_FOR_FILES = Patience(reply=120, rate_limit=120)
-# Three tries of this must end before API Gateway's 29 seconds do.
-_FOR_A_QUERY = Patience(reply=8, rate_limit=0)
+_FILE_SECONDS = 300
+# A query is better served by keywords now than by vectors later.
+_QUERY_SECONDS = 5
 
 Vectors = NDArray[np.float32]
 
@@ -36,15 +37,34 @@ class RemoteEmbedder:
         self._dimension = settings.embedding_dimension
         send = settings.embedding_send_dimensions and self._dimension
         self._optional = {"dimensions": self._dimension} if send else {}
+        self._silence: str | None = None
+        self._probe = threading.Lock()
 
     def embed(self, texts: Sequence[str], budget: Budget) -> Vectors:
         """One row of unit length for each text."""
-        # One text is nearly always a query, which is better served by keywords now than by vectors later.
-        patience = _FOR_FILES if len(texts) > 1 else _FOR_A_QUERY
         # Endpoints refuse an empty string.
         inputs = (text if text.strip() else "." for text in texts)
-        done = [self._embed(batch, budget, patience) for batch in batched(inputs, self._batch_size)]
+        done = [
+            self._embed(batch, budget, Patience(_FILE_SECONDS)) if budget.background else self._for_query(batch, budget)
+            for batch in batched(inputs, self._batch_size)
+        ]
         return np.concatenate(done) if done else np.empty((0, self._dimension or 0), np.float32)
+
+    def _for_query(self, batch: list[str], budget: Budget) -> Vectors:
+        """While the endpoint is silent, one query at a time waits to see if it is back. The others go on at once."""
+        silence = self._silence
+        if silence and not self._probe.acquire(blocking=False):
+            raise TimedOut(silence)
+        try:
+            vectors = self._embed(batch, budget, Patience(_QUERY_SECONDS))
+            self._silence = None
+            return vectors
+        except TimedOut as error:
+            self._silence = error.message
+            raise
+        finally:
+            if silence:
+                self._probe.release()
 
     def _embed(self, batch: list[str], budget: Budget, patience: Patience) -> Vectors:
         mends = {"dimension": "It refuses `dimensions`: unset EMBEDDING_SEND_DIMENSIONS."} if self._optional else {}
@@ -61,7 +81,13 @@ class RemoteEmbedder:
             raise ModelError(f"{name} gave {len(rows)} vectors for {len(batch)} texts. Lower EMBEDDING_BATCH_SIZE.")
         self._dimension = self._dimension or len(rows[0])
         if odd := next((str(len(row)) for row in rows if not row or len(row) != self._dimension), None):
-            raise ModelError(f"{name} gave vectors of {odd} numbers, not {self._dimension}. Check EMBEDDING_DIMENSION.")
-        vectors = np.array(rows, np.float32)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return vectors
+            raise ModelError(
+                f"{name} gave vectors of {odd} numbers, not {self._dimension}. "
+                "Check EMBEDDING_DIMENSION, or restart Citewell if the endpoint's model has changed."
+            )
+        vectors = np.array(rows, np.float64)
+        # Only direction matters. Scaling first keeps the squares of any finite numbers within range.
+        largest = np.abs(vectors).max(axis=1, keepdims=True)
+        vectors /= np.where(largest > 0, largest, 1)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1)
+        return vectors.astype(np.float32)

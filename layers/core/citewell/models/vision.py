@@ -24,7 +24,7 @@ def transcribe_image(chat: "Chat", data: bytes, budget: Budget) -> str:
     """The text of a scanned page or picture (PNG or JPEG), or nothing when it is blank."""
     media_type = "image/jpeg" if data.startswith(b"\xff\xd8") else "image/png"
     url = _data_url(media_type, data)
-    text = chat.complete(_TRANSCRIBE, "Transcribe this image.", budget, image_url=url, rate_limit_seconds=120)
+    text = chat.complete(_TRANSCRIBE, "Transcribe this image.", budget, image_url=url)
     return "" if text.strip("`*.\n ") == "NO_TEXT" else text
 
 

@@ -23,6 +23,7 @@ _SEARCHES_PER_ROUND = 3
 _HITS_PER_SEARCH = 4
 _PASSAGES_SHOWN = 20
 _MAX_QUERY_CHARS = 300
+_RATE_LIMIT_SECONDS = 30
 _LINE = re.compile(r"^[\W\d]*(USE(?=\W*:)|SEARCH(?=\W*:)|ENOUGH\b)[*: ]*(.*)$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -63,9 +64,9 @@ def _plan(question: str, findings: Findings, fresh: list[Evidence], chat: "Chat"
     asked = fence("searched", "\n".join(searched)) + fence("question", question)
     shown = pack([*findings.chain, *fresh, *findings.evidence], chat.room(_INSTRUCTIONS, asked))[:_PASSAGES_SHOWN]
     sources = "".join(fence("source", with_context(passage), number) for number, passage in enumerate(shown, 1))
-    lines = [
-        (kind.upper(), rest) for kind, rest in _LINE.findall(chat.complete(_INSTRUCTIONS, sources + asked, budget))
-    ]
+    patience = min(_RATE_LIMIT_SECONDS, budget.remaining())
+    reply = chat.complete(_INSTRUCTIONS, sources + asked, budget, rate_limit_seconds=patience)
+    lines = [(kind.upper(), rest) for kind, rest in _LINE.findall(reply)]
     if not lines:
         raise ModelError("The reply of OPENAI_MODEL named no next search.")
     numbers = [int(number) for kind, rest in lines if kind == "USE" for number in re.findall(r"\d{1,6}", rest)]

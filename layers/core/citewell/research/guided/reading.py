@@ -24,6 +24,7 @@ _INSTRUCTIONS = instructions(__file__, "read_files.txt")
 _FILES_PER_CALL = 10
 _PASSAGES_PER_PART = 40
 _FAILURES_IN_A_ROW = 2
+_OUTAGE_SECONDS = 15
 
 
 class Reading(BaseModel):
@@ -66,15 +67,15 @@ def read_files(question: str, file_ids: Sequence[str], view: "View", models: Mod
         if budget.remaining() <= slowest:
             warnings.append("Time ran short before the model had read every file.")
             break
-        started = time.monotonic()
+        started = time.monotonic() - budget.paused
         try:
-            judged = _judge(batch, asked, chat, budget)
+            judged = _judge(batch, asked, chat, budget, budget.remaining() - slowest)
         except (ModelError, Unavailable) as error:
             warnings.append(error.message)
             if (failures := failures + 1) == _FAILURES_IN_A_ROW:
                 break
             continue
-        slowest, failures = max(slowest, time.monotonic() - started), 0
+        slowest, failures = max(slowest, time.monotonic() - budget.paused - started), 0
         for part, verdict in judged:
             refused[part.file_id] += not verdict.yes
             if verdict.yes:
@@ -118,9 +119,12 @@ def _parts(file_id: str, view: "View", room: int) -> Iterator[_Part]:
     return (_Part(file_id, run, len(runs)) for run in runs)
 
 
-def _judge(batch: list[_Part], asked: str, chat: "Chat", budget: Budget) -> list[tuple[_Part, Verdict]]:
+def _judge(batch: list[_Part], asked: str, chat: "Chat", budget: Budget, spare: float) -> list[tuple[_Part, Verdict]]:
+    """Reading every file is what meets a rate limit, so all the `spare` seconds may go on waiting one out."""
     sources = "".join(fence("source", part.text, number) for number, part in enumerate(batch, 1))
-    given = verdicts(chat.complete(_INSTRUCTIONS, sources + asked, budget))
+    outage = min(_OUTAGE_SECONDS, spare)
+    reply = chat.complete(_INSTRUCTIONS, sources + asked, budget, rate_limit_seconds=spare, outage_seconds=outage)
+    given = verdicts(reply)
     judged = [(part, given[number]) for number, part in enumerate(batch, 1) if number in given]
     if not judged:
         raise ModelError("The reply of OPENAI_MODEL had no verdict on the files it was given.")
