@@ -45,12 +45,16 @@ def test_the_example_receiver_takes_signed_requests_only(api, receiver):
         [sys.executable, "-u", example], env=environment, stdout=subprocess.PIPE, text=True
     ) as process:
         try:
-            ok(api.patch(path, json={"url": process.stdout.readline().split()[-1]}))
+            url = process.stdout.readline().split()[-1]
+            ok(api.patch(path, json={"url": url}))
             assert ok(api.post(f"{path}:test"))["status"] == "succeeded"
             assert "webhook.test" in process.stdout.readline()
             for _ in range(2):
                 ok(api.post(f"{path}:rotate_secret"))
-            assert ok(api.post(f"{path}:test"))["attempts"][0]["status_code"] == 401
+            assert ok(api.post(f"{path}:test"))["status"] == "succeeded"
+            other = ok(api.post("/webhooks", json={"url": url, "events": ["job.updated"], "namespace": "nothing"}))
+            assert ok(api.post(f"/webhooks/{other['id']}:test"))["attempts"][0]["status_code"] == 401
+            ok(api.delete(f"/webhooks/{other['id']}"))
         finally:
             process.kill()
             api.delete(path)
