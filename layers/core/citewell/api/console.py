@@ -25,7 +25,7 @@ def _files() -> dict[str, Path]:
     return {path.relative_to(_FOLDER).as_posix(): path for path in _FOLDER.rglob("*") if path.suffix in _MEDIA_TYPES}
 
 
-def _policy(blobs: Blobs) -> str:
+def content_policy(blobs: Blobs) -> str:
     """The page may reach this host, and on AWS the bucket that large uploads and downloads go to."""
     signed = blobs.download_url("library/console", content_type="text/plain", disposition=None, seconds=1)
     bucket = " {0.scheme}://{0.netloc}".format(urlsplit(signed)) if signed else ""
@@ -49,7 +49,7 @@ def get_console_file(name: str, request: Request, app: App) -> Response:
     tag = f'"{hashlib.sha256(content).hexdigest()[:20]}"'
     headers = {"ETag": tag, "Cache-Control": "no-cache", "Referrer-Policy": "no-referrer"}
     if path.suffix in (".html", ".svg"):
-        headers["Content-Security-Policy"] = _policy(app.ports.blobs)
+        headers["Content-Security-Policy"] = content_policy(app.ports.blobs)
     if tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     return Response(content, media_type=_MEDIA_TYPES[path.suffix], headers=headers)

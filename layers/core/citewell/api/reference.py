@@ -2,15 +2,17 @@
 
 import json
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from fastapi import Response
-from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.openapi.utils import get_openapi
 from pydantic.json_schema import models_json_schema
 
 from citewell import __version__
 from citewell.api.bodies import new_router
+from citewell.api.console import content_policy
+from citewell.api.dependencies import App
 
 router = new_router(include_in_schema=False)
 
@@ -81,8 +83,9 @@ def get_description() -> dict[str, Any]:
 
 
 @router.get("/docs")
-def get_docs() -> Response:
-    return get_swagger_ui_html(openapi_url="openapi.json", title="Citewell API")
+def get_docs(app: App) -> Response:
+    page = Path(__file__).with_suffix(".html").read_bytes()
+    return Response(page, media_type="text/html", headers={"Content-Security-Policy": content_policy(app.ports.blobs)})
 
 
 if __name__ == "__main__":
