@@ -1,6 +1,7 @@
 """A slow caller, a slow endpoint or a large upload holds up nobody else."""
 
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -8,6 +9,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from citewell.budget import Budget
+from citewell.errors import ModelError
+from citewell.search.snapshot import Scope
 from tests.model_endpoint import Drip, Failure, Held, ModelEndpoint
 from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, serving
@@ -19,7 +23,9 @@ MORE_THAN_THE_THREADS = 45
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with ModelEndpoint() as endpoint, serving(tmp_path_factory.mktemp("server"), endpoint.env("embedding")) as api:
-        yield endpoint, api.collection(REPORTS)
+        collection = api.collection(REPORTS)
+        collection.services = api.services
+        yield endpoint, collection
 
 
 @pytest.fixture
@@ -123,10 +129,12 @@ def test_a_long_retry_after_sends_a_search_and_a_run_on_by_keyword(model, files)
     assert "keyword only" in run["report"]["warnings"][0]
 
 
-def test_recall_goes_on_when_the_embedding_endpoint_fails_half_way(model, files):
-    model.embeddings = lambda _: Failure(500) if len(model.requests) > 1 else None
-    files.research("Find every incident with exhausted sockets or a llama", mode="recall")
-    assert len(model.requests) > 1
+def test_a_run_keeps_the_vectors_that_it_got_before_the_endpoint_failed(model, files):
+    view = files.services.index.view(files.services.collections.get(files.full_name), Scope(principals=None))
+    [vector] = view.embed([WHY], Budget())
+    model.embeddings = Failure(401)
+    assert view.embed(["more"], Budget()) is None
+    assert max(view.vectors(view.rows) @ vector) > 0
 
 
 def test_ingest_cannot_take_every_call_to_the_embedding_endpoint(model, files):
@@ -142,3 +150,33 @@ def test_ingest_cannot_take_every_call_to_the_embedding_endpoint(model, files):
     finally:
         held.release()
     assert others.settle()["ready"] == 10
+
+
+def test_a_small_upload_does_not_wait_behind_large_ones(serve, monkeypatch):
+    """More large uploads than there are workflows, and each keeps its turn at the local embedder."""
+    api, release, busy = serve(), threading.Event(), threading.Event()
+    embedder, collection = api.services.models.embedder, api.collection()
+    embed = embedder.embed
+
+    def slowly(texts, budget):
+        if "pump" in texts[0]:
+            busy.set()
+            release.wait(60)
+            raise ModelError("The test is over.")
+        return embed(texts, budget)
+
+    monkeypatch.setattr(embedder, "embed", slowly)
+    try:
+        for number in range(33):
+            ok(collection.upload(f"/{number}.log", b"The pump ran for an hour.\n" * 1000))
+        assert busy.wait(30)
+        small = ok(collection.upload("/note.md", b"One sentence."))
+        until(lambda: collection.file(small["id"])["status"] == "ready", 20)
+    finally:
+        release.set()
+
+
+def test_text_in_a_batch_is_read_by_a_worker_under_its_limits(serve):
+    collection = serve({"CITEWELL_PARSE_SECONDS": 0.001}).collection()
+    file = collection.add({"/list.md": "- An item\n" * 20_000})["/list.md"]
+    assert "CITEWELL_PARSE_SECONDS" in collection.file(file["id"])["error"]["message"]

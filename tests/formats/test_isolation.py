@@ -55,13 +55,13 @@ def test_the_vision_model_is_called_in_the_parent_and_its_error_passes_through(o
     parser = open_parser()
     busy = Unavailable("The model is busy.", retry_after=3)
 
-    def fail(_):
+    def fail(*_):
         raise busy
 
     with pytest.raises(Unavailable) as caught:
         parser.parse(IMAGE, "a.png", fail)
     assert caught.value is busy
-    assert parser.parse(IMAGE, "a.png", lambda _: f"Read by {os.getpid()}").text == f"Read by {os.getpid()}"
+    assert parser.parse(IMAGE, "a.png", lambda *_: f"Read by {os.getpid()}").text == f"Read by {os.getpid()}"
 
 
 def test_a_parser_that_hangs_fails_that_file_alone(open_parser, tesseract_that):
@@ -111,3 +111,7 @@ def test_a_busy_worker_and_its_children_die_with_the_parent(tesseract_that):
             parent.send_signal(signal.SIGKILL)
             # The pipe ends once the last process that holds it is gone.
             assert pipe.read() == ""
+
+
+def test_a_long_markdown_list_is_read_in_little_memory(open_parser):
+    assert open_parser(parse_memory_mb=120).parse_text(b"- An item\n" * 50_000, "a.md").passages

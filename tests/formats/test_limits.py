@@ -46,6 +46,17 @@ def far_cell():
     return saved(book)
 
 
+def many_cells():
+    buffer, row = io.BytesIO(saved(workbook([[1]]))), b"<row>%b</row>" % (b"<c><v>1</v></c>" * 10_000)
+    with (
+        zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as package,
+        package.open("xl/worksheets/sheet2.xml", "w") as sheet,
+    ):
+        for _ in range(LIMITS["max_cells"] // 10_000 + 1):
+            sheet.write(row)
+    return buffer.getvalue()
+
+
 def many_pixels():
     header = b"IHDR" + struct.pack(">IIBBBBB", 50_000, 50_000, 8, 2, 0, 0, 0)
     return b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
@@ -76,6 +87,10 @@ def parser():
         ("max_nesting", "a.odt", lambda: opendocument("text", "<text:span>" * 5000 + "</text:span>" * 5000)),
         ("max_html_nesting", "a.html", lambda: b"<div>" * 1_000_000),
         ("max_attachment_depth", "a.eml", deep_mail),
+        ("max_cells", "a.csv", lambda: b"a,b,c,d,e,f,g,h,i,j\n" * 2_000_001),
+        ("max_cells", "a.xlsx", many_cells),
+        ("max_passages", "a.md", lambda: b"# Part\nText.\n" * 150_001 + b"\nPart\n----\nText.\n" * 150_000),
+        ("max_passages", "a.html", lambda: b"<h2>Part</h2><p>Text.</p>" * 300_001),
     ],
 )
 def test_past_a_limit_comes_a_refusal_that_names_it(parser, limit, name, build):
@@ -97,6 +112,20 @@ def test_a_counted_limit_admits_files_up_to_it(monkeypatch, limit, name, build):
     monkeypatch.setitem(LIMITS, limit, 2000)
     assert read_document(build(1800), name).passages
     assert limit in refusal(build(2200), name).message
+
+
+@pytest.mark.parametrize(
+    ("limit", "name", "build"),
+    [
+        ("max_cells", "empty.csv", lambda: b"a,b,c,d,e,f\n" + b"1, ,,,,2\r\n" * 90),
+        ("max_cells", "quoted.csv", lambda: b"a,b\n" + b'"1,2,3\n4,5",6\n' * 90),
+        ("max_cells", "sparse.xlsx", lambda: saved(workbook([["a", *[None] * 20, "b"]] * 90))),
+        ("max_passages", "code.md", lambda: b"```sh\n" + b"# A comment\n" * 300 + b"```\n"),
+    ],
+)
+def test_the_quick_count_takes_nothing_else_for_a_cell_or_a_heading(monkeypatch, limit, name, build):
+    monkeypatch.setitem(LIMITS, limit, 200)
+    assert read_document(build(), name).passages
 
 
 @pytest.mark.slow

@@ -20,7 +20,7 @@ def test_tesseract_reads_dark_text_on_a_transparent_background():
 def test_the_vision_model_gets_only_the_scanned_pages():
     seen = []
 
-    def vision(image):
+    def vision(_, image):
         seen.append(Image.open(io.BytesIO(image)).format)
         return "Scanned words."
 
@@ -31,13 +31,13 @@ def test_the_vision_model_gets_only_the_scanned_pages():
 
 def test_each_page_of_a_tiff_is_read():
     replies = iter(["First.", "Second."])
-    document = read_document(saved(SCAN, "TIFF", save_all=True, append_images=[SCAN]), "fax", lambda _: next(replies))
+    document = read_document(saved(SCAN, "TIFF", save_all=True, append_images=[SCAN]), "fax", lambda *_: next(replies))
     assert passage_with(document, "Second.").page == 2
 
 
 @pytest.mark.parametrize("error", [Unavailable("The model is busy."), KeyError("any")])
 def test_a_failure_of_the_vision_model_is_not_blamed_on_the_file(error):
-    def vision(_):
+    def vision(*_):
         raise error
 
     with pytest.raises(type(error)) as caught:

@@ -108,7 +108,7 @@ def test_a_document_or_slide_that_is_only_a_picture_is_read_as_a_scan():
     source.add_picture(io.BytesIO(scan))
     deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_picture(io.BytesIO(scan), 0, 0)
     for file in (source, deck):
-        assert read_document(saved(file), "upload", lambda _: "Signed in May.").text == "Signed in May."
+        assert read_document(saved(file), "upload", lambda *_: "Signed in May.").text == "Signed in May."
 
 
 def test_opendocument_text_has_its_headings_notes_and_named_rows():

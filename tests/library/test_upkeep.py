@@ -65,7 +65,7 @@ def test_a_damaged_segment_is_detected_and_rebuilt_from_the_stored_files(tmp_pat
 
 def test_merging_keeps_segments_few_and_rewrites_each_passage_a_few_times():
     def segment(passages):
-        return SegmentRef(blob=str(next(names)), sha256="", files=1, passages=passages, embedder="model")
+        return SegmentRef(blob=str(next(names)), sha256="", files=1, passages=passages, embedder="model", dimension=8)
 
     names, segments, rewritten, most = iter(range(10**6)), [], 0, 0
     for _ in range(500):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from citewell.budget import Budget
 from citewell.errors import InvalidFilter
 from citewell.research.modes import recall, standard, ultra
-from citewell.search.filters import matches, validate_filter
-from citewell.search.snapshot import Change
+from citewell.search.filters import matcher, validate_filter
+from citewell.search.snapshot import Change, Scope
 from tests.quality import office
 from tests.search.indexing import attributes, paths, with_attributes
 
@@ -199,9 +199,42 @@ def test_filters_at_the_limits_and_as_people_type_them_work():
         {"field": "path", "op": "eq", "value": "/cafe\u0301"},
     ):
         validate_filter(raw)
-        assert matches(raw, file)
+        assert matcher(raw)(file)
 
 
 def test_filters_load_without_numpy():
     code = "import sys, citewell.search.filters; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("field", "members", "expected"),
+    [
+        ("metadata.count", [1.0], True),
+        ("metadata.count", [True, "1"], False),
+        ("metadata.open", [1], False),
+        ("metadata.open", [True], True),
+        ("metadata.tags", ["a"], False),
+        ("metadata.missing", ["a"], False),
+        ("path", ["/cafe\u0301"], True),
+        ("created_at", ["2026-01-01T01:00:00+01:00"], True),
+    ],
+)
+def test_in_compares_as_eq_does(field, members, expected):
+    file = attributes("/caf\u00e9", metadata={"count": 1, "open": True, "tags": ["a"]})
+    assert matcher({"field": field, "op": "in", "value": members})(file) is expected
+    assert matcher({"or": [{"field": field, "op": "eq", "value": member} for member in members]})(file) is expected
+
+
+def test_a_long_in_filter_is_read_once_however_many_files_there_are():
+    class Counted(list):
+        passes = 0
+
+        def __iter__(self):
+            Counted.passes += 1
+            return super().__iter__()
+
+    wanted = Counted(f"/{number}" for number in range(0, 60_000, 2))
+    scope = Scope(principals=None, filter={"field": "path", "op": "in", "value": wanted})
+    assert sum(scope.matches(attributes(f"/{number}")) for number in range(500)) == 250
+    assert Counted.passes == 1

@@ -118,6 +118,8 @@ class Services:
                 return state | {"parts": self.ingest.split(state["job"])}
             case "ingest.parse":
                 return state | {"more": self.ingest.parse(state["job"], state["part"])}
+            case "ingest.set_aside":
+                return state | {"more": self.ingest.set_aside(state["job"], state["part"])}
             case "ingest.embed":
                 return state | {"more": self.ingest.embed(state["job"], state["part"])}
             case "ingest.fail":

@@ -15,7 +15,7 @@ from citewell.library.file import Derived, File
 from citewell.library.packs import PackWriter, Slice, read_many
 from citewell.ports import Blobs
 from citewell.records import require_format
-from citewell.search.snapshot import IndexedFile
+from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
 
 PACK_FORMAT = 1
 _READ_BYTES = 8 * 2**20
@@ -40,8 +40,11 @@ def store_vectors(
     pack: PackWriter, derived: Derived, embedder: str, vectors: bytes, mentions: list[list[str]]
 ) -> Derived:
     piece = pack.add(json.dumps(mentions).encode() + b"\n" + vectors)
-    changes = {"embedder": embedder, "vectors": (*derived.vectors, piece), "embedded": derived.embedded + len(mentions)}
-    return derived.model_copy(update=changes)
+    dimension: int | None = len(vectors) // len(mentions)
+    if derived.embedded and derived.dimension != dimension:
+        dimension = derived.dimension and BLANK_DIMENSION
+    added = {"vectors": (*derived.vectors, piece), "embedded": derived.embedded + len(mentions)}
+    return derived.model_copy(update={"embedder": embedder, "dimension": dimension, **added})
 
 
 def document_in(data: Mapping[Slice, bytes], derived: Derived) -> Document:
@@ -51,8 +54,27 @@ def document_in(data: Mapping[Slice, bytes], derived: Derived) -> Document:
 
 
 def vectors_in(data: Mapping[Slice, bytes], derived: Derived) -> tuple[bytes, list[list[str]]]:
-    pieces = [data[piece].partition(b"\n") for piece in derived.vectors]
-    return b"".join(rows for _, _, rows in pieces), [names for line, _, _ in pieces for names in json.loads(line)]
+    pieces = [(json.loads(line), rows) for line, _, rows in (data[piece].partition(b"\n") for piece in derived.vectors)]
+    mentions = [names for some, _ in pieces for names in some]
+    if len({len(rows) // len(some) for some, rows in pieces}) > 1:
+        # The endpoint's vectors changed size while the file was being embedded.
+        return bytes(len(mentions) * BLANK_DIMENSION), mentions
+    return b"".join(rows for _, rows in pieces), mentions
+
+
+def measured(blobs: Blobs, files: Iterable[File]) -> Iterator[File]:
+    """The files, each with the size of its vectors."""
+
+    def unmeasured(file: File) -> Sequence[Slice]:
+        return file.derived.vectors if file.derived and file.derived.dimension is None else ()
+
+    for group in groups_by_size(files, unmeasured):
+        data = read_many(blobs, [piece for file in group for piece in unmeasured(file)])
+        for file in group:
+            if file.derived and unmeasured(file):
+                rows, mentions = vectors_in(data, file.derived)
+                file = file.but(derived=file.derived.model_copy(update={"dimension": len(rows) // len(mentions)}))
+            yield file
 
 
 def with_data(blobs: Blobs, files: Iterable[File]) -> Iterator[tuple[File, Mapping[Slice, bytes]]]:

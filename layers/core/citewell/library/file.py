@@ -69,6 +69,8 @@ class Derived(BaseModel, frozen=True):
     outline: Slice
     passages: int
     embedder: str | None = None
+    dimension: int | None = None
+    """The size of the vectors, if it was recorded. `derived.measured` finds it otherwise."""
     vectors: tuple[Slice, ...] = ()
     embedded: int = 0
 

@@ -31,8 +31,10 @@ class Index:
 
     def view(self, collection: Collection, scope: Scope, snapshot: Snapshot | None = None) -> "View":
         try:
-            return self._segments.view(snapshot or self.pin(collection), scope, self._models)
+            view = self._segments.view(snapshot or self.pin(collection), scope, self._models)
         except DamagedSegment:
             self._jobs.ensure("reindex", collection)
             message = "A part of the index is damaged, and is being rebuilt from the stored files. Try again shortly."
             raise Unavailable(message, retry_after=2) from None
+        view.on_other_size = lambda: self._jobs.ensure("reindex", collection)
+        return view

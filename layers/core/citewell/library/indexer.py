@@ -13,7 +13,7 @@ from citewell.jobs import Job, Jobs
 from citewell.leases import lease
 from citewell.library.change_log import Manifest, last_change, read_manifest, snapshot_of
 from citewell.library.collection import Collection
-from citewell.library.derived import indexed_files
+from citewell.library.derived import indexed_files, measured
 from citewell.library.file import File
 from citewell.library.file_store import FileStore
 from citewell.library.garbage import discard
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from citewell.search.segments import Segments
 
 _PARTS_A_SEGMENT = 8
+
+Space = tuple[str, int | None]
 
 
 class Indexer:
@@ -96,7 +98,7 @@ class Publisher:
                 self._indexer.published(self._collection)
                 while doomed := next_merge((manifest := self._manifest()).segments):
                     snapshot = snapshot_of(self._table, self._collection, manifest)
-                    self._swap(manifest, doomed, [self._write(self._live(doomed, snapshot), doomed[0].embedder)])
+                    self._swap(manifest, doomed, [self._write(self._live(doomed, snapshot), doomed[0].space)])
             except DamagedSegment:
                 self.rebuild()
 
@@ -107,7 +109,7 @@ class Publisher:
         changed = {change.file_id for change in snapshot.changes}
         try:
             touched = [ref for ref in manifest.segments if not changed.isdisjoint(self._segments.file_ids(ref))]
-            rewritten = [self._write(self._live([ref], snapshot), ref.embedder) for ref in touched]
+            rewritten = [self._write(self._live([ref], snapshot), ref.space) for ref in touched]
         except DamagedSegment:
             self.rebuild()
             return
@@ -134,11 +136,11 @@ class Publisher:
         ]
         added: list[SegmentRef] = []
         absorbed: list[SegmentRef] = []
-        for embedder, some in _by_embedder(files):
-            tiny = [ref for ref in manifest.segments if ref.embedder == embedder and ref.passages < TINY_PASSAGES]
+        for space, some in _by_space(measured(self._indexer.blobs, files)):
+            tiny = [ref for ref in manifest.segments if ref.space == space and ref.passages < TINY_PASSAGES]
             tiny = [ref for ref in tiny if ref not in absorbed]
             older = self._live(tiny, snapshot_of(self._table, self._collection, manifest)) if tiny else ()
-            added.append(self._write(chain(older, indexed_files(self._indexer.blobs, some)), embedder))
+            added.append(self._write(chain(older, indexed_files(self._indexer.blobs, some)), space))
             absorbed += tiny
         self._swap(manifest, absorbed, added, *(part.but(stage="published").put() for part in parts))
 
@@ -161,7 +163,8 @@ class Publisher:
         self._table.transact([part.delete()])
 
     def _segments_of(self, files: Iterable[File]) -> list[SegmentRef]:
-        return [self._write(indexed_files(self._indexer.blobs, some), name) for name, some in _by_embedder(files)]
+        blobs = self._indexer.blobs
+        return [self._write(indexed_files(blobs, some), space) for space, some in _by_space(measured(blobs, files))]
 
     def _live(self, refs: Sequence[SegmentRef], snapshot: Snapshot) -> Iterator[IndexedFile]:
         latest = {(change.file_id, change.revision): change for change in snapshot.changes}
@@ -176,8 +179,10 @@ class Publisher:
     def _manifest(self) -> Manifest:
         return read_manifest(self._table, self._collection)
 
-    def _write(self, files: Iterable[IndexedFile], embedder: str) -> SegmentRef:
-        return self._segments.write(f"{self._collection.folder}segments/{new_id('seg')}", files, embedder)
+    def _write(self, files: Iterable[IndexedFile], space: Space) -> SegmentRef:
+        embedder, dimension = space
+        ref = self._segments.write(f"{self._collection.folder}segments/{new_id('seg')}", files, embedder)
+        return ref.model_copy(update={"dimension": dimension})
 
     def _swap(self, manifest: Manifest, old: Sequence[SegmentRef], new: Sequence[SegmentRef], *also: Write) -> None:
         kept = tuple(ref for ref in (*manifest.segments, *new) if ref.files and ref not in old)
@@ -186,15 +191,16 @@ class Publisher:
         self._table.transact([self._fence, manifest.but(segments=kept).put(), *garbage, *also])
 
 
-def _by_embedder(files: Iterable[File]) -> Iterator[tuple[str, list[File]]]:
-    """Groups that each fit one segment. Vectors of two models never share one."""
-    groups: defaultdict[str, list[File]] = defaultdict(list)
-    sizes: defaultdict[str, int] = defaultdict(int)
+def _by_space(files: Iterable[File]) -> Iterator[tuple[Space, list[File]]]:
+    """Groups that each fit one segment. Vectors of two models, or of two sizes, never share one."""
+    groups: defaultdict[Space, list[File]] = defaultdict(list)
+    sizes: defaultdict[Space, int] = defaultdict(int)
     for file in files:
-        if file.derived and (embedder := file.derived.embedder):
-            groups[embedder].append(file)
-            sizes[embedder] += file.derived.passages
-            if sizes[embedder] >= MAX_SEGMENT_PASSAGES:
-                del sizes[embedder]
-                yield embedder, groups.pop(embedder)
+        if file.derived and file.derived.embedder:
+            space = file.derived.embedder, file.derived.dimension
+            groups[space].append(file)
+            sizes[space] += file.derived.passages
+            if sizes[space] >= MAX_SEGMENT_PASSAGES:
+                del sizes[space]
+                yield space, groups.pop(space)
     yield from groups.items()

@@ -1,6 +1,7 @@
 """The steps of the ingest workflow, up to the point where the indexer takes over. Each is safe to repeat."""
 
 import time
+from bisect import bisect_left
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -16,6 +17,7 @@ from citewell.library.intake import Intake
 from citewell.library.packs import PackWriter, read_many
 from citewell.library.parts import Outcome, Part, part_key
 from citewell.library.reading import FileReader
+from citewell.library.replies import Paused, Replies
 from citewell.models.catalog import Models
 from citewell.ports import Ports
 from citewell.records import batched, delete_all
@@ -24,6 +26,8 @@ from citewell.search.snapshot import EVERYONE
 _FILES_A_PART = 200
 _MAX_WARNINGS, _MAX_WARNING_CHARS = 4, 300
 _STEP_SECONDS = 60
+_MAX_SETBACKS = 6
+_SIZE_CLASSES = (2**14, 2**18, 2**22)
 _INTERRUPTED = Unavailable("Processing was interrupted again and again. Reprocess the file, or upload it again.")
 
 
@@ -35,6 +39,16 @@ class Ingest:
         self._intake = intake
         self._reader = reader
         self._models = models
+
+    def lane(self, job_id: str) -> str:
+        """Jobs of one lane take about as long. Where jobs have to queue, each waits only behind its like."""
+        job = self._jobs.find(job_id)
+        if job is None or not job.is_open:
+            return ""
+        files = list(filter(None, FileStore(self._table, job.target, EVERYONE).by_ids(job.state["files"])))
+        size = bisect_left(_SIZE_CLASSES, sum(file.size for file in files))
+        has_scans = any(file.content_type.startswith(("image/", "application/pdf")) for file in files)
+        return f"{size} vision" if has_scans and self._models.settings.models.vision_model else str(size)
 
     def split(self, job_id: str) -> list[dict[str, Any]]:
         job = self._jobs.find(job_id)
@@ -68,7 +82,7 @@ class Ingest:
             return False
         store = FileStore(self._table, part.collection, EVERYONE)
         outcomes = {outcome.file_id: outcome for outcome in part.outcomes}
-        waiting = [file_id for file_id, outcome in outcomes.items() if not (outcome.derived or outcome.error)]
+        waiting = part.unread[:1] if part.seeks_culprit else part.unread
         store.update(waiting, lambda file: file.but(status="processing") if outcomes[file.id].is_for(file) else file)
         pack = PackWriter(self._blobs, part.collection.packs_of(job_id))
         budget = self._jobs.budget(job_id, _STEP_SECONDS)
@@ -81,7 +95,11 @@ class Ingest:
             if file is None or not outcome.is_for(file):
                 outcomes[file_id] = outcome.model_copy(update={"error": _INTERRUPTED.failure()})
                 continue
-            document = read(file, budget)
+            replies = Replies(self._blobs, f"{part.collection.packs_of(job_id)}replies-{file_id}", _STEP_SECONDS)
+            try:
+                document = read(file, replies, budget)
+            except Paused:
+                break
             if isinstance(document, CitewellError):
                 outcomes[file_id] = outcome.model_copy(update={"error": document.failure()})
                 continue
@@ -93,8 +111,24 @@ class Ingest:
             }
             outcomes[file_id] = outcome.model_copy(update=made)
         pack.flush()
-        self._table.transact([part.but(outcomes=tuple(outcomes.values())).put()])
-        return bool(waiting)
+        part = part.but(outcomes=tuple(outcomes.values()))
+        self._table.transact([part.put()])
+        return bool(part.unread)
+
+    def set_aside(self, job_id: str, number: int) -> bool:
+        """Parsing used up its retries. Fails the file that is the cause, once known, and says whether any is left."""
+        part = self._working(job_id, number)
+        if part is None:
+            return False
+        setbacks = part.setbacks + 1
+        failed = part.unread if setbacks >= _MAX_SETBACKS else part.unread[:1] if part.seeks_culprit else []
+        outcomes = tuple(
+            outcome.model_copy(update={"error": _INTERRUPTED.failure()}) if outcome.file_id in failed else outcome
+            for outcome in part.outcomes
+        )
+        part = part.but(outcomes=outcomes, setbacks=setbacks)
+        self._table.transact([part.put()])
+        return bool(part.unread)
 
     def embed(self, job_id: str, number: int) -> bool:
         """Embeds the part's passages, and says whether some are left for another call."""

@@ -1,7 +1,10 @@
 """Flags the passages of a file that try to instruct a model. They stay searchable, and out of prompts."""
 
+import hashlib
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from citewell.budget import Budget
@@ -31,15 +34,18 @@ _COMMON_PHRASINGS = re.compile(
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 
+Once = Callable[[str, Callable[[], str]], str]
+"""Makes a named call, unless its reply is known."""
 
-def scan(document: Document, chat: "Chat | None", budget: Budget) -> Document:
+
+def scan(document: Document, chat: "Chat | None", budget: Budget, once: Once = lambda _, ask: ask()) -> Document:
     """The patterns apply with a model too, since an injection can talk the model out of flagging it."""
     texts = [document.text[passage.start : passage.end] for passage in document.passages]
     flagged = {index for index, text in enumerate(texts) if _COMMON_PHRASINGS.search(_plain(text))}
     warnings = list(document.warnings)
     if chat:
         try:
-            _ask(texts, flagged, chat, budget)
+            _ask(texts, flagged, chat, budget, once)
         except (ModelError, Unavailable) as error:
             warnings.append(f"The injection scan checked part or all of this file by patterns only. {error.message}")
     if flagged:
@@ -59,13 +65,14 @@ def _plain(text: str) -> str:
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
 
 
-def _ask(texts: list[str], flagged: set[int], chat: "Chat", budget: Budget) -> None:
+def _ask(texts: list[str], flagged: set[int], chat: "Chat", budget: Budget, once: Once) -> None:
     unflagged = [index for index in range(len(texts)) if index not in flagged]
     room = chat.room(_INSTRUCTIONS)
     skipped = 0
     for batch in batches(unflagged, lambda index: tokens(texts[index]) + 12, room, _PASSAGES_PER_CALL):
         prompt = "".join(fence("passage", texts[index], number) for number, index in enumerate(batch, 1))
-        given = verdicts(chat.complete(_INSTRUCTIONS, prompt, budget))
+        name = f"scan {hashlib.sha256(prompt.encode()).hexdigest()}"
+        given = verdicts(once(name, partial(chat.complete, _INSTRUCTIONS, prompt, budget)))
         flagged.update(index for number, index in enumerate(batch, 1) if number in given and given[number].yes)
         skipped += sum(number not in given for number in range(1, len(batch) + 1))
     if skipped:

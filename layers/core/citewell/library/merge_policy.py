@@ -12,8 +12,8 @@ MAX_SEGMENT_PASSAGES = 50_000
 
 def next_merge(segments: Sequence[SegmentRef]) -> list[SegmentRef]:
     """A segment and all those smaller, once they hold twice what it does. Each merge triples a passage's segment."""
-    for embedder in sorted({ref.embedder for ref in segments}):
-        ascending = sorted((ref for ref in segments if ref.embedder == embedder), key=lambda ref: ref.passages)
+    for space in dict.fromkeys(ref.space for ref in segments if ref.dimension):
+        ascending = sorted((ref for ref in segments if ref.space == space), key=lambda ref: ref.passages)
         chosen: list[SegmentRef] = []
         smaller = 0
         for count, ref in enumerate(ascending, 1):

@@ -42,6 +42,17 @@ class Part(Record, frozen=True):
     outcomes: tuple[Outcome, ...]
     stage: Literal["working", "staged", "published"] = "working"
     trouble: Failure | None = None
+    setbacks: int = 0
+    """How often parsing has used up the workflow's retries."""
+
+    @property
+    def unread(self) -> list[str]:
+        return [outcome.file_id for outcome in self.outcomes if not (outcome.derived or outcome.error)]
+
+    @property
+    def seeks_culprit(self) -> bool:
+        """After a setback, each call reads one file, so that the next setback shows which file is the cause."""
+        return self.setbacks % 2 == 1
 
     @property
     def key(self) -> Key:

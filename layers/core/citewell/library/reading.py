@@ -1,6 +1,6 @@
 """Reads one stored file into a document, with the vision model and the injection scan where they are set up."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from citewell.library import packs
 from citewell.library.document import Document
 from citewell.library.file import File
 from citewell.library.packs import Slice
+from citewell.library.replies import Replies
 from citewell.library.stored_text import StoredText
 from citewell.models.catalog import Models
 from citewell.ports import Ports
@@ -18,12 +19,15 @@ from citewell.ports import Ports
 if TYPE_CHECKING:
     from citewell.library.formats.isolation import Parser
 
+_OUTAGE_SECONDS = 60
+
 
 class FileReader:
     def __init__(self, ports: Ports, models: Models) -> None:
         self._table = ports.table
         self._blobs = ports.blobs
         self._models = models
+        self._closed = False
 
     @cached_property
     def _parser(self) -> "Parser":
@@ -32,6 +36,7 @@ class FileReader:
         return Parser(self._models.settings)
 
     def close(self) -> None:
+        self._closed = True
         if "_parser" in vars(self):
             self._parser.close()
 
@@ -39,11 +44,12 @@ class FileReader:
         return read_overrides(self._table, self._models.settings)
 
     def read(
-        self, guards: Overrides, fetched: Mapping[Slice, bytes], file: File, budget: Budget
+        self, guards: Overrides, fetched: Mapping[Slice, bytes], file: File, replies: Replies, budget: Budget
     ) -> Document | CitewellError:
-        """A fault of the file or a model is returned, since it fails that file alone. A store's is raised."""
-        from citewell.library.formats.reader import read_text
+        """A fault of the file or a model is returned, since it fails that file alone. A store's is raised.
 
+        So is `Paused`, when the models have more to do than one step may hold.
+        """
         data = None
         if file.original:
             data = fetched[file.original] if file.original in fetched else packs.read(self._blobs, file.original)
@@ -52,28 +58,35 @@ class FileReader:
             try:
                 if data is None:
                     raise UnreadableFile("The original file is no longer stored.", code="original_removed")
-                if file.sent_as_text:
-                    document = read_text(data.decode(errors="replace"), file.path)
-                else:
-                    document = self._parser.parse(data, file.path, self._image_reader(budget))
+                document = self._parse(data, file, replies, budget)
             except UnreadableFile as error:
                 if not any(earlier):
                     raise
                 kept = {"content_type": file.content_type, "warnings": [f"The text stored earlier is used. {error}"]}
-                document = earlier.as_document().model_copy(update=kept)
-            document = earlier.described(document)
+                document = earlier.as_document(self._parser.parse_text).model_copy(update=kept)
+            document = earlier.described(document, self._parser.parse_text)
             if guards.ingestion_injection_scan:
                 from citewell.library.injection_scan import scan
 
-                return scan(document, self._models.chat(), budget)
+                return scan(document, self._models.chat(), budget, replies.once)
         except CitewellError as error:
+            if self._closed:
+                raise
             return error
         return document
 
-    def _image_reader(self, budget: Budget) -> Callable[[bytes], str] | None:
+    def _parse(self, data: bytes, file: File, replies: Replies, budget: Budget) -> Document:
+        if file.sent_as_text:
+            return self._parser.parse_text(data, file.path)
         chat = self._models.chat("vision")
         if chat is None:
-            return None
+            return self._parser.parse(data, file.path)
         from citewell.models.vision import transcribe_image
 
-        return lambda image: transcribe_image(chat, image, budget)
+        def read_image(number: int, image: bytes) -> str:
+            # An outage is worth waiting out once there are paid pages to lose.
+            patience = _OUTAGE_SECONDS if len(replies) else 0
+            return replies.once(str(number), lambda: transcribe_image(chat, image, budget, patience))
+
+        already_read = {int(name): text for name, text in replies.earlier.items() if name.isdecimal()}
+        return self._parser.parse(data, file.path, read_image, already_read)

@@ -1,5 +1,6 @@
 """What is kept of a file's earlier text when it is read again."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from citewell.library.derived import document_in
@@ -10,6 +11,8 @@ from citewell.ports import Blobs
 
 _HEADING = "Descriptions of images"
 _WARNING = "The text ends with descriptions of the file's images, which came with an imported archive."
+
+ReadText = Callable[[bytes, str], Document]
 
 
 class StoredText(NamedTuple):
@@ -35,24 +38,20 @@ class StoredText(NamedTuple):
         mark = [Passage(start=start, end=min(len(text), start + MAX_QUOTE_CHARS), imported=True)]
         return Document(text=text, title="", content_type="", passages=mark if self.descriptions else [])
 
-    def as_document(self) -> Document:
-        from citewell.library.formats.reader import read_text
-
+    def as_document(self, read_text: ReadText) -> Document:
         if self.own.strip():
-            return read_text(self.own, "text.md")
+            return read_text(self.own.encode(), "text.md")
         return Document(text="", title="", content_type="", passages=[])
 
-    def described(self, document: Document) -> Document:
+    def described(self, document: Document, read_text: ReadText) -> Document:
         """`document`, followed by the descriptions."""
-        from citewell.library.formats.reader import read_text
-
         if not self.descriptions:
             return document
         text = self._after(document.text)
         start = len(text) - len(self.descriptions)
         added = [
             Passage(start=start + passage.start, end=start + passage.end, heading=_HEADING, imported=True)
-            for passage in read_text(self.descriptions, "text.md").passages
+            for passage in read_text(self.descriptions.encode(), "text.md").passages
         ]
         changes = {"text": text, "passages": document.passages + added, "warnings": [_WARNING, *document.warnings]}
         return document.model_copy(update=changes)

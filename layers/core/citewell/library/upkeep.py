@@ -10,7 +10,7 @@ from citewell.graph.sidecars import Sidecars
 from citewell.jobs import Job, Jobs
 from citewell.library.change_log import LogEntry, last_change, read_manifest
 from citewell.library.collection import Collection
-from citewell.library.derived import groups_by_size
+from citewell.library.derived import groups_by_size, measured
 from citewell.library.embedding import embed
 from citewell.library.file import Derived, File
 from citewell.library.file_store import Departed, FileStore, count_files
@@ -20,7 +20,7 @@ from citewell.library.packs import PackWriter, Slice, read_many
 from citewell.models.catalog import Models
 from citewell.ports import MAX_TRANSACTION_ITEMS, Delete, Key, Ports, Put, Table
 from citewell.records import batched
-from citewell.search.snapshot import EVERYONE, DamagedSegment
+from citewell.search.snapshot import EVERYONE, DamagedSegment, SegmentRef
 
 _FILES_A_STEP = 200
 
@@ -36,7 +36,7 @@ class Upkeep:
         self._settings = models.settings
 
     def reindex(self, job: Job, budget: Budget) -> bool:
-        """Embeds the files that have another model's vectors, then swaps in a new index. Queries go on meanwhile."""
+        """Embeds the files whose vectors have another model or size, then swaps in a new index. Queries go on."""
         store = FileStore(self._table, job.target, EVERYONE)
         name = self._models.embedder_name
         working = {
@@ -44,11 +44,16 @@ class Upkeep:
         }
         cursor = job.state.get("after")
         if not working:
+            dimension = self._models.remote_dimension()
             ready = (file for file in store.in_id_order(cursor) if file.status == "ready")
-            stale = ((file.id, file.derived) for file in ready if file.derived and file.derived.embedder != name)
+            stale = (
+                (file.id, derived.unembedded())
+                for file in (measured(self._blobs, ready) if dimension else ready)
+                if (derived := file.derived) and _is_outdated(derived, name, dimension)
+            )
             working = dict(islice(stale, _FILES_A_STEP))
         if not working:
-            return not needs_rebuild(self._indexer, job.target, name) or self._indexer.alone(
+            return not needs_rebuild(self._indexer, job.target, name, dimension) or self._indexer.alone(
                 job.target, Publisher.rebuild, budget
             )
         pack = PackWriter(self._blobs, job.target.packs_of(job.id))
@@ -164,13 +169,17 @@ def _relocated(moved: dict[Slice, Slice], file: File) -> File:
     return file.but(original=file.original and moved.get(file.original, file.original), derived=derived)
 
 
-def needs_rebuild(indexer: Indexer, collection: Collection, embedder: str) -> bool:
+def _is_outdated(vectors: Derived | SegmentRef, embedder: str, dimension: int | None) -> bool:
+    return vectors.embedder != embedder or dimension not in (None, vectors.dimension)
+
+
+def needs_rebuild(indexer: Indexer, collection: Collection, embedder: str, dimension: int | None) -> bool:
     for ref in read_manifest(indexer.table, collection).segments:
         try:
             indexer.segments.file_ids(ref)
         except DamagedSegment:
             return True
-        if ref.embedder != embedder:
+        if _is_outdated(ref, embedder, dimension):
             return True
     return False
 

@@ -1,7 +1,6 @@
 """One execution of a state machine. It saves its place after each task, and goes on from there after a crash."""
 
 import logging
-import random
 import threading
 import time
 from collections import Counter
@@ -116,10 +115,8 @@ class Execution:
             index = next((index for index, retrier in enumerate(task.retry) if retrier.matches(error)), None)
             if index is None or retries[index] == task.retry[index].max_attempts:
                 raise error
-            retrier = task.retry[index]
-            pause = min(retrier.interval_seconds * retrier.backoff_rate ** retries[index], retrier.max_delay_seconds)
+            self._halt.wait(task.retry[index].pause(retries[index]))
             retries[index] += 1
-            self._halt.wait(random.uniform(0, pause) if retrier.jitter_strategy == "FULL" else pause)
 
     def _map(self, state: Map, branch: str, data: Any) -> list[Any]:
         items = select(data, state.items_path)

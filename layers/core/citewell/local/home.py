@@ -47,7 +47,7 @@ def open_local(data_dir: Path, settings: Settings) -> Iterator["Services"]:
             home.stop()
 
 
-def _widths(settings: Settings) -> Widths:
+def _widths(settings: Settings, ingest_lane: Callable[[str], str]) -> Widths:
     cores = os.cpu_count() or 1
     # The local embedder spreads one call over the cores by itself. A remote one is mostly waited for.
     embedders = 8 if settings.models.embedding_model else 2
@@ -56,6 +56,8 @@ def _widths(settings: Settings) -> Widths:
     return Widths(
         workflows={"research": runs, "ingest": 32, "transfer": 64},
         tasks={"ingest.parse": min(max(2, cores), 8), "ingest.embed": embedders},
+        # On AWS every execution has functions of its own. Here lanes keep a small upload from waiting for large ones.
+        lane=lambda workflow, name: ingest_lane(name) if workflow == "ingest" else "",
     )
 
 
@@ -75,7 +77,7 @@ class _Home:
             lambda payload: self.services.run_task(payload),
             lambda workflow, name: self.services.execution_ended(workflow, name),
             self._closing,
-            _widths(settings),
+            _widths(settings, lambda job_id: self.services.ingest.lane(job_id)),
         )
         bus = DirectBus(lambda nudges: self.services.webhooks.fan_out(nudges))
         self._ports = Ports(self._table, self._blobs, self._runner, bus, self._queue)

@@ -1,5 +1,6 @@
 """The part of the Amazon States Language that local mode runs. A file that uses any more of it is refused."""
 
+import random
 from collections.abc import Mapping
 from importlib import resources
 from typing import Annotated, Any, Literal, Self
@@ -54,6 +55,10 @@ class Retrier(_Handler):
     max_attempts: int = 3
     max_delay_seconds: float = 86_400
     jitter_strategy: Literal["NONE", "FULL"] = "NONE"
+
+    def pause(self, retries: int) -> float:
+        seconds = min(self.interval_seconds * self.backoff_rate**retries, self.max_delay_seconds)
+        return random.uniform(0, seconds) if self.jitter_strategy == "FULL" else seconds
 
 
 class Catcher(_Handler):

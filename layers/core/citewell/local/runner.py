@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -40,10 +40,12 @@ class Widths:
     tasks: Mapping[str, int] = field(default_factory=dict)
     """For the tasks that keep a core busy, across all executions."""
     default: int = 8
+    lane: Callable[[str, str], str] = lambda workflow, name: ""
+    """Sorts executions into lanes. Each lane has the widths above to itself."""
 
 
 class _Turns:
-    """A semaphore that serves in order of arrival: a small upload waits for one step of a large one, not for all."""
+    """A semaphore that serves in order of arrival, so that an upload waits for one step of another, not for all."""
 
     def __init__(self, width: int) -> None:
         self._width = width
@@ -80,17 +82,19 @@ class Runner:
         self._ended_badly = ended_badly
         self._closing = closing
         self._halts: dict[tuple[str, str], threading.Event] = {}
-        self._turns = {task: _Turns(width) for task, width in widths.tasks.items()}
-        self.crews = {name: Crew(name, widths.workflows.get(name, widths.default)) for name in machines}
+        self._widths = widths
+        self._turns: dict[tuple[str, str], _Turns] = {}
+        self.crews = {name: self._crew(name) for name in machines}
 
     def resume(self) -> None:
         """Goes on with what an earlier process left open. Call it once, before any `start`."""
         rows = "SELECT json_group_array(json_array(id, workflow, name)) FROM executions WHERE ended_at IS NULL"
         for number, workflow, name in sorted(from_json(self._database.value(rows))):
-            self._submit(number, workflow, name)
+            self._submit(number, workflow, name, self._widths.lane(workflow, name))
 
     def start(self, workflow: str, name: str, state: Mapping[str, Any]) -> None:
         first, data = self._machines[workflow].start_at, encode_state(state)
+        lane = self._widths.lane(workflow, name)
         with self._database.transaction(synced=False) as connection:
             added = connection.execute(
                 "INSERT OR IGNORE INTO executions (workflow, name) VALUES (?, ?)",
@@ -99,7 +103,7 @@ class Runner:
             if not (added.rowcount and (number := added.lastrowid)):
                 return
             connection.execute("INSERT INTO places VALUES (?, '/', ?, ?)", (number, first, data))
-        self._submit(number, workflow, name)
+        self._submit(number, workflow, name, lane)
 
     def stop(self, workflow: str, name: str) -> None:
         self._database.note("UPDATE executions SET stopped = 1 WHERE workflow = ? AND name = ?", (workflow, name))
@@ -114,11 +118,15 @@ class Runner:
     def forget_old_names(self, now: float) -> None:
         self._database.note("DELETE FROM executions WHERE ended_at < ?", (now - _NAME_KEPT_SECONDS,))
 
-    def _submit(self, number: int, workflow: str, name: str) -> None:
-        self._halts[workflow, name] = threading.Event()
-        self.crews[workflow].submit(partial(persist, partial(self._execute, number, workflow, name), self._closing))
+    def _crew(self, workflow: str) -> Crew:
+        return Crew(workflow, self._widths.workflows.get(workflow, self._widths.default))
 
-    def _execute(self, number: int, workflow: str, name: str) -> None:
+    def _submit(self, number: int, workflow: str, name: str, lane: str) -> None:
+        self._halts[workflow, name] = threading.Event()
+        crew = self.crews.setdefault(f"{workflow} {lane}".strip(), self._crew(workflow))
+        crew.submit(partial(persist, partial(self._execute, number, workflow, name, lane), self._closing))
+
+    def _execute(self, number: int, workflow: str, name: str, lane: str) -> None:
         if self._closing.is_set():
             return
         halt = self._halts[workflow, name]
@@ -130,8 +138,9 @@ class Runner:
         )
         if stopped:
             halt.set()
+        invoke = partial(self._invoke, lane)
         try:
-            Execution(self._machines[workflow], places, self._invoke, partial(self._save, number), halt).run()
+            Execution(self._machines[workflow], places, invoke, partial(self._save, number), halt).run()
         except Exception as error:
             if self._closing.is_set():
                 return
@@ -151,12 +160,10 @@ class Runner:
             log.exception("The end of the %s workflow %s was not recorded. The sweep will see to it.", workflow, name)
             return True
 
-    def _invoke(self, payload: dict[str, Any], check: Callable[[], None]) -> Any:
-        turns = self._turns.get(payload.get("task", ""))
-        if not turns:
-            check()
-            return self._run_task(payload)
-        with turns.take():
+    def _invoke(self, lane: str, payload: dict[str, Any], check: Callable[[], None]) -> Any:
+        task = payload.get("task", "")
+        width = self._widths.tasks.get(task)
+        with self._turns.setdefault((task, lane), _Turns(width)).take() if width else nullcontext():
             check()
             return self._run_task(payload)
 

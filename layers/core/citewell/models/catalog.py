@@ -1,9 +1,11 @@
 """The models that the settings name, each loaded when it is first used."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from citewell.budget import Budget
+from citewell.errors import ModelError, Unavailable
 from citewell.settings import Role, Settings
 
 if TYPE_CHECKING:
@@ -40,6 +42,13 @@ class Models:
         if not remote.embedding_model:
             return LOCAL_EMBEDDERS[self.settings.local_embedder]
         return remote.embedding_model + (f"@{remote.embedding_dimension}" if remote.embedding_send_dimensions else "")
+
+    def remote_dimension(self) -> int | None:
+        """The size of the vectors that the embedding endpoint gives now. `None` with no endpoint, or no reply."""
+        if self.settings.models.embedding_model:
+            with suppress(ModelError, Unavailable):
+                return int(self.embedder.embed(["A test."], Budget()).shape[1])
+        return None
 
     @cached_property
     def embedder(self) -> Embedder:

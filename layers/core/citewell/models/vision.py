@@ -20,11 +20,11 @@ def describe_image(chat: "Chat", media_type: str, data: bytes, budget: Budget) -
     return description[:_MAX_DESCRIPTION_CHARS]
 
 
-def transcribe_image(chat: "Chat", data: bytes, budget: Budget) -> str:
+def transcribe_image(chat: "Chat", data: bytes, budget: Budget, outage_seconds: float = 0) -> str:
     """The text of a scanned page or picture (PNG or JPEG), or nothing when it is blank."""
     media_type = "image/jpeg" if data.startswith(b"\xff\xd8") else "image/png"
     url = _data_url(media_type, data)
-    text = chat.complete(_TRANSCRIBE, "Transcribe this image.", budget, image_url=url)
+    text = chat.complete(_TRANSCRIBE, "Transcribe this image.", budget, image_url=url, outage_seconds=outage_seconds)
     return "" if text.strip("`*.\n ") == "NO_TEXT" else text
 
 

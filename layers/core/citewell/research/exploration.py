@@ -5,7 +5,6 @@ from pydantic import BaseModel
 from citewell.library.file_store import FileStore
 from citewell.research.findings import Findings
 from citewell.research.guided.reading import Reading
-from citewell.search.filters import matches
 from citewell.search.snapshot import EVERYONE, Scope, Snapshot
 from citewell.search.view import View
 
@@ -31,7 +30,7 @@ def note_unready_files(findings: Findings, store: FileStore, counts: dict[str, i
     coverage = findings.coverage
     if coverage is None:
         if waiting and scope != Scope(principals=EVERYONE):
-            waiting = sum(file.in_progress and matches(scope.filter, file.attributes()) for file in store.in_id_order())
+            waiting = sum(file.in_progress and scope.matches(file.attributes()) for file in store.in_id_order())
         if waiting:
             findings.warnings.append(f"Files still being processed were not searched: {waiting}.")
         return
@@ -39,7 +38,7 @@ def note_unready_files(findings: Findings, store: FileStore, counts: dict[str, i
         return
     indexed = {file.id for file in view.files()}
     others = (file for file in store.in_id_order() if file.id not in indexed)
-    if missing := sum(scope.filter is None or matches(scope.filter, file.attributes()) for file in others):
+    if missing := sum(scope.filter is None or scope.matches(file.attributes()) for file in others):
         coverage.files_unavailable += missing
         coverage.files_in_scope += missing
         coverage.complete = False

@@ -5,10 +5,14 @@ import operator
 import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from citewell.errors import InvalidFilter
-from citewell.search.snapshot import FileAttributes
+
+if TYPE_CHECKING:
+    from citewell.search.snapshot import FileAttributes
+
+Matcher = Callable[["FileAttributes"], bool]
 
 MAX_DEPTH = 8
 MAX_CONDITIONS = 100
@@ -39,38 +43,49 @@ def validate_filter(raw: Any) -> None:
         raise InvalidFilter(f"filter: use at most {MAX_CONDITIONS} conditions. One `in` can replace many `eq`.")
 
 
-def matches(filter: Mapping[str, Any] | None, attributes: FileAttributes) -> bool:
-    """The filter must be valid. A comparison with a missing or differently typed value is false."""
+def matcher(filter: Mapping[str, Any] | None) -> Matcher:
+    """A test of a file. The filter must be valid. Its values are prepared once, so no test takes longer for them."""
     if filter is None:
-        return True
-    if "and" in filter:
-        return all(matches(part, attributes) for part in filter["and"])
-    if "or" in filter:
-        return any(matches(part, attributes) for part in filter["or"])
+        return lambda _: True
     if "not" in filter:
-        return not matches(filter["not"], attributes)
+        inner = matcher(filter["not"])
+        return lambda file: not inner(file)
+    if "field" not in filter:
+        join = all if "and" in filter else any
+        parts = [matcher(part) for part in filter.get("and") or filter["or"]]
+        return lambda file: join(part(file) for part in parts)
+    field = filter["field"]
+    holds, name = _condition(field, filter["op"], filter.get("value", True)), field.removeprefix(_METADATA)
+    if field in _FIELDS:
+        return lambda file: holds(getattr(file, _FIELDS[field]))
+    return lambda file: holds(file.metadata.get(name))
 
-    field, op, value = filter["field"], filter["op"], filter.get("value", True)
-    found = (
-        getattr(attributes, _FIELDS[field]) if field in _FIELDS else attributes.metadata.get(field[len(_METADATA) :])
-    )
+
+def _condition(field: str, op: str, value: Any) -> Callable[[Any], bool]:
+    """A comparison with a missing or differently typed value is false."""
     match op:
         case "exists":
-            return (found is not None) is value
+            return lambda found: (found is not None) is value
         case "contains":
-            return isinstance(found, list) and value in found
+            return lambda found: isinstance(found, list) and value in found
         case "prefix":
-            return isinstance(found, str) and found.startswith(_stored_form(field, value))
+            start = _stored_form(field, value)
+            return lambda found: isinstance(found, str) and found.startswith(start)
         case "in":
-            return any(_compare(field, found, "eq", member) for member in value)
-        case _:
-            return _compare(field, found, op, value)
+            members = {_comparable(field, _stored_form(field, member)) for member in value}
+            return lambda found: not isinstance(found, list) and _comparable(field, found) in members
+    kind, wanted = _comparable(field, _stored_form(field, value))
+
+    def compare(found: Any) -> bool:
+        found_kind, found = _comparable(field, found)
+        return found_kind == kind and _COMPARISONS[op](found, wanted)
+
+    return compare
 
 
-def _compare(field: str, found: Any, op: str, value: Any) -> bool:
-    if field == "created_at":
-        return _COMPARISONS[op](_time(found), _time(value))
-    return _kind(found) == _kind(value) and _COMPARISONS[op](found, _stored_form(field, value))
+def _comparable(field: str, value: Any) -> tuple[str | None, Any]:
+    """With its kind, which keeps `true` apart from 1."""
+    return _kind(value), _time(value) if field == "created_at" else value
 
 
 def _stored_form(field: str, value: Any) -> Any:

@@ -26,7 +26,7 @@ from citewell.library.document import Passage
 from citewell.records import require_format
 from citewell.search.evidence import in_context
 from citewell.search.keywords import KeywordIndex, keyword_writer
-from citewell.search.snapshot import FileAttributes, IndexedFile
+from citewell.search.snapshot import BLANK_DIMENSION, FileAttributes, IndexedFile
 from citewell.search.vectors import inverse_lengths
 
 SEGMENT_FORMAT = 1
@@ -103,6 +103,8 @@ class Segment:
             vectors = np.frombuffer(_contents(folder / "vectors.bin"), np.int8)
 
         self.size = len(self._offsets) - 1
+        if len(vectors) % max(self.size, 1):
+            vectors = np.zeros(self.size * BLANK_DIMENSION, np.int8)
         self.vectors = vectors.reshape(self.size, len(vectors) // max(self.size, 1))
         self.inverse_lengths = inverse_lengths(self.vectors)
         counts = np.array([file.passages for file in self.files], np.intp)

@@ -1,11 +1,16 @@
 """What the library hands to the index: files to store, and the state of a collection to search."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from citewell.library.document import Passage
+from citewell.search.filters import Matcher, matcher
+
+BLANK_DIMENSION = 1
+"""Vectors of several sizes that were stored as one are read as zeros of this size, until they are embedded again."""
 
 Metadata = dict[str, str | bool | int | float | list[str]]
 
@@ -51,6 +56,13 @@ class SegmentRef(BaseModel, frozen=True):
     files: int
     passages: int
     embedder: str
+    dimension: int | None = None
+    """The size of its vectors. A segment written without it is merged with no other."""
+
+    @property
+    def space(self) -> tuple[str, int | None]:
+        """Vectors can be compared, and can share a segment, only within one space."""
+        return self.embedder, self.dimension
 
 
 class Change(BaseModel, frozen=True):
@@ -77,6 +89,11 @@ class Scope(BaseModel, frozen=True):
 
     principals: Audience
     filter: dict[str, Any] | None = None
+
+    @cached_property
+    def matches(self) -> Matcher:
+        """Whether a file passes the filter."""
+        return matcher(self.filter)
 
 
 class DamagedSegment(Exception):

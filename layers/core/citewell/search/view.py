@@ -1,7 +1,7 @@
 """A collection as one scope sees it. Passages are numbered across its segments, and the numbers are called rows."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
 
@@ -37,6 +37,9 @@ class View:
         self.size = sum(part.size for part in self._parts)
         """The number of visible passages."""
         self.warnings: list[str] = []
+        self.on_other_size: Callable[[], object] = lambda: None
+        """Called when the model's vectors turn out not to have the size that some files were indexed with."""
+        self._embedder_failed = False
         if not all(self._embedded):
             self.warnings.append(
                 f"Some files were searched by keyword only: they are not yet indexed with {models.embedder_name}."
@@ -134,18 +137,26 @@ class View:
 
     def embed(self, texts: Sequence[str], budget: Budget) -> Floats | None:
         """Vectors to compare with the passages', or `None` when there can be no comparison."""
-        if not any(self._embedded):
+        if self._embedder_failed or not any(self._embedded):
             return None
         try:
             vectors = self._models.embedder.embed(texts, budget)
         except (Unavailable, ModelError) as error:
             if not self._models.settings.models.embedding_model:
                 raise
-            return self._by_keyword_only(error.message)
-        widths = {part.segment.vectors.shape[1] for part, _ in self._with_vectors()}
-        if widths != {vectors.shape[1]}:
-            return self._by_keyword_only("The embedding model's vectors are not of the size that was indexed.")
-        return vectors
+            self.warnings.append(f"The files were searched by keyword only. {error.message}")
+            self._embedder_failed = True
+            return None
+        fits = [part.segment.vectors.shape[1] == vectors.shape[1] for part in self._parts]
+        comparable = [embedded and fit for embedded, fit in zip(self._embedded, fits, strict=True)]
+        if comparable != self._embedded:
+            self._embedded = comparable
+            self.warnings.append(
+                f"Some files were searched by keyword only: the embedding model now gives vectors of "
+                f"{vectors.shape[1]} numbers, so they are being indexed again."
+            )
+            self.on_other_size()
+        return vectors if any(comparable) else None
 
     def similarities(self, vector: Floats | None) -> Floats:
         """The cosine for every row, or NaN where the row is hidden or has no comparable vector."""
@@ -168,11 +179,6 @@ class View:
             own = rows[inside] - start
             vectors[inside] = part.segment.vectors[own] * part.segment.inverse_lengths[own, None]
         return vectors
-
-    def _by_keyword_only(self, cause: str) -> Floats | None:
-        self.warnings.append(f"The files were searched by keyword only. {cause}")
-        self._embedded = [False] * len(self._parts)
-        return None
 
     def _frequency(self, part: Visibility, term: str) -> float:
         keywords = part.segment.keywords

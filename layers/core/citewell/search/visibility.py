@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from citewell.search.filters import matches
 from citewell.search.segment import Segment
 from citewell.search.snapshot import Change, FileAttributes, Scope
 
@@ -23,7 +22,7 @@ class Visibility:
             for number in np.flatnonzero(self.files).tolist():
                 attributes = self.attributes(number)
                 allowed = scope.principals is None or not principals.isdisjoint(attributes.principals)
-                self.files[number] = allowed and matches(scope.filter, attributes)
+                self.files[number] = allowed and scope.matches(attributes)
         self.rows = self.files[segment.file_of_row]
         self.size = int(np.count_nonzero(self.rows))
 

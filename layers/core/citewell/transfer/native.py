@@ -37,7 +37,6 @@ def read_native(
             name = "/".join(member.split("/")[1:3])[:200]
             raise bad_archive(f"The archive is incomplete: {layout.COLLECTIONS} does not list {name}.")
     progress.begin(2 * counted["documents"], "Reading the archive")
-    dimensions = dict.fromkeys(LOCAL_EMBEDDERS.values(), LOCAL_DIMENSION)
     for row in rows:
         builder = new_collection(**row.model_dump(exclude={"files"}))
         originals = {}
@@ -51,11 +50,8 @@ def read_native(
             if bool(file.principals) != (row.access_control == "principals"):
                 raise bad_archive(f"The principals of {file.path} do not fit its collection's access control.")
             content = file.content
-            if (
-                content
-                and content.embedder
-                and dimensions.setdefault(content.embedder, content.dimension) != content.dimension
-            ):
+            # An endpoint can give several sizes under one name. The index keeps them apart.
+            if content and content.embedder in LOCAL_EMBEDDERS.values() and content.dimension != LOCAL_DIMENSION:
                 raise bad_archive(f"The vectors of {file.path} do not have the dimension of {content.embedder}.")
             builder.add(
                 File(

@@ -31,7 +31,7 @@ _UNITS = {
     "max_html_nesting": "levels of nesting",
     "max_attachment_depth": "levels of attachments",
     "max_text_chars": "characters of text",
-    "max_passages": "passages",
+    "max_passages": "passages or headings",
     "max_pixels": "pixels",
 }
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from citewell.library.formats import headers
+from citewell.library.formats.catalog import LIMITS, over_limit
 from citewell.library.formats.draft import Draft
 from citewell.library.formats.passages import Section
-from citewell.library.formats.tables import write_sheet
+from citewell.library.formats.tables import require_cells_within, write_sheet
 from citewell.library.formats.verbatim import Outline, plain_outline
 
 _SAMPLE_CHARS = 100_000
@@ -22,6 +23,10 @@ def read(text: str, draft: Draft) -> None:
     declared = _SEPARATOR_LINE.match(text)
     text = text[declared.end() :] if declared else text
     separator = declared[1] if declared else _separator(text)
+    if len(text) > LIMITS["max_cells"] and _stretches(text, separator) > LIMITS["max_cells"]:
+        if '"' not in text:
+            raise over_limit("max_cells")
+        require_cells_within(_rows(text, separator))
     quoting = _quotes_close(text, separator)
     if not quoting:
         draft.warnings.append("A quotation mark is never closed, so all of them were read as ordinary characters.")
@@ -62,6 +67,13 @@ def _separator(text: str) -> str:
         return count, (separator != ",") == (count > 0), width
 
     return max(",\t;|", key=evenness)
+
+
+def _stretches(text: str, separator: str) -> int:
+    """How many stretches of text lie between separators and line ends. Without quotes, these are the filled cells."""
+    shapes = bytes(ord("\n" if byte in b"\r\n" else "x") for byte in range(256))
+    outline = text.replace(separator, "\n").encode(errors="replace").translate(shapes, b" \t")
+    return outline.count(b"\nx") + outline.startswith(b"x")
 
 
 def _quotes_close(text: str, separator: str) -> bool:

@@ -9,8 +9,10 @@ from citewell.library.document import Document
 from citewell.library.formats.catalog import require_within
 from citewell.library.formats.passages import Place, Section, label, split_passages
 
-ReadImage = Callable[[bytes], str]
-"""Takes a PNG or JPEG file, and returns the text that it shows."""
+ReadImage = Callable[[int, bytes], str]
+"""Takes an image's number within its file and the image as PNG or JPEG, and returns the text that it shows."""
+ReadPicture = Callable[[Callable[[], bytes]], str]
+"""The same for the next image, which is drawn only if it has not been read before."""
 
 _NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ufffc\ufffe\uffff]")
 _LINE_END = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
@@ -30,13 +32,14 @@ def one_line(text: str) -> str:
 
 
 class Draft:
-    def __init__(self, read_image: ReadImage | None = None, depth: int = 0) -> None:
+    def __init__(self, read_image: ReadPicture | None = None, depth: int = 0) -> None:
         self.read_image = read_image
         self.depth = depth
         """How many messages this file is attached within."""
         self.title = ""
         self.warnings: list[str] = []
         self.cells = 0
+        self._headings = 0
         self._parts: list[str] = []
         self._length = 0
         self._sections: list[Section] = []
@@ -54,6 +57,8 @@ class Draft:
 
     def heading(self, text: str, *, is_title: bool = False) -> None:
         if text := one_line(text):
+            self._headings += 1
+            require_within("max_passages", self._headings)
             self._heading = label(text)
             self._write(text, "\n\n", bare=True)
             if is_title and not self.title:

@@ -9,9 +9,12 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
 
 from citewell.errors import Unavailable, UnreadableFile
 from citewell.library.document import Document
@@ -31,6 +34,15 @@ _START = (
 _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "TESSDATA_PREFIX")
 
 
+class Order(BaseModel):
+    """What a worker is told before it gets a file's bytes."""
+
+    name: str
+    as_text: bool = False
+    has_vision: bool = False
+    already_read: Mapping[int, str] = {}
+
+
 class Parser:
     """Keeps a worker for each thread that is parsing at the same time, and reuses them."""
 
@@ -40,12 +52,26 @@ class Parser:
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
 
-    def parse(self, data: bytes, name: str, read_image: "ReadImage | None" = None) -> Document:
+    def parse(
+        self,
+        data: bytes,
+        name: str,
+        read_image: "ReadImage | None" = None,
+        already_read: Mapping[int, str] | None = None,
+    ) -> Document:
         """As `read_document`. Whatever `read_image` raises passes through."""
         require_within("max_file_bytes", len(data))
+        order = Order(name=name, has_vision=read_image is not None, already_read=already_read or {})
+        return self._run(order, data, read_image)
+
+    def parse_text(self, text: bytes, name: str) -> Document:
+        """As `read_text`, from UTF-8."""
+        return self._run(Order(name=name, as_text=True), text, None)
+
+    def _run(self, order: Order, data: bytes, read_image: "ReadImage | None") -> Document:
         worker = self._take()
         try:
-            return worker.parse(data, name, read_image)
+            return worker.parse(order, data, read_image)
         finally:
             self._release(worker)
 
@@ -100,16 +126,17 @@ class _Worker:
     def is_reusable(self) -> bool:
         return not self._spent and not self._interrupted and self._process.poll() is None
 
-    def parse(self, data: bytes, name: str, read_image: "ReadImage | None") -> Document:
+    def parse(self, order: Order, data: bytes, read_image: "ReadImage | None") -> Document:
         self._spent = True
         self._await_start()
-        self._send(json.dumps([name, read_image is not None]).encode(), data)
+        self._send(order.model_dump_json().encode(), data)
         deadline = time.monotonic() + self._seconds
         tag, content = self._receive(deadline)
         while tag == IMAGE and read_image:
             # Waiting for the vision model is not the parser's time.
             left = deadline - time.monotonic()
-            self._send(read_image(content).encode(errors="replace"))
+            number, _, image = content.partition(b" ")
+            self._send(read_image(int(number), image).encode(errors="replace"))
             deadline = time.monotonic() + left
             tag, content = self._receive(deadline)
         if tag == OUT_OF_MEMORY:

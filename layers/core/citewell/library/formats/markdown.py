@@ -2,21 +2,46 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
 
+from citewell.library.formats.catalog import LIMITS, require_within
 from citewell.library.formats.passages import Section, label
 from citewell.library.formats.verbatim import Outline
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[ \t]*[\w#\"'-].*[:=])(.*\n){1,200}?(\1|\.\.\.)[ \t]*(\n|\Z)")
 _TITLE_FIELD = re.compile(r"^title[ \t]*[:=][ \t]*([^\s>|].*)", re.MULTILINE | re.IGNORECASE)
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]|(?<=.\n) {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)
+_FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
+
+Landmark = tuple[str, int, int, str]
+"""A heading's or table's tag, where it starts and ends, and its words."""
+
+
+def _landmarks_in(tokens: list[Token]) -> Iterator[Landmark]:
+    for index, token in enumerate(tokens):
+        if token.map and token.type in ("heading_open", "table_open"):
+            yield token.tag, token.map[0], token.map[1], tokens[index + 1].content
+
+
+def _sift(state: StateBlock, start_line: int, end_line: int, silent: bool) -> bool:
+    """A rule that matches nothing. Before each block it drops the tokens so far, which are 200 times their text."""
+    state.env["landmarks"] += _landmarks_in(state.tokens)
+    state.tokens.clear()
+    return False
+
 
 _blocks = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+_blocks.block.ruler.before("table", "sift", _sift)
 _inline = MarkdownIt("commonmark")
 
 
 def markdown_outline(text: str) -> Outline:
+    if text.count("\n") >= LIMITS["max_passages"]:
+        require_within("max_passages", sum(1 for _ in _HEADING.finditer(_FENCED.sub("", text))))
     front = _FRONT_MATTER.match(text)
     body = front.end() if front else 0
     field = _TITLE_FIELD.search(text, 0, body)
@@ -36,19 +61,18 @@ def markdown_outline(text: str) -> Outline:
     return Outline(title, sections)
 
 
-def _landmarks(text: str, body: int) -> Iterator[tuple[str, int, int, str]]:
+def _landmarks(text: str, body: int) -> Iterator[Landmark]:
     """Each heading with its words, and each table with its header."""
     source = text[body:]
     starts = list(accumulate((len(line) + 1 for line in source.split("\n")), initial=body))
-    tokens = _blocks.parse(source)
-    for index, token in enumerate(tokens):
-        if token.map and token.type in ("heading_open", "table_open"):
-            first, after = token.map
-            if token.tag == "table":
-                content = text[starts[first] : starts[first + 1]].strip("| \t\n")
-            else:
-                content = _without_markup(label(tokens[index + 1].content))
-            yield token.tag, starts[first], min(starts[after], len(text)), content
+    found: list[Landmark] = []
+    rest = _blocks.parse(source, {"landmarks": found})
+    for tag, first, after, words in chain(found, _landmarks_in(rest)):
+        if tag == "table":
+            content = text[starts[first] : starts[first + 1]].strip("| \t\n")
+        else:
+            content = _without_markup(label(words))
+        yield tag, starts[first], min(starts[after], len(text)), content
 
 
 def _without_markup(source: str) -> str:

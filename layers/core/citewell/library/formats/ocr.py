@@ -3,6 +3,7 @@
 import io
 import os
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from itertools import groupby
@@ -37,7 +38,7 @@ def read(data: bytes, draft: Draft) -> None:
         require_within("max_pages", pages)
         for number, page in enumerate(ImageSequence.Iterator(image) if pages > 1 else [image], 1):
             draft.turn_to(Place(page=number if pages > 1 else None))
-            draft.paragraphs(recognize(page, draft))
+            draft.paragraphs(_recognize_image(page, draft))
 
 
 def is_available(draft: Draft) -> bool:
@@ -51,7 +52,7 @@ def write_pictures(draft: Draft, pictures: list[bytes]) -> bool:
     for picture in pictures:
         # Vector drawings are not opened.
         with suppress(UnidentifiedImageError), Image.open(io.BytesIO(picture), formats=_FORMATS) as image:
-            draft.paragraphs(recognize(image, draft))
+            draft.paragraphs(_recognize_image(image, draft))
     return True
 
 
@@ -71,12 +72,20 @@ def listed(unit: str, numbers: list[int]) -> str:
     return f"{unit}s {shown} were" if len(numbers) > 1 else f"{unit} {shown} was"
 
 
-def recognize(image: Image.Image, draft: Draft) -> str:
+def _recognize_image(image: Image.Image, draft: Draft) -> str:
     require_within("max_pixels", image.width * image.height)
-    picture = _upright_on_white(image)
-    if draft.read_image:
+    return recognize(lambda: image, draft)
+
+
+def recognize(draw: Callable[[], Image.Image], draft: Draft) -> str:
+    def for_the_model() -> bytes:
+        picture = _upright_on_white(draw())
         picture.thumbnail((_VISION_SIDE, _VISION_SIDE))
-        return draft.read_image(_encoded(picture, "JPEG", quality=90))
+        return _encoded(picture, "JPEG", quality=90)
+
+    if draft.read_image:
+        return draft.read_image(for_the_model)
+    picture = _upright_on_white(draw())
     picture.thumbnail((MAX_SIDE, MAX_SIDE))
     if max(picture.size) < _SMALL_SIDE:
         # Screenshots have smaller letters than Tesseract was trained on.

@@ -88,4 +88,4 @@ def _is_scan(page: pdfium.PdfPage, runs: list[Run]) -> bool:
 
 def _recognize(page: pdfium.PdfPage, draft: Draft) -> str:
     scale = min(_DOTS_PER_POINT, ocr.MAX_SIDE / max(page.get_size()))
-    return ocr.recognize(page.render(scale=scale).to_pil(), draft)
+    return ocr.recognize(lambda: page.render(scale=scale).to_pil(), draft)

@@ -1,8 +1,9 @@
 """A file's bytes in, a `Document` out."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
+from itertools import count
 
 from citewell.errors import UnreadableFile
 from citewell.library.document import Document
@@ -35,17 +36,27 @@ class _VisionFailed(BaseException):
     """Carries the caller's own exception past the handlers that blame the file."""
 
 
-def read_document(data: bytes, name: str, read_image: ReadImage | None = None) -> Document:
-    """Raises `UnreadableFile`, with a code and a message that name the cause, or whatever `read_image` raises."""
+def read_document(
+    data: bytes, name: str, read_image: ReadImage | None = None, already_read: Mapping[int, str] | None = None
+) -> Document:
+    """Raises `UnreadableFile`, with a code and a message that name the cause, or whatever `read_image` raises.
 
-    def guarded(image: bytes) -> str:
+    `already_read` has what `read_image` gave in an earlier reading of the file that was cut short.
+    """
+    numbers = count()
+
+    def read_next(draw: Callable[[], bytes]) -> str:
+        number = next(numbers)
+        if already_read and number in already_read:
+            return already_read[number]
+        image = draw()
         try:
-            return read_image(image) if read_image else ""
+            return read_image(number, image) if read_image else ""
         except Exception as error:
             raise _VisionFailed(error) from None
 
     try:
-        return read_into(Draft(guarded if read_image else None), data, name)
+        return read_into(Draft(read_next if read_image else None), data, name)
     except _VisionFailed as failure:
         error = failure.args[0]
     raise error

@@ -12,6 +12,13 @@ from citewell.library.formats.headers import SAMPLE_ROWS, Row, filled
 _MAX_TITLE_CHARS = 100
 
 
+def require_cells_within(rows: Iterable[Sequence[object]], before: int = 0) -> None:
+    """Counts filled cells far faster than writing them would, for a table that may be past the limit."""
+    for row in rows:
+        before += len(row) - row.count("")
+        require_within("max_cells", before)
+
+
 def write_sheet(draft: Draft, cells: Iterable[Iterable[str]]) -> None:
     """A sheet or CSV file: titles, then a header and its rows, and perhaps more tables after empty rows."""
     rows = _clean(draft, cells)

@@ -17,12 +17,14 @@ _BLOCKS = _HEADINGS | {
     *("pre", "section", "summary", "table", "td", "th", "tr", "ul"),
 }
 _CONTAINER = re.compile(r"<(/?)(?:div|section|article|blockquote|ul|ol|table)\b", re.IGNORECASE)
+_HEADING_TAG = re.compile(r"<h[1-6]\b", re.IGNORECASE)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _MAX_SPAN = 1000
 
 
 def read(text: str, draft: Draft) -> None:
     _require_shallow(text)
+    require_within("max_passages", sum(1 for _ in _HEADING_TAG.finditer(text)))
     page = LexborHTMLParser(text)
     for node in reversed(page.css(_UNSEEN)):
         node.decompose()

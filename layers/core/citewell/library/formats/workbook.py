@@ -3,20 +3,24 @@
 import io
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
+from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from citewell.library.formats import refusals
-from citewell.library.formats.catalog import over_limit, require_within
+from citewell.library.formats.catalog import LIMITS, over_limit, require_within
 from citewell.library.formats.draft import Draft
 from citewell.library.formats.number_formats import CellFormats, NumberFormats, formatted
 from citewell.library.formats.package import open_package
 from citewell.library.formats.passages import Place
-from citewell.library.formats.tables import write_sheet
+from citewell.library.formats.tables import require_cells_within, write_sheet
 
 
 def read(data: bytes, draft: Draft) -> None:
-    formats = NumberFormats(open_package(data)) if data.startswith(b"PK") else None
+    package = open_package(data) if data.startswith(b"PK") else None
+    if package:
+        _require_few_values(package)
+    formats = NumberFormats(package) if package else None
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             require_within("max_pages", len(workbook.sheet_names))
@@ -24,13 +28,32 @@ def read(data: bytes, draft: Draft) -> None:
                 if sheet.typ == SheetTypeEnum.WorkSheet:
                     draft.turn_to(Place(sheet=sheet.name))
                     codes = formats.of_sheet(sheet.name) if formats else {}
-                    write_sheet(draft, _rows(workbook.get_sheet_by_name(sheet.name), codes))
+                    _write(workbook.get_sheet_by_name(sheet.name), codes, draft)
     except PasswordError:
         raise refusals.password_protected() from None
     except CalamineError as error:
         if "limit exceeded" in str(error).lower():
             raise over_limit("max_sheet_area") from None
         raise
+
+
+def _require_few_values(package: ZipFile) -> None:
+    """Counting the values in an XLSX file's XML takes a fraction of the time and memory of loading them."""
+    sheets = [entry for entry in package.infolist() if entry.filename.startswith("xl/worksheets/")]
+    if sum(entry.file_size for entry in sheets) <= LIMITS["max_cells"] * len("<c><v>1</v></c>"):
+        return
+    values = 0
+    for entry in sheets:
+        with package.open(entry) as xml:
+            while block := xml.read(2**22):
+                values += block.count(b"</v>") + block.count(b"</is>") - block.count(b"<v></v>")
+                require_within("max_cells", values)
+
+
+def _write(sheet: CalamineSheet, codes: CellFormats, draft: Draft) -> None:
+    if sheet.start is not None and draft.cells + sheet.height * sheet.width > LIMITS["max_cells"]:
+        require_cells_within(sheet.iter_rows(), draft.cells)
+    write_sheet(draft, _rows(sheet, codes))
 
 
 def _rows(sheet: CalamineSheet, codes: CellFormats) -> Iterator[list[str]]:

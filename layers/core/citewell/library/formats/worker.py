@@ -10,8 +10,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from citewell.errors import UnreadableFile
-from citewell.library.formats.isolation import DOCUMENT, IMAGE, OUT_OF_MEMORY, REFUSAL
-from citewell.library.formats.reader import read_document
+from citewell.library.formats.isolation import DOCUMENT, IMAGE, OUT_OF_MEMORY, REFUSAL, Order
+from citewell.library.formats.reader import read_document, read_text
 
 
 def main() -> None:
@@ -29,13 +29,17 @@ def main() -> None:
 
 
 def _read_next(pipe: Connection) -> bytes:
-    def read_image(image: bytes) -> str:
-        pipe.send_bytes(IMAGE + image)
+    def read_image(number: int, image: bytes) -> str:
+        pipe.send_bytes(IMAGE + b"%d " % number + image)
         return pipe.recv_bytes().decode()
 
-    name, has_vision = json.loads(pipe.recv_bytes())
+    order = Order.model_validate_json(pipe.recv_bytes())
     try:
-        document = read_document(pipe.recv_bytes(), name, read_image if has_vision else None)
+        if order.as_text:
+            document = read_text(pipe.recv_bytes().decode(errors="replace"), order.name)
+        else:
+            vision = read_image if order.has_vision else None
+            document = read_document(pipe.recv_bytes(), order.name, vision, order.already_read)
     except UnreadableFile as error:
         return REFUSAL + json.dumps([error.code, error.message]).encode()
     return DOCUMENT + document.model_dump_json(exclude_defaults=True).encode()
