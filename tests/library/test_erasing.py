@@ -54,7 +54,8 @@ def test_a_deleted_files_text_leaves_the_cache_with_its_segment(tmp_path):
 
 def test_a_full_collection_refuses_new_paths_until_files_are_deleted(serve):
     collection = serve({"CITEWELL_MAX_COLLECTION_PASSAGES": 3, "CITEWELL_MAX_GRAPH_PASSAGES": 2}).collection()
-    files = collection.add(REPORTS)
+    files = collection.add(REPORTS | {"/fourth.md": "One too many."})
+    assert collection.file(files["/fourth.md"]["id"])["error"]["code"] == "collection_full"
     assert "3 passages" in refused(collection.upload("/more.md", b"More."), 413, "collection_full")["message"]
     refused(collection.get("/graph/entities"), 413, "graph_too_large")
     ok(collection.upload("/ops/disk.md", DISK.encode()))

@@ -92,5 +92,5 @@ def cause_of(error: Exception) -> str:
 
 
 def may_work_now(error: Failure) -> bool:
-    """Whether a file that failed is worth sending again unchanged: a model or OCR may have been set up since."""
-    return error["retryable"] or error["code"] in ("needs_ocr", "model_error")
+    """Whether a file that failed is worth sending again unchanged: there may be a model, OCR or room by now."""
+    return error["retryable"] or error["code"] in ("needs_ocr", "model_error", "collection_full")

@@ -12,13 +12,13 @@ from citewell.clock import new_id
 from citewell.jobs import Job, Jobs
 from citewell.leases import lease
 from citewell.library.change_log import Manifest, last_change, read_manifest, snapshot_of
-from citewell.library.collection import Collection
+from citewell.library.collection import Collection, collection_full
 from citewell.library.derived import indexed_files, measured
 from citewell.library.file import File
 from citewell.library.file_store import FileStore
 from citewell.library.garbage import discard
 from citewell.library.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
-from citewell.library.parts import Part
+from citewell.library.parts import Outcome, Part
 from citewell.ports import Check, Ports, Write
 from citewell.search.snapshot import EVERYONE, DamagedSegment, IndexedFile, SegmentRef, Snapshot
 from citewell.settings import Settings
@@ -91,6 +91,7 @@ class Publisher:
     def publish(self) -> None:
         while parts := _staged(self._indexer, self._collection):
             try:
+                parts = self._within_limit(parts)
                 if fresh := [part for part in parts if part.stage == "staged"]:
                     self._add(fresh)
                 for part in parts:
@@ -126,6 +127,28 @@ class Publisher:
         position = last_change(self._table, self._collection)
         built = self._segments_of(file for file in self._store.in_id_order() if file.status == "ready")
         self._swap(manifest.but(folded=position), manifest.segments, built)
+
+    def _within_limit(self, parts: list[Part]) -> list[Part]:
+        """Fails the files that the collection has no room for. Only now is it known how many passages they have."""
+        most = self._indexer.settings.max_collection_passages
+        if most is None:
+            return parts
+        fresh = [made.derived for part in parts if part.stage == "staged" for made in part.outcomes if made.derived]
+        if self._manifest().passages + sum(derived.passages for derived in fresh) <= most:
+            return parts
+        self.fold()
+        room = most - self._manifest().passages
+
+        def fitted(made: Outcome) -> Outcome:
+            nonlocal room
+            if made.derived and made.derived.passages > room:
+                return made.model_copy(update={"derived": None, "error": collection_full(most).failure()})
+            room -= made.derived.passages if made.derived else 0
+            return made
+
+        return [
+            part.but(outcomes=tuple(map(fitted, part.outcomes))) if part.stage == "staged" else part for part in parts
+        ]
 
     def _add(self, parts: Sequence[Part]) -> None:
         manifest = self._manifest()

@@ -77,7 +77,10 @@ class Segments:
     def _visibility(self, ref: SegmentRef, snapshot: Snapshot, scope: Scope) -> Visibility:
         segment, slot = self._open(ref)
         changes = [change for change in snapshot.changes if change.file_id in segment.file_numbers]
-        key = (scope.model_dump_json(), *(change.model_dump_json() for change in changes))
+        key = (
+            hashlib.sha256(scope.model_dump_json().encode()).hexdigest(),
+            *(change.model_dump_json() for change in changes),
+        )
         with slot.lock:
             visibility = slot.masks.pop(key, None)
         visibility = visibility or Visibility(segment, changes, scope)
