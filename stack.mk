@@ -25,7 +25,7 @@ lint-stack: $(READY) $(STATELINT)
 	$(BIN)/cfn-lint template.yaml
 	@# statelint wants an ARN where the template substitutes one.
 	mkdir -p build/workflows
-	for file in layers/core/citewell/workflows/*.asl.json; do \
+	for file in layers/core/citewell/app/workflows/*.asl.json; do \
 	  sed 's/$${\([A-Za-z]*\)}/arn:aws:lambda:us-east-1:123456789012:function:\1/' $$file > build/workflows/$${file##*/}; \
 	done
 	$(STATELINT) build/workflows/*.asl.json

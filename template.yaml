@@ -489,7 +489,7 @@ Resources:
     Type: AWS::Serverless::StateMachine
     Properties:
       Name: !Sub ${AWS::StackName}-research
-      DefinitionUri: layers/core/citewell/workflows/research.asl.json
+      DefinitionUri: layers/core/citewell/app/workflows/research.asl.json
       DefinitionSubstitutions:
         ResearchStageFunction: !GetAtt ResearchStageFunction.Arn
       Tracing: {Enabled: true}
@@ -503,7 +503,7 @@ Resources:
     Type: AWS::Serverless::StateMachine
     Properties:
       Name: !Sub ${AWS::StackName}-ingest
-      DefinitionUri: layers/core/citewell/workflows/ingest.asl.json
+      DefinitionUri: layers/core/citewell/app/workflows/ingest.asl.json
       DefinitionSubstitutions:
         ParseFunction: !GetAtt ParseFunction.Arn
         IndexFunction: !GetAtt IndexFunction.Arn
@@ -518,7 +518,7 @@ Resources:
     Type: AWS::Serverless::StateMachine
     Properties:
       Name: !Sub ${AWS::StackName}-upkeep
-      DefinitionUri: layers/core/citewell/workflows/upkeep.asl.json
+      DefinitionUri: layers/core/citewell/app/workflows/upkeep.asl.json
       DefinitionSubstitutions:
         IndexFunction: !GetAtt IndexFunction.Arn
       Tracing: {Enabled: true}
@@ -532,7 +532,7 @@ Resources:
     Type: AWS::Serverless::StateMachine
     Properties:
       Name: !Sub ${AWS::StackName}-transfer
-      DefinitionUri: layers/core/citewell/workflows/transfer.asl.json
+      DefinitionUri: layers/core/citewell/app/workflows/transfer.asl.json
       DefinitionSubstitutions:
         TransferFunction: !GetAtt TransferFunction.Arn
       Tracing: {Enabled: true}

@@ -18,14 +18,14 @@ from pathlib import Path
 from starlette.testclient import TestClient
 
 from citewell.api.app import create_app
+from citewell.app.relay import relay
+from citewell.app.services import Services
 from citewell.aws.attributes import decode
 from citewell.aws.home import aws_ports, clients
 from citewell.local.execution import Execution
 from citewell.local.machine import Map, load_machines
-from citewell.port_rules import item_size
-from citewell.relay import relay
-from citewell.services import Services
 from citewell.settings import ModelSettings, Settings
+from citewell.store.aws_limits import item_size
 from scripts.stack_test import ministack
 from tests.aws.emulator import Session, make_stack
 from tests.webhooks.receiver import Receiver

@@ -10,12 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from citewell.budget import Budget
-from citewell.graph.chains import Chains
 from citewell.models.catalog import Models
-from citewell.research.modes import answerable, ultra, weights
+from citewell.research.modes import weights
+from citewell.research.modes.standard import answerable
+from citewell.research.modes.ultra import explore as ultra
+from citewell.search.chains import Chains
 from citewell.search.ranking import RERANKED, Ranking
 from citewell.settings import Settings
+from citewell.work.budget import Budget
 from tests.quality import office, public_sets
 from tests.search.indexing import Index
 

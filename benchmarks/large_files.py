@@ -16,8 +16,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from citewell.library.formats.isolation import Parser
-from citewell.library.formats.reader import read_document
+from citewell.formats.isolation import Parser
+from citewell.formats.reader import read_document
 from citewell.settings import Settings
 
 WORDS = ["queue", "worker", "invoice", "restore", "billing", "outage", "ledger", "review", "of", "the", "and", "was"]

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Padding, Tokenizer, Truncation
 
-from citewell.budget import Budget
 from citewell.models.catalog import RERANKER, Models
 from citewell.models.conversion import convert
 from citewell.settings import Settings
+from citewell.work.budget import Budget
 from tests.quality import public_sets
 
 # isort: split

@@ -19,13 +19,13 @@ import numpy as np
 import tantivy
 
 from benchmarks.harness import Memory, medians, ms, row
-from citewell.budget import Budget
-from citewell.library.document import Passage
 from citewell.models.catalog import Models
 from citewell.search.ranking import top_rows
 from citewell.search.snapshot import IndexedFile
 from citewell.search.vectors import quantize
 from citewell.settings import Settings
+from citewell.text.document import Passage
+from citewell.work.budget import Budget
 from tests.quality import public_sets
 from tests.search.indexing import Index, attributes
 

@@ -11,18 +11,18 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import corpus, heading, medians, ms, questions, row, timed
-from citewell.budget import Budget
 from citewell.clock import new_id
-from citewell.library.change_log import read_manifest
-from citewell.library.formats.reader import read_text
+from citewell.formats.reader import read_text
+from citewell.library.files.change_log import read_manifest
 from citewell.local.home import open_local
 from citewell.local.table import SqliteTable
 from citewell.models.catalog import Models
-from citewell.ports import Put
-from citewell.records import batched
-from citewell.research.run import Run, run_key
-from citewell.search.evidence import in_context
+from citewell.research.runs.run import Run, run_key
 from citewell.settings import Settings
+from citewell.store.ports import Put
+from citewell.store.records import batched
+from citewell.text.evidence import in_context
+from citewell.work.budget import Budget
 from tests.servers import CollectionApi, ServerProcess, ok, serving
 from tests.waiting import until
 

@@ -16,9 +16,9 @@ from zipfile import ZIP_STORED, ZipFile
 
 from benchmarks.harness import Memory, corpus, heading, questions, row, timed
 from citewell.clock import new_id
-from citewell.graph.mentions import mentions_in
-from citewell.library.document import Passage
 from citewell.models.catalog import LOCAL_DIMENSION, LOCAL_EMBEDDERS
+from citewell.text.document import Passage
+from citewell.text.mentions import mentions_in
 from citewell.transfer.layout import CollectionRow, Content, FileRow
 from tests.servers import Api, ServerProcess, ok
 from tests.waiting import until

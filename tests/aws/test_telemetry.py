@@ -12,7 +12,7 @@ from citewell.aws.telemetry import observed
 from citewell.aws.triggers import run_task
 
 def work(payload):
-    logging.getLogger("citewell.research.stages").warning("From a module's own logger.")
+    logging.getLogger("citewell.research.runs.stages").warning("From a module's own logger.")
     return {"answer": "document text"}
 
 context = types.SimpleNamespace(function_name="f", memory_limit_in_mb=1, invoked_function_arn="a", aws_request_id="1")

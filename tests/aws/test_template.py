@@ -13,8 +13,8 @@ from citewell.aws.table import DUE_INDEX
 from citewell.aws.triggers import METRICS
 from citewell.local import home as local
 from citewell.local.machine import load_machines
-from citewell.records import Record
 from citewell.settings import Settings
+from citewell.store.records import Record
 from tests.aws.emulator import ROOT, resources, template
 
 FUNCTIONS = resources("AWS::Serverless::Function")

@@ -10,7 +10,7 @@ from citewell.aws.blobs import S3Blobs
 from citewell.aws.messaging import EventBridge
 from citewell.aws.table import DynamoTable
 from citewell.errors import Unavailable
-from citewell.ports import ABSENT, Add, ConditionFailed, Key, Put
+from citewell.store.ports import ABSENT, Add, ConditionFailed, Key, Put
 from tests.aws.emulator import clients_for, moto_url
 
 ITEM = {"pk": "p", "sk": "a", "version": 1}

@@ -11,7 +11,7 @@ from starlette.routing import Mount, Route
 
 from citewell.api.app import create_app
 from citewell.cli.server import http_server, listen
-from citewell.library.packs import ALONE_BYTES
+from citewell.store.packs import ALONE_BYTES
 from tests.console.browser import page_of
 from tests.reports import CHECKOUT
 from tests.servers import Api, ok, refused

@@ -15,7 +15,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from citewell.api.reference import description
-from citewell.library.root import read_root
+from citewell.store.root import read_root
 from tests.reports import REPORTS, WHY
 from tests.servers import CLUSTER_KEY, ok, serving
 from tests.waiting import until

@@ -11,16 +11,16 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
+from citewell.app.relay import relay
+from citewell.app.services import Services
 from citewell.errors import Unavailable
-from citewell.events import events_after
 from citewell.local.blobs import FolderBlobs
 from citewell.local.table import SqliteTable
-from citewell.ports import Ports
-from citewell.records import scan
-from citewell.relay import relay
-from citewell.research.query import Query
-from citewell.research.runs import Idempotency
-from citewell.services import Services
+from citewell.research.runs.query import Query
+from citewell.research.runs.service import Idempotency
+from citewell.store.ports import Ports
+from citewell.store.records import scan
+from citewell.work.events import events_after
 from tests.reports import REPORTS, WHY
 from tests.servers import serving
 from tests.waiting import until

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from citewell.budget import Budget
 from citewell.errors import ModelError
 from citewell.search.snapshot import Scope
+from citewell.work.budget import Budget
 from tests.model_endpoint import Drip, Failure, Held, ModelEndpoint
 from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, serving

@@ -9,7 +9,7 @@ from fpdf import FPDF
 from PIL import Image, ImageDraw, ImageFont
 
 from citewell.errors import UnreadableFile
-from citewell.library.formats.reader import read_document
+from citewell.formats.reader import read_document
 
 PROSE = (
     "The night shift noticed that the queue had stopped draining shortly after the certificate was replaced, and "

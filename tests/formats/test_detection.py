@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from citewell.library.formats.catalog import guess_content_type
-from citewell.library.formats.reader import read_document
+from citewell.formats.catalog import guess_content_type
+from citewell.formats.reader import read_document
 from tests.formats.samples import PROSE, pdf_of, refusal, saved, workbook, zipped
 
 PDF = pdf_of("Hello.")
@@ -56,6 +56,6 @@ def test_a_file_that_cannot_be_read_fails_with_its_cause(data, name, code, words
 
 
 def test_the_catalog_and_the_parser_pool_load_no_parser():
-    script = "import sys, citewell.library.formats.catalog, citewell.library.formats.isolation; print(*sys.modules)"
+    script = "import sys, citewell.formats.catalog, citewell.formats.isolation; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"chardet", "lxml", "numpy", "PIL", "pypdfium2", "semantic_text_splitter"}.isdisjoint(loaded)

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from citewell.errors import Unavailable
-from citewell.library.formats.isolation import Parser
-from citewell.library.formats.reader import read_document
+from citewell.formats.isolation import Parser
+from citewell.formats.reader import read_document
 from citewell.settings import Settings
 from tests.formats.samples import PROSE, pdf_of, picture, refusal, saved
 
@@ -101,7 +101,7 @@ def test_closing_interrupts_a_file_without_blaming_it(open_parser, tesseract_tha
 def test_a_busy_worker_and_its_children_die_with_the_parent(tesseract_that):
     alive = tesseract_that("exec sleep 600")
     script = (
-        "import sys; from citewell.library.formats.isolation import Parser; from citewell.settings import Settings\n"
+        "import sys; from citewell.formats.isolation import Parser; from citewell.settings import Settings\n"
         "Parser(Settings()).parse(sys.stdin.buffer.read(), 'a.png')"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as parent:

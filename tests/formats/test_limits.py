@@ -9,9 +9,9 @@ from email.message import EmailMessage
 import pypdfium2
 import pytest
 
-from citewell.library.formats.catalog import LIMITS
-from citewell.library.formats.isolation import Parser
-from citewell.library.formats.reader import read_document
+from citewell.formats.catalog import LIMITS
+from citewell.formats.isolation import Parser
+from citewell.formats.reader import read_document
 from citewell.settings import Settings
 from tests.formats.samples import PROSE, opendocument, refusal, saved, workbook, zipped
 

@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from citewell.errors import Unavailable
-from citewell.library.formats.catalog import formats, tesseract_available
-from citewell.library.formats.reader import read_document
+from citewell.formats.catalog import formats, tesseract_available
+from citewell.formats.reader import read_document
 from tests.formats.samples import passage_with, pdf_of, picture, refusal, saved
 
 SCAN = picture("Invoice number 4821 is overdue")

@@ -10,7 +10,7 @@ from docx.oxml.ns import nsdecls
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from citewell.library.formats.reader import read_document
+from citewell.formats.reader import read_document
 from tests.formats.samples import PROSE, lines, opendocument, passage_with, picture, saved
 
 BOX = 0, 0, 4_000_000, 2_000_000

@@ -3,8 +3,8 @@ import textwrap
 import pypdfium2
 import pytest
 
-from citewell.library.formats.reader import read_document
-from citewell.library.formats.reflow import Reflow
+from citewell.formats.reader import read_document
+from citewell.formats.reflow import Reflow
 from tests.formats.samples import PROSE, lines, new_pdf, passage_with, pdf_of, refusal, saved
 
 OTHER = (

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from citewell.library.formats.catalog import guess_content_type, tesseract_available
-from citewell.library.formats.reader import read_document
+from citewell.formats.catalog import guess_content_type, tesseract_available
+from citewell.formats.reader import read_document
 from tests.formats.samples import passage_with, refusal
 from tests.shared_data import shared
 

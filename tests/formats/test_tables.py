@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from citewell.library.formats.reader import read_document
+from citewell.formats.reader import read_document
 from tests.formats.samples import lines, opendocument, passage_with, quotes, saved, with_part, workbook
 
 ROW = "Name: Zoë | City: Köln | Cost: 20,5"

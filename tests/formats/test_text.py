@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from citewell.library.document import MAX_QUOTE_CHARS
-from citewell.library.formats.reader import read_document, read_text
+from citewell.formats.reader import read_document, read_text
+from citewell.text.document import MAX_QUOTE_CHARS
 from tests.formats.samples import PROSE, passage_with, quotes, refusal
 
 NOTE = "# Café notes\n\nZoë said “the crème brûlée costs €5” – twice.\n\n## Next\n\nThe façade is repainted in Köln.\n"

@@ -3,7 +3,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from citewell.library.formats.reader import read_document
+from citewell.formats.reader import read_document
 from tests.formats.samples import lines, passage_with, pdf_of, refusal, zipped
 
 

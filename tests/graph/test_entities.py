@@ -9,7 +9,7 @@ from citewell.graph.merges import Merge, survivors
 from citewell.graph.names import id_of, key_of
 from citewell.graph.notes import CommunityNote, FileNote, NotedEntity, NotedRelationship, Notes
 from citewell.graph.occurrences import Mentioning, Occurrences
-from citewell.search.evidence import Evidence
+from citewell.text.evidence import Evidence
 
 BILLING = ["Priya Raman", "Billing", "Ledger", "Lisbon"]
 FLEET = ["Tom Baker", "Fleet", "Depot"]

@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from citewell.errors import CitewellError, InvalidRequest
-from citewell.graph.census import census
+from citewell.graph.counts import census
 from citewell.graph.foreign import CortexGraph
 from citewell.graph.sidecars import Sidecars
 from citewell.graph.stored import dump, last_times, restore
-from citewell.records import delete_all
+from citewell.store.records import delete_all
 from tests.graph.library import FILES, entity, extracted, items, names, whole_graph
 from tests.servers import ok
 

@@ -40,7 +40,7 @@ def model(running):
 
 @pytest.fixture
 def files(running, monkeypatch):
-    monkeypatch.setattr("citewell.library.ingest._STEP_SECONDS", 0.2)
+    monkeypatch.setattr("citewell.library.ingest.steps._STEP_SECONDS", 0.2)
     ok(running[1].patch("/api/admin/config", json={"ingestion_injection_scan": False}))
     return running[1].collection()
 

@@ -1,8 +1,8 @@
 import shutil
 import time
 
-from citewell.library.change_log import FOLD_EVERY, read_manifest, snapshot_of
-from citewell.library.merge_policy import next_merge
+from citewell.library.files.change_log import FOLD_EVERY, read_manifest, snapshot_of
+from citewell.library.index.merge_policy import next_merge
 from citewell.search.snapshot import SegmentRef
 from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, serving

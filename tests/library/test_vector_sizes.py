@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from citewell.library.change_log import read_manifest
+from citewell.library.files.change_log import read_manifest
 from tests.archives import export, restore
 from tests.model_endpoint import Failure
 from tests.reports import REPORTS, WHY

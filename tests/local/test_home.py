@@ -4,13 +4,13 @@ import time
 from contextlib import closing
 from unittest import mock
 
-from citewell.events import Launch
-from citewell.leases import lease
+from citewell.app.services import Services
 from citewell.local.home import open_local
 from citewell.local.table import SqliteTable
-from citewell.ports import Key, Put
-from citewell.services import Services
 from citewell.settings import Settings
+from citewell.store.ports import Key, Put
+from citewell.work.events import Launch
+from citewell.work.leases import lease
 from tests.waiting import until
 
 

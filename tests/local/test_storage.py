@@ -11,7 +11,7 @@ from citewell.local.database import Database
 from citewell.local.folder import own_folder
 from citewell.local.queue import SqliteQueue
 from citewell.local.table import SqliteTable
-from citewell.ports import ABSENT, ConditionFailed, Key, Put
+from citewell.store.ports import ABSENT, ConditionFailed, Key, Put
 from tests.waiting import until
 
 

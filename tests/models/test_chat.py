@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from citewell.budget import Budget, Canceled, OutOfTime
 from citewell.errors import ModelError, Unavailable
+from citewell.work.budget import Budget, Canceled, OutOfTime
 from tests.model_endpoint import INPUT_TOKENS, OUTPUT_TOKENS, Drip, Failure, Held, Message, ModelEndpoint, Raw
 
 

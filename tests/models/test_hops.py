@@ -2,11 +2,11 @@ import time
 
 import pytest
 
-from citewell.budget import Budget
 from citewell.models.catalog import Models
-from citewell.research.findings import Findings
-from citewell.research.guided.hops import MAX_ROUNDS, extend
+from citewell.research.answers.findings import Findings
+from citewell.research.modes.ultra.guided import MAX_ROUNDS, extend
 from citewell.settings import Settings
+from citewell.work.budget import Budget
 from tests.model_endpoint import Failure
 from tests.models.views import view_of
 

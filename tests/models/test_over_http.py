@@ -6,7 +6,7 @@ import io
 import pytest
 from PIL import Image
 
-from citewell.research.findings import NOT_FOUND
+from citewell.research.answers.findings import NOT_FOUND
 from tests.model_endpoint import INPUT_TOKENS, OUTPUT_TOKENS, Failure, Held, ModelEndpoint
 from tests.servers import cited, ok, refused, serving
 from tests.waiting import until

@@ -2,12 +2,12 @@ import time
 
 import pytest
 
-from citewell.budget import Budget
 from citewell.models.catalog import Models
 from citewell.models.prompting import tokens
-from citewell.research.findings import Coverage, Findings
-from citewell.research.guided.reading import combine, read_files
+from citewell.research.answers.findings import Coverage, Findings
+from citewell.research.modes.recall.reading import combine, read_files
 from citewell.settings import Settings
+from citewell.work.budget import Budget
 from tests.model_endpoint import Failure
 from tests.models.views import view_of
 

@@ -10,20 +10,20 @@ import httpx
 import numpy as np
 import pytest
 
-from citewell.access.guard import query_is_injection
-from citewell.budget import Budget, Canceled
+from citewell.access.prompt_guard import query_is_injection
 from citewell.errors import ModelError
 from citewell.graph import extraction
 from citewell.graph.notes import Notes
-from citewell.library.document import Document, Passage
-from citewell.library.injection_scan import scan
+from citewell.library.ingest.injection_scan import scan
 from citewell.models.catalog import Models
 from citewell.models.vision import describe_image
-from citewell.research.findings import NOT_FOUND, Findings
-from citewell.research.guided.hops import extend
-from citewell.research.guided.reading import read_files
-from citewell.research.writers.model import write
+from citewell.research.answers.findings import NOT_FOUND, Findings
+from citewell.research.answers.model import write
+from citewell.research.modes.recall.reading import read_files
+from citewell.research.modes.ultra.guided import extend
 from citewell.settings import ModelSettings, Settings
+from citewell.text.document import Document, Passage
+from citewell.work.budget import Budget, Canceled
 from tests.models.views import view_of
 
 pytestmark = pytest.mark.real_model

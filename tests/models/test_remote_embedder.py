@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from citewell.budget import Budget
 from citewell.errors import ModelError, Unavailable
+from citewell.work.budget import Budget
 from tests.model_endpoint import Failure, Held
 
 TEXTS = [f"report number {word}" for word in "abcdefghijkl"]

@@ -1,8 +1,8 @@
 import pytest
 
-from citewell.budget import Budget
 from citewell.errors import ModelError
 from citewell.models.vision import describe_image, transcribe_image
+from citewell.work.budget import Budget
 from tests.model_endpoint import Failure
 
 

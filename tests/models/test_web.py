@@ -1,8 +1,8 @@
 import pytest
 
-from citewell.budget import Budget, Canceled
 from citewell.errors import ModelError, Unavailable
-from citewell.research.web import MAX_REPLY_BYTES, search_web
+from citewell.research.answers.web import MAX_REPLY_BYTES, search_web
+from citewell.work.budget import Budget, Canceled
 from tests.model_endpoint import Drip, Failure, Held, Raw
 
 
@@ -50,7 +50,7 @@ def test_a_cancel_ends_a_hanging_search(endpoint):
 
 
 def test_a_reply_that_drips_ends_at_the_deadline(endpoint, monkeypatch):
-    monkeypatch.setattr("citewell.research.web._SECONDS", 0.3)
+    monkeypatch.setattr("citewell.research.answers.web._SECONDS", 0.3)
     endpoint.script(Drip(), route="search")
     with pytest.raises(Unavailable, match="did not reply"):
         search(endpoint)

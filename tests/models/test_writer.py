@@ -1,11 +1,11 @@
 import pytest
 
-from citewell.budget import Budget
 from citewell.errors import ModelError
 from citewell.models.prompting import tokens
-from citewell.research.findings import NOT_FOUND, Findings
-from citewell.research.writers.model import write
-from citewell.search.evidence import Evidence
+from citewell.research.answers.findings import NOT_FOUND, Findings
+from citewell.research.answers.model import write
+from citewell.text.evidence import Evidence
+from citewell.work.budget import Budget
 
 QUESTION = "What caused the outage?"
 CAUSE = "The outage was caused by a full disk on the primary database."

@@ -2,12 +2,12 @@
 
 import re
 
-from citewell.budget import Budget
-from citewell.library.document import Document, Passage
+from citewell.library.index.segments import Segments
+from citewell.library.ingest.prepare import prepare
 from citewell.local.blobs import FolderBlobs
-from citewell.search.prepare import prepare
-from citewell.search.segments import Segments
 from citewell.search.snapshot import FileAttributes, IndexedFile, Scope, Snapshot
+from citewell.text.document import Document, Passage
+from citewell.work.budget import Budget
 
 
 def view_of(texts, models, folder):

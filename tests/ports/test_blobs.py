@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from citewell.aws.blobs import PART_BYTES
-from citewell.ports import BlobMissing
+from citewell.store.ports import BlobMissing
 
 
 @pytest.mark.parametrize("data", [b"", b"0123456789"])

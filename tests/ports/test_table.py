@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from citewell.aws.home import aws_ports
-from citewell.ports import ABSENT, Add, Check, ConditionFailed, Delete, Key, Put
-from citewell.records import retrying, scan
+from citewell.store.ports import ABSENT, Add, Check, ConditionFailed, Delete, Key, Put
+from citewell.store.records import retrying, scan
 from tests.aws.emulator import make_stack
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from citewell.ports import Put
-from citewell.records import TABLE_FORMAT
+from citewell.store.ports import Put
+from citewell.store.records import TABLE_FORMAT
 from tests.archives import restore
 from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, refused, serving

@@ -1,10 +1,11 @@
 import pytest
 
-from citewell.budget import Budget
-from citewell.research.findings import NOT_FOUND, Findings
-from citewell.research.modes import standard, ultra
-from citewell.research.writers import extractive
-from citewell.search.evidence import Evidence
+from citewell.research.answers import extractive
+from citewell.research.answers.findings import NOT_FOUND, Findings
+from citewell.research.modes.standard import explore as standard
+from citewell.research.modes.ultra import explore as ultra
+from citewell.text.evidence import Evidence
+from citewell.work.budget import Budget
 from tests.quality import office, public_sets
 from tests.search.indexing import paths
 

@@ -3,11 +3,11 @@ from statistics import mean
 
 import pytest
 
-from citewell.budget import Budget
-from citewell.research.findings import MAX_SOURCES, NOT_FOUND, Coverage, Findings
-from citewell.research.modes import recall
-from citewell.research.writers import listing
-from citewell.search.evidence import Evidence
+from citewell.research.answers.findings import MAX_SOURCES, NOT_FOUND, Coverage, Findings
+from citewell.research.modes.recall import explore as recall
+from citewell.research.modes.recall import listing
+from citewell.text.evidence import Evidence
+from citewell.work.budget import Budget
 from tests.quality import public_sets
 from tests.quality.reports import reports
 

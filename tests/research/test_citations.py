@@ -5,9 +5,9 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from citewell.research.citations import render
-from citewell.research.export import export_run
-from citewell.search.evidence import Evidence
+from citewell.research.answers.citations import render
+from citewell.research.runs.export import export_run
+from citewell.text.evidence import Evidence
 from tests.servers import cited, ok
 
 AWKWARD = [

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from citewell.events import events_after
+from citewell.work.events import events_after
 from tests.model_endpoint import Held
 from tests.quality import office
 from tests.reports import CHECKOUT, REPORTS, WHY

@@ -2,12 +2,12 @@
 
 from itertools import count
 
-from citewell.budget import Budget
-from citewell.library.formats.reader import read_document
+from citewell.formats.reader import read_document
+from citewell.library.index.segments import Segments
+from citewell.library.ingest.prepare import prepare
 from citewell.local.blobs import FolderBlobs
-from citewell.search.prepare import prepare
-from citewell.search.segments import Segments
 from citewell.search.snapshot import FileAttributes, IndexedFile, Scope, Snapshot
+from citewell.work.budget import Budget
 
 
 def attributes(path, **fields):

@@ -6,12 +6,12 @@ import sys
 import numpy as np
 import pytest
 
-from citewell.budget import Budget
 from citewell.errors import Unavailable
 from citewell.models.catalog import LOCAL_EMBEDDERS, RERANKER
 from citewell.models.download import GRAPH, TOKENIZER, fetch, fetch_all
 from citewell.models.embedder import LocalEmbedder
 from citewell.models.reranker import Reranker
+from citewell.work.budget import Budget
 
 
 def python(code, **env):

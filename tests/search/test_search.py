@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from citewell.budget import Budget, Canceled
 from citewell.search.ranking import top_rows
+from citewell.work.budget import Budget, Canceled
 from tests.model_endpoint import Failure, ModelEndpoint
 from tests.quality.reports import reports
 from tests.search.indexing import Index, paths

@@ -2,11 +2,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from citewell.budget import Budget
 from citewell.errors import CitewellError
-from citewell.research.modes import recall, standard, ultra
+from citewell.research.modes.recall import explore as recall
+from citewell.research.modes.standard import explore as standard
+from citewell.research.modes.ultra import explore as ultra
 from citewell.search import segment
 from citewell.search.snapshot import DamagedSegment
+from citewell.work.budget import Budget
 from tests.search.indexing import Index, paths, with_attributes
 
 FILES = {

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.graph.mentions import mentions_in
-from citewell.research.modes.topic import topic_of
-from citewell.search.evidence import Evidence
-from citewell.search.excerpts import excerpts
+from citewell.research.modes.recall.topic import topic_of
+from citewell.text.evidence import Evidence
+from citewell.text.excerpts import excerpts
+from citewell.text.mentions import mentions_in
 
 PIECES = [
     "Word",

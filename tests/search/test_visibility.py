@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from citewell.budget import Budget
 from citewell.errors import InvalidFilter
-from citewell.research.modes import recall, standard, ultra
+from citewell.research.modes.recall import explore as recall
+from citewell.research.modes.standard import explore as standard
+from citewell.research.modes.ultra import explore as ultra
 from citewell.search.filters import matcher, validate_filter
 from citewell.search.snapshot import Change, Scope
+from citewell.work.budget import Budget
 from tests.quality import office
 from tests.search.indexing import attributes, paths, with_attributes
 

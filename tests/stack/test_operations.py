@@ -7,8 +7,8 @@ from botocore.exceptions import ClientError
 
 from citewell.aws.operations import DeployedStack
 from citewell.aws.table import DynamoTable
-from citewell.library.garbage import Garbage
-from citewell.ports import Put
+from citewell.library.index.garbage import Garbage
+from citewell.store.ports import Put
 from tests.aws.emulator import ROOT, deployed_url
 from tests.servers import ok
 from tests.waiting import until

@@ -13,12 +13,12 @@ import pytest
 from standardwebhooks import WebhookVerificationError
 
 from citewell.errors import Conflict, Unavailable
-from citewell.events import Event, Nudge
 from citewell.local.table import SqliteTable
-from citewell.port_rules import key_of
-from citewell.ports import Ports
 from citewell.settings import Settings
+from citewell.store.aws_limits import key_of
+from citewell.store.ports import Ports
 from citewell.webhooks.service import Webhooks
+from citewell.work.events import Event, Nudge
 from tests.aws.emulator import template
 from tests.waiting import until
 from tests.webhooks.receiver import Receiver

@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from citewell.errors import InvalidRequest
 from citewell.webhooks.courier import Courier
-from citewell.webhooks.guard import Guard
 from citewell.webhooks.state import Delivery, Webhook, new_secret
+from citewell.work.addresses import Guard
 from tests.webhooks.receiver import Receiver
 
 PUBLIC = "93.184.215.14"

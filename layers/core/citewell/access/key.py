@@ -7,11 +7,11 @@ from pydantic import Field
 
 from citewell.clock import iso
 from citewell.errors import Forbidden, InvalidRequest
-from citewell.library.collection import Collection
-from citewell.ports import Key
-from citewell.records import Record
 from citewell.search.snapshot import EVERYONE, Audience
 from citewell.shapes.admin import Permission
+from citewell.store.collection import Collection
+from citewell.store.ports import Key
+from citewell.store.records import Record
 
 _RANK = {"read": 1, "manage": 2, "admin": 3}
 

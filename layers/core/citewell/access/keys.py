@@ -7,9 +7,9 @@ from typing import Any
 
 from citewell.access.key import ApiKey
 from citewell.errors import NotFound, Unauthorized
-from citewell.ports import Delete, Key, Put, Table
-from citewell.records import retrying, scan
 from citewell.settings import Settings
+from citewell.store.ports import Delete, Key, Put, Table
+from citewell.store.records import retrying, scan
 
 CLUSTER_KEY_ID = "cluster"
 _DELETED = "keys#deleted"

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from citewell.errors import InvalidRequest
 from citewell.models.catalog import LOCAL_DIMENSION, Models
-from citewell.ports import Key, Table
-from citewell.records import Record, retrying
 from citewell.settings import Role, Settings
+from citewell.store.ports import Key, Table
+from citewell.store.records import Record, retrying
 
 
 class Overrides(Record, frozen=True):

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from citewell.access.key import ApiKey
 from citewell.clock import iso_or_none
 from citewell.errors import RateLimited
-from citewell.ports import ABSENT, Add, Delete, Item, Key, Put, Table, Write
-from citewell.records import retrying, scan
+from citewell.store.ports import ABSENT, Add, Delete, Item, Key, Put, Table, Write
+from citewell.store.records import retrying, scan
 
 # A DynamoDB item takes about 1,000 writes a second, so a day's counters are spread over several.
 _SHARDS = 8

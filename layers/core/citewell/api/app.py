@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 from citewell import __version__
 from citewell.api.failures import on_error
 from citewell.api.gate import Gate
+from citewell.app.services import Services
 from citewell.errors import CitewellError
-from citewell.services import Services
 
 GROUPS = {
     "research": ("research",),

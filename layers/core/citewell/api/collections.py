@@ -22,11 +22,11 @@ from citewell.api.dependencies import (
     within_reach,
 )
 from citewell.api.replies import gives
+from citewell.app.services import Services
+from citewell.app.status import job_as_seen
 from citewell.errors import NotFound
-from citewell.library.collection import NAME_PATTERN, AccessControl, Collection
-from citewell.records import paged, position_in
-from citewell.services import Services
-from citewell.status import job_as_seen
+from citewell.store.collection import NAME_PATTERN, AccessControl, Collection
+from citewell.store.records import paged, position_in
 
 router = new_router(tags=["Collections"])
 Name = Annotated[str, Path(pattern=NAME_PATTERN)]

@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from citewell.api.bodies import new_router
 from citewell.api.dependencies import App
 from citewell.errors import NotFound
-from citewell.ports import Blobs
+from citewell.store.ports import Blobs
 
 router = new_router(prefix="/console", include_in_schema=False)
 

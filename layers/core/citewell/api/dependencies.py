@@ -8,13 +8,13 @@ from fastapi import Depends, Query, Request
 
 from citewell.access.key import ApiKey
 from citewell.api.bodies import parse_json
-from citewell.library.collection import Collection
-from citewell.library.collections import no_such_collection
-from citewell.library.file_store import FileStore
-from citewell.records import Listing
-from citewell.research.query import require_privileges
-from citewell.services import Services
+from citewell.app.services import Services
+from citewell.library.files.collections import no_such_collection
+from citewell.library.files.store import FileStore
+from citewell.research.runs.query import require_privileges
 from citewell.shapes.admin import Permission
+from citewell.store.collection import Collection
+from citewell.store.records import Listing
 
 COLLECTION = "/namespaces/{namespace}/collections/{collection}"
 

@@ -24,7 +24,7 @@ from citewell.api.dependencies import (
 )
 from citewell.api.replies import attachment, download, gives, gives_bytes
 from citewell.errors import Conflict, InvalidRequest, NotFound
-from citewell.library.file import (
+from citewell.library.files.file import (
     MAX_BATCH_FILES,
     MAX_PATH_BYTES,
     CheckedMetadata,
@@ -33,9 +33,9 @@ from citewell.library.file import (
     FileStatus,
     Principals,
 )
-from citewell.library.file_store import FileStore
-from citewell.library.intake import Incoming
-from citewell.records import paged, position_in
+from citewell.library.files.intake import Incoming
+from citewell.library.files.store import FileStore
+from citewell.store.records import paged, position_in
 
 router = new_router(prefix=COLLECTION, tags=["Files"])
 

@@ -12,10 +12,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from citewell.api.failures import error_reply, route_of
+from citewell.app.services import Services
 from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest, NotFound, TooLarge, Unavailable
-from citewell.library.formats.catalog import LIMITS
-from citewell.services import Services
+from citewell.formats.catalog import LIMITS
 from citewell.settings import Settings
 
 logger = logging.getLogger(__name__)

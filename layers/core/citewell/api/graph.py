@@ -20,11 +20,11 @@ from citewell.api.dependencies import (
     page_json,
 )
 from citewell.api.replies import gives
+from citewell.app.status import job_as_seen
 from citewell.errors import InvalidRequest
 from citewell.graph.visible import community_json, duplicates_json
-from citewell.records import paged, position_in
 from citewell.shapes import graph as graph_shapes
-from citewell.status import job_as_seen
+from citewell.store.records import paged, position_in
 
 router = new_router(prefix=COLLECTION, tags=["Graph"])
 

@@ -11,11 +11,11 @@ from citewell.access.overrides import change_overrides, configuration
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import Admin, App, Manager
 from citewell.api.replies import gives
+from citewell.app.status import instance_status, job_as_seen
 from citewell.errors import Failure, Forbidden, InvalidRequest, NotFound
-from citewell.jobs import Job
 from citewell.search.snapshot import EVERYONE
 from citewell.shapes import admin as shapes
-from citewell.status import instance_status, job_as_seen
+from citewell.work.jobs import Job
 
 router = new_router(prefix="/api", tags=["Instance"])
 

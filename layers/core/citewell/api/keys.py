@@ -10,8 +10,8 @@ from citewell.access.keys import CLUSTER_KEY_ID
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import Admin, App
 from citewell.api.replies import gives
-from citewell.library.file import Principals
-from citewell.services import Services
+from citewell.app.services import Services
+from citewell.library.files.file import Principals
 from citewell.shapes import admin as shapes
 
 router = new_router(prefix="/api/admin", tags=["Keys and usage"])

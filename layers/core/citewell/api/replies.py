@@ -6,9 +6,9 @@ from urllib.parse import quote
 from fastapi import Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from citewell.library import packs
-from citewell.library.packs import ALONE_BYTES, Slice
-from citewell.ports import Blobs
+from citewell.store import packs
+from citewell.store.packs import ALONE_BYTES, Slice
+from citewell.store.ports import Blobs
 
 _URL_SECONDS = 300
 

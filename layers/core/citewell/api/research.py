@@ -14,13 +14,13 @@ from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, App, Paging, Queried, QueryJson, Readable, Reader, page_json, readable
 from citewell.api.replies import attachment, gives, gives_bytes
 from citewell.api.threads import run_query
+from citewell.app.services import Services
 from citewell.errors import CitewellError, Conflict, NotFound
-from citewell.library.collection import Collection
-from citewell.research.export import MEDIA_TYPES, export_run
-from citewell.research.query import Query
-from citewell.research.run import STOPPED, Run, Status
-from citewell.research.runs import Idempotency
-from citewell.services import Services
+from citewell.research.runs.export import MEDIA_TYPES, export_run
+from citewell.research.runs.query import Query
+from citewell.research.runs.run import STOPPED, Run, Status
+from citewell.research.runs.service import Idempotency
+from citewell.store.collection import Collection
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
 

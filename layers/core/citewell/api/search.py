@@ -9,8 +9,8 @@ from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, App, Queried
 from citewell.api.replies import gives
 from citewell.api.threads import run_query
-from citewell.budget import Budget
-from citewell.research.query import Scoped
+from citewell.research.runs.query import Scoped
+from citewell.work.budget import Budget
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
 

@@ -9,12 +9,12 @@ from citewell.api.bodies import new_router
 from citewell.api.dependencies import App, Reader
 from citewell.api.replies import gives
 from citewell.errors import Unavailable
-from citewell.library import file
-from citewell.library.document import MAX_QUOTE_CHARS
-from citewell.library.formats.catalog import LIMITS, formats, tesseract_available
-from citewell.library.root import read_root
-from citewell.research.findings import MAX_SOURCES
-from citewell.research.query import MAX_QUERY_CHARS, Mode
+from citewell.formats.catalog import LIMITS, formats, tesseract_available
+from citewell.library.files import file
+from citewell.research.answers.findings import MAX_SOURCES
+from citewell.research.runs.query import MAX_QUERY_CHARS, Mode
+from citewell.store.root import read_root
+from citewell.text.document import MAX_QUOTE_CHARS
 
 router = new_router(tags=["Service"])
 

@@ -18,12 +18,12 @@ from citewell.api.failures import error_reply
 from citewell.api.replies import attachment, download_blob, gives, gives_bytes
 from citewell.clock import iso
 from citewell.errors import InvalidRequest, NotFound, Unavailable
-from citewell.jobs import Job
-from citewell.library.packs import Slice
 from citewell.shapes import admin as shapes
+from citewell.store.packs import Slice
 from citewell.transfer.flags import ResetFlags
 from citewell.transfer.holdings import holdings_of
 from citewell.transfer.staging import ImportMode, WrongOffset, archive_blob
+from citewell.work.jobs import Job
 
 router = new_router(prefix="/api/admin", tags=["Reset, export and import"])
 

@@ -13,7 +13,7 @@ from citewell.api.files import NamedFile
 from citewell.api.replies import gives
 from citewell.clock import iso_or_none
 from citewell.errors import InvalidRequest
-from citewell.library.uploads import UPLOAD_SECONDS
+from citewell.library.files.uploads import UPLOAD_SECONDS
 
 router = new_router(tags=["Files"])
 

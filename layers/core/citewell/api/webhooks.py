@@ -10,12 +10,12 @@ from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import Admin, App, Paging, page_json
 from citewell.api.replies import gives
 from citewell.clock import iso, iso_or_none
-from citewell.events import EventType
-from citewell.library.collection import NAME_PATTERN
 from citewell.shapes import Page
 from citewell.shapes.webhooks import Delivery, DeliveryWithEvents, Webhook, WebhookWithSecret
+from citewell.store.collection import NAME_PATTERN
 from citewell.webhooks import state
 from citewell.webhooks.service import Webhooks
+from citewell.work.events import EventType
 
 router = new_router(prefix="/webhooks", tags=["Webhooks"])
 

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from citewell.ports import Add, Check, Delete, Item, Key, Put, Write
+from citewell.store.ports import Add, Check, Delete, Item, Key, Put, Write
 
 DUE_SHARDS = 8
 """Each shard of the due index takes about 1,000 writes a second. The number may grow, but never shrink."""

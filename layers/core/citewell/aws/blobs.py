@@ -10,8 +10,8 @@ from botocore.exceptions import ClientError
 
 from citewell.aws.clients import code_of, reaching
 from citewell.errors import Unavailable
-from citewell.port_rules import check_blob_key, forward_only
-from citewell.ports import BlobInfo, BlobMissing
+from citewell.store.aws_limits import check_blob_key, forward_only
+from citewell.store.ports import BlobInfo, BlobMissing
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client

@@ -13,12 +13,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from citewell.api.app import create_app, routes_of
 from citewell.api.failures import error_reply
+from citewell.app.services import Services
 from citewell.aws.home import aws_services
 from citewell.aws.telemetry import Handler, logger, observed, tag
 from citewell.clock import new_id
 from citewell.errors import Unavailable
-from citewell.ports import Blobs
-from citewell.services import Services
+from citewell.store.ports import Blobs
 
 MAX_REPLY_BYTES = 6_000_000
 """Lambda returns at most 6 MiB, counted after the body has been encoded into JSON."""

@@ -16,14 +16,14 @@ from typing import Any
 import boto3
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from citewell.app.services import Services
 from citewell.aws.blobs import S3Blobs
 from citewell.aws.clients import BULK, QUICK, reaching
 from citewell.aws.messaging import EventBridge, Sqs, StepFunctions
 from citewell.aws.table import DynamoTable
 from citewell.errors import CitewellError, InvalidRequest, Unavailable
-from citewell.ports import Ports
-from citewell.services import Services
 from citewell.settings import ModelSettings, Settings, load_settings
+from citewell.store.ports import Ports
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from botocore.exceptions import ClientError
 
 from citewell.aws.clients import code_of, reaching
 from citewell.errors import Unavailable
-from citewell.port_rules import check_execution_name, encode_state
-from citewell.ports import MAX_QUEUE_DELAY_SECONDS
+from citewell.store.aws_limits import check_execution_name, encode_state
+from citewell.store.ports import MAX_QUEUE_DELAY_SECONDS
 
 if TYPE_CHECKING:
     from mypy_boto3_events import EventBridgeClient

@@ -11,8 +11,8 @@ from botocore.exceptions import ClientError
 from citewell.aws.attributes import DUE_SHARDS, decode, encode, request_for
 from citewell.aws.clients import code_of, reaching
 from citewell.errors import Unavailable
-from citewell.port_rules import check_writes, storable
-from citewell.ports import Add, Check, ConditionFailed, Delete, Item, Key, Page, Put, Write
+from citewell.store.aws_limits import check_writes, storable
+from citewell.store.ports import Add, Check, ConditionFailed, Delete, Item, Key, Page, Put, Write
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient

@@ -8,12 +8,12 @@ from aws_lambda_powertools.metrics import MetricUnit
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
+from citewell.app.relay import relay
+from citewell.app.services import Services
 from citewell.aws.attributes import decode
 from citewell.aws.telemetry import logger, metrics, tag
-from citewell.events import Event
-from citewell.ports import Item, Ports
-from citewell.relay import relay
-from citewell.services import Services
+from citewell.store.ports import Item, Ports
+from citewell.work.events import Event
 
 METRICS = {
     ("research.updated", "succeeded"): "RunsSucceeded",

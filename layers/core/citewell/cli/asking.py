@@ -11,25 +11,25 @@ from platformdirs import user_cache_path
 from pydantic import ValidationError
 
 from citewell.access.key import ApiKey
+from citewell.app.services import Services
 from citewell.cli.options import Form
 from citewell.cli.terminal import counted, note, print_answer, print_data, print_json, progress
 from citewell.client.folders import cause_of, find_files, may_work_now, sha256_of
 from citewell.client.waiting import report
 from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest
-from citewell.library.collection import Collection
-from citewell.library.file import MAX_BATCH_FILES
-from citewell.library.intake import Incoming, check_size
+from citewell.library.files.file import MAX_BATCH_FILES
+from citewell.library.files.intake import Incoming, check_size
 from citewell.local.home import open_local
 from citewell.models.download import fetch_all
-from citewell.research.export import export_run
-from citewell.research.query import Query
-from citewell.research.run import STOPPED, Run
-from citewell.research.runs import Idempotency
+from citewell.research.runs.export import export_run
+from citewell.research.runs.query import Query
+from citewell.research.runs.run import STOPPED, Run
+from citewell.research.runs.service import Idempotency
 from citewell.search.snapshot import EVERYONE
-from citewell.services import Services
 from citewell.settings import load_settings
 from citewell.shapes import Progress
+from citewell.store.collection import Collection
 
 _USER = ApiKey(id="ask", name="citewell ask", sha256="", key_prefix="", permissions=["admin"], created_by="ask")
 _BATCH_BYTES = 32 * 2**20

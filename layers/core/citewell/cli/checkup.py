@@ -10,15 +10,15 @@ from typing import Literal, NamedTuple
 
 from PIL import Image
 
-from citewell.budget import Budget, OutOfTime
 from citewell.client.client import Client
 from citewell.errors import CitewellError
-from citewell.library.formats.catalog import tesseract_available
+from citewell.formats.catalog import tesseract_available
 from citewell.models.catalog import RERANKER, Models
 from citewell.models.chat import Chat
 from citewell.models.vision import describe_image
-from citewell.research.web import search_web
+from citewell.research.answers.web import search_web
 from citewell.settings import Role, Settings, load_settings
+from citewell.work.budget import Budget, OutOfTime
 
 Trial = Callable[[Budget], str]
 

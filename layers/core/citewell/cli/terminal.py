@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from citewell.research.export import place_of
+from citewell.research.runs.export import place_of
 
 if TYPE_CHECKING:
     from citewell.client.waiting import OnProgress

@@ -2,7 +2,7 @@
 
 import re
 
-from citewell.research.export import place_of
+from citewell.research.runs.export import place_of
 from citewell.shapes import Answer, Source
 
 _MARKER = re.compile(r"\[(\[SRC:\d+\])\]")

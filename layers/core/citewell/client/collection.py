@@ -15,7 +15,7 @@ from citewell.client.syncing import Sync, SyncResult
 from citewell.client.uploads import Uploads
 from citewell.client.waiting import OnProgress, poll, report
 from citewell.errors import InvalidRequest, NotFound
-from citewell.library.collection import NAME_PATTERN
+from citewell.store.collection import NAME_PATTERN
 
 Metadata = Mapping[str, str | int | float | bool | list[str]]
 Principals = list[str] | None

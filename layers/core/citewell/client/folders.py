@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from citewell.errors import Failure, InvalidRequest
-from citewell.library.file import clean_path
+from citewell.library.files.file import clean_path
 
 # What operating systems leave in folders, and hide by other means than a dot.
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}

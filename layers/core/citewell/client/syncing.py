@@ -12,7 +12,7 @@ from citewell.client.folders import cause_of, find_files, may_work_now, sha256_o
 from citewell.client.uploads import Fields, Uploads
 from citewell.client.waiting import OnProgress, report
 from citewell.errors import Failure, Forbidden, InvalidRequest, NotFound, TooLarge
-from citewell.library.file import clean_path
+from citewell.library.files.file import clean_path
 from citewell.shapes import File
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from citewell.errors import InvalidRequest
-from citewell.library.formats.encoding import decode
+from citewell.formats.encoding import decode
 
 # Between objects: blank lines, comments, code fences, and the brackets and commas of a file that is one JSON array.
 _BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a]+|(?:#|//|```).*)*")

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from citewell.budget import Budget
 from citewell.errors import ModelError, Unavailable
 from citewell.graph import extraction
 from citewell.graph.communities import Community
@@ -16,9 +15,10 @@ from citewell.graph.notes import CommunityNote, Note, Notes, PassageNote
 from citewell.graph.sidecars import Sidecars
 from citewell.graph.stored import stamp
 from citewell.graph.visible import VisibleGraph, passages_of
-from citewell.jobs import Job, Jobs
 from citewell.models.catalog import Models
-from citewell.ports import Ports
+from citewell.store.ports import Ports
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 if TYPE_CHECKING:
     from citewell.models.chat import Chat

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from citewell.budget import Budget
 from citewell.errors import ModelError
 from citewell.graph.names import Wording, key_of
 from citewell.graph.notes import CommunityNote, NotedEntity, NotedRelationship, PassageNote
 from citewell.models.prompting import batches, fence, instructions, pack, tokens, with_context
-from citewell.search.evidence import Evidence
+from citewell.text.evidence import Evidence
+from citewell.work.budget import Budget
 
 if TYPE_CHECKING:
     from citewell.models.chat import Chat

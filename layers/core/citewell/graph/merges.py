@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import Field
 
 from citewell.clock import new_id
-from citewell.library.collection import Collection
-from citewell.ports import Key, Table
-from citewell.records import Record
+from citewell.store.collection import Collection
+from citewell.store.ports import Key, Table
+from citewell.store.records import Record
 
 
 class Merge(Record, frozen=True):

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from citewell.search.folding import plain
+from citewell.text.folding import plain
 
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 

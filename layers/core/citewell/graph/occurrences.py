@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from citewell.graph.names import Wording, id_of, key_of, opening
 from citewell.graph.notes import FileNote, NotedEntity, NotedRelationship, Notes, PassageNote
-from citewell.search.evidence import Evidence
+from citewell.text.evidence import Evidence
 
 
 class Mentioning(NamedTuple):

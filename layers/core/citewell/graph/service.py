@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from citewell.budget import Budget
 from citewell.errors import InvalidRequest, NotFound, TooLarge
 from citewell.graph.communities import Community
 from citewell.graph.enrichment import Enrichment
@@ -16,15 +15,16 @@ from citewell.graph.occurrences import Occurrences
 from citewell.graph.sidecars import Sidecars
 from citewell.graph.stored import stamp
 from citewell.graph.visible import Json, VisibleGraph, passages_of
-from citewell.jobs import Job, Jobs
-from citewell.library.change_log import snapshot_of
-from citewell.library.collection import Collection
-from citewell.library.index import Index
-from citewell.library.write_guard import guard_write
+from citewell.library.files.change_log import snapshot_of
+from citewell.library.index.views import Index
 from citewell.models.catalog import Models
-from citewell.ports import Ports, Put
-from citewell.records import retrying
 from citewell.search.snapshot import EVERYONE, Scope
+from citewell.store.collection import Collection
+from citewell.store.ports import Ports, Put
+from citewell.store.records import retrying
+from citewell.store.write_guard import guard_write
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 _CACHED_GRAPHS = 4
 

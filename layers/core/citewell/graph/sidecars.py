@@ -11,12 +11,12 @@ from pydantic import TypeAdapter
 
 from citewell.clock import new_id
 from citewell.graph.notes import Note, Notes
-from citewell.leases import lease
-from citewell.library.collection import Collection
-from citewell.library.file_store import FileStore
-from citewell.ports import BlobMissing, Ports
-from citewell.records import batched, require_format
+from citewell.library.files.store import FileStore
 from citewell.search.snapshot import EVERYONE
+from citewell.store.collection import Collection
+from citewell.store.ports import BlobMissing, Ports
+from citewell.store.records import batched, require_format
+from citewell.work.leases import lease
 
 GRAPH_FORMAT = 1
 NOTE: TypeAdapter[Note] = TypeAdapter(Note)

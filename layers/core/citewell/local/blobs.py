@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from citewell.errors import Unavailable
-from citewell.port_rules import check_blob_key, forward_only
-from citewell.ports import BlobInfo, BlobMissing
+from citewell.store.aws_limits import check_blob_key, forward_only
+from citewell.store.ports import BlobInfo, BlobMissing
 
 _ABSENT = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 

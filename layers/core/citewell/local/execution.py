@@ -11,9 +11,9 @@ from typing import Any, Protocol
 from pydantic_core import from_json
 
 from citewell.errors import CitewellError
-from citewell.local.crew import Crew
 from citewell.local.machine import Choice, Fail, Graph, Machine, Map, StateError, Succeed, Task, merge, select
-from citewell.port_rules import encode_state
+from citewell.local.workers import Crew
+from citewell.store.aws_limits import encode_state
 
 log = logging.getLogger(__name__)
 

@@ -10,22 +10,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from citewell.events import Event, Launch
-from citewell.leases import free_all_leases
+from citewell.app.relay import relay
 from citewell.local.blobs import FolderBlobs
-from citewell.local.crew import Crew, persist
 from citewell.local.database import Database
 from citewell.local.folder import own_folder
 from citewell.local.machine import load_machines
 from citewell.local.queue import DirectBus, SqliteQueue
 from citewell.local.runner import Runner, Widths
 from citewell.local.table import SqliteTable
-from citewell.ports import Ports
-from citewell.relay import relay
+from citewell.local.workers import Crew, persist
 from citewell.settings import Settings
+from citewell.store.ports import Ports
+from citewell.work.events import Event, Launch
+from citewell.work.leases import free_all_leases
 
 if TYPE_CHECKING:
-    from citewell.services import Services
+    from citewell.app.services import Services
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ def _widths(settings: Settings, ingest_lane: Callable[[str], str]) -> Widths:
 
 class _Home:
     def __init__(self, data_dir: Path, settings: Settings, database: Database) -> None:
-        from citewell.services import Services
+        from citewell.app.services import Services
 
         self._database = database
         self._closing = threading.Event()

@@ -159,5 +159,5 @@ class Machine(Graph):
 
 
 def load_machines() -> dict[str, Machine]:
-    files = (file for file in resources.files("citewell.workflows").iterdir() if file.name.endswith(".asl.json"))
+    files = (file for file in resources.files("citewell.app.workflows").iterdir() if file.name.endswith(".asl.json"))
     return {file.name.removesuffix(".asl.json"): Machine.model_validate_json(file.read_bytes()) for file in files}

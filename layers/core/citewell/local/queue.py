@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from citewell.local.crew import Crew, persist
 from citewell.local.database import Database
-from citewell.ports import MAX_QUEUE_DELAY_SECONDS
+from citewell.local.workers import Crew, persist
+from citewell.store.ports import MAX_QUEUE_DELAY_SECONDS
 
 log = logging.getLogger(__name__)
 

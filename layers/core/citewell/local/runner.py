@@ -11,11 +11,11 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from citewell.local.crew import Crew, persist
 from citewell.local.database import Database
 from citewell.local.execution import Execution, Halted, TimedOut
 from citewell.local.machine import Machine
-from citewell.port_rules import check_execution_name, encode_state
+from citewell.local.workers import Crew, persist
+from citewell.store.aws_limits import check_execution_name, encode_state
 
 log = logging.getLogger(__name__)
 

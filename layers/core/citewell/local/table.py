@@ -9,8 +9,8 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from citewell.local.database import Database
-from citewell.port_rules import check_writes, item_size, key_of
-from citewell.ports import MAX_PAGE_BYTES, Add, Check, ConditionFailed, Delete, Item, Key, Page, Put, Write
+from citewell.store.aws_limits import check_writes, item_size, key_of
+from citewell.store.ports import MAX_PAGE_BYTES, Add, Check, ConditionFailed, Delete, Item, Key, Page, Put, Write
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS items (

@@ -4,9 +4,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from citewell.budget import Budget
 from citewell.errors import ModelError, Unavailable
 from citewell.settings import Role, Settings
+from citewell.work.budget import Budget
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

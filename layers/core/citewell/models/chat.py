@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from citewell.budget import Budget
 from citewell.errors import ModelError
 from citewell.models.connection import Connection, Patience, Usage
 from citewell.models.prompting import tokens
 from citewell.settings import Endpoint, ModelSettings
+from citewell.work.budget import Budget
 
 _REPLY_SECONDS = 600
 _TAG = r"(?:think|thinking|thought|reasoning)"

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeVar
 import openai
 from pydantic import BaseModel, ValidationError
 
-from citewell.budget import Budget
 from citewell.errors import CitewellError, ModelError, Unavailable
-from citewell.models.waiting import wait_for
 from citewell.settings import Endpoint
+from citewell.work.budget import Budget
+from citewell.work.outside_calls import wait_for
 
 Reply = TypeVar("Reply", bound=BaseModel)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from citewell.budget import Budget
 from citewell.models.download import fetch
 from citewell.models.encoder import load_encoder
+from citewell.work.budget import Budget
 
 _MAX_TOKENS = 256
 

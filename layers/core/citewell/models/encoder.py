@@ -13,10 +13,10 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from citewell.budget import Budget
 from citewell.errors import Unavailable
 from citewell.models.download import GRAPH, TOKENIZER
-from citewell.records import batched
+from citewell.store.records import batched
+from citewell.work.budget import Budget
 
 Input = str | tuple[str, str]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from citewell.search.evidence import Evidence
+from citewell.text.evidence import Evidence
 
 _BYTES_PER_TOKEN = 3
 _FENCE_OR_CONTROL_TOKEN = re.compile(r"<(?=\s*/?\s*(?:source|question|passage|searched)\b|\|)", re.IGNORECASE)

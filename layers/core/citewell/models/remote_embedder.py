@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, FiniteFloat
 
-from citewell.budget import Budget
 from citewell.errors import ModelError
 from citewell.models.connection import Connection, Patience, TimedOut, Usage
-from citewell.records import batched
 from citewell.settings import Endpoint, ModelSettings
+from citewell.store.records import batched
+from citewell.work.budget import Budget
 
 _FILE_SECONDS = 300
 # A query is better served by keywords now than by vectors later.

@@ -3,8 +3,8 @@
 import base64
 from typing import TYPE_CHECKING
 
-from citewell.budget import Budget
 from citewell.models.prompting import instructions
+from citewell.work.budget import Budget
 
 if TYPE_CHECKING:
     from citewell.models.chat import Chat

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tantivy import Document, Index, Occur, Query, SchemaBuilder
 
-from citewell.search.words import ANALYZER, spaced, with_parts
+from citewell.text.words import ANALYZER, spaced, with_parts
 
 Phrase = tuple[str, ...]
 """Consecutive terms, or a single one."""

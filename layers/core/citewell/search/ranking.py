@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from citewell.budget import Budget
 from citewell.search.keywords import Phrase, Rows
 from citewell.search.vectors import Floats
-from citewell.search.words import key_terms, terms
+from citewell.text.words import key_terms, terms
+from citewell.work.budget import Budget
 
 if TYPE_CHECKING:
     from citewell.models.reranker import Reranker

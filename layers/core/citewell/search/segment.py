@@ -21,13 +21,13 @@ import numpy as np
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
-from citewell.graph.subjects import subjects_of
-from citewell.library.document import Passage
-from citewell.records import require_format
-from citewell.search.evidence import in_context
 from citewell.search.keywords import KeywordIndex, keyword_writer
 from citewell.search.snapshot import BLANK_DIMENSION, FileAttributes, IndexedFile
+from citewell.search.subjects import subjects_of
 from citewell.search.vectors import inverse_lengths
+from citewell.store.records import require_format
+from citewell.text.document import Passage
+from citewell.text.evidence import in_context
 
 SEGMENT_FORMAT = 1
 _MAPPED_FROM_BYTES = 1 << 20

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from citewell.library.document import Passage
 from citewell.search.filters import Matcher, matcher
+from citewell.text.document import Passage
 
 BLANK_DIMENSION = 1
 """Vectors of several sizes that were stored as one are read as zeros of this size, until they are embedded again."""

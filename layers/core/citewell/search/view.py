@@ -7,15 +7,15 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from citewell.budget import Budget
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
-from citewell.search.evidence import Evidence
 from citewell.search.keywords import Phrase, Rows, rarity
 from citewell.search.ranking import RERANKED, Ranking
 from citewell.search.snapshot import FileAttributes
 from citewell.search.vectors import Floats, products
 from citewell.search.visibility import Visibility
+from citewell.text.evidence import Evidence
+from citewell.work.budget import Budget
 
 # A term in no more passages than this is counted among the visible ones alone, so scores tell nothing of hidden files.
 _EXACT_COUNT_UP_TO = 500

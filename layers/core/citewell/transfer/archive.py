@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 from pydantic import BaseModel, ValidationError
 
 from citewell.errors import InvalidRequest
-from citewell.library.formats.catalog import LIMITS
+from citewell.formats.catalog import LIMITS
 from citewell.transfer.layout import MANIFEST
 
 _MAX_MEMBERS = 2_000_000

@@ -3,16 +3,16 @@
 import hashlib
 from typing import NamedTuple
 
-from citewell.jobs import Job
-from citewell.library.collection import Collection
-from citewell.library.file import MAX_BATCH_FILES, File
-from citewell.library.file_store import FileEdit, FileStore
-from citewell.library.formats.catalog import LIMITS
-from citewell.library.packs import ALONE_BYTES, PackWriter, Slice
-from citewell.ports import Ports
-from citewell.records import batched
+from citewell.formats.catalog import LIMITS
+from citewell.library.files.file import MAX_BATCH_FILES, File
+from citewell.library.files.store import FileEdit, FileStore
 from citewell.search.snapshot import EVERYONE
+from citewell.store.collection import Collection
+from citewell.store.packs import ALONE_BYTES, PackWriter, Slice
+from citewell.store.ports import Ports
+from citewell.store.records import batched
 from citewell.transfer.archive import Archive, bad_archive
+from citewell.work.jobs import Job
 
 
 class Original(NamedTuple):

@@ -5,16 +5,16 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import IO, Any, cast
 
-from citewell.budget import Budget
-from citewell.jobs import Job, Jobs
-from citewell.library.root import read_root
-from citewell.port_rules import forward_only
-from citewell.ports import Add, Blobs, Item, Ports, Table, Write
 from citewell.settings import Settings
+from citewell.store.aws_limits import forward_only
+from citewell.store.ports import Add, Blobs, Item, Ports, Table, Write
+from citewell.store.root import read_root
 from citewell.transfer.holdings import holdings, holdings_of
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import ImportUploads
 from citewell.transfer.unpack import unpack
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 
 class _Nowhere:

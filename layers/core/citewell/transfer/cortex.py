@@ -15,14 +15,14 @@ from typing import IO, Any
 from anyascii import anyascii
 
 from citewell.clock import new_id
+from citewell.formats.catalog import guess_content_type
 from citewell.graph import stored
 from citewell.graph.foreign import CortexGraph
-from citewell.library.derived import store_document
-from citewell.library.file import File, clean_path
-from citewell.library.formats.catalog import guess_content_type
-from citewell.library.stored_text import StoredText
-from citewell.ports import Ports
-from citewell.records import require_format
+from citewell.library.files.derived import store_document
+from citewell.library.files.file import File, clean_path
+from citewell.library.files.stored_text import StoredText
+from citewell.store.ports import Ports
+from citewell.store.records import require_format
 from citewell.transfer.archive import Archive, bad_archive
 from citewell.transfer.builder import CollectionBuilder, Original
 from citewell.transfer.progress import Progress

@@ -4,18 +4,18 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from citewell.budget import Budget
-from citewell.jobs import Job, Jobs
-from citewell.library.collection import Collection
-from citewell.library.erased import Erased, being_erased
-from citewell.library.file_store import FileEdit, FileStore
-from citewell.library.root import read_root
-from citewell.library.upkeep import Upkeep
-from citewell.ports import Delete, Key, Ports, Put
-from citewell.research.store import RunStore
-from citewell.search.segment_cache import drop_stale_copies
+from citewell.library.files.erased import Erased, being_erased
+from citewell.library.files.store import FileEdit, FileStore
+from citewell.library.index.segment_cache import drop_stale_copies
+from citewell.library.index.upkeep import Upkeep
+from citewell.research.runs.store import RunStore
 from citewell.search.snapshot import EVERYONE
+from citewell.store.collection import Collection
+from citewell.store.ports import Delete, Key, Ports, Put
+from citewell.store.root import read_root
 from citewell.transfer.generations import Generations
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 _REQUEST_SECONDS = 1
 """A search or a download that began before the compaction gets this long to open its blobs."""

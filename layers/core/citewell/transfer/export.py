@@ -8,25 +8,25 @@ from datetime import UTC, datetime
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from citewell import __version__
-from citewell.budget import Budget
 from citewell.errors import TooLarge
 from citewell.graph import stored
-from citewell.jobs import Job, Jobs
-from citewell.library import packs
-from citewell.library.change_log import changes_after, last_change
-from citewell.library.collection import Collection
-from citewell.library.collections import Collections
-from citewell.library.derived import document_in, groups_by_size, vectors_in, with_data
-from citewell.library.file import File
-from citewell.library.file_store import FileStore
-from citewell.library.packs import ALONE_BYTES, Slice
+from citewell.library.files.change_log import changes_after, last_change
+from citewell.library.files.collections import Collections
+from citewell.library.files.derived import document_in, groups_by_size, vectors_in, with_data
+from citewell.library.files.file import File
+from citewell.library.files.store import FileStore
 from citewell.models.catalog import Models
-from citewell.ports import Ports
 from citewell.search.snapshot import EVERYONE
+from citewell.store import packs
+from citewell.store.collection import Collection
+from citewell.store.packs import ALONE_BYTES, Slice
+from citewell.store.ports import Ports
 from citewell.transfer import layout
 from citewell.transfer.layout import CollectionRow, Content, FileRow
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import archive_blob
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 _MAX_CATCH_UPS = 50
 _UNSAFE_IN_A_NAME = re.compile(r'[\\:*?"<>|]')

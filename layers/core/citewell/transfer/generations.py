@@ -3,14 +3,14 @@
 import time
 from typing import Any
 
-from citewell.budget import Canceled
 from citewell.clock import iso, new_id
 from citewell.errors import Conflict, NotFound
-from citewell.jobs import Job, Jobs, JobType
-from citewell.library.root import read_root
-from citewell.library.write_guard import fail_writes_under_way
-from citewell.ports import Check, Delete, Key, Table, Write
-from citewell.records import Record, delete_all, retrying
+from citewell.store.ports import Check, Delete, Key, Table, Write
+from citewell.store.records import Record, delete_all, retrying
+from citewell.store.root import read_root
+from citewell.store.write_guard import fail_writes_under_way
+from citewell.work.budget import Canceled
+from citewell.work.jobs import Job, Jobs, JobType
 
 KEEP_SECONDS = 86_400
 _KEPT = "generations#kept"

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from citewell.library.collection import Collection
-from citewell.library.file_store import count_files
-from citewell.ports import Table
+from citewell.library.files.store import count_files
+from citewell.store.collection import Collection
+from citewell.store.ports import Table
 
 _MOST_NAMED = 100
 

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from citewell.errors import Failure
-from citewell.library.collection import NAME_PATTERN, AccessControl
-from citewell.library.document import MAX_QUOTE_CHARS, Passage
-from citewell.library.file import CheckedMetadata, FilePath, Principals
+from citewell.library.files.file import CheckedMetadata, FilePath, Principals
+from citewell.store.collection import NAME_PATTERN, AccessControl
+from citewell.text.document import MAX_QUOTE_CHARS, Passage
 
 ARCHIVE_NAME = "citewell-library"
 ARCHIVE_FORMAT = 1

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from citewell.graph import stored
-from citewell.library.derived import store_document, store_vectors
-from citewell.library.document import Document
-from citewell.library.file import Derived, File
+from citewell.library.files.derived import store_document, store_vectors
+from citewell.library.files.file import Derived, File
 from citewell.models.catalog import LOCAL_DIMENSION, LOCAL_EMBEDDERS
-from citewell.ports import Ports
-from citewell.records import require_format
+from citewell.store.ports import Ports
+from citewell.store.records import require_format
+from citewell.text.document import Document
 from citewell.transfer import layout
 from citewell.transfer.archive import Archive, bad_archive
 from citewell.transfer.builder import CollectionBuilder

@@ -2,9 +2,9 @@
 
 import time
 
-from citewell.budget import Budget
 from citewell.errors import TooLarge
-from citewell.jobs import Job, Jobs
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 
 class Progress:

@@ -6,23 +6,23 @@ from contextlib import suppress
 from typing import Any
 
 from citewell.access.keys import Keys
-from citewell.budget import Budget
 from citewell.errors import NotFound
-from citewell.graph.census import census
+from citewell.graph.counts import census
 from citewell.graph.stored import last_times
-from citewell.jobs import Job, Jobs
-from citewell.library import packs
-from citewell.library.collection import DEFAULT, Collection
-from citewell.library.collections import Collections
-from citewell.library.file import File
-from citewell.library.file_store import FileStore
-from citewell.library.root import read_root
-from citewell.library.upkeep import compacted_key
-from citewell.ports import Delete, Ports
-from citewell.research.runs import Runs
+from citewell.library.files.collections import Collections
+from citewell.library.files.file import File
+from citewell.library.files.store import FileStore
+from citewell.library.index.upkeep import compacted_key
+from citewell.research.runs.service import Runs
 from citewell.search.snapshot import EVERYONE
+from citewell.store import packs
+from citewell.store.collection import DEFAULT, Collection
+from citewell.store.ports import Delete, Ports
+from citewell.store.root import read_root
 from citewell.transfer.flags import ResetFlags
 from citewell.transfer.generations import Generations
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 _COUNTS = {
     "documents_deleted": "documents",

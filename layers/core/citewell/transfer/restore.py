@@ -2,20 +2,20 @@
 
 import time
 
-from citewell.budget import Budget
 from citewell.errors import Conflict, Unavailable
-from citewell.jobs import Job, Jobs
-from citewell.library.change_log import read_manifest
-from citewell.library.collections import Collections
-from citewell.library.indexer import Indexer, Publisher
+from citewell.library.files.change_log import read_manifest
+from citewell.library.files.collections import Collections
+from citewell.library.index.indexer import Indexer, Publisher
 from citewell.models.catalog import Models
-from citewell.ports import Ports
-from citewell.research.runs import Runs
+from citewell.research.runs.service import Runs
+from citewell.store.ports import Ports
 from citewell.transfer.generations import Generations
 from citewell.transfer.holdings import collections_in
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import ImportUploads
 from citewell.transfer.unpack import unpack
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
 
 _HELD_NOTHING = "The archive held no files, so the library has none."
 

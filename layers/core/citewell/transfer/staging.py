@@ -8,13 +8,13 @@ from typing import IO, Literal
 
 from citewell.clock import new_id
 from citewell.errors import Conflict, InvalidRequest, NotFound, TooLarge
-from citewell.jobs import Job
-from citewell.ports import ConditionFailed, Key, Ports, Put
-from citewell.records import Record, delete_all, retrying, scan
 from citewell.settings import Settings
+from citewell.store.ports import ConditionFailed, Key, Ports, Put
+from citewell.store.records import Record, delete_all, retrying, scan
 from citewell.transfer.archive import Archive
 from citewell.transfer.generations import Generations
 from citewell.transfer.progress import Progress
+from citewell.work.jobs import Job
 
 ImportMode = Literal["clean", "replace"]
 _SESSION_SECONDS = 86_400

@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from citewell.budget import Budget
-from citewell.jobs import Job
-from citewell.library.collection import Collection
-from citewell.library.file_store import FileEdit, FileStore
-from citewell.library.indexer import Indexer
-from citewell.library.root import read_root
-from citewell.ports import Table
-from citewell.records import batched, retrying
-from citewell.research.runs import Runs
+from citewell.library.files.store import FileEdit, FileStore
+from citewell.library.index.indexer import Indexer
+from citewell.research.runs.service import Runs
 from citewell.search.snapshot import EVERYONE
+from citewell.store.collection import Collection
+from citewell.store.ports import Table
+from citewell.store.records import batched, retrying
+from citewell.store.root import read_root
 from citewell.transfer.generations import Generations
 from citewell.transfer.holdings import collections_in, holdings_of
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job
 
 # Each takes three writes of a transaction: its record, its event and a line of the change log.
 _FILES_A_JOB = 25

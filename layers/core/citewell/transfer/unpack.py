@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from citewell.clock import iso
-from citewell.library.collection import Collection
-from citewell.ports import BlobMissing, Ports
+from citewell.store.collection import Collection
+from citewell.store.ports import BlobMissing, Ports
 from citewell.transfer import cortex, layout
 from citewell.transfer.archive import Archive, bad_archive
 from citewell.transfer.builder import CollectionBuilder

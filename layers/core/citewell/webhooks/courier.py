@@ -18,8 +18,8 @@ from standardwebhooks import Webhook as Signer
 
 from citewell import __version__
 from citewell.errors import InvalidRequest
-from citewell.webhooks.guard import Guard, Target
 from citewell.webhooks.state import Attempt, Delivery, Webhook
+from citewell.work.addresses import Guard, Target
 
 TIMEOUT_SECONDS = 15
 _CONNECT_SECONDS = 5

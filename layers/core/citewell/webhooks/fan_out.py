@@ -11,10 +11,10 @@ from typing import Any
 from pydantic_core import to_json
 
 from citewell.clock import new_id
-from citewell.events import KEEP_SECONDS, Event, Nudge, events_after
-from citewell.ports import Ports, Table
-from citewell.records import retrying
+from citewell.store.ports import Ports, Table
+from citewell.store.records import retrying
 from citewell.webhooks.state import BATCH_BYTES, BATCH_EVENTS, WEBHOOKS, Cursor, Entry, Webhook
+from citewell.work.events import KEEP_SECONDS, Event, Nudge, events_after
 
 _SUBJECTS_AT_ONCE = 90
 

@@ -10,10 +10,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from citewell.clock import new_id
-from citewell.events import KEEP_SECONDS
-from citewell.leases import lease
-from citewell.ports import Check, ConditionFailed, Key, Ports, Write
-from citewell.records import retrying
+from citewell.store.ports import Check, ConditionFailed, Key, Ports, Write
+from citewell.store.records import retrying
 from citewell.webhooks.courier import Courier
 from citewell.webhooks.state import (
     BATCH_BYTES,
@@ -27,6 +25,8 @@ from citewell.webhooks.state import (
     deliveries_of,
     outbox_of,
 )
+from citewell.work.events import KEEP_SECONDS
+from citewell.work.leases import lease
 
 log = logging.getLogger(__name__)
 

@@ -8,15 +8,15 @@ from pydantic_core import to_json
 
 from citewell.clock import iso, new_id
 from citewell.errors import Conflict, InvalidRequest, NotFound
-from citewell.events import EventType, Nudge
-from citewell.ports import Item, Key, Ports, Write
-from citewell.records import Listing, paged, position_in, retrying
 from citewell.settings import Settings
+from citewell.store.ports import Item, Key, Ports, Write
+from citewell.store.records import Listing, paged, position_in, retrying
 from citewell.webhooks.courier import Courier
 from citewell.webhooks.fan_out import fan_out
-from citewell.webhooks.guard import Guard
 from citewell.webhooks.sender import Sender, entry_for
 from citewell.webhooks.state import WEBHOOKS, Delivery, Entry, Webhook, deliveries_of, new_secret
+from citewell.work.addresses import Guard
+from citewell.work.events import EventType, Nudge
 
 MAX_WEBHOOKS = 100
 

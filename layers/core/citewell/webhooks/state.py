@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from citewell.clock import iso
 from citewell.errors import Conflict
-from citewell.events import KEEP_SECONDS, Event, EventType, Nudge
-from citewell.ports import Key
-from citewell.records import Record
+from citewell.store.ports import Key
+from citewell.store.records import Record
+from citewell.work.events import KEEP_SECONDS, Event, EventType, Nudge
 
 WEBHOOKS = "webhooks"
 RETRY_SECONDS = 86_400

@@ -1,0 +1,116 @@
+"""The text of a document, written block by block by the reader of its format."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import replace
+
+from citewell.formats.catalog import require_within
+from citewell.formats.passages import Place, Section, label, split_passages
+from citewell.text.document import Document
+
+ReadImage = Callable[[int, bytes], str]
+"""Takes an image's number within its file and the image as PNG or JPEG, and returns the text that it shows."""
+ReadPicture = Callable[[Callable[[], bytes]], str]
+"""The same for the next image, which is drawn only if it has not been read before."""
+
+_NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ufffc\ufffe\uffff]")
+_LINE_END = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+
+
+def tidy(text: str) -> str:
+    """Text without the invisible differences between one way of saving it and another."""
+    if not text.isprintable():
+        # PDF, RTF and JSON hand over surrogates. This joins the pairs and drops the rest.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        text = _NOISE.sub("", _LINE_END.sub("\n", text)).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def one_line(text: str) -> str:
+    return " ".join(tidy(text).split())
+
+
+class Draft:
+    def __init__(self, read_image: ReadPicture | None = None, depth: int = 0) -> None:
+        self.read_image = read_image
+        self.depth = depth
+        """How many messages this file is attached within."""
+        self.title = ""
+        self.warnings: list[str] = []
+        self.cells = 0
+        self._headings = 0
+        self._parts: list[str] = []
+        self._length = 0
+        self._sections: list[Section] = []
+        self._place = Place()
+        self._heading: str | None = None
+
+    def __len__(self) -> int:
+        return self._length
+
+    def turn_to(self, place: Place) -> None:
+        """A heading runs on to the next page, but not to another slide, sheet or part."""
+        if place.page is None:
+            self._heading = None
+        self._place = place
+
+    def heading(self, text: str, *, is_title: bool = False) -> None:
+        if text := one_line(text):
+            self._headings += 1
+            require_within("max_passages", self._headings)
+            self._heading = label(text)
+            self._write(text, "\n\n", bare=True)
+            if is_title and not self.title:
+                self.title = text
+
+    def paragraph(self, text: str, *, tight: bool = False, columns: str | None = None) -> None:
+        """A `tight` paragraph, such as a list's next item or a table's next row, follows with no blank line."""
+        if text := tidy(text):
+            self._write(text, "\n" if tight else "\n\n", columns=columns)
+
+    def paragraphs(self, text: str) -> None:
+        """Plain text, in which blank lines part the paragraphs."""
+        for block in re.split(r"\n\s*\n", tidy(text)):
+            self.paragraph(block)
+
+    def attach(self, name: str, document: Document) -> None:
+        self.turn_to(Place())
+        self.heading(f"Attachment: {name}")
+        # Line ends change but lengths do not, so the attachment's own offsets still hold.
+        self._write(document.text.replace("\r\n", " \n").replace("\r", "\n"), "\n\n")
+        start = self._length - len(document.text)
+        heading = replace(self._sections.pop(), end=start, bare=True)
+        self._sections.append(heading)
+        for index, passage in enumerate(document.passages):
+            place = Place(passage.page, passage.slide, passage.sheet)
+            heading.place = heading.place if index else place
+            span = start + passage.start, start + passage.end
+            self._sections.append(Section(*span, heading.heading, place, passage.columns))
+        self.warnings += [f"Attachment {label(name)}: {warning}" for warning in document.warnings]
+        self.turn_to(Place())
+
+    def finish(self, content_type: str) -> Document:
+        text = "".join(self._parts)
+        self._parts.clear()
+        return Document(
+            text=text,
+            title=label(tidy(self.title)),
+            content_type=content_type,
+            passages=split_passages(text, self._sections),
+            warnings=list(dict.fromkeys(self.warnings)),
+        )
+
+    def _write(self, text: str, gap: str, *, bare: bool = False, columns: str | None = None) -> None:
+        if self._parts:
+            self._parts.append(gap)
+            self._length += len(gap)
+        start = self._length
+        self._parts.append(text)
+        self._length += len(text)
+        require_within("max_text_chars", self._length)
+        last = self._sections[-1] if self._sections else None
+        if last and not bare and (last.place, last.heading, last.columns) == (self._place, self._heading, columns):
+            last.end, last.bare = self._length, False
+        else:
+            self._sections.append(Section(start, self._length, self._heading, self._place, columns, bare))

@@ -1,0 +1,76 @@
+"""JSON and JSON Lines, written as `path: value` so that escapes are undone and each value keeps its name."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, groupby, islice
+from typing import Any
+
+from citewell.formats.catalog import require_within
+from citewell.formats.draft import Draft
+from citewell.formats.passages import TARGET_CHARS
+
+_MAX_PATH_CHARS = 200
+_SPACE = re.compile(r"[\s\x1e]*")
+# Numbers stay as they were written.
+_decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+
+def read(text: str, draft: Draft) -> None:
+    """What is not valid JSON, such as a file with comments or a line cut short, is kept as text."""
+    position = 0
+    while (position := _skip_space(text, position)) < len(text):
+        try:
+            value, position = _decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            draft.warnings.append(f"Line {error.lineno} is not valid JSON, so part of the file was read as text.")
+            _read_by_line(text[position:], draft)
+            return
+        _write(value, draft)
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _read_by_line(text: str, draft: Draft) -> None:
+    for line in re.split(r"[\r\n]+", text):
+        try:
+            _write(_decoder.decode(line), draft)
+        except json.JSONDecodeError:
+            draft.paragraph(line, tight=True)
+
+
+def _write(value: Any, draft: Draft) -> None:
+    """A paragraph for each record. A small object is one record, whatever it holds."""
+    fields = _fields(value, "", 0)
+    head = list(islice(fields, TARGET_CHARS))
+    if isinstance(value, dict) and sum(len(field or " ") for field in head) < TARGET_CHARS:
+        head = list(filter(None, head))
+    for is_record, record in groupby(chain(head, fields), bool):
+        if is_record:
+            draft.paragraph(" | ".join(filter(None, record)))
+
+
+def _fields(value: Any, path: str, depth: int) -> Iterator[str | None]:
+    """Each value with its path, and None between the records of a list or map."""
+    require_within("max_nesting", depth)
+    if isinstance(value, dict):
+        is_map = all(isinstance(member, dict) for member in value.values())
+        for key, member in value.items():
+            yield from _fields(member, (f"{path}.{key}" if path else key)[-_MAX_PATH_CHARS:], depth + 1)
+            if is_map and depth < 2:
+                yield None
+    elif isinstance(value, list) and any(isinstance(member, dict | list) for member in value):
+        for member in value:
+            # A list inside a record stays with it.
+            if depth < 2:
+                yield None
+            yield from _fields(member, path, depth + 1)
+    elif shown := ", ".join(map(_shown, value if isinstance(value, list) else [value])):
+        yield f"{path}: {shown}" if path else shown
+
+
+def _shown(value: str | bool | None) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,82 @@
+"""The title, headings and table headers of a Markdown file."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, chain
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from citewell.formats.catalog import LIMITS, require_within
+from citewell.formats.passages import Section, label
+from citewell.formats.verbatim import Outline
+
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[ \t]*[\w#\"'-].*[:=])(.*\n){1,200}?(\1|\.\.\.)[ \t]*(\n|\Z)")
+_TITLE_FIELD = re.compile(r"^title[ \t]*[:=][ \t]*([^\s>|].*)", re.MULTILINE | re.IGNORECASE)
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]|(?<=.\n) {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)
+_FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
+
+Landmark = tuple[str, int, int, str]
+"""A heading's or table's tag, where it starts and ends, and its words."""
+
+
+def _landmarks_in(tokens: list[Token]) -> Iterator[Landmark]:
+    for index, token in enumerate(tokens):
+        if token.map and token.type in ("heading_open", "table_open"):
+            yield token.tag, token.map[0], token.map[1], tokens[index + 1].content
+
+
+def _sift(state: StateBlock, start_line: int, end_line: int, silent: bool) -> bool:
+    """A rule that matches nothing. Before each block it drops the tokens so far, which are 200 times their text."""
+    state.env["landmarks"] += _landmarks_in(state.tokens)
+    state.tokens.clear()
+    return False
+
+
+_blocks = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+_blocks.block.ruler.before("table", "sift", _sift)
+_inline = MarkdownIt("commonmark")
+
+
+def markdown_outline(text: str) -> Outline:
+    if text.count("\n") >= LIMITS["max_passages"]:
+        require_within("max_passages", sum(1 for _ in _HEADING.finditer(_FENCED.sub("", text))))
+    front = _FRONT_MATTER.match(text)
+    body = front.end() if front else 0
+    field = _TITLE_FIELD.search(text, 0, body)
+    title = field[1].strip().strip("\"'") if field else ""
+    sections = [Section(0, body, bare=True)]
+    heading = None
+    for tag, start, end, content in _landmarks(text, body):
+        sections.append(Section(sections[-1].end, start, heading))
+        if tag == "table":
+            sections.append(Section(start, end, heading, columns=content))
+            continue
+        if not title and heading is None and (tag == "h1" or not text[body:start].strip()):
+            title = content
+        heading = content or heading
+        sections.append(Section(start, end, heading, bare=True))
+    sections.append(Section(sections[-1].end, len(text), heading))
+    return Outline(title, sections)
+
+
+def _landmarks(text: str, body: int) -> Iterator[Landmark]:
+    """Each heading with its words, and each table with its header."""
+    source = text[body:]
+    starts = list(accumulate((len(line) + 1 for line in source.split("\n")), initial=body))
+    found: list[Landmark] = []
+    rest = _blocks.parse(source, {"landmarks": found})
+    for tag, first, after, words in chain(found, _landmarks_in(rest)):
+        if tag == "table":
+            content = text[starts[first] : starts[first + 1]].strip("| \t\n")
+        else:
+            content = _without_markup(label(words))
+        yield tag, starts[first], min(starts[after], len(text)), content
+
+
+def _without_markup(source: str) -> str:
+    if not re.search(r"[*_`\[<&\\]", source):
+        return source
+    spans = _inline.parseInline(source)[0].children or []
+    return "".join(span.content for span in spans if span.type in ("text", "code_inline")).strip()

@@ -1,0 +1,51 @@
+"""Files whose text is kept exactly as it is, so that offsets point into the file itself."""
+
+import re
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+from citewell.formats.passages import Section, label, split_passages
+from citewell.text.document import MAX_QUOTE_CHARS, Document, Passage
+
+_TITLE_LINE = re.compile(r"\s{0,20}(?:[=#]+\s)?(\w[^\n\t]{0,100}(?<![.,:;。\s])) *\n(?:[=~-]{3,} *\n| *\n)\s{0,20}\S")
+
+
+class Outline(NamedTuple):
+    title: str
+    sections: list[Section]
+
+
+def plain_outline(text: str) -> Outline:
+    return Outline("", [Section(0, len(text))])
+
+
+def note_outline(text: str) -> Outline:
+    """A short first line that stands alone, and is no sentence or greeting, is the title."""
+    line = _TITLE_LINE.match(text)
+    return Outline(line[1] if line else "", [Section(0, len(text))])
+
+
+def read_verbatim(text: str, content_type: str, outline: Callable[[str], Outline]) -> Document:
+    """Passages are cut with LF line ends and then moved, so that CRLF gives the same ones."""
+    unix = text.replace("\r\n", "\n").replace("\r", "\n")
+    title, sections = outline(unix)
+    passages = split_passages(unix, sections)
+    if len(unix) < len(text):
+        passages = _with_carriage_returns(text, passages)
+    return Document(text=text, title=label(title), content_type=content_type, passages=passages)
+
+
+def _with_carriage_returns(text: str, passages: list[Passage]) -> list[Passage]:
+    dropped = array("L", (match.start() - count for count, match in enumerate(re.finditer("\r\n", text))))
+    moved = []
+    for passage in passages:
+        start, end = (offset + bisect_left(dropped, offset) for offset in (passage.start, passage.end))
+        # Very short lines can grow past the length of a quote.
+        cuts = [start, (start + end) // 2, end] if end - start > MAX_QUOTE_CHARS else [start, end]
+        if len(cuts) == 3:
+            cuts[1] = text.rfind("\n", end - MAX_QUOTE_CHARS, start + MAX_QUOTE_CHARS) + 1 or cuts[1]
+        moved += [passage.model_copy(update={"start": a, "end": b}) for a, b in pairwise(cuts) if text[a:b].strip()]
+    return moved

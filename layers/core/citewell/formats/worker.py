@@ -1,0 +1,58 @@
+"""The process that `isolation.Parser` starts. It reads one file after another until its parent is gone."""
+
+import json
+import os
+import resource
+import signal
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from citewell.errors import UnreadableFile
+from citewell.formats.isolation import DOCUMENT, IMAGE, OUT_OF_MEMORY, REFUSAL, Order
+from citewell.formats.reader import read_document, read_text
+
+
+def main() -> None:
+    pipe = Connection(int(sys.argv[2]))
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    pipe.send_bytes(b"")
+    _cap_memory(int(sys.argv[3]))
+    try:
+        while True:
+            pipe.send_bytes(_read_next(pipe))
+    except MemoryError:
+        pass
+    # Outside the handler, whose traceback holds on to the memory.
+    pipe.send_bytes(OUT_OF_MEMORY)
+
+
+def _read_next(pipe: Connection) -> bytes:
+    def read_image(number: int, image: bytes) -> str:
+        pipe.send_bytes(IMAGE + b"%d " % number + image)
+        return pipe.recv_bytes().decode()
+
+    order = Order.model_validate_json(pipe.recv_bytes())
+    try:
+        if order.as_text:
+            document = read_text(pipe.recv_bytes().decode(errors="replace"), order.name)
+        else:
+            vision = read_image if order.has_vision else None
+            document = read_document(pipe.recv_bytes(), order.name, vision, order.already_read)
+    except UnreadableFile as error:
+        return REFUSAL + json.dumps([error.code, error.message]).encode()
+    return DOCUMENT + document.model_dump_json(exclude_defaults=True).encode()
+
+
+def _cap_memory(megabytes: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # It fails where a lower cap is in force already, and on macOS.
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
+
+
+def _die_with_parent() -> None:
+    """The parent never writes to standard input, so the read returns when the parent is gone, however it ended."""
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)

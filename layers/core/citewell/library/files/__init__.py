@@ -1,0 +1,1 @@
+"""Collections and the records of their files, and the callers' changes to them."""

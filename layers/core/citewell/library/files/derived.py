@@ -1,0 +1,110 @@
+"""The stored form of what is derived from a file. Segments are built from it, and can be built again.
+
+- text: UTF-8.
+- outline: JSON, with the title and the passages.
+- vectors: one or more pieces in passage order, each a line of JSON with its passages' mentions, then their int8 rows.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from pydantic import BaseModel
+
+from citewell.library.files.file import Derived, File
+from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
+from citewell.store.packs import PackWriter, Slice, read_many
+from citewell.store.ports import Blobs
+from citewell.store.records import require_format
+from citewell.text.document import Document, Passage
+
+PACK_FORMAT = 1
+_READ_BYTES = 8 * 2**20
+
+
+class _Outline(BaseModel):
+    format: int
+    title: str
+    passages: list[Passage]
+
+
+def store_document(pack: PackWriter, document: Document) -> Derived:
+    outline = _Outline(format=PACK_FORMAT, title=document.title, passages=document.passages)
+    return Derived(
+        text=pack.add(document.text.encode()),
+        outline=pack.add(outline.model_dump_json(exclude_defaults=True).encode()),
+        passages=len(document.passages),
+    )
+
+
+def store_vectors(
+    pack: PackWriter, derived: Derived, embedder: str, vectors: bytes, mentions: list[list[str]]
+) -> Derived:
+    piece = pack.add(json.dumps(mentions).encode() + b"\n" + vectors)
+    dimension: int | None = len(vectors) // len(mentions)
+    if derived.embedded and derived.dimension != dimension:
+        dimension = derived.dimension and BLANK_DIMENSION
+    added = {"vectors": (*derived.vectors, piece), "embedded": derived.embedded + len(mentions)}
+    return derived.model_copy(update={"embedder": embedder, "dimension": dimension, **added})
+
+
+def document_in(data: Mapping[Slice, bytes], derived: Derived) -> Document:
+    outline = _Outline.model_validate_json(data[derived.outline])
+    require_format("A stored file", outline.format, PACK_FORMAT)
+    return Document(text=data[derived.text].decode(), title=outline.title, content_type="", passages=outline.passages)
+
+
+def vectors_in(data: Mapping[Slice, bytes], derived: Derived) -> tuple[bytes, list[list[str]]]:
+    pieces = [(json.loads(line), rows) for line, _, rows in (data[piece].partition(b"\n") for piece in derived.vectors)]
+    mentions = [names for some, _ in pieces for names in some]
+    if len({len(rows) // len(some) for some, rows in pieces}) > 1:
+        # The endpoint's vectors changed size while the file was being embedded.
+        return bytes(len(mentions) * BLANK_DIMENSION), mentions
+    return b"".join(rows for _, rows in pieces), mentions
+
+
+def measured(blobs: Blobs, files: Iterable[File]) -> Iterator[File]:
+    """The files, each with the size of its vectors."""
+
+    def unmeasured(file: File) -> Sequence[Slice]:
+        return file.derived.vectors if file.derived and file.derived.dimension is None else ()
+
+    for group in groups_by_size(files, unmeasured):
+        data = read_many(blobs, [piece for file in group for piece in unmeasured(file)])
+        for file in group:
+            if file.derived and unmeasured(file):
+                rows, mentions = vectors_in(data, file.derived)
+                file = file.but(derived=file.derived.model_copy(update={"dimension": len(rows) // len(mentions)}))
+            yield file
+
+
+def with_data(blobs: Blobs, files: Iterable[File]) -> Iterator[tuple[File, Mapping[Slice, bytes]]]:
+    """Each file with its derived bytes, read a few megabytes at a time."""
+    for group in groups_by_size(files, _derived_slices):
+        data = read_many(blobs, [piece for file in group for piece in _derived_slices(file)])
+        yield from ((file, data) for file in group)
+
+
+def indexed_files(blobs: Blobs, files: Iterable[File]) -> Iterator[IndexedFile]:
+    for file, data in with_data(blobs, files):
+        if file.derived:
+            document = document_in(data, file.derived)
+            texts = [document.text[passage.start : passage.end] for passage in document.passages]
+            vectors, mentions = vectors_in(data, file.derived)
+            yield IndexedFile(file.attributes(), document.title, document.passages, texts, vectors, mentions)
+
+
+def groups_by_size(files: Iterable[File], slices: Callable[[File], Sequence[Slice]]) -> Iterator[list[File]]:
+    group: list[File] = []
+    size = 0
+    for file in files:
+        group.append(file)
+        size += sum(piece.length for piece in slices(file))
+        if size >= _READ_BYTES or len(group) >= 1000:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _derived_slices(file: File) -> Sequence[Slice]:
+    return file.derived.slices if file.derived else ()

@@ -1,0 +1,145 @@
+"""A file's record, and the rules for what a caller may send as one."""
+
+import json
+import math
+import time
+import unicodedata
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
+
+from citewell.clock import iso
+from citewell.errors import Failure
+from citewell.search.snapshot import Audience, FileAttributes, Metadata, may_see
+from citewell.store.packs import Slice
+from citewell.store.ports import Key
+from citewell.store.records import Record
+
+FileStatus = Literal["pending", "processing", "ready", "failed"]
+STATUSES: tuple[FileStatus, ...] = get_args(FileStatus)
+
+MAX_PATH_BYTES = 1000
+MAX_METADATA_BYTES = 16 * 1024
+MAX_PRINCIPALS_BYTES = 32 * 1024
+MAX_BATCH_FILES = 1000
+
+
+def clean_path(path: str) -> str:
+    parts = [part for part in unicodedata.normalize("NFC", path).split("/") if part not in ("", ".")]
+    if ".." in parts or ".." in path.replace("\\", "/").split("/"):
+        raise ValueError("must not contain `..`")
+    if not parts or path.endswith("/"):
+        raise ValueError("must name a file, such as /reports/outage.md")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in path):
+        raise ValueError("must not contain control characters")
+    cleaned = "/" + "/".join(parts)
+    if len(cleaned.encode()) > MAX_PATH_BYTES:
+        raise ValueError(f"must be at most {MAX_PATH_BYTES} bytes long")
+    return cleaned
+
+
+def _require_size(value: Any, limit: int) -> Any:
+    if len(json.dumps(value, ensure_ascii=False).encode()) > limit:
+        raise ValueError(f"must be at most {limit:,} bytes as JSON")
+    return value
+
+
+def _check_metadata(metadata: Any) -> Any:
+    if not isinstance(metadata, dict):
+        raise ValueError("must be a JSON object")
+    for name, value in metadata.items():
+        is_list = isinstance(value, list) and all(isinstance(member, str) for member in value)
+        if not (is_list or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))):
+            raise ValueError(f"the value of {name!r} must be a string, a number, a boolean or a list of strings")
+    return _require_size(metadata, MAX_METADATA_BYTES)
+
+
+FilePath = Annotated[str, AfterValidator(clean_path)]
+CheckedMetadata = Annotated[Metadata, BeforeValidator(_check_metadata)]
+Principals = Annotated[
+    list[Annotated[str, StringConstraints(min_length=1, max_length=512)]],
+    AfterValidator(lambda principals: _require_size(principals, MAX_PRINCIPALS_BYTES)),
+]
+
+
+class Derived(BaseModel, frozen=True):
+    """Where the results of reading and embedding a file are stored. See `derived.py` for their form."""
+
+    text: Slice
+    outline: Slice
+    passages: int
+    embedder: str | None = None
+    dimension: int | None = None
+    """The size of the vectors, if it was recorded. `derived.measured` finds it otherwise."""
+    vectors: tuple[Slice, ...] = ()
+    embedded: int = 0
+
+    @property
+    def slices(self) -> tuple[Slice, ...]:
+        return (self.text, self.outline, *self.vectors)
+
+    def unembedded(self) -> "Derived":
+        return Derived(text=self.text, outline=self.outline, passages=self.passages)
+
+
+class File(Record, frozen=True):
+    kind = "file"
+
+    partition: str
+    id: str
+    path: str
+    size: int
+    sha256: str
+    content_type: str
+    job_id: str
+    original: Slice | None
+    """`None` after a reset that removed only the originals."""
+    sent_as_text: bool = False
+    metadata: Metadata = Field(default_factory=dict)
+    principals: list[str] = Field(default_factory=list)
+    status: FileStatus = "pending"
+    revision: int = 1
+    error: Failure | None = None
+    warnings: list[str] = Field(default_factory=list)
+    derived: Derived | None = None
+    events: int = 0
+    created_at: float = Field(default_factory=time.time)
+    updated_at: float = Field(default_factory=time.time)
+
+    @property
+    def key(self) -> Key:
+        return Key(self.partition, f"file#{self.id}")
+
+    @property
+    def in_progress(self) -> bool:
+        return self.status in ("pending", "processing")
+
+    @property
+    def slices(self) -> list[Slice]:
+        return [*([self.original] if self.original else []), *(self.derived.slices if self.derived else [])]
+
+    def visible_to(self, audience: Audience) -> bool:
+        return may_see(audience, self.principals)
+
+    def queued_again(self, job_id: str) -> "File":
+        return self.but(status="pending", revision=self.revision + 1, job_id=job_id, error=None, warnings=[])
+
+    def attributes(self) -> FileAttributes:
+        fields = self.model_dump(include={"id", "revision", "path", "content_type", "metadata", "principals"})
+        return FileAttributes(**fields, created_at=iso(self.created_at))
+
+    def as_json(self) -> dict[str, Any]:
+        shown = {
+            "id",
+            "path",
+            "status",
+            "size",
+            "sha256",
+            "content_type",
+            "metadata",
+            "principals",
+            "error",
+            "warnings",
+        }
+        times = {"created_at": iso(self.created_at), "updated_at": iso(self.updated_at)}
+        return self.model_dump(include=shown | {"job_id"}) | times

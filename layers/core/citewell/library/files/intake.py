@@ -1,0 +1,232 @@
+"""Accepts files, edits and deletes. Whatever a call returns has been stored durably."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import partial
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, TypeAdapter
+
+from citewell.clock import new_id
+from citewell.errors import Conflict, Forbidden, InvalidRequest, TooLarge
+from citewell.formats.catalog import LIMITS, guess_content_type
+from citewell.library.files.change_log import last_change, read_manifest
+from citewell.library.files.erased import Erased
+from citewell.library.files.file import File
+from citewell.library.files.store import FileEdit, FileStore
+from citewell.search.snapshot import EVERYONE, Audience, Metadata
+from citewell.settings import Settings
+from citewell.store import packs
+from citewell.store.collection import Collection, collection_full
+from citewell.store.packs import PackWriter, Slice
+from citewell.store.ports import Ports, Put, Write
+from citewell.store.records import retrying
+from citewell.store.write_guard import guard_write
+from citewell.work.jobs import Job, Jobs
+
+
+class Incoming(NamedTuple):
+    path: str
+    data: bytes
+    metadata: Metadata | None = None
+    principals: list[str] | None = None
+    sent_as_text: bool = False
+    keep_labels: bool = False
+    """Metadata or principals that are `None` are taken from the file that is at the path when this one arrives."""
+
+
+class Arrival(BaseModel):
+    """A file whose bytes are stored, but which has no record yet. Labels that are `None` are kept from its path."""
+
+    id: str
+    path: str
+    sha256: str
+    original: Slice
+    metadata: Metadata | None
+    principals: list[str] | None
+    sent_as_text: bool = False
+
+
+_ARRIVALS = TypeAdapter(list[Arrival])
+
+
+def check_size(path: str, size: int) -> None:
+    if size > LIMITS["max_file_bytes"]:
+        raise TooLarge(f"{path} has {size:,} bytes, and a file may have {LIMITS['max_file_bytes']:,}. Split it.")
+
+
+def labels_of(file: Incoming) -> dict[str, Any]:
+    if file.keep_labels:
+        return {"metadata": file.metadata, "principals": file.principals}
+    return {"metadata": file.metadata or {}, "principals": file.principals or []}
+
+
+class Intake:
+    """Each method acts for a caller, so it writes only to a live collection, and only to files that `audience` sees."""
+
+    def __init__(self, settings: Settings, ports: Ports, jobs: Jobs) -> None:
+        self._most_passages = settings.max_collection_passages
+        self._jobs = jobs
+        self._table = ports.table
+        self._blobs = ports.blobs
+
+    def accept(
+        self, collection: Collection, audience: Audience, incoming: Sequence[Incoming]
+    ) -> tuple[Job, list[File]]:
+        self.check(collection, audience, incoming)
+        job = Job(type="ingest", collection=collection)
+        pack = PackWriter(self._blobs, collection.packs_of(job.id))
+        arrivals = [
+            Arrival(
+                id=new_id("fil"),
+                path=file.path,
+                sha256=hashlib.sha256(file.data).hexdigest(),
+                original=pack.add(file.data),
+                sent_as_text=file.sent_as_text,
+                **labels_of(file),
+            )
+            for file in incoming
+        ]
+        return self.admit(job, audience, pack, arrivals)
+
+    def check(self, collection: Collection, audience: Audience, incoming: Sequence[Incoming]) -> None:
+        """Refuses all for the fault of one, before anything is stored."""
+        is_full = self._is_full(collection)
+        paths = {file.path for file in incoming if is_full or audience is not EVERYONE or file.keep_labels}
+        existing = FileStore(self._table, collection, EVERYONE).by_paths(list(paths))
+        seen: dict[str, int] = {}
+        for index, file in enumerate(incoming):
+            place, there = f"files[{index}]." if file.sent_as_text else "", existing.get(file.path)
+            if there and not there.visible_to(audience):
+                raise Forbidden(
+                    f"{place}path: a file that this key cannot see has this path. Choose another.", code="path_taken"
+                )
+            if is_full and not there:
+                raise collection_full(self._most_passages)
+            if not (there and file.keep_labels and file.principals is None):
+                collection.check_principals(file.principals, f"{place}principals")
+            check_size(file.path, len(file.data))
+            if seen.setdefault(file.path, index) != index:
+                raise InvalidRequest(f"files[{index}].path: files[{seen[file.path]}] has the same path.")
+
+    def admit(self, job: Job, audience: Audience, pack: PackWriter, arrivals: list[Arrival]) -> tuple[Job, list[File]]:
+        """Stores the list beside the bytes. Once the job exists, the sweep completes what a crash here leaves."""
+        listed = pack.add(_ARRIVALS.dump_json(arrivals))
+        pack.flush()
+        state = {"arrivals": listed, "admitted": 0, "files": [], "audience": audience}
+        job, files = self._expand(job.but(total=len(arrivals), state=state), arrivals, for_caller=True)
+        if refused := job.state.get("refused"):
+            message = f"The file at {refused} changed while this request was under way, so that path was left as it is."
+            raise Conflict(f"{message} Send the request again.", retryable=True)
+        # A sweep that helped with the expansion leaves gaps in what this call saw.
+        store = FileStore(self._table, job.target, audience)
+        files |= store.by_paths([new.path for new in arrivals if new.path not in files])
+        return job, [files[new.path] for new in arrivals if new.path in files]
+
+    def resume(self, job: Job) -> Job:
+        if "arrivals" not in job.state or job.state["admitted"] == job.total:
+            return job
+        arrivals = _ARRIVALS.validate_json(packs.read(self._blobs, Slice(*job.state["arrivals"])))
+        return self._expand(job, arrivals, for_caller=False)[0]
+
+    def _expand(self, first: Job, arrivals: list[Arrival], *, for_caller: bool) -> tuple[Job, dict[str, File]]:
+        store = FileStore(self._table, first.target, EVERYONE)
+        files: dict[str, File] = {}
+
+        def admit_some() -> Job:
+            guard = [guard_write(self._table, first.target)] if for_caller else []
+            before = Job.load(self._table, first.key)
+            job = before or first
+            state: dict[str, Any] = {"unchanged": []} | deepcopy(job.state)
+            if before and (state["admitted"] == len(arrivals) or not job.is_open):
+                return job
+            edit, saved = FileEdit(store), {}
+            some = arrivals[state["admitted"] : state["admitted"] + 30]
+            existing = store.by_paths([new.path for new in some])
+            for new in some:
+                if edit.is_full:
+                    break
+                state["admitted"] += 1
+                if (file := _take(new, existing.get(new.path), job)) is None:
+                    state["refused"] = new.path
+                    continue
+                saved[new.path] = file
+                edit.save(existing.get(new.path), file)
+                state["files" if file.job_id == job.id else "unchanged"].append(file.id)
+            job = job.but(state=state, done=state["admitted"] - len(state["files"]))
+            is_last = state["admitted"] == len(arrivals)
+            if is_last and not state["files"]:
+                job = job.ended("succeeded")
+            launch = [job.launch().put()] if is_last and state["files"] else []
+            edit.commit(*guard, *job.writes(before), *launch)
+            files.update(saved)
+            return job
+
+        while (job := retrying(admit_some)).is_open and job.state["admitted"] < len(arrivals):
+            pass
+        return job, files
+
+    def edit(self, store: FileStore, file_id: str, changes: dict[str, Any]) -> File:
+        if "principals" in changes:
+            store.collection.check_principals(changes["principals"])
+        store.update([file_id], lambda file: file.but(**changes, updated_at=time.time()), partial(self._guard, store))
+        return store.get(file_id)
+
+    def delete(self, store: FileStore, file_ids: Sequence[str]) -> None:
+        store.update(file_ids, lambda _: None, partial(self._guard, store))
+
+    def erase(self, store: FileStore, file_id: str) -> None:
+        """Deletes the file, and leaves word that its text is to go from everywhere."""
+
+        def attempt() -> None:
+            guard, file = self._guard(store), store.get(file_id)
+            edit = FileEdit(store)
+            edit.save(file, None)
+            edit.commit(*guard, Put(Erased.of_file(store.collection, file).item()))
+
+        retrying(attempt)
+
+    def reprocess(self, store: FileStore, file_id: str) -> File:
+        def attempt() -> File:
+            guard, file = self._guard(store), store.get(file_id)
+            if not file.slices:
+                raise Conflict("A reset removed this file's original. Upload it again.")
+            job = Job(type="ingest", collection=store.collection, total=1, state={"files": [file_id]})
+            edit = FileEdit(store)
+            edit.save(file, again := file.queued_again(job.id))
+            edit.commit(*guard, *job.writes(None), job.launch().put())
+            return again
+
+        return retrying(attempt)
+
+    def _is_full(self, collection: Collection) -> bool:
+        if self._most_passages is None:
+            return False
+        manifest = read_manifest(self._table, collection)
+        is_full = manifest.passages >= self._most_passages
+        # The passages of deleted files count until a compaction has taken them out.
+        if is_full and last_change(self._table, collection) > manifest.folded:
+            self._jobs.ensure("compact", collection)
+        return is_full
+
+    def _guard(self, store: FileStore) -> list[Write]:
+        return [guard_write(self._table, store.collection)]
+
+
+def _take(new: Arrival, existing: File | None, job: Job) -> File | None:
+    """The same bytes keep their file, and are read again only if that failed. `None` if the path may not be taken."""
+    kept = existing.model_dump(include={"metadata", "principals"}) if existing else {"metadata": {}, "principals": []}
+    labels = kept | new.model_dump(include={"metadata", "principals"}, exclude_none=True)
+    is_hidden = existing and not existing.visible_to(job.state.get("audience", EVERYONE))
+    if is_hidden or (job.target.access_control == "principals" and not labels["principals"]):
+        return None
+    if existing is None or existing.sha256 != new.sha256:
+        content_type = guess_content_type(new.path)
+        fields = dict(new) | labels | {"size": new.original.length, "content_type": content_type, "job_id": job.id}
+        return File(partition=job.target.partition, **fields)
+    file = existing.but(**labels, original=existing.original or new.original)
+    if file.status == "failed":
+        return file.queued_again(job.id).but(sent_as_text=new.sent_as_text)
+    return file if file == existing else file.but(updated_at=time.time())

@@ -1,0 +1,1 @@
+"""Publishes segments, opens them for queries, and keeps a collection's storage in order."""

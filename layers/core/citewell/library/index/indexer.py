@@ -1,0 +1,229 @@
+"""The one publisher of a collection's index: adds staged files, merges segments and folds the change log in."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from citewell.clock import new_id
+from citewell.library.files.change_log import Manifest, last_change, read_manifest, snapshot_of
+from citewell.library.files.derived import indexed_files, measured
+from citewell.library.files.file import File
+from citewell.library.files.store import FileStore
+from citewell.library.index.garbage import discard
+from citewell.library.index.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
+from citewell.library.ingest.groups import Outcome, Part
+from citewell.search.snapshot import EVERYONE, DamagedSegment, IndexedFile, SegmentRef, Snapshot
+from citewell.settings import Settings
+from citewell.store.collection import Collection, collection_full
+from citewell.store.ports import Check, Ports, Write
+from citewell.work.budget import Budget, Canceled
+from citewell.work.jobs import Job, Jobs
+from citewell.work.leases import lease
+
+if TYPE_CHECKING:
+    from citewell.library.index.segments import Segments
+
+_PARTS_A_SEGMENT = 8
+
+Space = tuple[str, int | None]
+
+
+class Indexer:
+    def __init__(
+        self,
+        settings: Settings,
+        ports: Ports,
+        jobs: Jobs,
+        segments: "Segments",
+        published: Callable[[Collection], None],
+    ) -> None:
+        self.settings = settings
+        self.table = ports.table
+        self.blobs = ports.blobs
+        self.jobs = jobs
+        self.segments = segments
+        self.published = published
+
+    def publish(self, collection: Collection) -> None:
+        """Publishes whatever is staged, unless another indexer is at work: that one looks again before it leaves."""
+        while _staged(self, collection):
+            with lease(self.table, f"index#{collection.home}") as fence:
+                if fence is None:
+                    return
+                Publisher(self, collection, fence).publish()
+
+    def alone(self, collection: Collection, work: Callable[["Publisher"], None], budget: Budget) -> bool:
+        """Does `work` as the collection's indexer. False when the budget ran out while another held the lease."""
+        while budget.remaining() > 0:
+            with lease(self.table, f"index#{collection.home}") as fence:
+                if fence:
+                    publisher = Publisher(self, collection, fence)
+                    publisher.publish()
+                    work(publisher)
+            if fence:
+                self.publish(collection)
+                return True
+            budget.check()
+            time.sleep(0.2)
+        return False
+
+
+def _staged(indexer: Indexer, collection: Collection) -> list[Part]:
+    return list(
+        islice(Part.scan(indexer.table, collection.partition, "staged#", page=_PARTS_A_SEGMENT), _PARTS_A_SEGMENT)
+    )
+
+
+class Publisher:
+    """What the holder of the lease may do. Every manifest write carries the fence."""
+
+    def __init__(self, indexer: Indexer, collection: Collection, fence: Check) -> None:
+        self._indexer = indexer
+        self._table = indexer.table
+        self._segments = indexer.segments
+        self._collection = collection
+        self._store = FileStore(indexer.table, collection, EVERYONE)
+        self._fence = fence
+
+    def publish(self) -> None:
+        while parts := _staged(self._indexer, self._collection):
+            try:
+                parts = self._within_limit(parts)
+                if fresh := [part for part in parts if part.stage == "staged"]:
+                    self._add(fresh)
+                for part in parts:
+                    self._announce(part.stored() if part in fresh else part)
+                self._indexer.published(self._collection)
+                while doomed := next_merge((manifest := self._manifest()).segments):
+                    snapshot = snapshot_of(self._table, self._collection, manifest)
+                    self._swap(manifest, doomed, [self._write(self._live(doomed, snapshot), doomed[0].space)])
+            except DamagedSegment:
+                self.rebuild()
+
+    def fold(self) -> None:
+        """Rewrites the segments that the log's tail touches, so that queries no longer have to read it."""
+        manifest = self._manifest()
+        snapshot = snapshot_of(self._table, self._collection, manifest)
+        changed = {change.file_id for change in snapshot.changes}
+        try:
+            touched = [ref for ref in manifest.segments if not changed.isdisjoint(self._segments.file_ids(ref))]
+            rewritten = [self._write(self._live([ref], snapshot), ref.space) for ref in touched]
+        except DamagedSegment:
+            self.rebuild()
+            return
+        if changed:
+            self._swap(manifest.but(folded=snapshot.position), touched, rewritten)
+
+    def rebuild(self) -> None:
+        """Builds the whole index again from the stored files, with no model called."""
+        for part in Part.scan(self._table, self._collection.partition, "staged#"):
+            if part.stage == "published":
+                self._announce(part)
+        manifest = self._manifest()
+        # Read before the files: a change that the scan misses is then still in the tail.
+        position = last_change(self._table, self._collection)
+        built = self._segments_of(file for file in self._store.in_id_order() if file.status == "ready")
+        self._swap(manifest.but(folded=position), manifest.segments, built)
+
+    def _within_limit(self, parts: list[Part]) -> list[Part]:
+        """Fails the files that the collection has no room for. Only now is it known how many passages they have."""
+        most = self._indexer.settings.max_collection_passages
+        if most is None:
+            return parts
+        fresh = [made.derived for part in parts if part.stage == "staged" for made in part.outcomes if made.derived]
+        if self._manifest().passages + sum(derived.passages for derived in fresh) <= most:
+            return parts
+        self.fold()
+        room = most - self._manifest().passages
+
+        def fitted(made: Outcome) -> Outcome:
+            nonlocal room
+            if made.derived and made.derived.passages > room:
+                return made.model_copy(update={"derived": None, "error": collection_full(most).failure()})
+            room -= made.derived.passages if made.derived else 0
+            return made
+
+        return [
+            part.but(outcomes=tuple(map(fitted, part.outcomes))) if part.stage == "staged" else part for part in parts
+        ]
+
+    def _add(self, parts: Sequence[Part]) -> None:
+        manifest = self._manifest()
+        outcomes = [outcome for part in parts for outcome in part.outcomes if not outcome.error]
+        current = self._store.by_ids([outcome.file_id for outcome in outcomes])
+        files = [
+            made.applied_to(file) for made, file in zip(outcomes, current, strict=True) if file and made.is_for(file)
+        ]
+        added: list[SegmentRef] = []
+        absorbed: list[SegmentRef] = []
+        for space, some in _by_space(measured(self._indexer.blobs, files)):
+            tiny = [ref for ref in manifest.segments if ref.space == space and ref.passages < TINY_PASSAGES]
+            tiny = [ref for ref in tiny if ref not in absorbed]
+            older = self._live(tiny, snapshot_of(self._table, self._collection, manifest)) if tiny else ()
+            added.append(self._write(chain(older, indexed_files(self._indexer.blobs, some)), space))
+            absorbed += tiny
+        self._swap(manifest, absorbed, added, *(part.but(stage="published").put() for part in parts))
+
+    def _announce(self, part: Part) -> None:
+        """`ready` follows publication, so that it means the next query finds the file."""
+        outcomes = {outcome.file_id: outcome for outcome in part.outcomes}
+        self._store.update(
+            outcomes, lambda file: made.applied_to(file) if (made := outcomes[file.id]).is_for(file) else file
+        )
+        failures = sum(outcome.error is not None for outcome in part.outcomes)
+
+        def advance(job: Job) -> Job:
+            failed = (job.result or {}).get("files_failed", 0) + failures
+            job = job.but(done=job.done + len(outcomes), result={"files_failed": failed})
+            return job.ended("succeeded") if job.done >= job.total else job
+
+        with suppress(Canceled):
+            self._indexer.jobs.change(part.job_id, advance, lambda: [part.delete()])
+            return
+        self._table.transact([part.delete()])
+
+    def _segments_of(self, files: Iterable[File]) -> list[SegmentRef]:
+        blobs = self._indexer.blobs
+        return [self._write(indexed_files(blobs, some), space) for space, some in _by_space(measured(blobs, files))]
+
+    def _live(self, refs: Sequence[SegmentRef], snapshot: Snapshot) -> Iterator[IndexedFile]:
+        latest = {(change.file_id, change.revision): change for change in snapshot.changes}
+        for file in chain.from_iterable(map(self._segments.files, refs)):
+            change = latest.get((file.attributes.id, file.attributes.revision))
+            if change is None:
+                yield file
+            elif not change.deleted:
+                edited = {"metadata": change.metadata, "principals": change.principals}
+                yield file._replace(attributes=file.attributes.model_copy(update=edited))
+
+    def _manifest(self) -> Manifest:
+        return read_manifest(self._table, self._collection)
+
+    def _write(self, files: Iterable[IndexedFile], space: Space) -> SegmentRef:
+        embedder, dimension = space
+        ref = self._segments.write(f"{self._collection.folder}segments/{new_id('seg')}", files, embedder)
+        return ref.model_copy(update={"dimension": dimension})
+
+    def _swap(self, manifest: Manifest, old: Sequence[SegmentRef], new: Sequence[SegmentRef], *also: Write) -> None:
+        kept = tuple(ref for ref in (*manifest.segments, *new) if ref.files and ref not in old)
+        dropped = [ref.blob for ref in (*old, *new) if ref not in kept]
+        garbage = [discard(self._indexer.settings, *dropped)] if dropped else []
+        self._table.transact([self._fence, manifest.but(segments=kept).put(), *garbage, *also])
+
+
+def _by_space(files: Iterable[File]) -> Iterator[tuple[Space, list[File]]]:
+    """Groups that each fit one segment. Vectors of two models, or of two sizes, never share one."""
+    groups: defaultdict[Space, list[File]] = defaultdict(list)
+    sizes: defaultdict[Space, int] = defaultdict(int)
+    for file in files:
+        if file.derived and file.derived.embedder:
+            space = file.derived.embedder, file.derived.dimension
+            groups[space].append(file)
+            sizes[space] += file.derived.passages
+            if sizes[space] >= MAX_SEGMENT_PASSAGES:
+                del sizes[space]
+                yield space, groups.pop(space)
+    yield from groups.items()

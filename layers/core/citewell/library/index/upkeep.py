@@ -1,0 +1,197 @@
+"""Jobs that keep a collection in order: compacting and re-indexing it."""
+
+import time
+from collections import Counter
+from functools import cache, partial
+from itertools import islice
+
+from citewell.graph.sidecars import Sidecars
+from citewell.library.files.change_log import LogEntry, last_change, read_manifest
+from citewell.library.files.derived import groups_by_size, measured
+from citewell.library.files.file import Derived, File
+from citewell.library.files.store import Departed, FileStore, count_files
+from citewell.library.index.garbage import discard
+from citewell.library.index.indexer import Indexer, Publisher
+from citewell.library.ingest.embedding import embed
+from citewell.models.catalog import Models
+from citewell.search.snapshot import EVERYONE, DamagedSegment, SegmentRef
+from citewell.store.collection import Collection
+from citewell.store.packs import PackWriter, Slice, read_many
+from citewell.store.ports import MAX_TRANSACTION_ITEMS, Delete, Key, Ports, Put, Table
+from citewell.store.records import batched
+from citewell.work.budget import Budget
+from citewell.work.jobs import Job, Jobs
+
+_FILES_A_STEP = 200
+
+
+class Upkeep:
+    def __init__(self, ports: Ports, jobs: Jobs, indexer: Indexer, models: Models) -> None:
+        self._ports = ports
+        self._table = ports.table
+        self._blobs = ports.blobs
+        self._jobs = jobs
+        self._indexer = indexer
+        self._models = models
+        self._settings = models.settings
+
+    def reindex(self, job: Job, budget: Budget) -> bool:
+        """Embeds the files whose vectors have another model or size, then swaps in a new index. Queries go on."""
+        store = FileStore(self._table, job.target, EVERYONE)
+        name = self._models.embedder_name
+        working = {
+            file_id: Derived.model_validate(derived) for file_id, derived in job.state.get("working", {}).items()
+        }
+        cursor = job.state.get("after")
+        if not working:
+            dimension = self._models.remote_dimension()
+            ready = (file for file in store.in_id_order(cursor) if file.status == "ready")
+            stale = (
+                (file.id, derived.unembedded())
+                for file in (measured(self._blobs, ready) if dimension else ready)
+                if (derived := file.derived) and _is_outdated(derived, name, dimension)
+            )
+            working = dict(islice(stale, _FILES_A_STEP))
+        if not working:
+            return not needs_rebuild(self._indexer, job.target, name, dimension) or self._indexer.alone(
+                job.target, Publisher.rebuild, budget
+            )
+        pack = PackWriter(self._blobs, job.target.packs_of(job.id))
+        progress = embed(self._blobs, pack, working, self._models, budget)
+        if progress.is_complete:
+
+            def embedded(file: File) -> File:
+                new = progress.derived[file.id]
+                # Reprocessing may have read the file again meanwhile.
+                return file.but(derived=new) if file.derived and file.derived.outline == new.outline else file
+
+            store.update(working, embedded)
+            total = count_files(self._table, job.target)["ready"]
+            self._jobs.update(job.id, state={"after": max(working)}, done=job.done + len(working), total=total)
+        else:
+            unfinished = {file_id: derived.model_dump() for file_id, derived in progress.derived.items()}
+            self._jobs.update(job.id, state={"after": cursor, "working": unfinished})
+        if progress.error and progress.derived == working:
+            raise progress.error
+        return False
+
+    def compact(self, job: Job, budget: Budget) -> bool:
+        """Folds the change log in, and has the bytes of deleted files leave storage."""
+        collection = job.target
+        if not self._indexer.alone(collection, Publisher.fold, budget):
+            return False
+        manifest = read_manifest(self._table, collection)
+        self._trim_log(collection, manifest.folded)
+        if not Sidecars(self._ports, collection).tidy():
+            return False
+        self._indexer.published(collection)
+        swept = self._repack(job, budget)
+        if swept:
+            mark = {"folded": manifest.folded, "manifest": manifest.version}
+            self._table.transact([Put(compacted_key(collection)._asdict() | mark)])
+        return swept is not None
+
+    def _trim_log(self, collection: Collection, folded: int) -> None:
+        # The last folded entry stays, because the next number comes from it. Recent ones stay for runs in flight.
+        cutoff = time.time() - self._settings.grace_seconds
+        entries = LogEntry.scan(self._table, collection.partition, "change#")
+        keys = [entry.key for entry in entries if entry.number < folded and entry.at < cutoff]
+        # No run that quotes these is kept any more.
+        departed = Departed.scan(self._table, collection.partition, "departed#")
+        keys += [file.key for file in departed if file.at < cutoff - self._settings.retention_seconds]
+        for old in batched(keys, MAX_TRANSACTION_ITEMS):
+            self._table.transact(list(map(Delete, old)))
+
+    def _repack(self, job: Job, budget: Budget) -> bool | None:
+        """Whether every blob could be looked at, or `None` when there is more to do in another step."""
+        collection, store = job.target, FileStore(self._table, job.target, EVERYONE)
+        sizes, live, saw_all = self._usage(job)
+        holed = {key for key, size in sizes.items() if 0 < live[key] < size}
+        movers = (file for file in store.in_id_order() if any(piece.blob in holed for piece in file.slices))
+        pack = PackWriter(self._blobs, collection.packs_of(job.id))
+        for files in groups_by_size(movers, lambda file: [piece for piece in file.slices if piece.blob in holed]):
+            data = read_many(self._blobs, [piece for file in files for piece in file.slices if piece.blob in holed])
+            moved = {piece: pack.add(content) for piece, content in data.items()}
+            pack.flush()
+            store.update([file.id for file in files], partial(_relocated, moved))
+            budget.check()
+            if budget.remaining() <= 0:
+                return None
+        for keys in batched((key for key in sizes if key in holed or not live[key]), 1000):
+            self._table.transact([discard(self._settings, *keys)])
+        return saw_all
+
+    def unused(self, job: Job, budget: Budget) -> list[str] | None:
+        """The collection's blobs that nothing points to, or `None` if another indexer stayed at work."""
+        segments: list[str] = []
+
+        def find_segments(_: Publisher) -> None:
+            live = {ref.blob for ref in read_manifest(self._table, job.target).segments}
+            segments.extend(b.key for b in self._blobs.list(f"{job.target.folder}segments/") if b.key not in live)
+
+        # Only the indexer writes segments, so under its lease none is on its way into the manifest.
+        if not self._indexer.alone(job.target, find_segments, budget):
+            return None
+        sizes, live, _ = self._usage(job)
+        return list({*segments, *(key for key in sizes if not live[key])})
+
+    def _usage(self, job: Job) -> tuple[dict[str, int], Counter[str], bool]:
+        """The sizes of the blobs that can gain no reference, the bytes in use of each, and whether those are all."""
+        collection = job.target
+        # Only the job that wrote a pack ever adds a reference to it, so the packs of ended jobs only lose them.
+        busy = tuple(collection.packs_of(other.id) for other in self._jobs.open() if other.id != job.id)
+        blobs = [blob for folder in ("packs/", "segments/") for blob in self._blobs.list(collection.folder + folder)]
+        # An upload's bytes are stored before its job is, and a segment before its manifest.
+        long_ago = time.time() - min(self._settings.grace_seconds, 900)
+
+        @cache
+        def is_done(writer_id: str) -> bool:
+            writer = self._jobs.find(writer_id)
+            return writer is not None and (writer.id == job.id or not writer.is_open)
+
+        sizes = {
+            blob.key: blob.size
+            for blob in blobs
+            if not blob.key.startswith(busy) and (blob.modified <= long_ago or is_done(blob.key.split("/")[-2]))
+        }
+        live = Counter({ref.blob: sizes.get(ref.blob, 1) for ref in read_manifest(self._table, collection).segments})
+        for file in FileStore(self._table, collection, EVERYONE).in_id_order():
+            for piece in file.slices:
+                live[piece.blob] += piece.length
+        return sizes, live, len(sizes) == len(blobs)
+
+
+def _relocated(moved: dict[Slice, Slice], file: File) -> File:
+    derived = file.derived
+    if derived:
+        text, outline, *vectors = (moved.get(piece, piece) for piece in derived.slices)
+        derived = derived.model_copy(update={"text": text, "outline": outline, "vectors": tuple(vectors)})
+    return file.but(original=file.original and moved.get(file.original, file.original), derived=derived)
+
+
+def _is_outdated(vectors: Derived | SegmentRef, embedder: str, dimension: int | None) -> bool:
+    return vectors.embedder != embedder or dimension not in (None, vectors.dimension)
+
+
+def needs_rebuild(indexer: Indexer, collection: Collection, embedder: str, dimension: int | None) -> bool:
+    for ref in read_manifest(indexer.table, collection).segments:
+        try:
+            indexer.segments.file_ids(ref)
+        except DamagedSegment:
+            return True
+        if _is_outdated(ref, embedder, dimension):
+            return True
+    return False
+
+
+def compacted_key(collection: Collection) -> Key:
+    """The item that says how things stood at the last full compaction."""
+    return Key(collection.partition, "compacted")
+
+
+def needs_compacting(table: Table, collection: Collection) -> bool:
+    then = table.get(compacted_key(collection)) or {"folded": 0, "manifest": 0}
+    return (then["folded"], then["manifest"]) != (
+        last_change(table, collection),
+        read_manifest(table, collection).version,
+    )

@@ -1,0 +1,1 @@
+"""From an accepted file to its stored text and vectors."""

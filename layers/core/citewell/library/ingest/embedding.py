@@ -1,0 +1,72 @@
+"""Embeds stored documents a little at a time, so that no call is paid for twice and no step outlasts its function."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from citewell.errors import ModelError, Unavailable
+from citewell.library.files.derived import document_in, store_vectors
+from citewell.library.files.file import Derived
+from citewell.models.catalog import Models
+from citewell.store.packs import PackWriter, read_many
+from citewell.store.ports import Blobs
+from citewell.text.document import Document, Passage
+from citewell.work.budget import Budget
+
+_LOCAL_BATCH = 512
+
+
+class Progress(NamedTuple):
+    derived: dict[str, Derived]
+    error: Unavailable | ModelError | None
+    """Why the model stopped early. What it had done by then is in `derived`."""
+
+    @property
+    def is_complete(self) -> bool:
+        return all(derived.embedded == derived.passages for derived in self.derived.values())
+
+
+def embed(blobs: Blobs, pack: PackWriter, files: Mapping[str, Derived], models: Models, budget: Budget) -> Progress:
+    from citewell.library.ingest.prepare import prepare
+
+    name, remote = models.embedder_name, models.settings.models
+    files = {
+        file_id: derived if derived.embedder == name else derived.unembedded() for file_id, derived in files.items()
+    }
+    waiting = {file_id: derived for file_id, derived in files.items() if derived.embedded < derived.passages}
+    data = read_many(blobs, [piece for derived in waiting.values() for piece in (derived.text, derived.outline)])
+    vectors: defaultdict[str, bytearray] = defaultdict(bytearray)
+    mentions: defaultdict[str, list[list[str]]] = defaultdict(list)
+    error = None
+    documents = ((file_id, document_in(data, derived), derived.embedded) for file_id, derived in waiting.items())
+    for batch in _batches(documents, remote.embedding_batch_size if remote.embedding_model else _LOCAL_BATCH):
+        try:
+            prepared = prepare(list(batch.values()), models, budget)
+        except (Unavailable, ModelError) as failure:
+            error = failure
+            break
+        for file_id, (rows, names) in zip(batch, prepared, strict=True):
+            vectors[file_id] += rows
+            mentions[file_id] += names
+        if budget.remaining() <= 0:
+            break
+    for file_id, rows_so_far in vectors.items():
+        files[file_id] = store_vectors(pack, files[file_id], name, bytes(rows_so_far), mentions[file_id])
+    pack.flush()
+    return Progress(files, error)
+
+
+def _batches(documents: Iterator[tuple[str, Document, int]], size: int) -> Iterator[dict[str, Document]]:
+    """Documents cut down so that each batch has `size` passages, starting from each one's first unembedded passage."""
+    batch: dict[str, Document] = {}
+    room = size
+    for file_id, document, start in documents:
+        while start < len(document.passages):
+            passages: list[Passage] = document.passages[start : start + room]
+            batch[file_id] = document.model_copy(update={"passages": passages})
+            start, room = start + len(passages), room - len(passages)
+            if not room:
+                yield batch
+                batch, room = {}, size
+    if batch:
+        yield batch

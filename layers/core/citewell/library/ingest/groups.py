@@ -1,0 +1,63 @@
+"""A part: some of a job's files, on their way from upload to the index."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from citewell.errors import Failure
+from citewell.library.files.file import Derived, File
+from citewell.store.collection import Collection
+from citewell.store.ports import Key
+from citewell.store.records import Record
+
+
+class Outcome(BaseModel, frozen=True):
+    """What has been made of one revision of one file so far."""
+
+    file_id: str
+    revision: int
+    content_type: str = ""
+    warnings: tuple[str, ...] = ()
+    derived: Derived | None = None
+    error: Failure | None = None
+
+    def is_for(self, file: File | None) -> bool:
+        """False once the file has been deleted, given up on, or queued again."""
+        return file is not None and file.revision == self.revision and file.in_progress
+
+    def applied_to(self, file: File) -> File:
+        if self.error:
+            return file.but(status="failed", error=self.error)
+        return file.but(
+            status="ready", content_type=self.content_type, warnings=list(self.warnings), derived=self.derived
+        )
+
+
+class Part(Record, frozen=True):
+    kind = "part"
+
+    collection: Collection
+    job_id: str
+    number: int
+    outcomes: tuple[Outcome, ...]
+    stage: Literal["working", "staged", "published"] = "working"
+    trouble: Failure | None = None
+    setbacks: int = 0
+    """How often parsing has used up the workflow's retries."""
+
+    @property
+    def unread(self) -> list[str]:
+        return [outcome.file_id for outcome in self.outcomes if not (outcome.derived or outcome.error)]
+
+    @property
+    def seeks_culprit(self) -> bool:
+        """After a setback, each call reads one file, so that the next setback shows which file is the cause."""
+        return self.setbacks % 2 == 1
+
+    @property
+    def key(self) -> Key:
+        return part_key(self.collection, self.job_id, self.number, staged=self.stage != "working")
+
+
+def part_key(collection: Collection, job_id: str, number: int, *, staged: bool = False) -> Key:
+    return Key(collection.partition, f"{'staged' if staged else 'part'}#{job_id}#{number:04}")

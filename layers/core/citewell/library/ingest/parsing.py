@@ -1,0 +1,92 @@
+"""Reads one stored file into a document, with the vision model and the injection scan where they are set up."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from citewell.access.overrides import Overrides, read_overrides
+from citewell.errors import CitewellError, UnreadableFile
+from citewell.library.files.file import File
+from citewell.library.files.stored_text import StoredText
+from citewell.library.ingest.replies import Replies
+from citewell.models.catalog import Models
+from citewell.store import packs
+from citewell.store.packs import Slice
+from citewell.store.ports import Ports
+from citewell.text.document import Document
+from citewell.work.budget import Budget
+
+if TYPE_CHECKING:
+    from citewell.formats.isolation import Parser
+
+_OUTAGE_SECONDS = 60
+
+
+class FileReader:
+    def __init__(self, ports: Ports, models: Models) -> None:
+        self._table = ports.table
+        self._blobs = ports.blobs
+        self._models = models
+        self._closed = False
+
+    @cached_property
+    def _parser(self) -> "Parser":
+        from citewell.formats.isolation import Parser
+
+        return Parser(self._models.settings)
+
+    def close(self) -> None:
+        self._closed = True
+        if "_parser" in vars(self):
+            self._parser.close()
+
+    def guards(self) -> Overrides:
+        return read_overrides(self._table, self._models.settings)
+
+    def read(
+        self, guards: Overrides, fetched: Mapping[Slice, bytes], file: File, replies: Replies, budget: Budget
+    ) -> Document | CitewellError:
+        """A fault of the file or a model is returned, since it fails that file alone. A store's is raised.
+
+        So is `Paused`, when the models have more to do than one step may hold.
+        """
+        data = None
+        if file.original:
+            data = fetched[file.original] if file.original in fetched else packs.read(self._blobs, file.original)
+        earlier = StoredText.of(self._blobs, file)
+        try:
+            try:
+                if data is None:
+                    raise UnreadableFile("The original file is no longer stored.", code="original_removed")
+                document = self._parse(data, file, replies, budget)
+            except UnreadableFile as error:
+                if not any(earlier):
+                    raise
+                kept = {"content_type": file.content_type, "warnings": [f"The text stored earlier is used. {error}"]}
+                document = earlier.as_document(self._parser.parse_text).model_copy(update=kept)
+            document = earlier.described(document, self._parser.parse_text)
+            if guards.ingestion_injection_scan:
+                from citewell.library.ingest.injection_scan import scan
+
+                return scan(document, self._models.chat(), budget, replies.once)
+        except CitewellError as error:
+            if self._closed:
+                raise
+            return error
+        return document
+
+    def _parse(self, data: bytes, file: File, replies: Replies, budget: Budget) -> Document:
+        if file.sent_as_text:
+            return self._parser.parse_text(data, file.path)
+        chat = self._models.chat("vision")
+        if chat is None:
+            return self._parser.parse(data, file.path)
+        from citewell.models.vision import transcribe_image
+
+        def read_image(number: int, image: bytes) -> str:
+            # An outage is worth waiting out once there are paid pages to lose.
+            patience = _OUTAGE_SECONDS if len(replies) else 0
+            return replies.once(str(number), lambda: transcribe_image(chat, image, budget, patience))
+
+        already_read = {int(name): text for name, text in replies.earlier.items() if name.isdecimal()}
+        return self._parser.parse(data, file.path, read_image, already_read)

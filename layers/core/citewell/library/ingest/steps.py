@@ -1,0 +1,187 @@
+"""The steps of the ingest workflow, up to the point where the indexer takes over. Each is safe to repeat."""
+
+import time
+from bisect import bisect_left
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from citewell.errors import CitewellError, Failure, Unavailable
+from citewell.library.files.derived import store_document
+from citewell.library.files.file import File
+from citewell.library.files.intake import Intake
+from citewell.library.files.store import FileStore
+from citewell.library.ingest.embedding import embed
+from citewell.library.ingest.groups import Outcome, Part, part_key
+from citewell.library.ingest.parsing import FileReader
+from citewell.library.ingest.replies import Paused, Replies
+from citewell.models.catalog import Models
+from citewell.search.snapshot import EVERYONE
+from citewell.store.packs import PackWriter, read_many
+from citewell.store.ports import Ports
+from citewell.store.records import batched, delete_all
+from citewell.work.budget import Canceled
+from citewell.work.jobs import Job, Jobs
+
+_FILES_A_PART = 200
+_MAX_WARNINGS, _MAX_WARNING_CHARS = 4, 300
+_STEP_SECONDS = 60
+_MAX_SETBACKS = 6
+_SIZE_CLASSES = (2**14, 2**18, 2**22)
+_INTERRUPTED = Unavailable("Processing was interrupted again and again. Reprocess the file, or upload it again.")
+
+
+class Ingest:
+    def __init__(self, ports: Ports, jobs: Jobs, intake: Intake, reader: FileReader, models: Models) -> None:
+        self._table = ports.table
+        self._blobs = ports.blobs
+        self._jobs = jobs
+        self._intake = intake
+        self._reader = reader
+        self._models = models
+
+    def lane(self, job_id: str) -> str:
+        """Jobs of one lane take about as long. Where jobs have to queue, each waits only behind its like."""
+        job = self._jobs.find(job_id)
+        if job is None or not job.is_open:
+            return ""
+        files = list(filter(None, FileStore(self._table, job.target, EVERYONE).by_ids(job.state["files"])))
+        size = bisect_left(_SIZE_CLASSES, sum(file.size for file in files))
+        has_scans = any(file.content_type.startswith(("image/", "application/pdf")) for file in files)
+        return f"{size} vision" if has_scans and self._models.settings.models.vision_model else str(size)
+
+    def split(self, job_id: str) -> list[dict[str, Any]]:
+        job = self._jobs.find(job_id)
+        if job and job.status == "queued":
+            job = self._intake.resume(job)
+            files = FileStore(self._table, job.target, EVERYONE).by_ids(job.state["files"])
+            work = [
+                Outcome(file_id=file.id, revision=file.revision) for file in files if file and file.job_id == job_id
+            ]
+            parts = [
+                Part(collection=job.target, job_id=job_id, number=number, outcomes=tuple(outcomes))
+                for number, outcomes in enumerate(batched(work, _FILES_A_PART))
+            ]
+
+            def start(job: Job) -> Job:
+                if job.status != "queued":
+                    raise Canceled
+                job = job.running().but(done=job.total - len(work), state=job.state | {"parts": len(parts)})
+                return job if parts else job.ended("succeeded")
+
+            with suppress(Canceled):
+                self._jobs.change(job_id, start, lambda: [part.put() for part in parts])
+            job = self._jobs.find(job_id)
+        count = job.state.get("parts", 0) if job and job.is_open else 0
+        return [{"job": job_id, "part": number} for number in range(count)]
+
+    def parse(self, job_id: str, number: int) -> bool:
+        """Reads the part's files, and says whether some are left for another call."""
+        part = self._working(job_id, number)
+        if part is None:
+            return False
+        store = FileStore(self._table, part.collection, EVERYONE)
+        outcomes = {outcome.file_id: outcome for outcome in part.outcomes}
+        waiting = part.unread[:1] if part.seeks_culprit else part.unread
+        store.update(waiting, lambda file: file.but(status="processing") if outcomes[file.id].is_for(file) else file)
+        pack = PackWriter(self._blobs, part.collection.packs_of(job_id))
+        budget = self._jobs.budget(job_id, _STEP_SECONDS)
+        files = dict(zip(waiting, store.by_ids(waiting), strict=True))
+        small = [file.original for file in files.values() if file and file.original and file.size < 2**16]
+        read = partial(self._reader.read, self._reader.guards(), read_many(self._blobs, small))
+        while waiting and budget.remaining() > 0:
+            file_id = waiting.pop(0)
+            file, outcome = files[file_id], outcomes[file_id]
+            if file is None or not outcome.is_for(file):
+                outcomes[file_id] = outcome.model_copy(update={"error": _INTERRUPTED.failure()})
+                continue
+            replies = Replies(self._blobs, f"{part.collection.packs_of(job_id)}replies-{file_id}", _STEP_SECONDS)
+            try:
+                document = read(file, replies, budget)
+            except Paused:
+                break
+            if isinstance(document, CitewellError):
+                outcomes[file_id] = outcome.model_copy(update={"error": document.failure()})
+                continue
+            warnings = tuple(warning[:_MAX_WARNING_CHARS] for warning in document.warnings[:_MAX_WARNINGS])
+            made = {
+                "derived": store_document(pack, document),
+                "content_type": document.content_type,
+                "warnings": warnings,
+            }
+            outcomes[file_id] = outcome.model_copy(update=made)
+        pack.flush()
+        part = part.but(outcomes=tuple(outcomes.values()))
+        self._table.transact([part.put()])
+        return bool(part.unread)
+
+    def set_aside(self, job_id: str, number: int) -> bool:
+        """Parsing used up its retries. Fails the file that is the cause, once known, and says whether any is left."""
+        part = self._working(job_id, number)
+        if part is None:
+            return False
+        setbacks = part.setbacks + 1
+        failed = part.unread if setbacks >= _MAX_SETBACKS else part.unread[:1] if part.seeks_culprit else []
+        outcomes = tuple(
+            outcome.model_copy(update={"error": _INTERRUPTED.failure()}) if outcome.file_id in failed else outcome
+            for outcome in part.outcomes
+        )
+        part = part.but(outcomes=outcomes, setbacks=setbacks)
+        self._table.transact([part.put()])
+        return bool(part.unread)
+
+    def embed(self, job_id: str, number: int) -> bool:
+        """Embeds the part's passages, and says whether some are left for another call."""
+        part = self._working(job_id, number)
+        if part is None:
+            return False
+        readable = {outcome.file_id: outcome.derived for outcome in part.outcomes if outcome.derived}
+        pack = PackWriter(self._blobs, part.collection.packs_of(job_id))
+        progress = embed(self._blobs, pack, readable, self._models, self._jobs.budget(job_id, _STEP_SECONDS))
+        outcomes = tuple(
+            done.model_copy(update={"derived": progress.derived.get(done.file_id)}) for done in part.outcomes
+        )
+        part = part.but(outcomes=outcomes, trouble=progress.error.failure() if progress.error else None)
+        # Only a remote model is worth waiting for: a local one that cannot load needs its operator.
+        waits = isinstance(progress.error, Unavailable) and bool(self._models.settings.models.embedding_model)
+        if progress.is_complete or (progress.error and not waits):
+            self._stage(part)
+            return False
+        self._table.transact([part.put()])
+        # Only a call that got nowhere uses up one of the workflow's retries.
+        if progress.error and progress.derived == readable:
+            raise progress.error
+        return True
+
+    def fail(self, job_id: str, number: int) -> None:
+        """The workflow's retries ran out. The files that were finished still go on."""
+        if part := self._working(job_id, number):
+            self._stage(part)
+
+    def abandon(self, job: Job, error: Failure) -> None:
+        """Fails the job's unfinished files. Their revision moves on, so what a late worker publishes stays hidden."""
+
+        def give_up(file: File) -> File:
+            if file.job_id != job.id or not file.in_progress:
+                return file
+            return file.but(status="failed", error=error, revision=file.revision + 1)
+
+        FileStore(self._table, job.target, EVERYONE).update(self._intake.resume(job).state["files"], give_up)
+        delete_all(self._table, job.target.partition, f"part#{job.id}#")
+
+    def _working(self, job_id: str, number: int) -> Part | None:
+        job = self._jobs.find(job_id)
+        if job is None or not job.is_open:
+            return None
+        return Part.load(self._table, part_key(job.target, job_id, number))
+
+    def _stage(self, part: Part) -> None:
+        def settled(outcome: Outcome) -> Outcome:
+            if outcome.error or (outcome.derived and outcome.derived.embedded == outcome.derived.passages):
+                return outcome
+            return outcome.model_copy(update={"error": part.trouble or _INTERRUPTED.failure(), "derived": None})
+
+        staged = part.but(
+            stage="staged", version=0, outcomes=tuple(map(settled, part.outcomes)), due_at=time.time() + 60
+        )
+        self._table.transact([part.delete(), staged.put()])

@@ -1,0 +1,60 @@
+"""Turns a draft into an answer with numbered sources. Markers are made only here, so each has its source."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from citewell.research.answers.findings import MAX_SOURCES
+from citewell.text.evidence import Evidence
+
+_BEST_FILES = 10
+_LOOKALIKE = re.compile(r"\[+\s*(SRC\s*:\s*\d+(?:[\s,;]+(?:SRC\s*:\s*)?\d+)*)\s*\]+", re.IGNORECASE)
+
+_Identity = tuple[str, int, str]
+
+
+def _identity(evidence: Evidence) -> _Identity:
+    return evidence.origin, evidence.start, evidence.text
+
+
+def _as_text(parts: Iterable[str]) -> str:
+    text, changed = "".join(parts), 1
+    while changed:
+        text, changed = _LOOKALIKE.subn(r"(\1)", text)
+    return text
+
+
+def render(parts: Sequence[str | Evidence], found: Sequence[Evidence], *, with_sources: bool) -> dict[str, Any]:
+    """`answer` and `sources`: every cited quote, and the best passage of each other file up to the ten best files."""
+    if not with_sources:
+        return {"answer": _as_text(part for part in parts if isinstance(part, str)).strip(), "sources": None}
+    cited: dict[_Identity, Evidence] = {}
+    for part in parts:
+        if isinstance(part, Evidence):
+            cited.setdefault(_identity(part), part)
+    best: dict[str, Evidence] = {}
+    for evidence in sorted([*cited.values(), *found], key=lambda evidence: -evidence.score):
+        best.setdefault(evidence.origin, evidence)
+    # A file ranks by its best passage, also when a lesser one is the one cited.
+    uncited = [evidence for evidence in list(best.values())[:_BEST_FILES] if _identity(evidence) not in cited]
+    uncited = [e for e in uncited if not any(_overlap(e, quote) and quote.score >= e.score for quote in cited.values())]
+    ranked = sorted(
+        [*cited.values(), *uncited[: max(0, MAX_SOURCES - len(cited))]], key=lambda evidence: -evidence.score
+    )
+    names = {_identity(evidence): f"[SRC:{number:04}]" for number, evidence in enumerate(ranked, 1)}
+    pieces: list[str] = []
+    for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
+        together = list(run)
+        if is_text:
+            pieces.append(_as_text(part for part in together if isinstance(part, str)))
+        else:
+            markers = dict.fromkeys(names[_identity(part)] for part in together if isinstance(part, Evidence))
+            pieces[-1:] = [text.rstrip(" ") for text in pieces[-1:]]
+            pieces += [f" [{name}]" for name in markers]
+    sources = {names[_identity(e)]: e.as_source() | {"is_cited": _identity(e) in cited} for e in ranked}
+    return {"answer": "".join(pieces).strip(), "sources": sources}
+
+
+def _overlap(one: Evidence, other: Evidence) -> bool:
+    return one.origin == other.origin and one.start < other.end and other.start < one.end

@@ -1,0 +1,68 @@
+"""What passes between a run's stages: exploring gives `Findings`, and a writer turns them into a `Draft`."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from citewell.text.evidence import Evidence
+
+NOT_FOUND = "Not found: the files do not answer this question."
+MAX_SOURCES = 2000
+_PATHS_SHOWN = 10
+
+
+class Step(BaseModel):
+    query: str
+    found: list[str]
+    """Paths of the files that this step added, best first."""
+    origin: str | None = None
+    """The id of the file whose words and path are in `query`."""
+    informed_by: list[str] = []
+    """The ids of the files that a model had read when it worded `query`."""
+    paths: dict[str, str] = {}
+    """Each file that the step names, by id, so that a deleted one can be taken out."""
+
+    @classmethod
+    def of(cls, query: str, found: Iterable[Evidence], origin: Evidence | None = None) -> Self:
+        paths = dict(islice(_paths_by_id(found).items(), _PATHS_SHOWN))
+        named = paths | _paths_by_id([origin] if origin else [])
+        return cls(query=query, found=list(paths.values()), origin=origin.file_id if origin else None, paths=named)
+
+
+def _paths_by_id(found: Iterable[Evidence]) -> dict[str, str]:
+    return {evidence.file_id: evidence.path for evidence in found if evidence.file_id and evidence.path}
+
+
+class Coverage(BaseModel):
+    files_in_scope: int
+    files_scored: int
+    files_read_by_model: int = 0
+    files_matched: int
+    files_unavailable: int = 0
+    complete: bool = True
+
+
+class Findings(BaseModel):
+    evidence: list[Evidence]
+    """Best first. In recall mode: one quote for each file that matches, and nothing else."""
+    steps: list[Step] = []
+    warnings: list[str] = []
+    chain: list[Evidence] = []
+    """In ultra mode: the passages that lead from the question to the answer, in that order."""
+    coverage: Coverage | None = None
+    ranked_files: list[str] = []
+    """In recall mode: the id of every file scored, likeliest first. A model reads them in this order."""
+
+
+class Draft(BaseModel):
+    """An answer before its sources are numbered. Text stays text; each `Evidence` becomes a marker in its place."""
+
+    parts: list[str | Evidence]
+    writer: Literal["model", "extractive"]
+    warnings: list[str] = []
+
+    @property
+    def cited(self) -> list[Evidence]:
+        return [part for part in self.parts if isinstance(part, Evidence)]

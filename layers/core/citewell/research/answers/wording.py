@@ -1,0 +1,29 @@
+"""How a quote and its file read in an answer."""
+
+import re
+import textwrap
+
+from citewell.text.evidence import Evidence
+
+_MAX_LABEL_CHARS = 200
+_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^\s()]{1,500}\)")
+# Plain text has headings that only a line end sets off.
+_OPENING_LABEL = re.compile(r"^(\w+(?: \w+){0,3}) *[\r\n]+(?=[A-Z])")
+
+
+def quoted(quote: Evidence, limit: int = 2000) -> str:
+    """On one line, and without the addresses of its links. The source has the exact text."""
+    text = " ".join(_OPENING_LABEL.sub(r"\1: ", _MARKDOWN_LINK.sub(r"\1", quote.text)).split())
+    return f"“{text if len(text) <= limit else textwrap.wrap(text, limit)[0] + '…'}”"
+
+
+def place(quote: Evidence) -> str:
+    """What a reader of the quote would see above it in the file, to go before it."""
+    labels = (quote.sheet, quote.heading, quote.columns)
+    shown = [" ".join(label.split()) for label in labels if label and label != quote.title and label not in quote.text]
+    return "".join(f"{label.rstrip(':')}: " for label in dict.fromkeys(shown) if len(label) <= _MAX_LABEL_CHARS)
+
+
+def source_name(quote: Evidence) -> str:
+    name = quote.path or quote.url or ""
+    return f"{name} ({' '.join(quote.title.split())})" if quote.title else name

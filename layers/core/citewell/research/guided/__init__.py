@@ -1,1 +1,0 @@
-"""Research that a chat model steers."""

@@ -1,0 +1,131 @@
+"""Recall mode with a model: it reads the files, likeliest first, and its verdicts replace similarity."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pydantic import BaseModel
+
+from citewell.errors import ModelError, Unavailable
+from citewell.models.catalog import Models
+from citewell.models.prompting import batches, fence, instructions, tokens, with_context
+from citewell.models.verdicts import Verdict, verdicts
+from citewell.research.answers.findings import Findings
+from citewell.research.answers.support import locate
+from citewell.text.evidence import Evidence
+from citewell.work.budget import Budget
+
+if TYPE_CHECKING:
+    from citewell.models.chat import Chat
+    from citewell.search.view import View
+
+_INSTRUCTIONS = instructions(__file__, "read_files.txt")
+_FILES_PER_CALL = 10
+_PASSAGES_PER_PART = 40
+_FAILURES_IN_A_ROW = 2
+_OUTAGE_SECONDS = 15
+
+
+class Reading(BaseModel):
+    """What one lane found."""
+
+    read: list[str] = []
+    """Ids of the files that the model gave a verdict on."""
+    matches: list[Evidence] = []
+    warnings: list[str] = []
+
+
+class _Part(NamedTuple):
+    """As much of one file as fits a prompt."""
+
+    file_id: str
+    passages: list[Evidence]
+    of: int
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([with_context(self.passages[0]), *(passage.text for passage in self.passages[1:])])
+
+
+def read_files(question: str, file_ids: Sequence[str], view: "View", models: Models, budget: Budget) -> Reading:
+    """Reads in order until all are read, the time is nearly spent, or the endpoint keeps failing."""
+    chat = models.chat()
+    if chat is None:
+        return Reading()
+    asked = fence("question", question)
+    room = chat.room(_INSTRUCTIONS, asked)
+    matches: dict[str, Evidence] = {}
+    refused: Counter[str] = Counter()
+    read: list[str] = []
+    warnings: list[str] = []
+    slowest, failures = 0.0, 0
+    parts = (part for file_id in file_ids for part in _parts(file_id, view, room) if file_id not in matches)
+    for batch in batches(parts, lambda part: tokens(fence("source", part.text, 10)), room, _FILES_PER_CALL):
+        if not (batch := [part for part in batch if part.file_id not in matches]):
+            continue
+        if budget.remaining() <= slowest:
+            warnings.append("Time ran short before the model had read every file.")
+            break
+        started = time.monotonic() - budget.paused
+        try:
+            judged = _judge(batch, asked, chat, budget, budget.remaining() - slowest)
+        except (ModelError, Unavailable) as error:
+            warnings.append(error.message)
+            if (failures := failures + 1) == _FAILURES_IN_A_ROW:
+                break
+            continue
+        slowest, failures = max(slowest, time.monotonic() - budget.paused - started), 0
+        for part, verdict in judged:
+            refused[part.file_id] += not verdict.yes
+            if verdict.yes:
+                matches.setdefault(part.file_id, locate(verdict.quote or question, part.passages))
+            if verdict.yes or refused[part.file_id] == part.of:
+                read.append(part.file_id)
+    return Reading(read=list(dict.fromkeys(read)), matches=list(matches.values()), warnings=warnings)
+
+
+def combine(findings: Findings, readings: Sequence[Reading]) -> Findings:
+    """The model's matches, scored above one half, then the matches by similarity among the files it did not read."""
+    read = {file_id for reading in readings for file_id in reading.read}
+    confirmed = {match.origin: match for reading in readings for match in reading.matches}
+    total = len(findings.ranked_files)
+    evidence = [
+        confirmed[file_id].model_copy(update={"score": 1 - rank / total / 2})
+        for rank, file_id in enumerate(findings.ranked_files)
+        if file_id in confirmed
+    ]
+    unread = [match for match in findings.evidence if match.origin not in read]
+    evidence += [match.model_copy(update={"score": match.score / 2}) for match in unread]
+    warnings = [*findings.warnings, *dict.fromkeys(warning for reading in readings for warning in reading.warnings)]
+    if len(read) < total:
+        warnings.append(
+            f"The model read {len(read):,} of {total:,} files, likeliest first. "
+            f"The rest were judged by similarity, which gave {len(unread):,} of the matches."
+        )
+    coverage = findings.coverage and findings.coverage.model_copy(
+        update={
+            "files_read_by_model": len(read),
+            "files_matched": len(evidence),
+            "complete": findings.coverage.complete and len(read) == total,
+        }
+    )
+    return findings.model_copy(update={"evidence": evidence, "warnings": warnings, "coverage": coverage})
+
+
+def _parts(file_id: str, view: "View", room: int) -> Iterator[_Part]:
+    passages = [passage for passage in view.passages(file_id) if not passage.flagged]
+    runs = list(batches(passages, lambda passage: tokens(with_context(passage)) + 10, room, _PASSAGES_PER_PART))
+    return (_Part(file_id, run, len(runs)) for run in runs)
+
+
+def _judge(batch: list[_Part], asked: str, chat: "Chat", budget: Budget, spare: float) -> list[tuple[_Part, Verdict]]:
+    """Reading every file is what meets a rate limit, so all the `spare` seconds may go on waiting one out."""
+    sources = "".join(fence("source", part.text, number) for number, part in enumerate(batch, 1))
+    outage = min(_OUTAGE_SECONDS, spare)
+    reply = chat.complete(_INSTRUCTIONS, sources + asked, budget, rate_limit_seconds=spare, outage_seconds=outage)
+    given = verdicts(reply)
+    judged = [(part, given[number]) for number, part in enumerate(batch, 1) if number in given]
+    if not judged:
+        raise ModelError("The reply of OPENAI_MODEL had no verdict on the files it was given.")
+    return judged

@@ -1,0 +1,92 @@
+"""What a caller asks for, and the checks on it that Answer and research share."""
+
+import base64
+import binascii
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, StringConstraints, model_validator
+
+from citewell.access.key import ApiKey
+from citewell.errors import Forbidden, InvalidRequest
+from citewell.library.files.file import Principals
+from citewell.search.filters import validate_filter
+from citewell.search.snapshot import Scope
+from citewell.settings import Settings
+from citewell.store.collection import Collection
+
+Mode = Literal["standard", "ultra", "recall"]
+MAX_QUERY_CHARS = 8000
+_IMAGE_SECONDS = 45
+_SIGNATURES = {"image/png": b"\x89PNG", "image/jpeg": b"\xff\xd8\xff", "image/webp": b"RIFF"}
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+QueryText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_CHARS), AfterValidator(_not_blank)]
+
+
+class QueryImage(BaseModel, extra="forbid", frozen=True):
+    media_type: Literal["image/png", "image/jpeg", "image/webp"]
+    data: str
+
+    def decoded(self) -> bytes:
+        return base64.b64decode("".join(self.data.split()), validate=True)
+
+    @model_validator(mode="after")
+    def _is_that_kind_of_image(self) -> "QueryImage":
+        try:
+            image = self.decoded()
+        except (binascii.Error, ValueError):
+            raise ValueError("data must be base64") from None
+        if not image.startswith(_SIGNATURES[self.media_type]):
+            raise ValueError(f"data is not an image of type {self.media_type}")
+        return self
+
+
+class Scoped(BaseModel):
+    query: QueryText
+    filter: Any = None
+    principals: Principals | None = None
+
+    def scope_in(self, collection: Collection) -> Scope:
+        collection.check_principals(self.principals)
+        if self.filter is not None:
+            validate_filter(self.filter)
+        return Scope(filter=self.filter, principals=self.principals)
+
+
+class Query(Scoped):
+    mode: Mode = "standard"
+    return_sources: bool = True
+    web_search: Literal["off", "use_if_needed"] = "off"
+    query_image: QueryImage | None = None
+
+    def require_available(self, settings: Settings) -> None:
+        if self.web_search != "off" and not settings.searxng_url:
+            raise InvalidRequest("web_search: this cluster has no web search. Set CITEWELL_SEARXNG_URL.")
+        if self.query_image and not settings.models.vision_model:
+            raise InvalidRequest("query_image: this cluster has no vision model. Set VISION_MODEL.")
+
+    def seconds(self, settings: Settings) -> float:
+        base = settings.budget_standard_seconds if self.mode == "standard" else settings.budget_deep_seconds
+        return base + (_IMAGE_SECONDS if self.query_image else 0)
+
+    def credits(self, files_in_scope: int, searched_web: bool) -> int:
+        base = {"standard": 1, "ultra": 4, "recall": 4 + files_in_scope // 1000}[self.mode]
+        return base + (self.query_image is not None) + searched_web
+
+
+def require_privileges(key: ApiKey, body: dict[str, Any]) -> None:
+    """Takes the body before it is validated, because a missing permission is reported first."""
+    if key.is_cluster_key:
+        return
+    if body.get("mode") == "recall" and not key.allow_recall:
+        raise Forbidden("mode: recall needs a cluster key, or a key with allow_recall.")
+    if body.get("web_search") == "use_if_needed":
+        raise Forbidden("web_search needs a cluster key.")
+    if body.get("query_image") is not None:
+        raise Forbidden("query_image needs a cluster key.")

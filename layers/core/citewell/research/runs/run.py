@@ -1,0 +1,171 @@
+"""A run, and the rules of its life. Nothing here reads or writes."""
+
+import time
+from typing import Any, Literal
+
+from pydantic import Field
+
+from citewell.clock import iso, iso_or_none, new_id
+from citewell.errors import Failure, Unavailable
+from citewell.research.runs.query import Mode, Query
+from citewell.store.collection import Collection
+from citewell.store.ports import Key
+from citewell.store.records import Record
+from citewell.work.events import EventType
+
+Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
+
+PLANNING, EXPLORING, SYNTHESIZING = 1, 2, 3
+_STAGES = {
+    PLANNING: ("planning", "Planning the research"),
+    EXPLORING: ("exploring", "Exploring your files"),
+    SYNTHESIZING: ("synthesizing", "Synthesizing answer"),
+}
+MAX_QUEUED_SECONDS = 600
+RESTART_SECONDS = 30
+_NOT_LISTED = ("answer", "sources", "report", "request", "withheld")
+STOPPED = Unavailable("The cluster stopped this research before it ended. It is not billed. Start it again.").failure()
+
+
+class Run(Record, frozen=True):
+    kind = "run"
+
+    id: str = Field(default_factory=lambda: new_id("rsr"))
+    key_id: str
+    collection: Collection
+    query: str
+    mode: Mode
+    request: Query | None
+    """`None` when it is too large for the item, and stored as a blob."""
+    sent: list[str] | None = None
+    """The fields of the request that its caller sent."""
+    seconds: float
+    awaited: bool = False
+    """Started by Answer: it has no events, is not listed, and ends when its caller leaves."""
+    slot: str = ""
+    """Its place among the key's active runs."""
+    status: Status = "queued"
+    step: int = 0
+    deadline: float | None = None
+    cancel_requested: bool = False
+    image_description: str | None = None
+    tokens: tuple[int, int] = (0, 0)
+    """What planning used."""
+    result: str | None = None
+    """The blob that holds the answer."""
+    usage: dict[str, int] | None = None
+    error: Failure | None = None
+    trouble: Failure | None = None
+    """Why the last attempt at a stage failed, to report if the retries run out."""
+    events: int = 0
+    created_at: float = Field(default_factory=time.time)
+    updated_at: float = Field(default_factory=time.time)
+    completed_at: float | None = None
+    due_at: float | None = Field(default_factory=lambda: time.time() + RESTART_SECONDS)
+
+    @property
+    def key(self) -> Key:
+        return run_key(self.id)
+
+    @property
+    def folder(self) -> str:
+        return folder_of(self.id)
+
+    @property
+    def is_final(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @property
+    def progress(self) -> dict[str, Any] | None:
+        if not self.step:
+            return None
+        stage, label = _STAGES[self.step]
+        return {"stage": stage, "label": label, "step": self.step, "total_steps": len(_STAGES)}
+
+    def enter(self, step: int, now: float) -> "Run":
+        """Moves on to a stage, unless the run should end instead. Entering a stage again changes nothing."""
+        run = self.ended_if_due(now)
+        if run.is_final or step != run.step + 1:
+            return run
+        if run.status == "queued":
+            run = run.but(status="running", deadline=now + self.seconds, due_at=now + self.seconds + 1)
+        return run.but(step=step, updated_at=now, trouble=None)
+
+    def ended_if_due(self, now: float) -> "Run":
+        if self.cancel_requested:
+            return self.finish("canceled", now)
+        if self.deadline is not None and now >= self.deadline:
+            return self.time_out(now)
+        if self.status == "queued" and now >= self.created_at + MAX_QUEUED_SECONDS:
+            message = f"The research stayed queued for {MAX_QUEUED_SECONDS} seconds. It is not billed. Start it again."
+            return self.fail(Unavailable(message).failure(), now)
+        return self
+
+    def request_cancel(self, now: float) -> "Run":
+        """A queued run ends at once; a running one ends when its stage notices, or else at the next sweep."""
+        if self.status == "running" and not self.cancel_requested:
+            return self.but(cancel_requested=True, due_at=now + 5)
+        return self.finish("canceled", now) if self.status == "queued" else self
+
+    def succeed(self, result: str, usage: dict[str, int], now: float) -> "Run":
+        run = self.ended_if_due(now)
+        return run if run.is_final else run.finish("succeeded", now).but(result=result, usage=usage)
+
+    def time_out(self, now: float) -> "Run":
+        message = f"The research ran longer than {self.seconds:g} seconds. It is not billed. Start it again."
+        return self.fail(Unavailable(message).failure(), now)
+
+    def fail(self, error: Failure, now: float) -> "Run":
+        if self.is_final or self.cancel_requested:
+            return self.finish("canceled", now)
+        return self.finish("failed", now).but(error=error)
+
+    def finish(self, status: Status, now: float) -> "Run":
+        return self if self.is_final else self.but(status=status, completed_at=now, updated_at=now, due_at=None)
+
+    def events_since(self, before: "Run | None") -> list[tuple[EventType, dict[str, Any]]]:
+        events: list[tuple[EventType, dict[str, Any]]] = []
+        if before is None or before.status != self.status:
+            data = {"status": self.status, "previous_status": before.status if before else None, "mode": self.mode}
+            events.append(("research.updated", data | ({"error_code": self.error["code"]} if self.error else {})))
+        if before and before.step != self.step and self.progress:
+            events.append(("research.progress", self.progress))
+        return [] if self.awaited else events
+
+    def as_json(self, result: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "namespace": self.collection.namespace,
+            "collection": self.collection.name,
+            "status": self.status,
+            "mode": self.mode,
+            "progress": self.progress,
+            **self.as_answer(result),
+            "request": result.get("request"),
+            "withheld": result.get("withheld", False),
+            "error": self.error,
+            "created_at": iso(self.created_at),
+            "updated_at": iso(self.updated_at),
+            "completed_at": iso_or_none(self.completed_at),
+        }
+
+    def as_answer(self, result: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "answer": result.get("answer"),
+            "sources": result.get("sources"),
+            "image_description": self.image_description if self.status == "succeeded" else None,
+            "usage": self.usage,
+            "report": result.get("report"),
+        }
+
+    def as_summary(self) -> dict[str, Any]:
+        shown = {name: value for name, value in self.as_json({}).items() if name not in _NOT_LISTED}
+        return shown | {"query": self.query}
+
+
+def folder_of(run_id: str) -> str:
+    return f"runs/{run_id}/"
+
+
+def run_key(run_id: str) -> Key:
+    return Key(f"run#{run_id}", "run")

@@ -1,0 +1,219 @@
+"""Starts, reads and cancels runs, and ends the ones that nothing else will."""
+
+import hashlib
+import json
+import random
+import time
+from typing import Any, NamedTuple
+
+from citewell.access.key import ApiKey
+from citewell.access.overrides import read_overrides
+from citewell.access.prompt_guard import query_is_injection
+from citewell.errors import Conflict, InvalidRequest, ModelError, NotFound, RateLimited, Unavailable
+from citewell.library.files.erased import Erased, being_erased
+from citewell.library.files.store import count_files
+from citewell.models.catalog import Models
+from citewell.research.runs.disclosure import files_in, is_withheld, may_start
+from citewell.research.runs.query import Query
+from citewell.research.runs.run import RESTART_SECONDS, STOPPED, Run, Status
+from citewell.research.runs.store import RunStore, launch_of, no_such_run
+from citewell.store.collection import Collection
+from citewell.store.ports import Key, Ports, Write
+from citewell.store.records import Listing, Record, paged, position_in, retrying
+from citewell.work.budget import Budget, OutOfTime
+
+_IDEMPOTENCY_SECONDS = 86_400
+_INLINE_REQUEST_BYTES = 8192
+_GUARD_SECONDS = 20
+
+
+class Idempotency(NamedTuple):
+    key: str
+    body: Any
+    """The request as a JSON value."""
+
+
+class Started(Record, frozen=True):
+    """Which run an idempotency key made, and from what body."""
+
+    kind = "idempotency"
+
+    scope: str
+    fingerprint: str
+    run_id: str
+
+    @property
+    def key(self) -> Key:
+        return Key(f"idempotency#{self.scope}", "idempotency")
+
+
+def _digest(value: Any) -> str:
+    # 1 and 1.0 are the same JSON value.
+    plain = json.loads(json.dumps(value), parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
+
+
+class Runs:
+    def __init__(self, ports: Ports, store: RunStore, models: Models) -> None:
+        self._ports = ports
+        self._table = ports.table
+        self._store = store
+        self._models = models
+        self._settings = models.settings
+
+    def start(self, key: ApiKey, collection: Collection, query: Query, idempotency: Idempotency | None) -> Run:
+        """Without an idempotency key, the run is an Answer."""
+        query.require_available(self._settings)
+        query.scope_in(collection)
+        request = query.model_dump_json().encode()
+        run = Run(
+            key_id=key.id,
+            collection=collection,
+            query=query.query,
+            mode=query.mode,
+            request=Query(**dict(query)) if len(request) <= _INLINE_REQUEST_BYTES else None,
+            sent=sorted(query.model_fields_set),
+            seconds=query.seconds(self._settings),
+            awaited=idempotency is None,
+        )
+        claim = idempotency and Started(
+            scope=_digest([key.id, collection.full_name, idempotency.key]),
+            fingerprint=_digest(idempotency.body),
+            run_id=run.id,
+            expires_at=time.time() + _IDEMPOTENCY_SECONDS,
+        )
+        checked = False
+
+        def attempt() -> Run:
+            nonlocal checked
+            # Read before the idempotency record, so that a twin request's slot is never seen without its record.
+            active = self._store.active()
+            also: list[Write] = []
+            if claim:
+                item = self._table.get(claim.key)
+                earlier = Started.of(item) if item else None
+                if earlier and not earlier.expired and (replayed := self._store.find(earlier.run_id)):
+                    if earlier.fingerprint != claim.fingerprint:
+                        message = "This Idempotency-Key was used with a different body. Use a new key for a new run."
+                        raise Conflict(message, code="idempotency_conflict")
+                    return replayed
+                also.append(claim.but(version=earlier.version if earlier else 0).put())
+            if not checked:
+                require_ready(count_files(self._table, collection))
+                self._guard(query.query)
+            slot = self._free_slot(key, run, active)
+            if not checked and run.request is None:
+                self._ports.blobs.put(run.folder + "request", request)
+            checked = True
+            return self._store.create(run.but(slot=slot), *also)
+
+        return retrying(attempt)
+
+    def get(self, key: ApiKey, collection: Collection, run_id: str, *, awaited: bool = False) -> Run:
+        run = self._store.find(run_id)
+        is_here = run and run.collection.full_name == collection.full_name and run.awaited == awaited
+        if run and is_here and self._may_read(key, run):
+            return run
+        raise no_such_run(run_id)
+
+    def result(self, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
+        """The stored result with the run's request, or only `withheld` when this key may no longer see its quotes."""
+        request, result = self._store.request(run), self._store.result(run)
+        if result and self._quotes_erased(collection, run, being_erased(self._table, collection)):
+            raise no_such_run(run.id)
+        if result and is_withheld(self._table, key, collection, request, result):
+            return {"withheld": True}
+        sent = set(run.sent or request.model_dump(exclude_defaults=True))
+        return result | {"request": request.model_dump(include=sent, exclude={"query_image": {"data"}})}
+
+    def show(self, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
+        return run.as_json(self.result(key, collection, run))
+
+    def page(
+        self, key: ApiKey, collection: Collection, status: Status | None, limit: int, cursor: str | None
+    ) -> Listing[Run]:
+        owner = None if key.is_cluster_key else key.id
+        runs = self._store.newest_first(
+            collection.full_name, owner, position_in(cursor), limit + 1 if status is None else 500
+        )
+        erased = being_erased(self._table, collection)
+        wanted = (run for run in runs if status in (None, run.status) and self._may_read(key, run))
+        return paged(
+            (run for run in wanted if not self._quotes_erased(collection, run, erased)), limit, lambda run: run.id
+        )
+
+    def delete(self, run: Run) -> None:
+        if not run.is_final:
+            raise Conflict(f"This run is {run.status}. Cancel it, or wait until it has ended.", retryable=True)
+        self._store.forget(run)
+
+    def cancel(self, run: Run) -> Run:
+        return self._store.change(run.id, Run.request_cancel) or run
+
+    def cancel_all(self, outside: str | None = None) -> int:
+        """Ends active runs now, except those on the generation `outside`. Their stages notice, and stop."""
+        active = [run.id for run in self._store.active_runs() if run.collection.generation != outside]
+        for run_id in active:
+            self._store.change(run_id, lambda run, now: run.finish("canceled", now))
+        return len(active)
+
+    def give_up(self, run_id: str) -> None:
+        self._store.change(run_id, lambda run, now: run.ended_if_due(now).fail(run.trouble or STOPPED, now))
+
+    def overdue(self, run: Run) -> None:
+        def look(run: Run, now: float) -> Run:
+            run = run.ended_if_due(now)
+            return run.but(due_at=now + RESTART_SECONDS) if run.status == "queued" else run
+
+        current, launch = self._store.change(run.id, look), launch_of(run)
+        if current and current.status == "queued":
+            self._ports.workflows.start(launch.workflow, launch.name, launch.state)
+        elif current and current.is_final:
+            self._ports.workflows.stop(launch.workflow, launch.name)
+
+    def _may_read(self, key: ApiKey, run: Run) -> bool:
+        if key.is_cluster_key and key.allowed_principals is None:
+            return True
+        return (key.is_cluster_key or run.key_id == key.id) and may_start(key, self._store.request(run))
+
+    def _quotes_erased(self, collection: Collection, run: Run, erased: list[Erased]) -> bool:
+        """Such a run is gone from the moment of the request, although the erasure job deletes it a little later."""
+        if not (erased and run.result):
+            return False
+        try:
+            quoted = files_in(self._store.result(run), self._table, collection)
+        except NotFound:
+            return True
+        return any(file.file_id in quoted for file in erased)
+
+    def _free_slot(self, key: ApiKey, run: Run, active: dict[str, str]) -> str:
+        """A capped key has numbered slots, each taken by a conditional write, so a race cannot pass the cap."""
+        if len(active) >= self._settings.max_active_runs:
+            raise RateLimited("The cluster has as many active runs as CITEWELL_MAX_ACTIVE_RUNS allows.", retry_after=5)
+        if key.max_active_runs is None:
+            return f"{key.id}#{run.id}"
+        taken = {slot for slot in active if slot.startswith(f"{key.id}#")}
+        if len(taken) >= key.max_active_runs:
+            message = f"This key may have {key.max_active_runs} active runs. Wait for one to end, or cancel it."
+            raise RateLimited(message, retry_after=5)
+        numbers = range(min(key.max_active_runs, len(taken) + 64))
+        return random.choice([slot for number in numbers if (slot := f"{key.id}#{number}") not in taken])
+
+    def _guard(self, query: str) -> None:
+        chat = self._models.chat() if read_overrides(self._table, self._settings).prompt_guard else None
+        try:
+            flagged = chat is not None and query_is_injection(chat, query, Budget(time.time() + _GUARD_SECONDS))
+        except (OutOfTime, ModelError) as error:
+            raise Unavailable(f"The prompt guard's model gave no verdict. {error}".strip()) from None
+        if flagged:
+            raise InvalidRequest("query: the prompt guard took this for an attempt to instruct the model. Reword it.")
+
+
+def require_ready(files: dict[str, int]) -> None:
+    if files["ready"]:
+        return
+    if files["pending"] or files["processing"]:
+        raise Conflict("No file is ready yet. Wait for processing.", code="collection_not_ready", retryable=True)
+    if files["failed"]:
+        raise Conflict("Every file failed. Read their errors, and correct them.", code="collection_not_ready")
+    raise Conflict("The collection has no files. Upload some first.", code="collection_empty")

@@ -1,0 +1,130 @@
+"""The stages of the research workflow. Each is safe to repeat, and passes only ids to the next."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from citewell.errors import CitewellError, Unavailable
+from citewell.library.files.store import FileStore, count_files
+from citewell.library.index.views import Index
+from citewell.models.catalog import Models
+from citewell.models.vision import describe_image
+from citewell.research.modes.recall import explore as recall
+from citewell.research.modes.recall import reading
+from citewell.research.modes.standard import explore as standard
+from citewell.research.modes.ultra import explore as ultra
+from citewell.research.modes.ultra import guided as hops
+from citewell.research.runs.exploration import Exploration, Lane, note_unready_files
+from citewell.research.runs.run import EXPLORING, PLANNING, SYNTHESIZING, Run
+from citewell.research.runs.store import RunStore
+from citewell.research.runs.synthesis import Synthesis
+from citewell.store.ports import Ports
+from citewell.work.budget import Budget, Canceled, OutOfTime, every
+
+State = dict[str, Any]
+_MODES = {"standard": standard.explore, "ultra": ultra.explore, "recall": recall.explore}
+_MAX_LANES = 8
+
+
+class Stages:
+    def __init__(self, ports: Ports, store: RunStore, index: Index, models: Models, synthesis: Synthesis) -> None:
+        self._table = ports.table
+        self._blobs = ports.blobs
+        self._store = store
+        self._index = index
+        self._models = models
+        self._synthesis = synthesis
+
+    def plan(self, state: State) -> State:
+        return self._stage(state, PLANNING, self._plan)
+
+    def explore(self, state: State) -> State:
+        return self._stage(state, EXPLORING, self._explore)
+
+    def read(self, state: State) -> State:
+        return self._stage(state, EXPLORING, lambda run, budget: self._read(run, state["lane"], budget))
+
+    def synthesize(self, state: State) -> State:
+        return self._stage(state, SYNTHESIZING, self._synthesize)
+
+    def _plan(self, run: Run, budget: Budget) -> None:
+        image, chat = self._store.request(run).query_image, self._models.chat("vision")
+        if image and chat and run.image_description is None:
+            description = describe_image(chat, image.media_type, image.decoded(), budget)[:4000]
+            tokens = (budget.input_tokens, budget.output_tokens)
+            self._store.change(run.id, lambda run, _: run.but(image_description=description, tokens=tokens))
+
+    def _explore(self, run: Run, budget: Budget) -> State | None:
+        question = "\n\n".join(filter(None, [run.query, run.image_description]))
+        counts = count_files(self._table, run.collection)
+        scope, snapshot = self._store.request(run).scope_in(run.collection), self._index.pin(run.collection)
+        view = self._index.view(run.collection, scope, snapshot)
+        findings = _MODES[run.mode](question, view, self._models, budget)
+        guided = self._models.chat() is not None
+        if guided and run.mode == "ultra":
+            findings = hops.extend(question, findings, view, self._models, budget)
+        findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
+        note_unready_files(findings, FileStore(self._table, run.collection, scope.principals), counts, scope, view)
+        lanes = min(_MAX_LANES, len(findings.ranked_files)) if guided else 0
+        exploration = Exploration(
+            question=question,
+            findings=findings if lanes else findings.model_copy(update={"ranked_files": []}),
+            snapshot=snapshot if lanes else snapshot.model_copy(update={"segments": (), "changes": ()}),
+            lanes=lanes,
+            tokens=(budget.input_tokens, budget.output_tokens),
+        )
+        self._blobs.put(run.folder + "exploration", exploration.model_dump_json().encode())
+        return {"lanes": [{"run": run.id, "lane": lane} for lane in range(lanes)]} if lanes else None
+
+    def _read(self, run: Run, lane: int, budget: Budget) -> None:
+        if self._blobs.size(f"{run.folder}lane-{lane}") is not None:
+            return
+        explored = self._explored(run)
+        view = self._index.view(run.collection, self._store.request(run).scope_in(run.collection), explored.snapshot)
+        # Dealt out in turn, so that all lanes start with the likeliest files.
+        file_ids = explored.findings.ranked_files[lane :: explored.lanes]
+        verdicts = reading.read_files(explored.question, file_ids, view, self._models, budget)
+        done = Lane(reading=verdicts, tokens=(budget.input_tokens, budget.output_tokens))
+        self._blobs.put(f"{run.folder}lane-{lane}", done.model_dump_json().encode())
+
+    def _synthesize(self, run: Run, budget: Budget) -> None:
+        explored = self._explored(run)
+        lanes = [Lane.model_validate_json(self._blobs.get(f"{run.folder}lane-{n}")) for n in range(explored.lanes)]
+        if lanes:
+            explored.findings = reading.combine(explored.findings, [lane.reading for lane in lanes])
+        for tokens in (run.tokens, explored.tokens, *(lane.tokens for lane in lanes)):
+            budget.spend(*tokens)
+        self._synthesis.conclude(run, self._store.request(run), explored, budget)
+
+    def _stage(self, state: State, step: int, work: Callable[[Run, Budget], State | None]) -> State:
+        """A passing failure is raised, for the workflow to retry. Any other ends the run."""
+        run_id = state["run"]
+        run = self._store.change(run_id, lambda run, now: run.enter(step, now))
+        try:
+            if run and run.status == "running" and run.step >= step:
+                return {"run": run_id, "done": False} | (work(run, self._budget(run)) or {})
+        except Canceled:
+            self._store.change(run_id, lambda run, now: run.finish("canceled", now))
+        except OutOfTime:
+            self._store.change(run_id, Run.time_out)
+        except Unavailable as error:
+            trouble = error.failure()
+            with suppress(Unavailable):
+                self._store.change(run_id, lambda run, _: run.but(trouble=trouble))
+            raise
+        except CitewellError as error:
+            failure = error.failure()
+            self._store.change(run_id, lambda run, now: run.fail(failure, now))
+        return {"run": run_id, "done": True}
+
+    def _budget(self, run: Run) -> Budget:
+        def canceled() -> bool:
+            current = self._store.find(run.id)
+            return not current or current.is_final or current.cancel_requested or self._store.is_abandoned(current)
+
+        assert run.deadline
+        to_write = min(60.0, run.seconds / 4) if self._models.chat() else min(10.0, run.seconds / 5)
+        return Budget(run.deadline, every(0.4, canceled), run.deadline - (to_write if run.step < SYNTHESIZING else 0))
+
+    def _explored(self, run: Run) -> Exploration:
+        return Exploration.model_validate_json(self._blobs.get(run.folder + "exploration"))

@@ -1,0 +1,150 @@
+"""Writes a run's answer, leaves out files that were deleted meanwhile, and makes the run succeed."""
+
+import json
+from itertools import count
+from typing import Any
+
+from citewell.clock import new_id
+from citewell.errors import ModelError, Unavailable
+from citewell.library.files.change_log import changes_after, unchanged_since
+from citewell.library.files.collections import Collections
+from citewell.library.files.store import FileStore
+from citewell.models.catalog import Models
+from citewell.research.answers import extractive, model
+from citewell.research.answers.citations import render
+from citewell.research.answers.findings import MAX_SOURCES, NOT_FOUND, Draft, Findings, Step
+from citewell.research.answers.web import search_web
+from citewell.research.modes.recall import listing
+from citewell.research.runs.exploration import Exploration
+from citewell.research.runs.query import Query
+from citewell.research.runs.run import Run
+from citewell.research.runs.store import RESULT_FORMAT, RunStore
+from citewell.store.ports import Ports
+from citewell.store.records import retrying
+from citewell.work.budget import Budget, Canceled
+
+_GUARDED_ATTEMPTS = 8
+
+
+class Synthesis:
+    def __init__(self, ports: Ports, store: RunStore, collections: Collections, models: Models) -> None:
+        self._table = ports.table
+        self._blobs = ports.blobs
+        self._store = store
+        self._collections = collections
+        self._models = models
+
+    def conclude(self, run: Run, request: Query, explored: Exploration, budget: Budget) -> None:
+        question, position = explored.question, explored.snapshot.position
+        store = FileStore(self._table, run.collection, request.principals)
+        findings = _without(explored.findings, self._gone(store, explored.findings, position)[0])
+        draft = self._write(question, findings, budget)
+        searched_web = False
+        if not draft.cited and request.web_search == "use_if_needed":
+            findings, draft, searched_web = self._try_the_web(run.query, question, findings, draft, budget)
+        attempts = count()
+
+        def finish() -> None:
+            nonlocal findings, draft
+            gone, last = self._gone(store, findings, position)
+            while gone:
+                before, findings = findings, _without(findings, gone)
+                # Any sentence may rest on what the writer was shown, whether or not it cites it.
+                if (findings.evidence, findings.chain) != (before.evidence, before.chain):
+                    findings.warnings.append("A file was deleted or hidden during this run, and is left out.")
+                    draft = self._write(question, findings, budget)
+                gone, last = self._gone(store, findings, position)
+            in_scope = findings.coverage.files_in_scope if findings.coverage else 0
+            tokens = {"input_tokens": budget.input_tokens, "output_tokens": budget.output_tokens}
+            usage = {"credits": request.credits(in_scope, searched_web), **tokens}
+            # A name of its own, so that a repeat of this stage cannot change a finished run.
+            blob = run.folder + new_id("result")
+            self._blobs.put(blob, json.dumps(_result(request, findings, draft), ensure_ascii=False).encode())
+            # Closes the gap between that look and this write, unless a stream of deletes keeps reopening it.
+            guards = [unchanged_since(run.collection, last)] if next(attempts) < _GUARDED_ATTEMPTS else []
+            self._store.change(run.id, lambda run, now: run.succeed(blob, usage, now), *guards)
+
+        retrying(finish)
+
+    def _write(self, question: str, findings: Findings, budget: Budget) -> Draft:
+        if findings.coverage:
+            return listing.write(question, findings)
+        if not findings.evidence:
+            return Draft(parts=[NOT_FOUND], writer="extractive")
+        warnings = []
+        if self._models.chat():
+            try:
+                return model.write(question, findings, self._models, budget)
+            except (Unavailable, ModelError) as error:
+                warnings.append(f"The language model gave no usable answer, so this one is extractive. {error}")
+        draft = extractive.write(question, findings, self._models, budget)
+        return draft.model_copy(update={"warnings": [*warnings, *draft.warnings]})
+
+    def _try_the_web(
+        self, query: str, question: str, findings: Findings, draft: Draft, budget: Budget
+    ) -> tuple[Findings, Draft, bool]:
+        try:
+            pages = search_web(str(self._models.settings.searxng_url), query, self._models, budget)
+        except (Unavailable, ModelError) as error:
+            findings.warnings.append(f"The web search failed. {error}")
+            return findings, draft, False
+        findings.steps.append(Step(query=query, found=[page.origin for page in pages]))
+        from_web = self._write(question, Findings(evidence=pages), budget)
+        if not from_web.cited:
+            return findings, draft, True
+        from_web.parts.insert(0, "The files do not answer this question. From the web:\n\n")
+        return findings.model_copy(update={"evidence": pages, "chain": []}), from_web, True
+
+    def _gone(self, store: FileStore, findings: Findings, position: int) -> tuple[dict[str, str | None], int]:
+        """Paths, by id, of named files deleted or hidden since the run pinned the index; and the log's position."""
+        if not self._collections.is_live(store.collection):
+            raise Canceled
+        entries = changes_after(self._table, store.collection, position)
+        named = _named_files(findings)
+        # Reprocessing and edits are in the log too, so the file's record decides.
+        changed = list({entry.change.file_id for entry in entries if entry.change.file_id in named})
+        gone = {
+            file_id: named[file_id] for file_id, file in zip(changed, store.by_ids(changed), strict=True) if not file
+        }
+        return gone, entries[-1].number if entries else position
+
+
+def _named_files(findings: Findings) -> dict[str, str | None]:
+    quoted = {quote.file_id: quote.path for quote in (*findings.evidence, *findings.chain) if quote.file_id}
+    return quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
+
+
+def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
+    evidence = [quote for quote in findings.evidence if quote.file_id not in gone]
+    paths = set(gone.values())
+    return findings.model_copy(
+        update={
+            "evidence": evidence,
+            "chain": [quote for quote in findings.chain if quote.file_id not in gone],
+            "steps": [
+                step.model_copy(
+                    update={
+                        "found": [path for path in step.found if path not in paths],
+                        "paths": {file_id: path for file_id, path in step.paths.items() if file_id not in gone},
+                    }
+                )
+                for step in findings.steps
+                if step.origin not in gone and gone.keys().isdisjoint(step.informed_by)
+            ],
+            "coverage": findings.coverage and findings.coverage.model_copy(update={"files_matched": len(evidence)}),
+        }
+    )
+
+
+def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
+    report = findings.model_dump(include={"steps": {"__all__": {"query", "found"}}, "coverage": True})
+    report |= {"writer": draft.writer, "warnings": list(dict.fromkeys([*findings.warnings, *draft.warnings]))}
+    result = render(draft.parts, findings.evidence, with_sources=request.return_sources)
+    if findings.coverage and request.return_sources:
+        result["more_matches"] = [quote.as_source() for quote in findings.evidence[MAX_SOURCES:]]
+    listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
+    files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited}
+    files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}
+    # A model's words may rest on any passage that it was shown.
+    files |= _named_files(findings).keys() if draft.writer == "model" else set()
+    return result | {"format": RESULT_FORMAT, "report": report, "files": sorted(filter(None, files))}

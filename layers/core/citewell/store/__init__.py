@@ -1,0 +1,1 @@
+"""The ports, and the records that every layer above stores in them."""

@@ -1,0 +1,1 @@
+"""Documents and quotes, and the sentences, words and names in them."""
