@@ -25,7 +25,7 @@ from citewell.aws.operations import DeployedStack
 ROOT = Path(__file__).resolve().parents[1]
 LOG = ROOT / "build" / "ministack.log"
 STACK = "citewell-dev"
-SUITES = [["tests/api"], ["-m", "stack", "tests/stack", "tests/ports"]]
+SUITES = [["tests/api"], ["-m", "stack", "tests/stack", "tests/store"]]
 
 
 def sealed_environment(url: str, scratch: str) -> dict[str, str]:

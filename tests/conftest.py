@@ -6,8 +6,12 @@ import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
+from citewell.models.catalog import Models
+from citewell.settings import ModelSettings, Settings
 from tests.model_endpoint import ModelEndpoint
+from tests.search.indexing import Index
 from tests.servers import Api, serving
+from tests.webhooks.receiver import Receiver
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -39,3 +43,24 @@ def serve(tmp_path):
 def endpoint():
     with ModelEndpoint() as endpoint:
         yield endpoint
+
+
+@pytest.fixture(scope="session")
+def models():
+    return Models(Settings(local_embedder="english", models=ModelSettings.model_construct()))
+
+
+@pytest.fixture
+def index(tmp_path, models):
+    return Index(tmp_path, models)
+
+
+@pytest.fixture(scope="module")
+def shared_index(tmp_path_factory, models):
+    return Index(tmp_path_factory.mktemp("index"), models)
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver

@@ -24,7 +24,7 @@ from citewell.research.modes.ultra.guided import extend
 from citewell.settings import ModelSettings, Settings
 from citewell.text.document import Document, Passage
 from citewell.work.budget import Budget, Canceled
-from tests.models.views import view_of
+from tests.research.views import view_of
 
 pytestmark = pytest.mark.real_model
 

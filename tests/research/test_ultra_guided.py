@@ -8,7 +8,7 @@ from citewell.research.modes.ultra.guided import MAX_ROUNDS, extend
 from citewell.settings import Settings
 from citewell.work.budget import Budget
 from tests.model_endpoint import Failure
-from tests.models.views import view_of
+from tests.research.views import view_of
 
 QUESTION = "Where does the owner of billing live?"
 TEXTS = {

@@ -9,7 +9,7 @@ from citewell.research.modes.recall.reading import combine, read_files
 from citewell.settings import Settings
 from citewell.work.budget import Budget
 from tests.model_endpoint import Failure
-from tests.models.views import view_of
+from tests.research.views import view_of
 
 FALL = "He fell from a ladder."
 TEXTS = {

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.webhooks.receiver import Receiver
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as receiver:
-        yield receiver
