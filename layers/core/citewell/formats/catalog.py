@@ -52,8 +52,8 @@ _CODE = (
 FORMATS: dict[str, Format] = {
     extension: Format(kind, content_type)
     for extensions, kind, content_type in [
-        ("txt text rst adoc org", "text", "text/plain"),
-        (f"log srt vtt {_CODE}", "code", "text/plain"),
+        ("txt text rst adoc org srt vtt", "text", "text/plain"),
+        (f"log {_CODE}", "code", "text/plain"),
         ("xml", "code", "application/xml"),
         ("md markdown mdx", "markdown", "text/markdown"),
         ("pdf", "pdf", "application/pdf"),

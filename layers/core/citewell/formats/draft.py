@@ -6,13 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from citewell.formats.catalog import require_within
-from citewell.formats.passages import Place, Section, label, split_passages
+from citewell.formats.passages import Headings, Place, Section, label, split_passages
 from citewell.text.document import Document
 
 ReadImage = Callable[[int, bytes], str]
 """Takes an image's number within its file and the image as PNG or JPEG, and returns the text that it shows."""
 ReadPicture = Callable[[Callable[[], bytes]], str]
 """The same for the next image, which is drawn only if it has not been read before."""
+
+ROW_LEVEL = 20
+"""The level of a table's section rows, below every heading."""
 
 _NOISE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ufffc\ufffe\uffff]")
 _LINE_END = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
@@ -44,7 +47,7 @@ class Draft:
         self._length = 0
         self._sections: list[Section] = []
         self._place = Place()
-        self._heading: str | None = None
+        self._above = Headings()
 
     def __len__(self) -> int:
         return self._length
@@ -52,22 +55,29 @@ class Draft:
     def turn_to(self, place: Place) -> None:
         """A heading runs on to the next page, but not to another slide, sheet or part."""
         if place.page is None:
-            self._heading = None
+            self._above = Headings()
         self._place = place
 
-    def heading(self, text: str, *, is_title: bool = False) -> None:
+    def heading(self, text: str, *, level: int = 1, is_title: bool = False) -> None:
+        """It ends the sections of its own level and deeper ones. A document's title may have level 0."""
         if text := one_line(text):
             self._headings += 1
             require_within("max_passages", self._headings)
-            self._heading = label(text)
+            self._above.enter(text, level)
             self._write(text, "\n\n", bare=True)
             if is_title and not self.title:
                 self.title = text
 
-    def paragraph(self, text: str, *, tight: bool = False, columns: str | None = None) -> None:
-        """A `tight` paragraph, such as a list's next item or a table's next row, follows with no blank line."""
+    def end_section(self, level: int) -> None:
+        self._above.leave(level)
+
+    def paragraph(self, text: str, *, tight: bool = False, columns: str | None = None, whole: bool = False) -> None:
+        """A `tight` paragraph, such as a list's next item or a table's next row, follows with no blank line.
+
+        A `whole` one stays in one passage if it can.
+        """
         if text := tidy(text):
-            self._write(text, "\n" if tight else "\n\n", columns=columns)
+            self._write(text, "\n" if tight else "\n\n", columns=columns, whole=whole)
 
     def paragraphs(self, text: str) -> None:
         """Plain text, in which blank lines part the paragraphs."""
@@ -86,7 +96,8 @@ class Draft:
             place = Place(passage.page, passage.slide, passage.sheet)
             heading.place = heading.place if index else place
             span = start + passage.start, start + passage.end
-            self._sections.append(Section(*span, heading.heading, place, passage.columns))
+            own = (*passage.parents, passage.heading) if passage.heading else ()
+            self._sections.append(Section(*span, heading.headings + own, place, passage.columns, whole=True))
         self.warnings += [f"Attachment {label(name)}: {warning}" for warning in document.warnings]
         self.turn_to(Place())
 
@@ -101,7 +112,9 @@ class Draft:
             warnings=list(dict.fromkeys(self.warnings)),
         )
 
-    def _write(self, text: str, gap: str, *, bare: bool = False, columns: str | None = None) -> None:
+    def _write(
+        self, text: str, gap: str, *, bare: bool = False, columns: str | None = None, whole: bool = False
+    ) -> None:
         if self._parts:
             self._parts.append(gap)
             self._length += len(gap)
@@ -110,7 +123,8 @@ class Draft:
         self._length += len(text)
         require_within("max_text_chars", self._length)
         last = self._sections[-1] if self._sections else None
-        if last and not bare and (last.place, last.heading, last.columns) == (self._place, self._heading, columns):
+        is_alike = last and (last.place, last.headings, last.columns) == (self._place, self._above.path, columns)
+        if last and is_alike and not (bare or whole or last.whole):
             last.end, last.bare = self._length, False
         else:
-            self._sections.append(Section(start, self._length, self._heading, self._place, columns, bare))
+            self._sections.append(Section(start, self._length, self._above.path, self._place, columns, bare, whole))

@@ -7,6 +7,7 @@ from itertools import chain, groupby, islice
 from typing import Any
 
 from citewell.formats.catalog import require_within
+from citewell.formats.chats import is_chat, write_chat
 from citewell.formats.draft import Draft
 from citewell.formats.passages import TARGET_CHARS
 
@@ -26,7 +27,15 @@ def read(text: str, draft: Draft) -> None:
             draft.warnings.append(f"Line {error.lineno} is not valid JSON, so part of the file was read as text.")
             _read_by_line(text[position:], draft)
             return
-        _write(value, draft)
+        _write_value(value, draft)
+
+
+def _write_value(value: Any, draft: Draft) -> None:
+    members = value if isinstance(value, dict) else {"": value}
+    chats = {key: member for key, member in members.items() if is_chat(member, key)}
+    _write({key: member for key, member in members.items() if key not in chats} if chats else value, draft)
+    for messages in chats.values():
+        write_chat(messages, draft)
 
 
 def _skip_space(text: str, position: int) -> int:

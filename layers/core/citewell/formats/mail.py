@@ -33,7 +33,7 @@ def read(data: bytes, draft: Draft) -> None:
 
 def _write_message(message: EmailMessage, draft: Draft, depth: int) -> None:
     require_within("max_attachment_depth", depth)
-    draft.heading(_header(message, "Subject"), is_title=True)
+    draft.heading(_header(message, "Subject"), level=0, is_title=True)
     fields = ((name, _header(message, name)) for name in ("From", "To", "Cc", "Date"))
     draft.paragraph("\n".join(f"{name}: {value}" for name, value in fields if value))
     attachments = []

@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from citewell.formats.catalog import LIMITS, require_within
-from citewell.formats.passages import Section, label
+from citewell.formats.passages import Headings, Section, label
 from citewell.formats.verbatim import Outline
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[ \t]*[\w#\"'-].*[:=])(.*\n){1,200}?(\1|\.\.\.)[ \t]*(\n|\Z)")
@@ -47,17 +47,18 @@ def markdown_outline(text: str) -> Outline:
     field = _TITLE_FIELD.search(text, 0, body)
     title = field[1].strip().strip("\"'") if field else ""
     sections = [Section(0, body, bare=True)]
-    heading = None
+    above = Headings()
     for tag, start, end, content in _landmarks(text, body):
-        sections.append(Section(sections[-1].end, start, heading))
+        sections.append(Section(sections[-1].end, start, above.path))
         if tag == "table":
-            sections.append(Section(start, end, heading, columns=content))
+            sections.append(Section(start, end, above.path, columns=content))
             continue
-        if not title and heading is None and (tag == "h1" or not text[body:start].strip()):
+        if not title and not above.path and (tag == "h1" or not text[body:start].strip()):
             title = content
-        heading = content or heading
-        sections.append(Section(start, end, heading, bare=True))
-    sections.append(Section(sections[-1].end, len(text), heading))
+        if content:
+            above.enter(content, int(tag[1]))
+        sections.append(Section(start, end, above.path, bare=True))
+    sections.append(Section(sections[-1].end, len(text), above.path))
     return Outline(title, sections)
 
 

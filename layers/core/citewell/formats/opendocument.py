@@ -38,7 +38,8 @@ def _write(parent: Element, draft: Draft, titles: set[str | None], marker: str =
         elif name in ("h", "p"):
             is_title = attribute(child, "style-name") in titles
             if name == "h" or is_title:
-                draft.heading(_text(child, asides=False), is_title=is_title or not len(draft))
+                level = 0 if is_title else int(attribute(child, "outline-level") or 1)
+                draft.heading(_text(child, asides=False), level=level, is_title=is_title or not len(draft))
             elif text := _text(child, asides=False).strip():
                 draft.paragraph(("" if index else marker) + text)
             for aside in _within(child, _ASIDES):

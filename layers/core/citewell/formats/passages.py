@@ -33,11 +33,32 @@ class Section:
 
     start: int
     end: int
-    heading: str | None = None
+    headings: tuple[str, ...] = ()
+    """Outermost first."""
     place: Place = Place()  # noqa: RUF009
     columns: str | None = None
     bare: bool = False
     """It has nothing but headings or front matter."""
+    whole: bool = False
+    """It is cut only if it is longer than a quote, as a question with its reply is."""
+
+
+class Headings:
+    """The headings that the text is under, as it is read from the top."""
+
+    def __init__(self) -> None:
+        self._levels: list[int] = []
+        self.path: tuple[str, ...] = ()
+
+    def enter(self, text: str, level: int) -> None:
+        self.leave(level)
+        self._levels.append(level)
+        self.path += (label(text),)
+
+    def leave(self, level: int) -> None:
+        """Ends the sections of that level and deeper ones."""
+        self._levels = [above for above in self._levels if above < level]
+        self.path = self.path[: len(self._levels)]
 
 
 def label(text: str) -> str:
@@ -49,8 +70,8 @@ def split_passages(text: str, sections: Iterable[Section]) -> list[Passage]:
     """Passages in order, covering every word of the sections. Line ends must be LF."""
     pieces: list[Section] = []
     for section in sections:
-        for start, end in _spans(text, section.start, section.end):
-            piece = Section(start, end, section.heading, section.place, section.columns, section.bare)
+        for start, end in _spans(text, section):
+            piece = Section(start, end, section.headings, section.place, section.columns, section.bare)
             if pieces and _belong_together(pieces[-1], piece, text):
                 _join(pieces[-1], piece)
             else:
@@ -60,7 +81,8 @@ def split_passages(text: str, sections: Iterable[Section]) -> list[Passage]:
         Passage(
             start=piece.start,
             end=piece.end,
-            heading=piece.heading,
+            heading=piece.headings[-1] if piece.headings else None,
+            parents=piece.headings[:-1],
             columns=piece.columns and piece.columns[:MAX_COLUMNS_CHARS],
             **piece.place._asdict(),
         )
@@ -68,9 +90,10 @@ def split_passages(text: str, sections: Iterable[Section]) -> list[Passage]:
     ]
 
 
-def _spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _spans(text: str, section: Section) -> Iterator[tuple[int, int]]:
     """The splitter gets a window at a time, which keeps time and memory in step with the text."""
-    if end - start <= WHOLE_CHARS:
+    start, end = section.start, section.end
+    if end - start <= (MAX_QUOTE_CHARS if section.whole else WHOLE_CHARS):
         stretch = text[start:end]
         if stretch.strip():
             yield end - len(stretch.lstrip()), start + len(stretch.rstrip())
@@ -90,9 +113,11 @@ def _belong_together(first: Section, second: Section, text: str) -> bool:
         return False
     if first.bare:
         return True
-    if _is_scrap(first, text) and size <= WHOLE_CHARS and not first.columns:
+    # A scrap must not land under its neighbour's heading. On a printed page, headings are only guesses.
+    leads_in = second.headings[: len(first.headings)] == first.headings or first.place.page is not None
+    if leads_in and _is_scrap(first, text) and size <= WHOLE_CHARS and not first.columns:
         return True
-    if second.bare or first.heading != second.heading:
+    if second.bare or first.headings != second.headings:
         return False
     if first.columns and second.columns and first.columns != second.columns:
         return False
@@ -102,11 +127,12 @@ def _belong_together(first: Section, second: Section, text: str) -> bool:
 
 def _is_scrap(piece: Section, text: str) -> bool:
     """A few words that are no sentence, such as "Status: draft". A sentence keeps its own heading, however short."""
-    return piece.end - piece.start - len(piece.heading or "") < _SCRAP_CHARS and text[piece.end - 1] not in ".!?。"
+    heading = piece.headings[-1] if piece.headings else ""
+    return piece.end - piece.start - len(heading) < _SCRAP_CHARS and text[piece.end - 1] not in ".!?。"
 
 
 def _join(first: Section, second: Section) -> None:
     first.end = second.end
-    first.heading = second.heading
+    first.headings = second.headings
     first.columns = first.columns or second.columns
     first.bare = second.bare

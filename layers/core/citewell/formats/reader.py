@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from itertools import count
 
@@ -12,7 +13,8 @@ from citewell.formats.delimited import looks_delimited, table_outline
 from citewell.formats.detection import binary_format, text_format
 from citewell.formats.draft import Draft, ReadImage
 from citewell.formats.encoding import decode
-from citewell.formats.verbatim import Outline, note_outline, plain_outline, read_verbatim
+from citewell.formats.notes import note_outline
+from citewell.formats.verbatim import Outline, plain_outline, read_verbatim
 from citewell.text.document import Document
 
 logger = logging.getLogger(__name__)
@@ -122,7 +124,7 @@ def _verbatim(text: str, extension: str) -> Document:
     elif kind == "csv" or (kind == "text" and looks_delimited(text)):
         outline = table_outline
     elif kind != "code":
-        outline = note_outline
+        outline = partial(note_outline, extension=extension)
     return read_verbatim(text, content_type if kind not in _FROM_BYTES else "text/plain", outline)
 
 

@@ -6,7 +6,7 @@ from itertools import islice, takewhile, zip_longest
 
 from citewell.formats import headers
 from citewell.formats.catalog import require_within
-from citewell.formats.draft import Draft, one_line
+from citewell.formats.draft import ROW_LEVEL, Draft, one_line
 from citewell.formats.headers import SAMPLE_ROWS, Row, filled
 
 _MAX_TITLE_CHARS = 100
@@ -26,6 +26,7 @@ def write_sheet(draft: Draft, cells: Iterable[Iterable[str]]) -> None:
     names: Row = []
     header: Row = []
     first = after_gap = True
+    has_sections = False
     while ahead:
         if after_gap and (index := _next_header(list(ahead), header, first)) is not None:
             *titles, header = (ahead.popleft() for _ in range(index + 1))
@@ -33,9 +34,12 @@ def write_sheet(draft: Draft, cells: Iterable[Iterable[str]]) -> None:
             names = headers.column_names(header, titles[-1] if titles else [])
             draft.paragraph(_plain(header))
             after_gap = False
+            has_sections = _opens_section(list(islice(filter(None, ahead), 2)), names)
         else:
             row = ahead.popleft()
-            if row and row != header:
+            if has_sections and _opens_section([row, next(filter(None, ahead), [])], names):
+                draft.heading(row[-1], level=ROW_LEVEL)
+            elif row and row != header:
                 draft.paragraph(_named(row, names), tight=True)
             after_gap = not row
         first = False
@@ -60,10 +64,22 @@ def write_table(
         names = headers.column_names(rows[index], rows[index - 1] if index else [])
     # With no sure header the rows stay as they are, and the first goes along with each passage in case it is one.
     columns = _plain(rows[0]) if len(rows) > 1 and not names else None
+    has_sections = index is not None and _opens_section(rows[index + 1 : index + 3], names)
     for number, row in enumerate(rows):
         is_body = index is None or number > index
-        draft.paragraph(_named(row, names) if is_body else _plain(row), tight=number > 0, columns=columns)
+        if is_body and has_sections and _opens_section(rows[number : number + 2], names):
+            draft.heading(row[-1], level=ROW_LEVEL)
+        else:
+            draft.paragraph(_named(row, names) if is_body else _plain(row), tight=number > 0, columns=columns)
+    draft.end_section(ROW_LEVEL)
     return names
+
+
+def _opens_section(rows: list[Row], names: Row) -> bool:
+    """A label alone at the left of a table, above a row with values."""
+    if len(rows) < 2 or filled(rows[0]) != 1 or filled(rows[1]) < 2 or any(names[: len(rows[0]) - 1]):
+        return False
+    return len(rows[0][-1]) <= _MAX_TITLE_CHARS and any(map(str.isalpha, rows[0][-1]))
 
 
 def _write_titles(draft: Draft, rows: list[Row]) -> None:

@@ -10,8 +10,6 @@ from typing import NamedTuple
 from citewell.formats.passages import Section, label, split_passages
 from citewell.text.document import MAX_QUOTE_CHARS, Document, Passage
 
-_TITLE_LINE = re.compile(r"\s{0,20}(?:[=#]+\s)?(\w[^\n\t]{0,100}(?<![.,:;。\s])) *\n(?:[=~-]{3,} *\n| *\n)\s{0,20}\S")
-
 
 class Outline(NamedTuple):
     title: str
@@ -20,12 +18,6 @@ class Outline(NamedTuple):
 
 def plain_outline(text: str) -> Outline:
     return Outline("", [Section(0, len(text))])
-
-
-def note_outline(text: str) -> Outline:
-    """A short first line that stands alone, and is no sentence or greeting, is the title."""
-    line = _TITLE_LINE.match(text)
-    return Outline(line[1] if line else "", [Section(0, len(text))])
 
 
 def read_verbatim(text: str, content_type: str, outline: Callable[[str], Outline]) -> Document:

@@ -70,7 +70,7 @@ class _Writer:
             return node.is_element_node
         self._flush()
         if tag in _HEADINGS:
-            self._draft.heading(_text(node).rstrip("¶ \n"), is_title=tag == "h1")
+            self._draft.heading(_text(node).rstrip("¶ \n"), level=int(tag[1]), is_title=tag == "h1")
         elif tag == "pre":
             self._draft.paragraph(_text(node, keep_space=True))
         elif tag == "table" and _holds_data(node):

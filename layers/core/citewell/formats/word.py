@@ -71,7 +71,7 @@ class _Writer:
         marker = self._styles.marker(paragraph) if text else ""
         level = self._styles.heading_level(paragraph)
         if level is not None and len(text) < 300:
-            self._draft.heading(marker + text, is_title=level == 0 or not len(self._draft))
+            self._draft.heading(marker + text, level=level, is_title=level == 0 or not len(self._draft))
         else:
             self._draft.paragraph(marker + text, tight=self._in_list and bool(marker))
         self._in_list = bool(marker) and level is None

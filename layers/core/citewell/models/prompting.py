@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from citewell.text.evidence import Evidence
+from citewell.text.speech import as_speech
 
 _BYTES_PER_TOKEN = 3
 _FENCE_OR_CONTROL_TOKEN = re.compile(r"<(?=\s*/?\s*(?:source|question|passage|searched)\b|\|)", re.IGNORECASE)
@@ -40,11 +41,11 @@ def with_context(passage: Evidence) -> str:
         "File": passage.path,
         "Web page": passage.url,
         "Title": passage.title,
-        "Section": passage.heading,
+        "Section": passage.section,
         "Sheet": passage.sheet,
         "Columns": passage.columns,
     }
-    return "".join(f"{name}: {value}\n" for name, value in context.items() if value) + "\n" + passage.text
+    return "".join(f"{name}: {value}\n" for name, value in context.items() if value) + "\n" + as_speech(passage.text)
 
 
 def batches(items: Iterable[T], cost: Callable[[T], int], room: int, most: int) -> Iterator[list[T]]:

@@ -69,8 +69,7 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
                 vectors.write(file.vectors)
                 name = file.attributes.path.rpartition(".")[0] or file.attributes.path
                 for passage in map(StoredPassage, file.passages, file.texts, file.mentions):
-                    labels = (name, file.title, passage.place.sheet, passage.place.heading, passage.place.columns)
-                    add_keywords(len(offsets) - 1, in_context(passage.text, *labels))
+                    add_keywords(len(offsets) - 1, in_context(passage.text, name, file.title, *passage.place.labels))
                     offsets.append(offsets[-1] + lines.write(_LINE.dump_json(passage, exclude_defaults=True) + b"\n"))
         (folder / "offsets.bin").write_bytes(np.array(offsets, "<i8").tobytes())
         (folder / "manifest.json").write_bytes(

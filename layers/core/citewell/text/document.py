@@ -11,6 +11,9 @@ class Passage(BaseModel, frozen=True):
     start: int
     end: int
     heading: str | None = None
+    """The nearest one, or the section row that a table's rows stand under."""
+    parents: tuple[str, ...] = ()
+    """The headings above `heading`, outermost first. Passages that an earlier reader cut have none."""
     page: int | None = None
     slide: int | None = None
     sheet: str | None = None
@@ -20,6 +23,11 @@ class Passage(BaseModel, frozen=True):
     """The injection scan objected, so the passage stays out of prompts."""
     imported: bool = False
     """It is not from the original, but describes an image in it. See `stored_text.py`."""
+
+    @property
+    def labels(self) -> tuple[str | None, ...]:
+        """What stands above it in the file, outermost first."""
+        return self.sheet, *self.parents, self.heading, self.columns
 
 
 class Document(BaseModel, frozen=True):

@@ -4,11 +4,13 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from citewell.text.speech import as_speech
+
 
 def in_context(text: str, *labels: str | None) -> str:
-    """The text under its title, heading and column names, leaving out those that it opens with."""
+    """The text under its title, headings and column names, leaving out those that it opens with. Cues become speech."""
     opening = [line.strip("# \t") for line in text[:500].splitlines()[:4]]
-    return "\n".join([*(label for label in dict.fromkeys(labels) if label and label not in opening), text])
+    return "\n".join([*(label for label in dict.fromkeys(labels) if label and label not in opening), as_speech(text)])
 
 
 class Evidence(BaseModel, frozen=True):
@@ -23,6 +25,8 @@ class Evidence(BaseModel, frozen=True):
     url: str | None = None
     title: str = ""
     heading: str | None = None
+    parents: tuple[str, ...] = ()
+    """The headings above `heading`, outermost first."""
     page: int | None = None
     slide: int | None = None
     sheet: str | None = None
@@ -39,8 +43,13 @@ class Evidence(BaseModel, frozen=True):
         return self.file_id or self.url or ""
 
     @property
+    def section(self) -> str:
+        """Such as "Business > Limits". The file's title is no part of it, unless it is the only heading."""
+        return " > ".join([*(parent for parent in self.parents if parent != self.title), self.heading or ""])
+
+    @property
     def in_context(self) -> str:
-        return in_context(self.text, self.title, self.sheet, self.heading, self.columns)
+        return in_context(self.text, self.title, self.sheet, *self.parents, self.heading, self.columns)
 
     def narrow(self, start: int, end: int) -> Self:
         """The part `text[start:end]`, with offsets to match."""

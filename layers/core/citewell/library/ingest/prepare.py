@@ -21,7 +21,7 @@ def prepare(documents: Sequence[Document], models: Models, budget: Budget) -> li
         texts = []
         for document, passage in passages[start : start + _PASSAGES_AT_ONCE]:
             text = document.text[passage.start : passage.end]
-            texts.append(in_context(text, document.title, passage.sheet, passage.heading, passage.columns))
+            texts.append(in_context(text, document.title, *passage.labels))
             mentions.append(mentions_in(text))
         rows += (row.tobytes() for row in quantize(models.embedder.embed(texts, budget)))
 
