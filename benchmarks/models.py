@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Padding, Tokenizer, Truncation
 
-from citewell.models.catalog import RERANKER, Models
+from citewell.models.catalog import Models
 from citewell.models.conversion import convert
+from citewell.models.download import RERANKER
 from citewell.settings import Settings
 from citewell.work.budget import Budget
 from tests.quality import public_sets

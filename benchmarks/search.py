@@ -20,7 +20,7 @@ import tantivy
 
 from benchmarks.harness import Memory, medians, ms, row
 from citewell.models.catalog import Models
-from citewell.search.ranking import top_rows
+from citewell.search.ranking import search, top_rows
 from citewell.search.snapshot import IndexedFile
 from citewell.search.vectors import quantize
 from citewell.settings import Settings
@@ -65,7 +65,7 @@ def segment(index, texts, vectors):
 
 def citewell(index, ref):
     def search(query, filtered):
-        return index.view(ref, filter=FILTER if filtered else None).search(query, 10, rerank=False, budget=Budget())
+        return search(index.view(ref, filter=FILTER if filtered else None), query, 10, rerank=False, budget=Budget())
 
     def nearest(vector, filtered):
         return top_rows(index.view(ref, filter=FILTER if filtered else None).similarities(vector), 10)
@@ -124,7 +124,7 @@ def resident_mb(folder, ref, queries):
     """The peak of a fresh process that loads both models and the index, and serves queries. Linux only."""
     index = Index(folder, Models(Settings()))
     for number, query in enumerate(queries):
-        index.view(ref).search(query, 10, rerank=number < 3, budget=Budget())
+        search(index.view(ref), query, 10, rerank=number < 3, budget=Budget())
     return Memory(os.getpid()).peak()
 
 
@@ -151,11 +151,11 @@ def main():
 
         print("| Engine | Filter | Median | Times Citewell's | Recall@10 |\n|---|---|---|---|---|")
         asked = list(map(embed, queries))
-        for engine, (search, nearest) in engines():
+        for engine, (hybrid, nearest) in engines():
             for filtered in (False, True):
                 # Each engine runs alone. Taking turns, one's busy threads could slow the other's next query.
                 (own,), (taken,) = (
-                    medians(partial(each, filtered=filtered), over=queries) for each in (ours[0], search)
+                    medians(partial(each, filtered=filtered), over=queries) for each in (ours[0], hybrid)
                 )
                 recall = np.mean([len({*nearest(v, filtered)} & {*exact[1](v, filtered)}) * 10 for v in asked])
                 row(engine, "a tenth" if filtered else "none", ms(taken), f"{taken / own:.2f}", f"{recall:.0f}")

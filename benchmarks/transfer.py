@@ -16,7 +16,7 @@ from zipfile import ZIP_STORED, ZipFile
 
 from benchmarks.harness import Memory, corpus, heading, questions, row, timed
 from citewell.clock import new_id
-from citewell.models.catalog import LOCAL_DIMENSION, LOCAL_EMBEDDERS
+from citewell.models.download import LOCAL_DIMENSION, LOCAL_EMBEDDERS
 from citewell.text.document import Passage
 from citewell.text.mentions import mentions_in
 from citewell.transfer.layout import CollectionRow, Content, FileRow

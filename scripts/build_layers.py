@@ -11,8 +11,7 @@ from pathlib import Path
 import yaml
 
 from citewell.aws.home import MODELS_PACKAGE
-from citewell.models.catalog import LOCAL_EMBEDDERS, RERANKER
-from citewell.models.download import fetch
+from citewell.models.download import LOCAL_EMBEDDERS, RERANKER, fetch
 from citewell.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]

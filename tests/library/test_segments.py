@@ -7,6 +7,7 @@ from citewell.research.modes.recall import explore as recall
 from citewell.research.modes.standard import explore as standard
 from citewell.research.modes.ultra import explore as ultra
 from citewell.search import segment
+from citewell.search.ranking import search
 from citewell.search.snapshot import DamagedSegment
 from citewell.work.budget import Budget
 from tests.search.indexing import Index, paths, with_attributes
@@ -18,7 +19,7 @@ FILES = {
 
 
 def best(view):
-    return paths(view.search("leaking pump", 1, rerank=False, budget=Budget()))
+    return paths(search(view, "leaking pump", 1, rerank=False, budget=Budget()))
 
 
 def restarted(index, **options):

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from citewell.errors import Unavailable
-from citewell.models.catalog import LOCAL_EMBEDDERS, RERANKER
-from citewell.models.download import GRAPH, TOKENIZER, fetch, fetch_all
+from citewell.models.download import GRAPH, LOCAL_EMBEDDERS, RERANKER, TOKENIZER, fetch, fetch_all
 from citewell.models.embedder import LocalEmbedder
 from citewell.models.reranker import Reranker
 from citewell.work.budget import Budget

@@ -21,6 +21,7 @@ from citewell.research.answers.findings import NOT_FOUND, Findings
 from citewell.research.answers.model import write
 from citewell.research.modes.recall.reading import read_files
 from citewell.research.modes.ultra.guided import extend
+from citewell.search.ranking import search
 from citewell.settings import ModelSettings, Settings
 from citewell.text.document import Document, Passage
 from citewell.work.budget import Budget, Canceled
@@ -106,7 +107,7 @@ def test_a_cancel_frees_the_servers_only_slot(url, models):
 
 def test_embeddings_have_unit_length_and_serve_a_search(models, view):
     np.testing.assert_allclose(np.linalg.norm(models.embedder.embed(["a", "b c"], Budget()), axis=1), 1, rtol=1e-5)
-    assert view.search(QUESTION, 1, rerank=False, budget=Budget())[0].file_id == "billing"
+    assert search(view, QUESTION, 1, rerank=False, budget=Budget())[0].file_id == "billing"
     assert view.warnings == []
 
 

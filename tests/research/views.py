@@ -5,7 +5,8 @@ import re
 from citewell.library.index.segments import Segments
 from citewell.library.ingest.prepare import prepare
 from citewell.local.blobs import FolderBlobs
-from citewell.search.snapshot import FileAttributes, IndexedFile, Scope, Snapshot
+from citewell.search.filters import FileAttributes
+from citewell.search.snapshot import IndexedFile, Scope, Snapshot
 from citewell.text.document import Document, Passage
 from citewell.work.budget import Budget
 

@@ -6,7 +6,8 @@ from citewell.formats.reader import read_document
 from citewell.library.index.segments import Segments
 from citewell.library.ingest.prepare import prepare
 from citewell.local.blobs import FolderBlobs
-from citewell.search.snapshot import FileAttributes, IndexedFile, Scope, Snapshot
+from citewell.search.filters import FileAttributes
+from citewell.search.snapshot import IndexedFile, Scope, Snapshot
 from citewell.work.budget import Budget
 
 

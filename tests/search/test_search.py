@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from citewell.search.ranking import top_rows
+from citewell.search.ranking import search, top_rows
 from citewell.work.budget import Budget, Canceled
 from tests.model_endpoint import Failure, ModelEndpoint
 from tests.quality.reports import reports
@@ -59,11 +59,11 @@ def view(shared_index):
     ],
 )
 def test_the_right_file_comes_first(view, query, path, rerank):
-    assert view.search(query, 3, rerank=rerank, budget=Budget())[0].path == path
+    assert search(view, query, 3, rerank=rerank, budget=Budget())[0].path == path
 
 
 def test_a_passage_is_found_by_its_files_title_and_quoted_without_it(view):
-    best = view.search("quillfeather rollback", 1, rerank=False, budget=Budget())[0]
+    best = search(view, "quillfeather rollback", 1, rerank=False, budget=Budget())[0]
     assert best.text == "## Rollback\n\nRun the undo script."
 
 
@@ -72,7 +72,7 @@ def test_a_passage_is_found_by_its_files_title_and_quoted_without_it(view):
     ['text:gateway AND "', "row:[0 TO 9]", "*", "((", "-gateway", "\\", "the of", "🙂", "ǂ", "x" * 8000, "a " * 4000],
 )
 def test_query_text_is_never_syntax(view, query):
-    scores = [hit.score for hit in view.search(query, 5, rerank=False, budget=Budget())]
+    scores = [hit.score for hit in search(view, query, 5, rerank=False, budget=Budget())]
     assert len(scores) == 5
     assert scores == sorted(scores, reverse=True)
     assert 0 <= scores[-1] <= scores[0] <= 1
@@ -88,7 +88,7 @@ def test_one_segment_and_fifty_rank_alike(index):
     one = index.view(index.write(files))
     fifty = index.view(*(index.write(files[start * 155 // 50 : (start + 1) * 155 // 50]) for start in range(50)))
     for query in ("ran out of memory", "billing certificate expired", "gauges", "java.lang.OutOfMemoryError"):
-        expected, found = (view.search(query, 20, rerank=False, budget=Budget()) for view in (one, fifty))
+        expected, found = (search(view, query, 20, rerank=False, budget=Budget()) for view in (one, fifty))
         assert [hit.path for hit in found] == [hit.path for hit in expected]
         assert [hit.score for hit in found] == pytest.approx([hit.score for hit in expected], abs=1e-4)
 
@@ -96,8 +96,8 @@ def test_one_segment_and_fifty_rank_alike(index):
 def test_vectors_of_another_model_are_never_compared(index):
     files = index.prepared({"/car.md": FILES["/car.md"], "/pool42.md": FILES["/pool42.md"]})
     view = index.view(index.write(files[:1], embedder="older-model"), index.write(files[1:]))
-    assert "/car.md" not in paths(view.search("vehicle trouble", 5, rerank=False, budget=Budget()))
-    assert paths(view.search("flat battery", 5, rerank=False, budget=Budget()))[0] == "/car.md"
+    assert "/car.md" not in paths(search(view, "vehicle trouble", 5, rerank=False, budget=Budget()))
+    assert paths(search(view, "flat battery", 5, rerank=False, budget=Budget()))[0] == "/car.md"
     assert "keyword only" in view.warnings[0]
 
 
@@ -107,13 +107,13 @@ def test_search_goes_on_by_keyword_and_says_so_when_the_embedding_endpoint_refus
             {path: FILES[path] for path in ("/car.md", "/sum.md")}
         )
         endpoint.script(Failure(401), route="embeddings")
-        assert paths(view.search("flat battery", 5, rerank=False, budget=Budget())) == ["/car.md"]
+        assert paths(search(view, "flat battery", 5, rerank=False, budget=Budget())) == ["/car.md"]
     assert "keyword only" in view.warnings[0]
 
 
 def test_a_canceled_search_stops(view):
     with pytest.raises(Canceled):
-        view.search("gateway", 5, rerank=True, budget=Budget(canceled=lambda: True))
+        search(view, "gateway", 5, rerank=True, budget=Budget(canceled=lambda: True))
 
 
 @pytest.mark.parametrize("hidden", [0, 0.9, 0.999, 1])

@@ -11,6 +11,7 @@ from citewell.research.modes.recall import explore as recall
 from citewell.research.modes.standard import explore as standard
 from citewell.research.modes.ultra import explore as ultra
 from citewell.search.filters import matcher, validate_filter
+from citewell.search.ranking import search
 from citewell.search.snapshot import Change, Scope
 from citewell.work.budget import Budget
 from tests.quality import office
@@ -120,7 +121,7 @@ def test_a_scope_sees_what_a_plain_evaluator_says(shared_index, library, filter,
         validate_filter(filter)
     view = shared_index.view(*refs, changes=changes, filter=filter, principals=principals)
     assert {file.id: file for file in view.files()} == {file_id: current[file_id] for file_id in expected}
-    assert {hit.file_id for hit in view.search("pump", 50, rerank=False, budget=Budget())} == expected
+    assert {hit.file_id for hit in search(view, "pump", 50, rerank=False, budget=Budget())} == expected
     assert {file.id for file in files if view.passages(file.id)} == expected
 
 
@@ -140,7 +141,7 @@ def crowd(shared_index):
 @pytest.mark.parametrize(("principal", "found"), [("guest", ["/b"]), ("team", ["/b", "/c"])])
 def test_one_visible_file_among_ten_thousand_better_ones_is_found(shared_index, crowd, segment, principal, found):
     view = shared_index.view(crowd[segment], principals=[principal])
-    assert paths(view.search("pump leak", 10, rerank=False, budget=Budget())) == found
+    assert paths(search(view, "pump leak", 10, rerank=False, budget=Budget())) == found
 
 
 @pytest.mark.parametrize("mode", [standard, ultra, recall])

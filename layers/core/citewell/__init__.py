@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from citewell.store.release import VERSION
+
 if TYPE_CHECKING:
     from citewell.client.citations import answer_parts, render_citations
     from citewell.client.client import Client
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
         Unavailable,
     )
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "CitewellError",
     "Client",

@@ -1,15 +1,13 @@
 """An API key, and what it allows."""
 
 import time
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from citewell.clock import iso
 from citewell.errors import Forbidden, InvalidRequest
-from citewell.search.snapshot import EVERYONE, Audience
 from citewell.shapes.admin import Permission
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Audience, Collection
 from citewell.store.ports import Key
 from citewell.store.records import Record
 
@@ -74,11 +72,10 @@ class ApiKey(Record, frozen=True):
             raise InvalidRequest("allowed_collections needs collection_scope `restricted`.")
         return self
 
-    def as_json(self, last_used_at: str | None) -> dict[str, Any]:
-        restricted = self.collection_scope == "restricted"
-        return self.model_dump(exclude={"sha256", *Record.model_fields}) | {
-            "status": "active" if self.is_active else "revoked",
-            "created_at": iso(self.created_at),
-            "last_used_at": last_used_at,
-            "allowed_collection_names": self.allowed_collections if restricted else None,
-        }
+    @property
+    def status(self) -> str:
+        return "active" if self.is_active else "revoked"
+
+    @property
+    def allowed_collection_names(self) -> list[str] | None:
+        return self.allowed_collections if self.collection_scope == "restricted" else None

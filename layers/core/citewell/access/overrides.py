@@ -4,8 +4,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from citewell.errors import InvalidRequest
-from citewell.models.catalog import LOCAL_DIMENSION, Models
+from citewell.models.catalog import Models
+from citewell.models.download import LOCAL_DIMENSION
 from citewell.settings import Role, Settings
+from citewell.shapes.admin import Configuration
 from citewell.store.ports import Key, Table
 from citewell.store.records import Record, retrying
 
@@ -47,19 +49,9 @@ def _without_secrets(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def configuration(table: Table, models: Models) -> dict[str, Any]:
+def configuration(table: Table, models: Models) -> Configuration:
     settings = models.settings.models
-    shown = settings.model_dump(
-        include={
-            "extraction_max_context",
-            "relationship_max_context",
-            "concurrent_relations",
-            "parallel_relationship_batches",
-            "vision_max_concurrent",
-            "embedding_send_dimensions",
-            "enable_ingestion_injection_scan",
-        }
-    )
+    shown: dict[str, Any] = {}
     roles: tuple[Role, ...] = ("openai", "extraction", "relationship", "vision", "embedding")
     for role in roles:
         endpoint = settings.endpoint(role)
@@ -69,4 +61,6 @@ def configuration(table: Table, models: Models) -> dict[str, Any]:
     shown["embedding_model"] = settings.embedding_model or models.embedder_name
     shown["embedding_dimension"] = (settings.embedding_dimension or 0) if settings.embedding_model else LOCAL_DIMENSION
     overrides = read_overrides(table, models.settings)
-    return shown | overrides.model_dump(include={"prompt_guard", "ingestion_injection_scan"})
+    return Configuration.of(
+        settings, **shown, **overrides.model_dump(include={"prompt_guard", "ingestion_injection_scan"})
+    )

@@ -6,11 +6,12 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from citewell.access.key import ApiKey
 from citewell.clock import iso_or_none
 from citewell.errors import RateLimited
+from citewell.shapes.admin import KeyStats, Overview, UsageDay
 from citewell.store.ports import ABSENT, Add, Delete, Item, Key, Put, Table, Write
 from citewell.store.records import retrying, scan
 
@@ -41,7 +42,7 @@ class Counts(NamedTuple):
     shards: list[Item]
     credits: int
 
-    def stats(self) -> dict[str, Any]:
+    def stats(self) -> KeyStats:
         """A week is the last 7 UTC days and a month the last 30, today included."""
         shards = self.shards
         failed = [shard for shard in shards if "last_error_at" in shard]
@@ -56,25 +57,25 @@ class Counts(NamedTuple):
             first = _days(days)[0]
             return sum(shard["requests"] for shard in shards if shard["sk"] >= first)
 
-        return {
-            "total_requests": sum(shard["requests"] for shard in shards),
-            "requests_today": requests_in(1),
-            "requests_this_week": requests_in(7),
-            "requests_this_month": requests_in(30),
-            "error_count": sum(shard["errors"] for shard in shards),
-            "last_error_at": iso_or_none(last_error.get("last_error_at")),
-            "last_error_message": last_error.get("last_error_message"),
-            "endpoint_breakdown": dict(breakdown),
-            "credits": self.credits,
-        }
+        return KeyStats(
+            total_requests=sum(shard["requests"] for shard in shards),
+            requests_today=requests_in(1),
+            requests_this_week=requests_in(7),
+            requests_this_month=requests_in(30),
+            error_count=sum(shard["errors"] for shard in shards),
+            last_error_at=last_error.get("last_error_at"),
+            last_error_message=last_error.get("last_error_message"),
+            endpoint_breakdown=breakdown,
+            credits=self.credits,
+        )
 
-    def history(self, days: int) -> list[dict[str, Any]]:
+    def history(self, days: int) -> list[UsageDay]:
         requests: Counter[str] = Counter()
         errors: Counter[str] = Counter()
         for shard in self.shards:
             requests[shard["sk"][:10]] += shard["requests"]
             errors[shard["sk"][:10]] += shard["errors"]
-        return [{"date": date, "requests": requests[date], "errors": errors[date]} for date in _days(days)]
+        return [UsageDay(date=date, requests=requests[date], errors=errors[date]) for date in _days(days)]
 
 
 class Usage:
@@ -122,24 +123,22 @@ class Usage:
             credits += sum(item["credits"] for item in scan(self._table, f"credits#{key_id}"))
         return Counts(shards, credits)
 
-    def overview(self, keys: Sequence[ApiKey], unlisted_ids: Sequence[str]) -> dict[str, Any]:
+    def overview(self, keys: Sequence[ApiKey], unlisted_ids: Sequence[str]) -> Overview:
         counts = self.of([*(key.id for key in keys), *unlisted_ids])
         stats = counts.stats()
         requests: Counter[str] = Counter()
         for shard in counts.shards:
             requests[shard["pk"].removeprefix("usage#")] += shard["requests"]
         busiest = max(keys, key=lambda key: requests[key.id], default=None)
-        totals = {
-            "total_requests_all_time": "total_requests",
-            "total_requests_today": "requests_today",
-            "total_requests_this_week": "requests_this_week",
-            "total_requests_this_month": "requests_this_month",
-            "total_errors": "error_count",
-            "total_credits": "credits",
-            "endpoint_breakdown": "endpoint_breakdown",
-        }
-        return {name: stats[field] for name, field in totals.items()} | {
-            "total_keys": len(keys),
-            "active_keys": sum(key.is_active for key in keys),
-            "most_active_key": busiest.name if busiest and requests[busiest.id] else None,
-        }
+        return Overview.of(
+            stats,
+            total_requests_all_time=stats.total_requests,
+            total_requests_today=stats.requests_today,
+            total_requests_this_week=stats.requests_this_week,
+            total_requests_this_month=stats.requests_this_month,
+            total_errors=stats.error_count,
+            total_credits=stats.credits,
+            total_keys=len(keys),
+            active_keys=sum(key.is_active for key in keys),
+            most_active_key=busiest.name if busiest and requests[busiest.id] else None,
+        )

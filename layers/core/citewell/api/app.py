@@ -7,11 +7,11 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from citewell import __version__
 from citewell.api.failures import on_error
 from citewell.api.gate import Gate
 from citewell.app.services import Services
 from citewell.errors import CitewellError
+from citewell.store.release import VERSION
 
 GROUPS = {
     "research": ("research",),
@@ -22,7 +22,7 @@ GROUPS = {
 
 
 def routes_of(groups: Iterable[str] = GROUPS) -> FastAPI:
-    app = FastAPI(title="Citewell", version=__version__, openapi_url=None, redirect_slashes=False)
+    app = FastAPI(title="Citewell", version=VERSION, openapi_url=None, redirect_slashes=False)
     for module in (module for group in groups for module in GROUPS[group]):
         app.include_router(import_module(f"citewell.api.{module}").router)
     return app
@@ -33,5 +33,5 @@ def create_app(services: Services, groups: Iterable[str] = GROUPS) -> FastAPI:
     app.state.services = services
     for kind in (CitewellError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, on_error)
-    app.add_middleware(Gate, services)
+    app.add_middleware(Gate, services.settings, services.keys, services.usage)
     return app

@@ -78,6 +78,11 @@ class _Undecoded(Request):
 class _Route(APIRoute):
     """FastAPI decodes a body before it runs a route's checks. Handing it the bytes leaves that to `Body`."""
 
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        # A field that a reply does not set stays absent.
+        options["response_model_exclude_unset"] = True
+        super().__init__(*arguments, **options)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
+from citewell.api import given
 from citewell.api.bodies import new_router
-from citewell.api.dependencies import App
 from citewell.errors import NotFound
 from citewell.store.ports import Blobs
 
@@ -42,14 +42,14 @@ async def to_console() -> Response:
 
 
 @router.get("/{name:path}")
-def get_console_file(name: str, request: Request, app: App) -> Response:
+def get_console_file(name: str, request: Request, blobs: given.Blobs) -> Response:
     if (path := _files().get(name or "index.html")) is None:
         raise NotFound("The console has no such file.")
     content = path.read_bytes()
     tag = f'"{hashlib.sha256(content).hexdigest()[:20]}"'
     headers = {"ETag": tag, "Cache-Control": "no-cache", "Referrer-Policy": "no-referrer"}
     if path.suffix in (".html", ".svg"):
-        headers["Content-Security-Policy"] = content_policy(app.ports.blobs)
+        headers["Content-Security-Policy"] = content_policy(blobs)
     if tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     return Response(content, media_type=_MEDIA_TYPES[path.suffix], headers=headers)

@@ -7,11 +7,12 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from fastapi import Depends, Query, Request
 
 from citewell.access.key import ApiKey
+from citewell.api import given
 from citewell.api.bodies import parse_json
-from citewell.app.services import Services
 from citewell.library.files.collections import no_such_collection
 from citewell.library.files.store import FileStore
 from citewell.research.runs.query import require_privileges
+from citewell.shapes import Page
 from citewell.shapes.admin import Permission
 from citewell.store.collection import Collection
 from citewell.store.records import Listing
@@ -19,14 +20,10 @@ from citewell.store.records import Listing
 COLLECTION = "/namespaces/{namespace}/collections/{collection}"
 
 T = TypeVar("T")
+Shown = TypeVar("Shown")
 
 
-async def _services(request: Request) -> Services:
-    services: Services = request.app.state.services
-    return services
-
-
-def _key_with(permission: Permission) -> Callable[[Request], Coroutine[Any, Any, ApiKey]]:
+def key_with(permission: Permission) -> Callable[[Request], Coroutine[Any, Any, ApiKey]]:
     async def permitted(request: Request) -> ApiKey:
         key: ApiKey = request.state.key
         key.require(permission)
@@ -35,10 +32,9 @@ def _key_with(permission: Permission) -> Callable[[Request], Coroutine[Any, Any,
     return permitted
 
 
-App = Annotated[Services, Depends(_services)]
-Reader = Annotated[ApiKey, Depends(_key_with("read"))]
-Manager = Annotated[ApiKey, Depends(_key_with("manage"))]
-Admin = Annotated[ApiKey, Depends(_key_with("admin"))]
+Reader = Annotated[ApiKey, Depends(key_with("read"))]
+Manager = Annotated[ApiKey, Depends(key_with("manage"))]
+Admin = Annotated[ApiKey, Depends(key_with("admin"))]
 
 
 async def _json_body(request: Request, key: Reader) -> dict[str, Any]:
@@ -63,16 +59,16 @@ def within_reach(key: ApiKey, namespace: str, collection: str) -> str:
     return full_name
 
 
-def readable(namespace: str, collection: str, key: Reader, app: App) -> Collection:
-    return app.collections.get(within_reach(key, namespace, collection))
+def readable(namespace: str, collection: str, key: Reader, collections: given.Collections) -> Collection:
+    return collections.get(within_reach(key, namespace, collection))
 
 
-def _queried(namespace: str, collection: str, key: Reader, _: QueryJson, app: App) -> Collection:
-    return readable(namespace, collection, key, app)
+def _queried(namespace: str, collection: str, key: Reader, _: QueryJson, collections: given.Collections) -> Collection:
+    return readable(namespace, collection, key, collections)
 
 
-def _writable(namespace: str, collection: str, key: Manager, app: App) -> Collection:
-    return app.collections.get(within_reach(key, namespace, collection), writing=True)
+def _writable(namespace: str, collection: str, key: Manager, collections: given.Collections) -> Collection:
+    return collections.get(within_reach(key, namespace, collection), writing=True)
 
 
 Readable = Annotated[Collection, Depends(readable)]
@@ -99,12 +95,12 @@ Audience = Annotated[list[str] | None, Depends(_audience)]
 """Whose files a route may reveal. `None` is everyone's."""
 
 
-async def _readable_files(app: App, audience: Audience, collection: Readable) -> FileStore:
-    return app.files(collection, audience)
+async def _readable_files(table: given.Table, audience: Audience, collection: Readable) -> FileStore:
+    return FileStore(table, collection, audience)
 
 
-async def _writable_files(app: App, key: Manager, collection: Writable) -> FileStore:
-    return app.files(collection, key.audience_in(collection))
+async def _writable_files(table: given.Table, key: Manager, collection: Writable) -> FileStore:
+    return FileStore(table, collection, key.audience_in(collection))
 
 
 ReadableFiles = Annotated[FileStore, Depends(_readable_files)]
@@ -123,5 +119,5 @@ async def _page(limit: Annotated[int, Query(ge=1, le=1000)] = 100, cursor: str |
 Paging = Annotated[PageRequest, Depends(_page)]
 
 
-def page_json(listing: Listing[T], show: Callable[[T], Any]) -> dict[str, Any]:
-    return {"items": [show(item) for item in listing.items], "next_cursor": listing.next_cursor}
+def page_of(listing: Listing[T], show: Callable[[T], Shown]) -> Page[Shown]:
+    return Page(items=[show(item) for item in listing.items], next_cursor=listing.next_cursor)

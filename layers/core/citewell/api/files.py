@@ -11,18 +11,18 @@ from pydantic import Field, ValidationError
 from starlette.datastructures import UploadFile
 
 from citewell import shapes
+from citewell.api import given
 from citewell.api.bodies import Body, multipart, new_router, parse_json
 from citewell.api.dependencies import (
     COLLECTION,
-    App,
     Manager,
     Paging,
     ReadableFiles,
     Writable,
     WritableFiles,
-    page_json,
+    page_of,
 )
-from citewell.api.replies import attachment, download, gives, gives_bytes
+from citewell.api.replies import attachment, download, gives_bytes
 from citewell.errors import Conflict, InvalidRequest, NotFound
 from citewell.library.files.file import (
     MAX_BATCH_FILES,
@@ -34,8 +34,9 @@ from citewell.library.files.file import (
     Principals,
 )
 from citewell.library.files.intake import Incoming
-from citewell.library.files.store import FileStore
+from citewell.library.files.store import FileStore, count_files
 from citewell.store.records import paged, position_in
+from citewell.transfer.jobs import EraseJob
 
 router = new_router(prefix=COLLECTION, tags=["Files"])
 
@@ -85,7 +86,7 @@ async def _uploaded(request: Request, _: Writable) -> AsyncIterator[Incoming]:
 
 @router.post(
     "/files",
-    **gives(shapes.File, 202),
+    status_code=202,
     openapi_extra=multipart(
         path="Default: / and the file's name",
         metadata="A JSON object",
@@ -94,40 +95,39 @@ async def _uploaded(request: Request, _: Writable) -> AsyncIterator[Incoming]:
     ),
 )
 def upload_file(
-    app: App, key: Manager, found: Writable, file: Annotated[Incoming, Depends(_uploaded)]
-) -> dict[str, Any]:
+    intake: given.Intake, key: Manager, found: Writable, file: Annotated[Incoming, Depends(_uploaded)]
+) -> shapes.File:
     """Other bytes at an existing path replace that file. The same bytes keep it, and cost no new work."""
     key.require_principals(file.principals or [])
-    return app.intake.accept(found, key.audience_in(found), [file])[1][0].as_json()
+    return shapes.File.of(intake.accept(found, key.audience_in(found), [file])[1][0])
 
 
-@router.post("/files:batch", **gives(shapes.Batch, 202))
-def upload_batch(app: App, key: Manager, found: Writable, body: TextFiles) -> dict[str, Any]:
+@router.post("/files:batch", status_code=202)
+def upload_batch(intake: given.Intake, key: Manager, found: Writable, body: TextFiles) -> shapes.Batch:
     """One invalid item refuses the whole batch."""
     key.require_principals([name for file in body.files for name in file.principals or []])
     incoming = [file.incoming(file.text.encode(), sent_as_text=True) for file in body.files]
-    job, files = app.intake.accept(found, key.audience_in(found), incoming)
-    return {"job_id": job.id, "files": [file.as_json() for file in files]}
+    job, files = intake.accept(found, key.audience_in(found), incoming)
+    return shapes.Batch(job_id=job.id, files=list(map(shapes.File.of, files)))
 
 
-@router.get("/files", **gives(shapes.Page[shapes.File]))
+@router.get("/files")
 def list_files(
-    app: App,
     store: ReadableFiles,
     page: Paging,
     status: FileStatus | None = None,
     path_prefix: Annotated[str, Query(max_length=MAX_PATH_BYTES)] = "",
-) -> dict[str, Any]:
+) -> shapes.Page[shapes.File]:
     """In order of path."""
     prefix = "/" + unicodedata.normalize("NFC", path_prefix).removeprefix("/")
     if len(prefix.encode()) > MAX_PATH_BYTES:
         raise InvalidRequest(f"path_prefix: must be at most {MAX_PATH_BYTES} bytes long.")
     selective = status or store.audience
     files = store.in_path_order(prefix, position_in(page.cursor), 1000 if selective else page.limit + 1)
-    if status and not app.collections.counts(store.collection)[status]:
+    if status and not count_files(store.table, store.collection)[status]:
         files = iter(())
     wanted = (file for file in files if status in (None, file.status))
-    return page_json(paged(wanted, page.limit, lambda file: file.path), File.as_json)
+    return page_of(paged(wanted, page.limit, lambda file: file.path), shapes.File.of)
 
 
 def _visible(file_id: str, store: ReadableFiles) -> File:
@@ -143,45 +143,45 @@ Visible = Annotated[File, Depends(_visible)]
 Editable = Annotated[FileStore, Depends(_editable)]
 
 
-@router.get("/files/{file_id}", **gives(shapes.File))
-async def get_file(file: Visible) -> dict[str, Any]:
-    return file.as_json()
+@router.get("/files/{file_id}")
+async def get_file(file: Visible) -> shapes.File:
+    return shapes.File.of(file)
 
 
 @router.get("/files/{file_id}/content", **gives_bytes("*/*"))
-def get_content(app: App, file: Visible) -> Response:
+def get_content(blobs: given.Blobs, file: Visible) -> Response:
     """The bytes as uploaded."""
     if file.original is None:
         raise NotFound("This file's original is not stored. Its text is.")
-    return download(app.ports.blobs, file.original, file.content_type, attachment(file.path.rpartition("/")[2]))
+    return download(blobs, file.original, file.content_type, attachment(file.path.rpartition("/")[2]))
 
 
 @router.get("/files/{file_id}/text", **gives_bytes("text/plain"))
-def get_text(app: App, file: Visible) -> Response:
+def get_text(blobs: given.Blobs, file: Visible) -> Response:
     """The extracted text: the string that citation offsets count in."""
     if file.derived is None or file.status == "failed":
         why = file.error["message"] if file.error else "It is still being processed."
         raise Conflict(f"This file has no text. {why}", code="file_not_ready", retryable=file.in_progress)
-    return download(app.ports.blobs, file.derived.text, "text/plain; charset=utf-8")
+    return download(blobs, file.derived.text, "text/plain; charset=utf-8")
 
 
-@router.patch("/files/{file_id}", **gives(shapes.File))
-def edit_file(file_id: str, app: App, key: Manager, store: Editable, body: FileLabels) -> dict[str, Any]:
+@router.patch("/files/{file_id}")
+def edit_file(file_id: str, intake: given.Intake, key: Manager, store: Editable, body: FileLabels) -> shapes.File:
     """A field that is sent replaces the old value whole, from the next query on."""
     key.require_principals(body.principals or [])
-    return app.intake.edit(store, file_id, body.model_dump(exclude_none=True)).as_json()
+    return shapes.File.of(intake.edit(store, file_id, body.model_dump(exclude_none=True)))
 
 
-@router.post("/files/{file_id}:reprocess", **gives(shapes.File, 202))
-def reprocess_file(file_id: str, app: App, store: Editable) -> dict[str, Any]:
-    return app.intake.reprocess(store, file_id).as_json()
+@router.post("/files/{file_id}:reprocess", status_code=202)
+def reprocess_file(file_id: str, intake: given.Intake, store: Editable) -> shapes.File:
+    return shapes.File.of(intake.reprocess(store, file_id))
 
 
 @router.delete("/files/{file_id}", status_code=204, responses={202: {"model": shapes.Job}})
-def delete_file(file_id: str, app: App, store: Editable, erase: bool = False) -> Response:
+def delete_file(file_id: str, intake: given.Intake, jobs: given.Jobs, store: Editable, erase: bool = False) -> Response:
     """`erase` also removes the runs that quote the file, and gives the job that takes its text out of storage."""
     if not erase:
-        app.intake.delete(store, [file_id])
+        intake.delete(store, [file_id])
         return Response(status_code=204)
-    app.intake.erase(store, file_id)
-    return JSONResponse(app.jobs.ensure("erase", store.collection).as_json(), 202)
+    intake.erase(store, file_id)
+    return JSONResponse(shapes.as_json(shapes.Job.of(jobs.ensure(EraseJob, store.collection))), 202)

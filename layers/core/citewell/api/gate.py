@@ -11,8 +11,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from citewell.access.keys import Keys
+from citewell.access.usage import Usage
 from citewell.api.failures import error_reply, route_of
-from citewell.app.services import Services
 from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest, NotFound, TooLarge, Unavailable
 from citewell.formats.catalog import LIMITS
@@ -94,16 +95,18 @@ class _Arrival:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, services: Services) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, keys: Keys, usage: Usage) -> None:
         self._app = app
-        self._services = services
+        self._settings = settings
+        self._keys = keys
+        self._usage = usage
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request_id = scope.get("aws.event", {}).get("requestContext", {}).get("requestId") or new_id("req")
         state = scope["state"] = {"request_id": request_id}
-        body, started = _Arrival(receive, _body_limit(route_of(scope), self._services.settings)), False
+        body, started = _Arrival(receive, _body_limit(route_of(scope), self._settings)), False
 
         async def count_and_send(message: Message) -> None:
             nonlocal started
@@ -137,15 +140,15 @@ class Gate:
         headers = Headers(scope=scope)
         scheme, _, token = headers.get("authorization", "").partition(" ")
         secret = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
-        key = scope["state"]["key"] = self._services.keys.authenticate(secret.strip())
-        self._services.usage.admit(key)
+        key = scope["state"]["key"] = self._keys.authenticate(secret.strip())
+        self._usage.admit(key)
 
     def _count(self, scope: Scope, status: int) -> None:
         request = f"{scope['method']} {route_of(scope)}"
         category = next((category for pattern, category in _CATEGORIES if pattern.match(request)), "other")
         error = scope["state"].get("error", f"HTTP {status}") if status >= 400 else None
         try:
-            self._services.usage.count(scope["state"]["key"].id, category, error)
+            self._usage.count(scope["state"]["key"].id, category, error)
         except Unavailable:
             logger.warning(
                 "Request %s is missing from the usage counts: the table refused it", scope["state"]["request_id"]

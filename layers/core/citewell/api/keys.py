@@ -6,11 +6,11 @@ from fastapi import Query
 from pydantic import Field, StringConstraints
 
 from citewell.access.key import ApiKey
-from citewell.access.keys import CLUSTER_KEY_ID
+from citewell.access.keys import CLUSTER_KEY_ID, Keys
+from citewell.access.usage import Usage
+from citewell.api import given
 from citewell.api.bodies import Body, new_router
-from citewell.api.dependencies import Admin, App
-from citewell.api.replies import gives
-from citewell.app.services import Services
+from citewell.api.dependencies import Admin
 from citewell.library.files.file import Principals
 from citewell.shapes import admin as shapes
 
@@ -46,82 +46,88 @@ class NewKey(KeyChanges):
     permissions: Permissions = Field(examples=[["read"]])
 
 
-def _shown(app: Services, key: ApiKey) -> dict[str, Any]:
-    return key.as_json(app.usage.last_used_at(key.id))
+def _shown(usage: Usage, key: ApiKey) -> shapes.Key:
+    return shapes.Key.of(key, last_used_at=usage.last_used_at(key.id))
 
 
-def _counted(app: Services, key_id: str) -> ApiKey:
+def _counted(keys: Keys, key_id: str) -> ApiKey:
     """The first cluster key is a setting, so it is not listed, but its usage is counted."""
-    return app.keys.cluster_key if key_id == CLUSTER_KEY_ID and app.keys.cluster_key else app.keys.get(key_id)
+    return keys.cluster_key if key_id == CLUSTER_KEY_ID and keys.cluster_key else keys.get(key_id)
 
 
-@router.get("/api-keys", **gives(shapes.Keys))
-def list_keys(app: App, _: Admin) -> dict[str, Any]:
-    return {"api_keys": [_shown(app, key) for key in app.keys.all()]}
+@router.get("/api-keys")
+def list_keys(usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.Keys:
+    return shapes.Keys(api_keys=[_shown(usage, key) for key in keys.all()])
 
 
-@router.post("/api-keys", **gives(shapes.CreatedKey))
-def create_key(app: App, creator: Admin, body: NewKey) -> dict[str, Any]:
+@router.post("/api-keys")
+def create_key(keys: given.Keys, creator: Admin, body: NewKey) -> shapes.CreatedKey:
     """The only reply that shows the key itself."""
-    key, secret = app.keys.create(creator, body.sent())
-    return key.as_json(None) | {"key": secret}
+    key, secret = keys.create(creator, body.sent())
+    return shapes.CreatedKey.of(key, last_used_at=None, key=secret)
 
 
-@router.get("/api-keys/with-stats", **gives(list[shapes.KeyWithStats]))
-def list_keys_with_stats(app: App, _: Admin) -> list[dict[str, Any]]:
-    return [_shown(app, key) | {"stats": app.usage.of([key.id]).stats()} for key in app.keys.all()]
+@router.get("/api-keys/with-stats")
+def list_keys_with_stats(usage: given.Usage, keys: given.Keys, _: Admin) -> list[shapes.KeyWithStats]:
+    return [shapes.KeyWithStats.of(_shown(usage, key), stats=usage.of([key.id]).stats()) for key in keys.all()]
 
 
-@router.get("/api-keys/{key_id}", **gives(shapes.Key))
-def get_key(key_id: str, app: App, _: Admin) -> dict[str, Any]:
-    return _shown(app, app.keys.get(key_id))
+@router.get("/api-keys/{key_id}")
+def get_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.Key:
+    return _shown(usage, keys.get(key_id))
 
 
-@router.patch("/api-keys/{key_id}", **gives(shapes.Key))
-def update_key(key_id: str, app: App, _: Admin, body: KeyChanges) -> dict[str, Any]:
-    return _shown(app, app.keys.update(key_id, body.sent()))
+@router.patch("/api-keys/{key_id}")
+def update_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin, body: KeyChanges) -> shapes.Key:
+    return _shown(usage, keys.update(key_id, body.sent()))
 
 
-@router.delete("/api-keys/{key_id}", **gives(shapes.Message))
-def delete_key(key_id: str, app: App, _: Admin) -> dict[str, Any]:
-    app.keys.delete(key_id)
-    return {"message": "API key deleted"}
+@router.delete("/api-keys/{key_id}")
+def delete_key(key_id: str, keys: given.Keys, _: Admin) -> shapes.Message:
+    keys.delete(key_id)
+    return shapes.Message(message="API key deleted")
 
 
-@router.post("/api-keys/{key_id}/revoke", **gives(shapes.Key))
-def revoke_key(key_id: str, app: App, _: Admin) -> dict[str, Any]:
-    return _shown(app, app.keys.update(key_id, {"is_active": False}))
+@router.post("/api-keys/{key_id}/revoke")
+def revoke_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.Key:
+    return _shown(usage, keys.update(key_id, {"is_active": False}))
 
 
-@router.post("/api-keys/{key_id}/activate", **gives(shapes.Key))
-def activate_key(key_id: str, app: App, _: Admin) -> dict[str, Any]:
-    return _shown(app, app.keys.update(key_id, {"is_active": True}))
+@router.post("/api-keys/{key_id}/activate")
+def activate_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.Key:
+    return _shown(usage, keys.update(key_id, {"is_active": True}))
 
 
-@router.get("/api-keys/{key_id}/stats", **gives(shapes.KeyStats))
-def get_key_stats(key_id: str, app: App, _: Admin) -> dict[str, Any]:
-    return app.usage.of([_counted(app, key_id).id]).stats()
+@router.get("/api-keys/{key_id}/stats")
+def get_key_stats(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.KeyStats:
+    return usage.of([_counted(keys, key_id).id]).stats()
 
 
-@router.get("/api-keys/{key_id}/usage-history", **gives(shapes.UsageHistory))
-def get_usage_history(key_id: str, app: App, _: Admin, days: Days = 30) -> dict[str, Any]:
+@router.get("/api-keys/{key_id}/usage-history")
+def get_usage_history(
+    key_id: str, keys: given.Keys, usage: given.Usage, _: Admin, days: Days = 30
+) -> shapes.UsageHistory:
     """One entry for each UTC day, oldest first."""
-    key = _counted(app, key_id)
-    history = app.usage.of([key.id]).history(days)
-    return {"key_id": key.id, "key_name": key.name, "history": history, "period_days": days}
+    key = _counted(keys, key_id)
+    history = usage.of([key.id]).history(days)
+    return shapes.UsageHistory(key_id=key.id, key_name=key.name, history=history, period_days=days)
 
 
-@router.get("/stats/overview", **gives(shapes.Overview))
-def get_overview(app: App, _: Admin) -> dict[str, Any]:
+@router.get("/stats/overview")
+def get_overview(usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.Overview:
     """Totals of all use, the first cluster key's and deleted keys' included."""
-    return app.usage.overview(app.keys.all(), app.keys.unlisted_ids())
+    return usage.overview(keys.all(), keys.unlisted_ids())
 
 
-@router.get("/stats/usage", **gives(shapes.StatsWithHistory))
+@router.get("/stats/usage")
 def get_usage(
-    app: App, _: Admin, key_id: Annotated[str | None, Query(max_length=200)] = None, days: Days = 30
-) -> dict[str, Any]:
+    keys: given.Keys,
+    usage: given.Usage,
+    _: Admin,
+    key_id: Annotated[str | None, Query(max_length=200)] = None,
+    days: Days = 30,
+) -> shapes.StatsWithHistory:
     """One key's totals and history, or without `key_id` those of all use. They come from one reading, so they agree."""
-    key_ids = [_counted(app, key_id).id] if key_id else [*(key.id for key in app.keys.all()), *app.keys.unlisted_ids()]
-    counts = app.usage.of(key_ids)
-    return counts.stats() | {"history": counts.history(days)}
+    key_ids = [_counted(keys, key_id).id] if key_id else [*(key.id for key in keys.all()), *keys.unlisted_ids()]
+    counts = usage.of(key_ids)
+    return shapes.StatsWithHistory.of(counts.stats(), history=counts.history(days))

@@ -9,10 +9,10 @@ from fastapi import Response
 from fastapi.openapi.utils import get_openapi
 from pydantic.json_schema import models_json_schema
 
-from citewell import __version__
+from citewell.api import given
 from citewell.api.bodies import new_router
 from citewell.api.console import content_policy
-from citewell.api.dependencies import App
+from citewell.store.release import VERSION
 
 router = new_router(include_in_schema=False)
 
@@ -52,7 +52,7 @@ def description() -> dict[str, Any]:
     from citewell.shapes.admin import Detail
 
     summary = "Research over a team's own documents. Every citation is an exact quote with offsets."
-    spec = get_openapi(title="Citewell", version=__version__, summary=summary, routes=routes_of().routes)
+    spec = get_openapi(title="Citewell", version=VERSION, summary=summary, routes=routes_of().routes)
     components = spec["components"]
     shapes = [(ErrorReply, "validation"), (Detail, "validation")]
     components["schemas"] |= models_json_schema(shapes, ref_template="#/components/schemas/{model}")[1]["$defs"]  # type: ignore[arg-type]
@@ -83,9 +83,9 @@ def get_description() -> dict[str, Any]:
 
 
 @router.get("/docs")
-def get_docs(app: App) -> Response:
+def get_docs(blobs: given.Blobs) -> Response:
     page = Path(__file__).with_suffix(".html").read_bytes()
-    return Response(page, media_type="text/html", headers={"Content-Security-Policy": content_policy(app.ports.blobs)})
+    return Response(page, media_type="text/html", headers={"Content-Security-Policy": content_policy(blobs)})
 
 
 if __name__ == "__main__":

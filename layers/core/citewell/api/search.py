@@ -1,15 +1,17 @@
 """Search: passages, with no answer written."""
 
-from typing import Any
+from typing import Annotated
 
 from pydantic import Field
 
 from citewell import shapes
+from citewell.api import given
 from citewell.api.bodies import Body, new_router
-from citewell.api.dependencies import COLLECTION, App, Queried
-from citewell.api.replies import gives
+from citewell.api.dependencies import COLLECTION, Queried
 from citewell.api.threads import run_query
+from citewell.library.index.views import Index
 from citewell.research.runs.query import Scoped
+from citewell.search.ranking import search
 from citewell.work.budget import Budget
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
@@ -20,13 +22,16 @@ class SearchRequest(Scoped, Body):
     rerank: bool = False
 
 
-@router.post("/search", **gives(shapes.SearchResults))
-async def search(app: App, found: Queried, body: SearchRequest) -> dict[str, Any]:
+Indexes = Annotated[Index, given.service(lambda services: services.index)]
+
+
+@router.post("/search", summary="Search")
+async def search_passages(index: Indexes, found: Queried, body: SearchRequest) -> shapes.SearchResults:
     """Passages, best first. No language model is called, and no credits are booked."""
-    return await run_query(_search, app, found, body)
 
+    def look() -> shapes.SearchResults:
+        view = index.view(found, body.scope_in(found))
+        results = search(view, body.query, body.limit, rerank=body.rerank, budget=Budget())
+        return shapes.SearchResults(results=[evidence.as_source() for evidence in results], warnings=view.warnings)
 
-def _search(app: App, found: Queried, body: SearchRequest) -> dict[str, Any]:
-    view = app.index.view(found, body.scope_in(found))
-    results = view.search(body.query, body.limit, rerank=body.rerank, budget=Budget())
-    return {"results": [evidence.as_source() for evidence in results], "warnings": view.warnings}
+    return await run_query(look)

@@ -1,6 +1,6 @@
 """Wires the product's services to a home's ports. Each is made when first used, so a function loads only its own."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,35 +8,41 @@ from typing import TYPE_CHECKING, Any
 from citewell.access.keys import Keys
 from citewell.access.usage import Usage
 from citewell.app import schedules
-from citewell.errors import Failure, Unavailable
+from citewell.app.status import Instance
+from citewell.graph.jobs import GraphJob
 from citewell.library.files.collections import Collections
+from citewell.library.files.erased import Erased
 from citewell.library.files.intake import Intake
-from citewell.library.files.store import FileStore
 from citewell.library.files.uploads import Uploads
+from citewell.library.index.garbage import Garbage, collect
 from citewell.library.index.indexer import Indexer
 from citewell.library.index.removal import Removal
+from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
 from citewell.library.index.views import Index
+from citewell.library.ingest.groups import Part
 from citewell.library.ingest.parsing import FileReader
 from citewell.library.ingest.steps import Ingest
+from citewell.library.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob
 from citewell.models.catalog import Models
+from citewell.research.runs.run import Run
 from citewell.research.runs.service import Runs
 from citewell.research.runs.store import RunStore
-from citewell.search.snapshot import Audience
 from citewell.settings import Settings
-from citewell.store.collection import Collection
-from citewell.store.ports import Ports
-from citewell.transfer.generations import Generations
+from citewell.store.ports import Item, Ports
+from citewell.transfer.erasure import Erasure
+from citewell.transfer.generations import Generations, Spare
+from citewell.transfer.jobs import CheckJob, EraseJob, ExportJob, ImportJob, ResetJob, UndoJob
 from citewell.transfer.staging import ImportUploads
-from citewell.work.jobs import Job, Jobs, JobStatus, Step
+from citewell.transfer.undo import Undo
+from citewell.webhooks.state import Entry
+from citewell.work.jobs import Job, Jobs, Step
 
 if TYPE_CHECKING:
     from citewell.graph.service import Graph
     from citewell.library.index.segments import Segments
     from citewell.research.runs.stages import Stages
     from citewell.webhooks.service import Webhooks
-
-_JOB_STOPPED = Unavailable("The work was stopped before it ended. Start it again.").failure()
 
 
 class Services:
@@ -58,6 +64,26 @@ class Services:
         self.runs = Runs(ports, self.run_store, self.models)
         self.generations = Generations(ports.table, self.jobs)
         self.imports = ImportUploads(settings, ports, self.generations)
+        self.instance = Instance(ports.table, self.collections, self.jobs, self.run_store)
+        self._register_jobs()
+
+    def _register_jobs(self) -> None:
+        ports, jobs = self.ports, self.jobs
+        jobs.register(IngestJob, abandon=self.ingest.abandon)
+        jobs.register(CompactJob, lambda: self.upkeep.compact)
+        jobs.register(ReindexJob, lambda: self.upkeep.reindex)
+        jobs.register(GraphJob, lambda: self.graph.enrich)
+        jobs.register(DeleteCollectionJob, lambda: self.removal.delete_collection)
+        jobs.register(PurgeJob, lambda: self.removal.purge)
+        jobs.register(ExportJob, self._export)
+        jobs.register(CheckJob, self._check)
+        jobs.register(ImportJob, self._restore)
+        jobs.register(UndoJob, lambda: Undo(ports.table, self.generations, self.indexer, self.runs).step)
+        jobs.register(ResetJob, self._reset)
+        jobs.register(
+            EraseJob,
+            lambda: Erasure(ports, jobs, self.generations, self.upkeep, self.run_store, self.segment_cache).step,
+        )
 
     @cached_property
     def webhooks(self) -> "Webhooks":
@@ -81,7 +107,7 @@ class Services:
 
     @cached_property
     def upkeep(self) -> Upkeep:
-        return Upkeep(self.ports, self.jobs, self.indexer, self.models)
+        return Upkeep(self.ports, self.jobs, self.indexer, self.models, self.graph.tidy)
 
     @cached_property
     def stages(self) -> "Stages":
@@ -96,9 +122,6 @@ class Services:
         from citewell.graph.service import Graph
 
         return Graph(self.ports, self.jobs, self.models, lambda: self.index)
-
-    def files(self, collection: Collection, audience: Audience) -> FileStore:
-        return FileStore(self.ports.table, collection, audience)
 
     def run_task(self, payload: Mapping[str, Any]) -> dict[str, Any]:
         """Runs one Task state of a workflow."""
@@ -128,9 +151,9 @@ class Services:
                 if job := self.jobs.find(state["job"]):
                     self.indexer.publish(job.target)
             case "job.step":
-                return state | {"done": self.jobs.step(state["job"], self._step_of)}
+                return state | {"done": self.jobs.step(state["job"])}
             case "job.give_up":
-                self.give_up_job(state["job"])
+                self.jobs.give_up(state["job"])
             case unknown:
                 raise ValueError(f"No task is named {unknown!r}.")
         return state
@@ -140,61 +163,44 @@ class Services:
         if workflow == "research":
             self.runs.give_up(name)
         else:
-            self.give_up_job(name)
-
-    def give_up_job(self, job_id: str, status: JobStatus = "failed", error: Failure | None = None) -> None:
-        job = self.jobs.find(job_id)
-        if job and job.is_open:
-            error = error or job.trouble or _JOB_STOPPED
-            if job.type == "ingest":
-                self.ingest.abandon(job, error)
-            self.jobs.end(job_id, status, error)
+            self.jobs.give_up(name)
 
     def sweep(self) -> None:
-        schedules.sweep(self)
+        attend: dict[str, Callable[[Item], object]] = {
+            Run.kind: lambda item: self.runs.overdue(Run.of(item)),
+            Job.kind: lambda item: self.jobs.overdue(self.jobs.of(item)),
+            # Compacting publishes whatever is staged first.
+            Part.kind: lambda item: self.jobs.ensure(CompactJob, Part.of(item).collection),
+            Erased.kind: lambda item: self.jobs.ensure(EraseJob, Erased.of(item).collection, afresh=False),
+            Garbage.kind: lambda item: collect(self.ports, Garbage.of(item)),
+            Spare.kind: lambda item: self.generations.overdue(Spare.of(item)),
+            Entry.kind: lambda item: self.webhooks.overdue(item),
+        }
+        schedules.sweep(self.ports.table, attend)
+        drop_stale_copies(self.segment_cache, self.ports.blobs)
 
     def cleanup(self) -> None:
-        schedules.cleanup(self)
+        schedules.cleanup(self.ports, self.run_store, self.collections, self.jobs, self.graph.changed)
 
     def close(self) -> None:
         self.reader.close()
 
-    def _step_of(self, job: Job) -> Step:
-        match job.type:
-            case "compact":
-                return self.upkeep.compact
-            case "reindex":
-                return self.upkeep.reindex
-            case "graph":
-                return self.graph.enrich
-            case "delete_collection":
-                return self.removal.delete_collection
-            case "purge":
-                return self.removal.purge
-            case "library_export":
-                from citewell.transfer.export import Export
+    def _export(self) -> Step[ExportJob]:
+        from citewell.transfer.export import Export
 
-                return Export(self.ports, self.jobs, self.collections, self.models).step
-            case "library_import":
-                from citewell.transfer.restore import Restore
+        return Export(self.ports, self.jobs, self.collections, self.models).step
 
-                return Restore(self.ports, self.jobs, self.generations, self.indexer, self.runs, self.models).step
-            case "library_check":
-                from citewell.transfer.check import ArchiveCheck
+    def _check(self) -> Step[CheckJob]:
+        from citewell.transfer.check import ArchiveCheck
 
-                return ArchiveCheck(self.settings, self.ports, self.jobs, self.imports).step
-            case "library_undo":
-                from citewell.transfer.undo import Undo
+        return ArchiveCheck(self.settings, self.ports, self.jobs, self.imports).step
 
-                return Undo(self.ports.table, self.generations, self.indexer, self.runs).step
-            case "erase":
-                from citewell.transfer.erasure import Erasure
+    def _restore(self) -> Step[ImportJob]:
+        from citewell.transfer.restore import Restore
 
-                return Erasure(
-                    self.ports, self.jobs, self.generations, self.upkeep, self.run_store, self.segment_cache
-                ).step
-            case "reset":
-                from citewell.transfer.reset import Reset
+        return Restore(self.ports, self.jobs, self.generations, self.indexer, self.runs, self.models).step
 
-                return Reset(self.ports, self.jobs, self.generations, self.keys, self.runs).step
-        raise ValueError(f"A job of type {job.type!r} has no steps.")
+    def _reset(self) -> Step[ResetJob]:
+        from citewell.transfer.reset import Reset
+
+        return Reset(self.ports, self.jobs, self.generations, self.keys, self.runs).step

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from citewell.cli.options import AsCsv, AsJson, Exclude, Mode, ModeOption, Question, form_of
+from citewell.cli.options import AsCsv, AsJson, Exclude, ModeOption, Question, form_of
+from citewell.research.modes.catalog import DEFAULT_MODE
 
 
 def ask(
     question: Question,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files or folders. Hidden ones are skipped.")],
-    mode: ModeOption = Mode.standard,
+    mode: ModeOption = DEFAULT_MODE,
     exclude: Exclude = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
@@ -23,4 +24,4 @@ def ask(
     form = form_of(as_json, as_csv)
     from citewell.cli.asking import ask_locally
 
-    ask_locally(question, paths, mode.value, exclude or [], form, data_dir)
+    ask_locally(question, paths, mode, exclude or [], form, data_dir)

@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 from pydantic import ValidationError
 
+from citewell import shapes
 from citewell.access.key import ApiKey
 from citewell.app.services import Services
 from citewell.cli.options import Form
@@ -20,16 +21,17 @@ from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest
 from citewell.library.files.file import MAX_BATCH_FILES
 from citewell.library.files.intake import Incoming, check_size
+from citewell.library.files.store import FileStore
+from citewell.library.jobs import ReindexJob
 from citewell.local.home import open_local
 from citewell.models.download import fetch_all
 from citewell.research.runs.export import export_run
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import STOPPED, Run
 from citewell.research.runs.service import Idempotency
-from citewell.search.snapshot import EVERYONE
 from citewell.settings import load_settings
 from citewell.shapes import Progress
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection
 
 _USER = ApiKey(id="ask", name="citewell ask", sha256="", key_prefix="", permissions=["admin"], created_by="ask")
 _BATCH_BYTES = 32 * 2**20
@@ -61,7 +63,7 @@ def ask_locally(
         files = _index(services, collection, files)
         run = _research(services, collection, query)
         result = services.run_store.result(run)
-    shown = run.as_json(result) | {"query": run.query}
+    shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
     if form == "json":
         print_json(shown)
     elif form == "csv":
@@ -72,7 +74,7 @@ def ask_locally(
 
 def _index(services: Services, collection: Collection, found: dict[str, Path]) -> dict[str, Path]:
     """Sends what changed, removes what is gone, and waits. Returns the files that could be opened."""
-    stored = {file.path: file for file in services.files(collection, EVERYONE).in_id_order()}
+    stored = {file.path: file for file in FileStore(services.ports.table, collection, EVERYONE).in_id_order()}
     files, changed = {}, []
     for path, file in found.items():
         try:
@@ -86,7 +88,8 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
         if known is None or known.sha256 != digest or (known.error and may_work_now(known.error)):
             changed.append(path)
     services.intake.delete(
-        services.files(collection, EVERYONE), [file.id for path, file in stored.items() if path not in files]
+        FileStore(services.ports.table, collection, EVERYONE),
+        [file.id for path, file in stored.items() if path not in files],
     )
     with progress() as show:
         label = f"Indexing {len(changed):,} of {counted(len(files), 'file')}" if changed else "Indexing"
@@ -99,10 +102,10 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
             report(show, "indexing", label, total - left, total)
             time.sleep(0.05)
         services.index.pin(collection)
-        while any(job.type == "reindex" for job in services.jobs.open()):
+        while any(isinstance(job, ReindexJob) for job in services.jobs.open()):
             report(show, "reindexing", "Indexing again, with another model", 0, 0)
             time.sleep(0.2)
-    for record in services.files(collection, EVERYONE).in_path_order():
+    for record in FileStore(services.ports.table, collection, EVERYONE).in_path_order():
         if record.error:
             note(f"Could not read {files[record.path]}: {record.error['message']}")
         for warning in record.warnings if record.path in changed else ():

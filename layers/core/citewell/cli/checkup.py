@@ -13,8 +13,9 @@ from PIL import Image
 from citewell.client.client import Client
 from citewell.errors import CitewellError
 from citewell.formats.catalog import tesseract_available
-from citewell.models.catalog import RERANKER, Models
+from citewell.models.catalog import Models
 from citewell.models.chat import Chat
+from citewell.models.download import RERANKER
 from citewell.models.vision import describe_image
 from citewell.research.answers.web import search_web
 from citewell.settings import Role, Settings, load_settings

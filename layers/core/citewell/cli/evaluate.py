@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from citewell.cli.exits import Exit
-from citewell.cli.options import AsJson, Mode, ModeOption, connect
+from citewell.cli.options import AsJson, ModeOption, connect
 from citewell.cli.terminal import counted, note, print_json, print_table, progress
+from citewell.research.modes.catalog import DEFAULT_MODE
 
 if TYPE_CHECKING:
     from citewell import Client
@@ -44,7 +45,7 @@ def evaluate(
     collection: Annotated[
         str | None, typer.Option(metavar="NAME", help="Ask this collection as it is, and upload nothing.")
     ] = None,
-    mode: ModeOption = Mode.standard,
+    mode: ModeOption = DEFAULT_MODE,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Ask only the first N questions.")] = None,
     titles: Annotated[bool, typer.Option(help="Whether a BEIR corpus keeps its titles.")] = True,
     split: Annotated[str, typer.Option(metavar="NAME", help="Which file of a BEIR `qrels` folder to use.")] = "test",
@@ -67,7 +68,7 @@ def evaluate(
 
     inputs = read_inputs(questions, files, collection, titles=titles, split=split, unanswerable=unanswerable, warn=note)
     with _server(data_dir) as client, progress() as show:
-        report = run_trial(client, inputs, mode.value, limit, concurrency, show, note)
+        report = run_trial(client, inputs, mode, limit, concurrency, show, note)
     failed = [outcome for outcome in report.outcomes if outcome.error]
     for outcome in failed[:5]:
         note(f"Question {outcome.id} failed: {outcome.error}")

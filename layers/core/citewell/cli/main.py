@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from citewell import __version__
 from citewell.cli import (
     archives,
     ask,
@@ -27,6 +26,7 @@ from citewell.cli import (
 from citewell.cli.exits import Exit, exit_of
 from citewell.cli.terminal import note, one_line
 from citewell.errors import CitewellError
+from citewell.store.release import VERSION
 
 app = typer.Typer(
     help="Research over your team's documents. Every citation is an exact quote.",
@@ -54,7 +54,7 @@ for group in (runs.runs, files.files, collections.collections, keys.keys, webhoo
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"citewell {__version__}")
+        print(f"citewell {VERSION}")
         raise typer.Exit
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import anyio
 from mcp.server.mcpserver import Context, MCPServer
@@ -10,10 +10,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from citewell import __version__, shapes
+from citewell import shapes
 from citewell.client.client import Client
 from citewell.client.research import Research
 from citewell.errors import CitewellError
+from citewell.research.modes.catalog import DEFAULT_MODE, SUMMARIES, ModeName
+from citewell.store.release import VERSION
 
 _INSTRUCTIONS = (
     "Citewell answers questions from a team's own documents. Call list_collections first. Use research for an answer "
@@ -91,7 +93,7 @@ async def _outcome(research: Research, context: Context, seconds: float, first_s
 
 def tool_server(client: Client, principals: list[str] | None) -> MCPServer:
     """`principals` are fixed by whoever starts the server, so that a model cannot choose whom it acts as."""
-    server = MCPServer("citewell", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING")
+    server = MCPServer("citewell", version=VERSION, instructions=_INSTRUCTIONS, log_level="WARNING")
 
     def audience(collection: str) -> list[str] | None:
         """Collections without access control refuse principals."""
@@ -127,15 +129,14 @@ def tool_server(client: Client, principals: list[str] | None) -> MCPServer:
         collection: Name,
         question: str,
         context: Context,
-        mode: Literal["standard", "ultra", "recall"] = "standard",
+        mode: Annotated[ModeName, Field(description=SUMMARIES)] = DEFAULT_MODE,
         filter: Filter = None,
         wait_seconds: Wait = 45,
     ) -> Outcome:
         """Answers a question with exact quotes, or says that the documents do not answer it.
 
-        Use standard for one fact, ultra when the answer needs facts from several documents, and recall for "find
-        every" or "how many". A marker [[SRC:0001]] in the answer refers to "[SRC:0001]" in cited_sources. If the
-        status is still queued or running, call read_run.
+        A marker [[SRC:0001]] in the answer refers to "[SRC:0001]" in cited_sources. If the status is
+        still queued or running, call read_run.
         """
 
         def start() -> Research:

@@ -2,30 +2,22 @@
 
 import json
 import sys
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from citewell.errors import InvalidRequest
+from citewell.research.modes.catalog import SUMMARIES, ModeName
 
 if TYPE_CHECKING:
     from citewell import Client
-
-
-class Mode(StrEnum):
-    standard = "standard"
-    ultra = "ultra"
-    recall = "recall"
 
 
 Form = Literal["text", "json", "csv"]
 
 Name = Annotated[str, typer.Argument(metavar="NAMESPACE/COLLECTION", help="Such as acme/logs.")]
 Question = Annotated[str, typer.Argument(metavar="QUESTION", help="In quotes.")]
-ModeOption = Annotated[
-    Mode, typer.Option(help="standard: one search. ultra: follows names and links. recall: lists every match.")
-]
+ModeOption = Annotated[ModeName, typer.Option(help=SUMMARIES)]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave out what matches. Repeatable.")]
 Principals = Annotated[
     list[str] | None,

@@ -8,7 +8,6 @@ from citewell.cli.options import (
     AsCsv,
     AsJson,
     Form,
-    Mode,
     ModeOption,
     Name,
     Principals,
@@ -18,6 +17,7 @@ from citewell.cli.options import (
     json_object,
 )
 from citewell.cli.terminal import note, print_answer, print_data, print_json, print_result, progress
+from citewell.research.modes.catalog import DEFAULT_MODE
 
 if TYPE_CHECKING:
     from citewell import Research
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def research(
     name: Name,
     question: Question,
-    mode: ModeOption = Mode.standard,
+    mode: ModeOption = DEFAULT_MODE,
     condition: Annotated[
         str | None, typer.Option("--filter", metavar="JSON", help="Use only the files that this filter matches.")
     ] = None,
@@ -40,7 +40,7 @@ def research(
     form, collection = form_of(as_json, as_csv), connect().collection(name)
     run = collection.research(
         question,
-        mode=mode.value,
+        mode=mode,
         filter=json_object("--filter", condition),
         principals=principals or None,
         web_search="use_if_needed" if web else "off",

@@ -28,7 +28,8 @@ class QueryImage(TypedDict):
 
 
 class QueryOptions(TypedDict, total=False):
-    mode: Literal["standard", "ultra", "recall"]
+    mode: str
+    """One of `Client.info().query.modes`."""
     filter: Mapping[str, Any] | None
     principals: Principals
     return_sources: bool

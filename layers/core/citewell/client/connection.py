@@ -13,9 +13,10 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from citewell import __version__, shapes
+from citewell import shapes
 from citewell.client.failures import error_in
 from citewell.errors import CitewellError, InvalidRequest, Unauthorized, Unavailable
+from citewell.store.release import VERSION
 
 Reply = TypeVar("Reply", bound=BaseModel)
 Reader = Callable[[httpx.Response], object]
@@ -60,7 +61,7 @@ class Connection:
         self._headers = {**headers, **({"Authorization": f"Bearer {key}"} if key else {})}
         self._http = httpx.Client(
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            headers={"User-Agent": f"citewell/{__version__}"},
+            headers={"User-Agent": f"citewell/{VERSION}"},
             # A proxy that is set for the internet cannot reach this machine's own ports.
             trust_env=base.host not in _LOOPBACK,
         )
@@ -77,7 +78,7 @@ class Connection:
             return shape.model_validate_json(self.send(method, path, **options).content)
         except ValidationError as error:
             raise CitewellError(
-                f"{self.url} did not reply as Citewell {__version__} does. Check CITEWELL_URL.", code="unexpected_reply"
+                f"{self.url} did not reply as Citewell {VERSION} does. Check CITEWELL_URL.", code="unexpected_reply"
             ) from error
 
     def pages(self, shape: type[Reply], path: str, *, size: int = 1000, **query: Any) -> Iterator[Reply]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
@@ -14,9 +14,6 @@ from citewell.client.waiting import OnProgress, report
 from citewell.errors import Failure, Forbidden, InvalidRequest, NotFound, TooLarge
 from citewell.library.files.file import clean_path
 from citewell.shapes import File
-
-if TYPE_CHECKING:
-    from citewell.client.collection import Collection
 
 _AT_ONCE = 4
 # The server keeps these formats as they are anyway, so they can share a request. Any other must be sent as a file.
@@ -38,9 +35,18 @@ class SyncResult(BaseModel):
     warnings: dict[str, list[str]] = {}
 
 
+class Target(Protocol):
+    """What a sync needs of a collection."""
+
+    def create(self, *, access_control: Literal["principals"] | None) -> object: ...
+    def files(self, *, path_prefix: str) -> Iterator[File]: ...
+    def delete_file(self, file: str) -> None: ...
+    def wait(self, *, on_progress: OnProgress | None) -> object: ...
+
+
 class Sync:
     def __init__(
-        self, collection: "Collection", uploads: Uploads, prefix: str, labels: Fields, on_progress: OnProgress | None
+        self, collection: Target, uploads: Uploads, prefix: str, labels: Fields, on_progress: OnProgress | None
     ) -> None:
         self._collection, self._uploads, self._labels, self._on_progress = collection, uploads, labels, on_progress
         try:

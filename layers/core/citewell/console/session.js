@@ -21,4 +21,6 @@ export function signOut(farewell = "") {
   location.reload();
 }
 
+export const modeOf = (run) => session.info.query.mode_details.find((mode) => mode.name === run.mode) ?? {};
+
 export const may = (permission) => session.info.key.permissions.some((held) => RANKS[held] >= RANKS[permission]);

@@ -9,7 +9,7 @@ from contextlib import closing
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from citewell.client.client import Client
 from citewell.client.collection import Collection
@@ -21,7 +21,6 @@ from citewell.evaluation.questions import Question
 from citewell.evaluation.scores import Outcome, Report, judge, summarize
 from citewell.shapes import File
 
-Mode = Literal["standard", "ultra", "recall"]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -32,7 +31,7 @@ _FIRST_FAILURES = 5
 def run_trial(
     client: Client,
     inputs: Inputs,
-    mode: Mode,
+    mode: str,
     limit: int | None,
     concurrency: int,
     show: OnProgress,
@@ -125,7 +124,7 @@ def _look_up(baseline: Bm25, question: Question, files: Sequence[File]) -> Outco
     )
 
 
-def _ask(collection: Collection, question: Question, mode: Mode, texts: Mapping[str, str]) -> Outcome:
+def _ask(collection: Collection, question: Question, mode: str, texts: Mapping[str, str]) -> Outcome:
     began = time.monotonic()
     try:
         answer = collection.answer(question.query, mode=mode, principals=question.principals)

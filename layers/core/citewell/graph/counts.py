@@ -9,8 +9,7 @@ from citewell.graph.occurrences import Mentioning, Occurrences
 from citewell.graph.sidecars import Sidecars
 from citewell.library.files.derived import indexed_files
 from citewell.library.files.store import FileStore
-from citewell.search.snapshot import EVERYONE
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Ports
 from citewell.text.evidence import Evidence
 

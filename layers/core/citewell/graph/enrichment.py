@@ -11,6 +11,7 @@ from citewell.errors import ModelError, Unavailable
 from citewell.graph import extraction
 from citewell.graph.communities import Community
 from citewell.graph.extraction import Unread
+from citewell.graph.jobs import GraphJob
 from citewell.graph.notes import CommunityNote, Note, Notes, PassageNote
 from citewell.graph.sidecars import Sidecars
 from citewell.graph.stored import stamp
@@ -18,7 +19,7 @@ from citewell.graph.visible import VisibleGraph, passages_of
 from citewell.models.catalog import Models
 from citewell.store.ports import Ports
 from citewell.work.budget import Budget
-from citewell.work.jobs import Job, Jobs
+from citewell.work.jobs import Jobs
 
 if TYPE_CHECKING:
     from citewell.models.chat import Chat
@@ -37,7 +38,7 @@ class _Call(NamedTuple):
 
 
 class Enrichment:
-    def __init__(self, ports: Ports, jobs: Jobs, models: Models, job: Job, budget: Budget) -> None:
+    def __init__(self, ports: Ports, jobs: Jobs, models: Models, job: GraphJob, budget: Budget) -> None:
         self._table = ports.table
         self._sidecars = Sidecars(ports, job.target)
         self._jobs = jobs
@@ -61,7 +62,7 @@ class Enrichment:
         finally:
             # A file may have been deleted while its call was in flight.
             self._sidecars.tidy()
-        cause = self._job.state.get("cause", "")
+        cause = self._job.state.cause
         if (cause or self._skipped) and not self._starts_over():
             raise ModelError(f"Part of the graph is missing, because a model gave no usable reply. {cause}".strip())
         return True
@@ -138,8 +139,8 @@ class Enrichment:
                     failures = failures + 1 if error else 0
                     if error and failures == _FAILURES_IN_A_ROW:
                         raise error
-                    state = {"cause": error.message} if error else self._job.state
-                    self._job = self._jobs.update(self._job.id, done=self._job.done + 1, total=total, state=state)
+                    state = GraphJob.State(cause=error.message) if error else self._job.state
+                    self._job = self._jobs.update(self._job, done=self._job.done + 1, total=total, state=state)
 
     def _make(self, call: _Call) -> ModelError | None:
         try:

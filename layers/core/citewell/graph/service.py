@@ -10,16 +10,18 @@ from functools import partial
 from citewell.errors import InvalidRequest, NotFound, TooLarge
 from citewell.graph.communities import Community
 from citewell.graph.enrichment import Enrichment
+from citewell.graph.jobs import GraphJob
 from citewell.graph.merges import Merge, read_merges
 from citewell.graph.occurrences import Occurrences
 from citewell.graph.sidecars import Sidecars
 from citewell.graph.stored import stamp
-from citewell.graph.visible import Json, VisibleGraph, passages_of
+from citewell.graph.visible import VisibleGraph, passages_of
 from citewell.library.files.change_log import snapshot_of
 from citewell.library.index.views import Index
 from citewell.models.catalog import Models
-from citewell.search.snapshot import EVERYONE, Scope
-from citewell.store.collection import Collection
+from citewell.search.snapshot import Scope
+from citewell.shapes import graph as shapes
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Ports, Put
 from citewell.store.records import retrying
 from citewell.store.write_guard import guard_write
@@ -82,7 +84,9 @@ class Graph:
             stamp(self._table, collection, "last_community_detection_at")
         return graph.communities
 
-    def merge(self, collection: Collection, principals: list[str] | None, target: str, sources: Sequence[str]) -> Json:
+    def merge(
+        self, collection: Collection, principals: list[str] | None, target: str, sources: Sequence[str]
+    ) -> shapes.Merge:
         graph = self.visible(collection, principals)
         kept = graph.entity(target).id
         merged = tuple(dict.fromkeys(found for source in sources if (found := graph.entity(source).id) != kept))
@@ -93,19 +97,21 @@ class Graph:
         merge = Merge(partition=collection.partition, target=kept, sources=merged)
         retrying(partial(self._save, collection, merge))
         stamp(self._table, collection, "last_entity_merge_at")
-        return graph.merge_json(merge) or {}
+        shown = graph.merge(merge)
+        assert shown, "its entities were just found"
+        return shown
 
-    def history(self, collection: Collection, principals: list[str] | None) -> list[Json]:
+    def history(self, collection: Collection, principals: list[str] | None) -> list[shapes.Merge]:
         """Newest first. An imported record is free-form, so it shows only to those from whom nothing is hidden."""
         graph = self.visible(collection, principals)
         merges = (m for m in reversed(graph.merges) if m.imported is None or principals is None)
-        return [shown for merge in merges if (shown := graph.merge_json(merge))]
+        return [shown for merge in merges if (shown := graph.merge(merge))]
 
-    def undo(self, collection: Collection, principals: list[str] | None, merge_id: str) -> Json:
+    def undo(self, collection: Collection, principals: list[str] | None, merge_id: str) -> shapes.Merge:
         graph = self.visible(collection, principals)
         for merge in graph.merges:
             undone = merge.but(undone_at=merge.undone_at or time.time())
-            if merge.id == merge_id and merge.imported is None and (shown := graph.merge_json(undone)):
+            if merge.id == merge_id and merge.imported is None and (shown := graph.merge(undone)):
                 retrying(partial(self._save, collection, undone))
                 return shown
         raise NotFound("There is no such merge that can be undone.")
@@ -121,14 +127,17 @@ class Graph:
     def changed(self, collection: Collection) -> None:
         """Has the models, if any are set, read what is new."""
         if self.has_models:
-            self._jobs.ensure("graph", collection)
+            self._jobs.ensure(GraphJob, collection)
+
+    def tidy(self, collection: Collection) -> bool:
+        return Sidecars(self._ports, collection).tidy()
 
     def extract(self, collection: Collection) -> Job:
         if not self.has_models:
             raise InvalidRequest("This cluster has no model for the graph: set EXTRACTION_MODEL or RELATIONSHIP_MODEL.")
-        return self._jobs.ensure("graph", collection)
+        return self._jobs.ensure(GraphJob, collection)
 
-    def enrich(self, job: Job, budget: Budget) -> bool:
+    def enrich(self, job: GraphJob, budget: Budget) -> bool:
         view = self._index().view(job.target, Scope(principals=EVERYONE))
         enrichment = Enrichment(self._ports, self._jobs, self._models, job, budget)
         return enrichment.step(view, partial(self.visible, job.target, None))

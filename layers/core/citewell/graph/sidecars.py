@@ -12,10 +12,10 @@ from pydantic import TypeAdapter
 from citewell.clock import new_id
 from citewell.graph.notes import Note, Notes
 from citewell.library.files.store import FileStore
-from citewell.search.snapshot import EVERYONE
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import BlobMissing, Ports
-from citewell.store.records import batched, require_format
+from citewell.store.records import batched
+from citewell.store.release import require_format
 from citewell.work.leases import lease
 
 GRAPH_FORMAT = 1

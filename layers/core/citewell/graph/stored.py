@@ -13,7 +13,7 @@ from citewell.graph.notes import Note
 from citewell.graph.sidecars import GRAPH_FORMAT, NOTE, Sidecars
 from citewell.store.collection import Collection
 from citewell.store.ports import Add, Key, Ports, Put, Table
-from citewell.store.records import require_format
+from citewell.store.release import require_format
 
 Moment = Literal["last_relationship_analysis_at", "last_community_detection_at", "last_entity_merge_at"]
 Row = dict[str, Any]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from citewell.clock import iso, iso_or_none
 from citewell.errors import NotFound
 from citewell.graph.communities import Community, detect
 from citewell.graph.duplicates import Duplicates, likely_duplicates
@@ -12,11 +11,11 @@ from citewell.graph.entities import Entities, Entity, Relationship
 from citewell.graph.merges import Merge, survivors
 from citewell.graph.names import key_of
 from citewell.graph.occurrences import Mentioning, Occurrences
+from citewell.shapes import graph as shapes
 
 if TYPE_CHECKING:
     from citewell.search.view import View
 
-Json = dict[str, Any]
 _SHOWN = 50
 
 
@@ -62,73 +61,48 @@ class VisibleGraph:
             return found
         raise NotFound(f"There is no entity {id_or_name[:100]} in the files that this request may see.")
 
-    def passage_json(self, row: int) -> Json:
-        source = self.view.evidence(row).as_source()
-        return {name: value for name, value in source.items() if name != "score"}
+    def passage(self, row: int) -> shapes.EntityPassage:
+        return shapes.EntityPassage.of(self.view.evidence(row).as_source())
 
-    def entity_json(self, entity: Entity, passages: int = 1) -> Json:
-        return _reference(entity) | {
-            "description": entity.description or None,
-            "aliases": entity.aliases,
-            "file_count": entity.files,
-            "passage_count": len(entity.rows),
-            "passages": [self.passage_json(row) for row in entity.rows[:passages]],
-        }
+    def described(self, entity: Entity, passages: int = 1) -> shapes.Entity:
+        return shapes.Entity.of(
+            entity,
+            description=entity.description or None,
+            file_count=entity.files,
+            passage_count=len(entity.rows),
+            passages=[self.passage(row) for row in entity.rows[:passages]],
+        )
 
-    def entity_in_full(self, entity: Entity) -> Json:
+    def in_full(self, entity: Entity) -> shapes.EntityInFull:
         relationships = self.entities.relationships(entity)
         keys = dict.fromkeys(map(key_of, [entity.name, *entity.aliases]))
-        named = {
-            e.origin: e.path
-            for key in keys
-            for rows in self.view.files_about(key)
-            for e in map(self.view.evidence, rows[:1])
-        }
-        return self.entity_json(entity, _SHOWN) | {
-            "names_files": [{"file_id": f, "path": path} for f, path in sorted(named.items())[:_SHOWN]],
-            "relationship_count": len(relationships),
-            "relationships": [self.relationship_json(relationship) for relationship in relationships[:_SHOWN]],
-        }
+        openings = (self.view.evidence(row) for key in keys for rows in self.view.files_about(key) for row in rows[:1])
+        return shapes.EntityInFull.of(
+            self.described(entity, _SHOWN),
+            names_files=[quote for _, quote in sorted({quote.origin: quote for quote in openings}.items())[:_SHOWN]],
+            relationship_count=len(relationships),
+            relationships=[self.relationship(relationship) for relationship in relationships[:_SHOWN]],
+        )
 
-    def relationship_json(self, relationship: Relationship) -> Json:
-        return {
-            "source": _reference(self.entities.by_id[relationship.source]),
-            "target": _reference(self.entities.by_id[relationship.target]),
-            "type": relationship.type,
-            "description": relationship.description or None,
-            "passage_count": len(relationship.rows),
-            "passages": [self.passage_json(relationship.rows[0])],
-        }
+    def relationship(self, relationship: Relationship) -> shapes.Relationship:
+        return shapes.Relationship.of(
+            relationship,
+            source=self.entities.by_id[relationship.source],
+            target=self.entities.by_id[relationship.target],
+            description=relationship.description or None,
+            passage_count=len(relationship.rows),
+            passages=[self.passage(relationship.rows[0])],
+        )
 
-    def merge_json(self, merge: Merge) -> Json | None:
+    def merge(self, merge: Merge) -> shapes.Merge | None:
         """`None` unless at least two of its entities are visible: one alone would hint at a hidden other."""
         names = self.entities.name_of
         target, *sources = ({"id": i, "name": names[i]} if i in names else None for i in (merge.target, *merge.sources))
         if merge.imported is None and sum(map(bool, [target, *sources])) < 2:
             return None
-        return {
-            "id": merge.id,
-            "target": target,
-            "sources": [source for source in sources if source],
-            "created_at": iso(merge.created_at),
-            "undone_at": iso_or_none(merge.undone_at),
-            "imported": merge.imported,
-        }
+        return shapes.Merge.of(merge, target=target, sources=list(filter(None, sources)))
 
 
-def community_json(community: Community) -> Json:
-    return {
-        "id": community.id,
-        "name": community.name,
-        "summary": (community.note and community.note.summary) or None,
-        "entity_count": len(community.members),
-        "entities": [_reference(member) for member in community.members[:_SHOWN]],
-    }
-
-
-def duplicates_json(duplicates: Duplicates) -> Json:
-    return {"reason": duplicates.reason, "entities": [_reference(entity) for entity in duplicates.entities]}
-
-
-def _reference(entity: Entity) -> Json:
-    return {"id": entity.id, "name": entity.name, "type": entity.type}
+def summarized(community: Community) -> shapes.Community:
+    summary, members = (community.note and community.note.summary) or None, community.members
+    return shapes.Community.of(community, summary=summary, entity_count=len(members), entities=members[:_SHOWN])

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from citewell.errors import CitewellError
 from citewell.local.blobs import sync_folder
-from citewell.store.records import require_format
+from citewell.store.release import require_format
 
 FOLDER_FORMAT = 1
 

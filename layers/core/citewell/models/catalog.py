@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from citewell.errors import ModelError, Unavailable
+from citewell.models.download import LOCAL_EMBEDDERS
 from citewell.settings import Role, Settings
 from citewell.work.budget import Budget
 
@@ -16,13 +17,6 @@ if TYPE_CHECKING:
 
     from citewell.models.chat import Chat
     from citewell.models.reranker import Reranker
-
-LOCAL_EMBEDDERS = {
-    "english": "sentence-transformers/all-MiniLM-L6-v2",
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-}
-LOCAL_DIMENSION = 384
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 class Embedder(Protocol):

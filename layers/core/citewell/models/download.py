@@ -6,10 +6,16 @@ import tempfile
 from pathlib import Path
 
 from citewell.errors import Unavailable
-from citewell.models.catalog import LOCAL_EMBEDDERS, RERANKER
 from citewell.settings import Settings
 
 logger = logging.getLogger(__name__)
+
+LOCAL_EMBEDDERS = {
+    "english": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+LOCAL_DIMENSION = 384
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"

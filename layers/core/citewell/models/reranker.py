@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from citewell.models.catalog import RERANKER
-from citewell.models.download import fetch
+from citewell.models.download import RERANKER, fetch
 from citewell.models.encoder import load_encoder
 from citewell.work.budget import Budget
 

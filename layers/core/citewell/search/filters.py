@@ -5,14 +5,29 @@ import operator
 import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pydantic import BaseModel
 
 from citewell.errors import InvalidFilter
 
-if TYPE_CHECKING:
-    from citewell.search.snapshot import FileAttributes
+Metadata = dict[str, str | bool | int | float | list[str]]
 
-Matcher = Callable[["FileAttributes"], bool]
+
+class FileAttributes(BaseModel, frozen=True):
+    """What filters and principals look at."""
+
+    id: str
+    revision: int
+    """Goes up when a file is processed again, so that a change can retire the old text and leave the new."""
+    path: str
+    content_type: str
+    created_at: str
+    metadata: Metadata
+    principals: list[str]
+
+
+Matcher = Callable[[FileAttributes], bool]
 
 MAX_DEPTH = 8
 MAX_CONDITIONS = 100

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from citewell.search.keywords import Phrase, Rows
 from citewell.search.vectors import Floats
+from citewell.search.view import View
+from citewell.text.evidence import Evidence
 from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
 
 if TYPE_CHECKING:
     from citewell.models.reranker import Reranker
-    from citewell.search.view import View
 
 Hits = dict[int, float]
 """Rows and their scores from 0 to 1, best first."""
@@ -34,7 +36,7 @@ _QUOTED_OR_JOINED = re.compile(r'["“]([^"“”]{1,300})["”]|(\w+(?:[-.,:/@]
 class Ranking:
     """One query's `hits`, and the measures behind them."""
 
-    def __init__(self, view: "View", query: str, budget: Budget, limit: int = 0) -> None:
+    def __init__(self, view: View, query: str, budget: Budget, limit: int = 0) -> None:
         self.view = view
         self.query = query
         self._budget = budget
@@ -62,7 +64,16 @@ class Ranking:
         return float(centre @ self._vector[0] / max(float(np.linalg.norm(centre)), 1e-6))
 
 
-def keyword_weights(view: "View", query: str) -> dict[Phrase, float]:
+def search(view: View, query: str, limit: int, *, rerank: bool, budget: Budget) -> list[Evidence]:
+    """Passages best first, by keywords and meaning together."""
+    ranking = Ranking(view, query, budget, limit)
+    hits = ranking.hits
+    if rerank and hits:
+        hits = ranking.rerank(view.models.reranker, list(hits)[: max(limit, RERANKED)])
+    return [view.evidence(row, score) for row, score in islice(hits.items(), limit)]
+
+
+def keyword_weights(view: View, query: str) -> dict[Phrase, float]:
     """The query's rarest terms. An identifier, a number or a quoted phrase also counts as a whole."""
     single = sorted(key_terms(query) or dict.fromkeys(terms(query)), key=view.rarity, reverse=True)[:_MAX_TERMS]
     weights: dict[Phrase, float] = {(term,): view.rarity(term) for term in single}
@@ -71,7 +82,7 @@ def keyword_weights(view: "View", query: str) -> dict[Phrase, float]:
     return weights
 
 
-def hybrid(view: "View", weights: dict[Phrase, float], cosines: Floats, limit: int) -> Hits:
+def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int) -> Hits:
     """The best `limit` rows by each measure, ranked by both."""
     matched, keyword_scores = view.matching(weights, limit)
     rows = np.union1d(matched, top_rows(cosines, limit))
@@ -105,7 +116,7 @@ def _phrases(query: str) -> list[Phrase]:
     return [phrase for phrase in dict.fromkeys(found) if 1 < len(phrase) <= _MAX_PHRASE_TERMS][:8]
 
 
-def _exact_matches(view: "View", query: str) -> list[int]:
+def _exact_matches(view: View, query: str) -> list[int]:
     """The few passages that hold the whole query, word for word."""
     phrase = tuple(terms(query))
     if not 0 < len(phrase) <= _MAX_PHRASE_TERMS:

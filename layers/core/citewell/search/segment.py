@@ -21,11 +21,12 @@ import numpy as np
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
+from citewell.search.filters import FileAttributes
 from citewell.search.keywords import KeywordIndex, keyword_writer
-from citewell.search.snapshot import BLANK_DIMENSION, FileAttributes, IndexedFile
+from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
 from citewell.search.subjects import subjects_of
 from citewell.search.vectors import inverse_lengths
-from citewell.store.records import require_format
+from citewell.store.release import require_format
 from citewell.text.document import Passage
 from citewell.text.evidence import in_context
 

@@ -1,42 +1,16 @@
 """What the library hands to the index: files to store, and the state of a collection to search."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from citewell.search.filters import Matcher, matcher
+from citewell.search.filters import FileAttributes, Matcher, Metadata, matcher
+from citewell.store.collection import Audience
 from citewell.text.document import Passage
 
 BLANK_DIMENSION = 1
 """Vectors of several sizes that were stored as one are read as zeros of this size, until they are embedded again."""
-
-Metadata = dict[str, str | bool | int | float | list[str]]
-
-
-Audience = list[str] | None
-"""The principals on whose behalf something is read. A file is visible when it names one of them."""
-
-EVERYONE: Audience = None
-"""No file is hidden. For the product's own work, and for collections without access control."""
-
-
-def may_see(audience: Audience, principals: Iterable[str]) -> bool:
-    return audience is None or not set(audience).isdisjoint(principals)
-
-
-class FileAttributes(BaseModel, frozen=True):
-    """What filters and principals look at."""
-
-    id: str
-    revision: int
-    """Goes up when a file is processed again, so that a change can retire the old text and leave the new."""
-    path: str
-    content_type: str
-    created_at: str
-    metadata: Metadata
-    principals: list[str]
 
 
 class IndexedFile(NamedTuple):

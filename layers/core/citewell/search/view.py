@@ -3,15 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate
 
 import numpy as np
 
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
+from citewell.search.filters import FileAttributes
 from citewell.search.keywords import Phrase, Rows, rarity
-from citewell.search.ranking import RERANKED, Ranking
-from citewell.search.snapshot import FileAttributes
 from citewell.search.vectors import Floats, products
 from citewell.search.visibility import Visibility
 from citewell.text.evidence import Evidence
@@ -31,7 +30,7 @@ class View:
         self._parts = [part for part, _ in shown]
         self._embedded = [embedder == models.embedder_name for _, embedder in shown]
         self._starts = [0, *accumulate(part.segment.size for part in self._parts)]
-        self._models = models
+        self.models = models
         self._restricted = restricted
         self._rarities: dict[str, float] = {}
         self.size = sum(part.size for part in self._parts)
@@ -44,14 +43,6 @@ class View:
             self.warnings.append(
                 f"Some files were searched by keyword only: they are not yet indexed with {models.embedder_name}."
             )
-
-    def search(self, query: str, limit: int, *, rerank: bool, budget: Budget) -> list[Evidence]:
-        """Passages best first, by keywords and meaning together."""
-        ranking = Ranking(self, query, budget, limit)
-        hits = ranking.hits
-        if rerank and hits:
-            hits = ranking.rerank(self._models.reranker, list(hits)[: max(limit, RERANKED)])
-        return [self.evidence(row, score) for row, score in islice(hits.items(), limit)]
 
     def files(self) -> Sequence[FileAttributes]:
         return [part.attributes(number) for part in self._parts for number in np.flatnonzero(part.files).tolist()]
@@ -140,9 +131,9 @@ class View:
         if self._embedder_failed or not any(self._embedded):
             return None
         try:
-            vectors = self._models.embedder.embed(texts, budget)
+            vectors = self.models.embedder.embed(texts, budget)
         except (Unavailable, ModelError) as error:
-            if not self._models.settings.models.embedding_model:
+            if not self.models.settings.models.embedding_model:
                 raise
             self.warnings.append(f"The files were searched by keyword only. {error.message}")
             self._embedder_failed = True

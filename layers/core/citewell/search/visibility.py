@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from citewell.search.filters import FileAttributes
 from citewell.search.segment import Segment
-from citewell.search.snapshot import Change, FileAttributes, Scope
+from citewell.search.snapshot import Change, Scope
 
 
 class Visibility:

@@ -1,16 +1,31 @@
-"""The Engine API's replies. The OpenAPI file is made from these, and the client reads replies into them."""
+"""The Engine API's replies. The server builds these, the OpenAPI file describes them and the client reads them."""
 
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 T = TypeVar("T")
+Time = Annotated[datetime, AfterValidator(lambda moment: moment.replace(microsecond=0))]
+"""It takes epoch seconds too."""
 
 
 class Shape(BaseModel):
     # A newer server may send more fields.
     model_config = ConfigDict(extra="allow", defer_build=True)
+
+    @classmethod
+    def of(cls, record: object, **fields: Any) -> Self:
+        """Takes each field that is not given from the record's attribute of that name. Nothing else can slip in."""
+        taken = {
+            name: getattr(record, name) for name in cls.model_fields.keys() - fields.keys() if hasattr(record, name)
+        }
+        return cls.model_validate(taken | fields, from_attributes=True)
+
+
+def as_json(shape: Shape) -> dict[str, Any]:
+    """A field that was never set stays absent."""
+    return shape.model_dump(mode="json", exclude_unset=True)
 
 
 class Page(Shape, Generic[T]):
@@ -37,8 +52,16 @@ class Health(Shape):
     version: str
 
 
+class ModeInfo(Shape):
+    name: str
+    summary: str
+    covers_every_file: bool
+    allowed: bool = Field(description="Whether the key that asks may use it.")
+
+
 class QueryFeatures(Shape):
     modes: list[str]
+    mode_details: list[ModeInfo] = Field(default_factory=list)
     language_model: bool
     web_search: bool
     query_image: bool
@@ -83,7 +106,7 @@ class CollectionInfo(Shape):
         description="In a collection with access control, a key that cannot write "
         "counts only what its `principals` can see."
     )
-    created_at: datetime
+    created_at: Time
 
 
 class File(Shape):
@@ -98,8 +121,8 @@ class File(Shape):
     error: Failure | None
     warnings: list[str]
     job_id: str
-    created_at: datetime
-    updated_at: datetime
+    created_at: Time
+    updated_at: Time
 
 
 class Batch(Shape):
@@ -110,7 +133,7 @@ class Batch(Shape):
 class Upload(Shape):
     id: str
     upload_url: str = Field(description="PUT the bytes here, with no API key.")
-    expires_at: datetime
+    expires_at: Time
 
 
 class Job(Shape):
@@ -121,9 +144,9 @@ class Job(Shape):
     total: int
     error: Failure | None
     result: dict[str, Any] | None
-    created_at: datetime
-    updated_at: datetime
-    completed_at: datetime | None
+    created_at: Time
+    updated_at: Time
+    completed_at: Time | None
 
 
 class Location(Shape):
@@ -209,9 +232,9 @@ class RunState(Shape):
     mode: str
     progress: Progress | None
     error: Failure | None
-    created_at: datetime
-    updated_at: datetime
-    completed_at: datetime | None
+    created_at: Time
+    updated_at: Time
+    completed_at: Time | None
 
 
 class Run(Answer, RunState):

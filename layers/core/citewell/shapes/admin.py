@@ -1,11 +1,10 @@
 """The Admin API's replies."""
 
-from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import Field
 
-from citewell.shapes import Shape
+from citewell.shapes import Shape, Time
 
 Permission = Literal["read", "manage", "admin"]
 TaskStatus = Literal["pending", "running", "completed", "failed"]
@@ -26,9 +25,9 @@ class Key(Shape):
     permissions: list[Permission]
     status: Literal["active", "revoked"]
     is_active: bool
-    created_at: datetime
+    created_at: Time
     created_by: str
-    last_used_at: datetime | None
+    last_used_at: Time | None
     collection_scope: Literal["all", "restricted"]
     allowed_collections: list[str]
     allowed_collection_names: list[str] | None
@@ -52,7 +51,7 @@ class KeyStats(Shape):
     requests_this_week: int
     requests_this_month: int
     error_count: int
-    last_error_at: datetime | None
+    last_error_at: Time | None
     last_error_message: str | None
     endpoint_breakdown: dict[str, int]
     credits: int
@@ -124,13 +123,13 @@ class TaskSummary(Shape):
     status: TaskStatus
     progress_percent: float
     message: str
-    started_at: datetime | None
+    started_at: Time | None
 
 
 class Task(TaskSummary):
     progress_current: int
     progress_total: int
-    completed_at: datetime | None
+    completed_at: Time | None
     error: str | None
     result: dict[str, Any] | None
 
@@ -179,7 +178,7 @@ class Holdings(Shape):
 
 class ArchiveCheck(Shape):
     format: Literal["citewell", "cortex"]
-    export_date: datetime | None
+    export_date: Time | None
     archive: Holdings
     library: Holdings = Field(description="What a `replace` would remove.")
     warnings: list[str]
@@ -187,8 +186,8 @@ class ArchiveCheck(Shape):
 
 class ReplacedLibrary(Holdings):
     id: str
-    replaced_at: datetime
-    kept_until: datetime
+    replaced_at: Time
+    kept_until: Time
 
 
 class ReplacedLibraries(Shape):
@@ -208,9 +207,9 @@ class InstanceStatus(Shape):
     running_task_count: int
     running_tasks: list[TaskSummary]
     active_query_count: int
-    last_query_at: datetime | None
-    last_relationship_analysis_at: datetime | None
-    last_community_detection_at: datetime | None
-    last_entity_merge_at: datetime | None
+    last_query_at: Time | None
+    last_relationship_analysis_at: Time | None
+    last_community_detection_at: Time | None
+    last_entity_merge_at: Time | None
     neo4j_connected: bool = Field(description="Whether the store that holds the graph answers.")
-    checked_at: datetime
+    checked_at: Time

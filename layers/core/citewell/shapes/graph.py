@@ -1,4 +1,4 @@
-"""The graph routes' replies, for the OpenAPI file."""
+"""The graph routes' replies."""
 
 from typing import Any, Literal
 
@@ -63,6 +63,6 @@ class Merge(shapes.Shape):
     id: str
     target: Named | None
     sources: list[Named]
-    created_at: str
-    undone_at: str | None
+    created_at: shapes.Time
+    undone_at: shapes.Time | None
     imported: dict[str, Any] | None

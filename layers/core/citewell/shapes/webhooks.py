@@ -1,11 +1,10 @@
 """The replies of the webhook routes. The client reads replies into them too."""
 
-from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import Field
 
-from citewell.shapes import Shape
+from citewell.shapes import Shape, Time
 
 
 class Webhook(Shape):
@@ -17,9 +16,9 @@ class Webhook(Shape):
     description: str
     status: Literal["active", "disabled"]
     disabled_reason: str | None
-    previous_secret_expires_at: datetime | None
-    created_at: datetime
-    updated_at: datetime
+    previous_secret_expires_at: Time | None
+    created_at: Time
+    updated_at: Time
 
 
 class WebhookWithSecret(Webhook):
@@ -27,7 +26,7 @@ class WebhookWithSecret(Webhook):
 
 
 class Attempt(Shape):
-    attempted_at: datetime
+    attempted_at: Time
     status_code: int | None = Field(description="Null when no reply came; `error` then says why.")
     error: str | None
     duration_ms: int
@@ -40,8 +39,8 @@ class Delivery(Shape):
     event_ids: list[str]
     attempt_count: int
     attempts: list[Attempt] = Field(description="The latest 20, oldest first.")
-    next_attempt_at: datetime | None
-    created_at: datetime
+    next_attempt_at: Time | None
+    created_at: Time
 
 
 class DeliveryWithEvents(Delivery):

@@ -1,11 +1,12 @@
 """A collection, and where its data lives."""
 
 import time
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Literal
 
 from pydantic import Field
 
-from citewell.clock import iso, new_id
+from citewell.clock import new_id
 from citewell.errors import InvalidRequest, TooLarge
 from citewell.store.ports import Key
 from citewell.store.records import Record
@@ -13,6 +14,17 @@ from citewell.store.records import Record
 NAME_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,62}$"
 DEFAULT = "default/default"
 AccessControl = Literal["none", "principals"]
+
+
+Audience = list[str] | None
+"""The principals on whose behalf something is read. A file is visible when it names one of them."""
+
+EVERYONE: Audience = None
+"""No file is hidden. For the product's own work, and for collections without access control."""
+
+
+def may_see(audience: Audience, principals: Iterable[str]) -> bool:
+    return audience is None or not set(audience).isdisjoint(principals)
 
 
 class Collection(Record, frozen=True):
@@ -60,10 +72,6 @@ class Collection(Record, frozen=True):
             raise InvalidRequest(f"{field}: this collection has access control, so send at least one principal.")
         if self.access_control == "none" and principals is not None:
             raise InvalidRequest(f"{field}: this collection has no access control, so leave the field out.")
-
-    def as_json(self, files: dict[str, int]) -> dict[str, Any]:
-        named = self.model_dump(include={"namespace", "name", "description", "access_control"})
-        return named | {"files": files, "created_at": iso(self.created_at)}
 
 
 def collection_full(most_passages: int | None) -> TooLarge:

@@ -10,21 +10,14 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel
 
-from citewell.errors import CitewellError, InvalidRequest, Unavailable
+from citewell.errors import InvalidRequest, Unavailable
 from citewell.store.ports import MAX_TRANSACTION_ITEMS, ConditionFailed, Delete, Item, Key, Put, Table
+from citewell.store.release import require_format
 
 TABLE_FORMAT = 1
 _ATTEMPTS = 30
 
 T = TypeVar("T")
-
-
-def require_format(what: str, found: int, known: int) -> None:
-    if found > known:
-        raise CitewellError(
-            f"{what} has format version {found}, and this release reads up to {known}. Upgrade Citewell.",
-            code="newer_format",
-        )
 
 
 class Record(BaseModel, frozen=True):

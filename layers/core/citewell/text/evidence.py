@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from citewell.text.speech import as_speech
+from citewell import shapes
 
 
 def in_context(text: str, *labels: str | None) -> str:
@@ -55,12 +56,9 @@ class Evidence(BaseModel, frozen=True):
         """The part `text[start:end]`, with offsets to match."""
         return self.model_copy(update={"text": self.text[start:end], "start": self.start + start})
 
-    def as_source(self) -> dict[str, Any]:
-        evidence: dict[str, Any] = {"kind": "text", "text": self.text}
-        location = {"char_start": self.start, "char_end": self.end}
-        evidence["location"] = location | self.model_dump(
-            include={"page", "slide", "sheet", "heading"}, exclude_none=True
-        )
-        if self.url:
-            evidence |= {"kind": "web", "url": self.url, "title": self.title}
-        return {"file_id": self.file_id, "path": self.path, "score": round(self.score, 4), "evidence": evidence}
+    def as_source(self) -> shapes.Passage:
+        place = self.model_dump(include=set(shapes.Location.model_fields), exclude_none=True)
+        location = shapes.Location(char_start=self.start, char_end=self.end, **place)
+        origin: dict[str, Any] = {"kind": "web", "url": self.url, "title": self.title} if self.url else {"kind": "text"}
+        evidence = shapes.Evidence(text=self.text, location=location, **origin)
+        return shapes.Passage.of(self, score=round(self.score, 4), evidence=evidence)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from citewell.text.evidence import Evidence
+from citewell.text.sentences import SENTENCE_END, Span, trimmed
 
 EXCERPT_CHARS = 450
 _MIN_CHARS = 60
@@ -12,13 +13,6 @@ _FRONT_MATTER = re.compile(r"---\r?\n.*?\n---[^\n]*\n", re.DOTALL)
 _LINE = re.compile(r"[^\r\n]+")
 _NOT_PROSE = re.compile(r"\s*(?:#{1,6}\s.*|```.*|~~~.*|[-=*_|:\s]*)")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s")
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|Jr|Sr|No|vs|ca))(?<!\bMrs)(?<!\be\.g)(?<!\bi\.e)(?<!^\d)"
-    r"[.!?][\"'”’)\]*_]*\s+(?![a-z])|[。！？]",
-    re.MULTILINE,
-)
-
-Span = tuple[int, int]
 
 
 def excerpts(passage: Evidence, size: int = EXCERPT_CHARS) -> list[Evidence]:
@@ -32,8 +26,8 @@ def excerpts(passage: Evidence, size: int = EXCERPT_CHARS) -> list[Evidence]:
             pieces[0] = (spans.pop()[0], pieces[0][1])
         spans += pieces
         joinable = not is_row
-    trimmed = (_trimmed(text, *span) for span in spans)
-    return [passage.narrow(start, end) for start, end in trimmed if start < end] or [passage]
+    kept = (trimmed(text, *span) for span in spans)
+    return [passage.narrow(start, end) for start, end in kept if start < end] or [passage]
 
 
 def _blocks(passage: Evidence) -> Iterator[tuple[int, int, bool]]:
@@ -56,7 +50,7 @@ def _blocks(passage: Evidence) -> Iterator[tuple[int, int, bool]]:
 
 
 def _sentences(text: str, start: int, end: int, size: int) -> Iterator[Span]:
-    for stop in [*(match.end() for match in _SENTENCE_END.finditer(text, start, end)), end]:
+    for stop in [*(match.end() for match in SENTENCE_END.finditer(text, start, end)), end]:
         # Logs and code have lines, not sentences.
         while stop - start > 2 * size and (line_end := text.rfind("\n", start + 1, start + size)) > 0:
             yield start, line_end
@@ -82,8 +76,3 @@ def _belong_together(text: str, first: Span, second: Span, size: int) -> bool:
     if second[1] - first[0] > size or text[first[1] : second[0]].strip():
         return False
     return bool(_ITEM.match(text, second[0])) or first[1] - first[0] < _MIN_CHARS or text[first[1] - 1] == ":"
-
-
-def _trimmed(text: str, start: int, end: int) -> Span:
-    stretch = text[start:end]
-    return end - len(stretch.lstrip()), start + len(stretch.rstrip())

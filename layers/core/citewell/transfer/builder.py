@@ -6,13 +6,12 @@ from typing import NamedTuple
 from citewell.formats.catalog import LIMITS
 from citewell.library.files.file import MAX_BATCH_FILES, File
 from citewell.library.files.store import FileEdit, FileStore
-from citewell.search.snapshot import EVERYONE
-from citewell.store.collection import Collection
+from citewell.library.jobs import IngestJob
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import ALONE_BYTES, PackWriter, Slice
 from citewell.store.ports import Ports
 from citewell.store.records import batched
 from citewell.transfer.archive import Archive, bad_archive
-from citewell.work.jobs import Job
 
 
 class Original(NamedTuple):
@@ -61,12 +60,12 @@ class CollectionBuilder:
         """Stores the records, and starts ordinary ingest for the files that still have to be read."""
         self.pack.flush()
         pending = [file.id for file in self._waiting if file.status == "pending"]
-        job = Job(type="ingest", collection=self.collection, total=len(pending), state={"files": pending})
+        job = IngestJob(collection=self.collection, total=len(pending), state=IngestJob.State(files=tuple(pending)))
         for files in batched(self._waiting, 30):
             edit = FileEdit(self._store, announce=False)
             for file in files:
                 edit.save(None, file.but(job_id=job.id) if file.status == "pending" else file)
             edit.commit()
         if pending:
-            self._store.table.transact([*job.writes(None), job.launch().put()])
+            self._store.table.transact(job.started())
         self._waiting = []

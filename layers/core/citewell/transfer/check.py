@@ -10,11 +10,12 @@ from citewell.store.aws_limits import forward_only
 from citewell.store.ports import Add, Blobs, Item, Ports, Table, Write
 from citewell.store.root import read_root
 from citewell.transfer.holdings import holdings, holdings_of
+from citewell.transfer.jobs import CheckJob
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import ImportUploads
 from citewell.transfer.unpack import unpack
 from citewell.work.budget import Budget
-from citewell.work.jobs import Job, Jobs
+from citewell.work.jobs import Jobs
 
 
 class _Nowhere:
@@ -40,10 +41,10 @@ class ArchiveCheck:
         self._jobs = jobs
         self._uploads = uploads
 
-    def step(self, job: Job, budget: Budget) -> bool:
+    def step(self, job: CheckJob, budget: Budget) -> bool:
         nowhere = replace(self._ports, table=cast(Table, _Nowhere()), blobs=cast(Blobs, _Nowhere()))
         progress = Progress(self._jobs, job, budget, self._settings.max_transfer_seconds)
-        found = unpack(self._uploads, nowhere, "gen_none", progress)
+        found = unpack(self._uploads, job.state.upload, nowhere, "gen_none", progress)
         result: dict[str, Any] = {
             "format": found.format,
             "export_date": found.export_date,
@@ -51,5 +52,5 @@ class ArchiveCheck:
             "library": holdings_of(self._ports.table, read_root(self._ports.table).generation),
             "warnings": found.warnings,
         }
-        self._jobs.update(job.id, result=result, message="The archive is whole. Nothing was changed.")
+        self._jobs.update(job, result=result, message="The archive is whole. Nothing was changed.")
         return True

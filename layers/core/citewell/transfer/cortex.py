@@ -22,7 +22,7 @@ from citewell.library.files.derived import store_document
 from citewell.library.files.file import File, clean_path
 from citewell.library.files.stored_text import StoredText
 from citewell.store.ports import Ports
-from citewell.store.records import require_format
+from citewell.store.release import require_format
 from citewell.transfer.archive import Archive, bad_archive
 from citewell.transfer.builder import CollectionBuilder, Original
 from citewell.transfer.progress import Progress

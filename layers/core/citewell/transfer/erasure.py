@@ -9,11 +9,11 @@ from citewell.library.files.store import FileEdit, FileStore
 from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
 from citewell.research.runs.store import RunStore
-from citewell.search.snapshot import EVERYONE
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Delete, Key, Ports, Put
 from citewell.store.root import read_root
 from citewell.transfer.generations import Generations
+from citewell.transfer.jobs import EraseJob
 from citewell.work.budget import Budget
 from citewell.work.jobs import Job, Jobs
 
@@ -33,20 +33,20 @@ class Erasure:
         self._runs = runs
         self._segment_cache = segment_cache
 
-    def step(self, job: Job, budget: Budget) -> bool:
+    def step(self, job: EraseJob, budget: Budget) -> bool:
         """Compacts the collection, waits for whoever may still read its old blobs, and deletes them."""
         collection = job.target
-        if "began" not in job.state:
-            job = self._jobs.update(job.id, state={"began": time.time()})
-        files = [file for file in being_erased(self._table, collection) if file.at <= job.state["began"]]
-        if "compacted" not in job.state:
+        if not job.state.began:
+            job = self._jobs.update(job, state=job.state.but(began=time.time()))
+        files = [file for file in being_erased(self._table, collection) if file.at <= job.state.began]
+        if not job.state.compacted:
             twins = self._erase_from_replaced_libraries(collection, [file.file_id for file in files])
             if not _wait(lambda: not any(being_erased(self._table, twin) for twin in twins), budget):
                 return False
-            self._jobs.update(job.id, total=len(files), message="Rewriting what shared storage with the files")
+            self._jobs.update(job, total=len(files), message="Rewriting what shared storage with the files")
             if not (_wait(lambda: not self._earlier_jobs(job), budget) and self._upkeep.compact(job, budget)):
                 return False
-            job = self._jobs.update(job.id, state=job.state | {"compacted": time.time()})
+            job = self._jobs.update(job, state=job.state.but(compacted=time.time()))
         if (
             not _wait(lambda: not self._has_readers(job), budget)
             or (unused := self._upkeep.unused(job, budget)) is None
@@ -72,16 +72,16 @@ class Erasure:
                 edit = FileEdit(store, announce=False)
                 edit.save(file, None)
                 edit.commit(Put(Erased.of_file(twin, file).item()))
-                self._jobs.ensure("erase", twin)
+                self._jobs.ensure(EraseJob, twin)
         return twins
 
-    def _earlier_jobs(self, job: Job) -> list[Job]:
+    def _earlier_jobs(self, job: EraseJob) -> list[Job]:
         """They may still write what they have read of the files."""
-        others = (other for other in self._jobs.open() if other.id != job.id and other.created_at <= job.state["began"])
+        others = (other for other in self._jobs.open() if other.id != job.id and other.created_at <= job.state.began)
         return [other for other in others if other.collection and other.collection.home == job.target.home]
 
-    def _has_readers(self, job: Job) -> bool:
-        compacted = job.state["compacted"]
+    def _has_readers(self, job: EraseJob) -> bool:
+        compacted = job.state.compacted
         runs = (run for run in self._runs.active_runs() if run.collection.home == job.target.home)
         return (
             time.time() < compacted + _REQUEST_SECONDS

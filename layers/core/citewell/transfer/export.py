@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from citewell import __version__
 from citewell.errors import TooLarge
 from citewell.graph import stored
 from citewell.library.files.change_log import changes_after, last_change
@@ -16,11 +15,11 @@ from citewell.library.files.derived import document_in, groups_by_size, vectors_
 from citewell.library.files.file import File
 from citewell.library.files.store import FileStore
 from citewell.models.catalog import Models
-from citewell.search.snapshot import EVERYONE
 from citewell.store import packs
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import ALONE_BYTES, Slice
 from citewell.store.ports import Ports
+from citewell.store.release import VERSION
 from citewell.transfer import layout
 from citewell.transfer.layout import CollectionRow, Content, FileRow
 from citewell.transfer.progress import Progress
@@ -89,7 +88,7 @@ class Export:
                 format="citewell-library",
                 version=layout.ARCHIVE_FORMAT,
                 export_date=datetime.fromtimestamp(int(time.time()), UTC),
-                citewell_version=__version__,
+                citewell_version=VERSION,
                 embedding_model=self._models.embedder_name,
                 stats=stats,
             )
@@ -102,7 +101,7 @@ class Export:
                 graph = stored.dump(self._ports, listed.collection, listed)
                 _write_lines(archive, row.member("graph.jsonl"), map(json.dumps, graph))
         result = stats | {"file_size": self._blobs.size(archive_blob(job)), "filename": f"citewell-export-{job.id}.zip"}
-        self._jobs.update(job.id, result=result, message="Export complete")
+        self._jobs.update(job, result=result, message="Export complete")
         return True
 
     def _snapshot(self) -> list[_Listed]:

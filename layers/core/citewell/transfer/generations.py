@@ -5,12 +5,14 @@ from typing import Any
 
 from citewell.clock import iso, new_id
 from citewell.errors import Conflict, NotFound
+from citewell.library.jobs import DeleteCollectionJob, IngestJob, PurgeJob
 from citewell.store.ports import Check, Delete, Key, Table, Write
 from citewell.store.records import Record, delete_all, retrying
 from citewell.store.root import read_root
 from citewell.store.write_guard import fail_writes_under_way
+from citewell.transfer.jobs import ExportJob
 from citewell.work.budget import Canceled
-from citewell.work.jobs import Job, Jobs, JobType
+from citewell.work.jobs import Job, Jobs
 
 KEEP_SECONDS = 86_400
 _KEPT = "generations#kept"
@@ -48,15 +50,14 @@ class Generations:
                 f"An export, import or reset is already running, as task {holder}. Wait for it, or cancel it."
             )
 
-    def start(self, job_type: JobType, state: dict[str, Any]) -> Job:
+    def start(self, job: Job) -> Job:
         """Takes the lock in the write that makes the job."""
-        job = Job(type=job_type, state=state)
 
         def attempt() -> Job:
             root = read_root(self._table)
             self.require_free()
-            locked = root.but(transfer=job.id, frozen=job_type != "library_export")
-            self._table.transact([locked.put(), *job.writes(None), job.launch().put(), *fail_writes_under_way()])
+            locked = root.but(transfer=job.id, frozen=not isinstance(job, ExportJob))
+            self._table.transact([locked.put(), *job.started(), *fail_writes_under_way()])
             return job
 
         return retrying(attempt)
@@ -83,7 +84,7 @@ class Generations:
             return [root.but(generation=generation).put(), retired.put(), *([revived.delete()] if revived else [])]
 
         done = {"result": result | ({"undo_until": iso(due_at)} if keep else {}), "message": message}
-        self._jobs.change(job.id, lambda job: job.but(state=job.state | {"committed": True}, **done), writes)
+        self._jobs.update(job, writes, state=job.state.but(committed=True), **done)
 
     def kept(self, at: float | None = None) -> list[Spare]:
         """The replaced generations that can be brought back, the last replaced first."""
@@ -107,10 +108,10 @@ class Generations:
     def cancel_work_outside(self, generation: str) -> None:
         for job in self._jobs.open():
             # Nothing else knows of a deleted collection's data, so its removal goes on.
-            if job.collection and job.collection.generation != generation and job.type != "delete_collection":
+            if job.collection and job.collection.generation != generation and not isinstance(job, DeleteCollectionJob):
                 self._jobs.end(job.id, "canceled")
                 # The sweep would have a staged part published.
-                for stage in ("part", "staged") if job.type == "ingest" else ():
+                for stage in ("part", "staged") if isinstance(job, IngestJob) else ():
                     delete_all(self._table, job.collection.partition, f"{stage}#{job.id}#")
 
     def overdue(self, spare: Spare) -> None:
@@ -123,6 +124,6 @@ class Generations:
         ):
             self._table.transact([spare.delete()])
         else:
-            job = Job(type="purge", state={"generation": spare.generation})
+            job = PurgeJob(state=PurgeJob.State(generation=spare.generation))
             no_undo_since = Check(root.key, {"version": root.version})
-            self._table.transact([no_undo_since, spare.delete(), *job.writes(None), job.launch().put()])
+            self._table.transact([no_undo_since, spare.delete(), *job.started()])

@@ -6,9 +6,9 @@ from typing import Any
 from citewell.graph import stored
 from citewell.library.files.derived import store_document, store_vectors
 from citewell.library.files.file import Derived, File
-from citewell.models.catalog import LOCAL_DIMENSION, LOCAL_EMBEDDERS
+from citewell.models.download import LOCAL_DIMENSION, LOCAL_EMBEDDERS
 from citewell.store.ports import Ports
-from citewell.store.records import require_format
+from citewell.store.release import require_format
 from citewell.text.document import Document
 from citewell.transfer import layout
 from citewell.transfer.archive import Archive, bad_archive

@@ -18,7 +18,7 @@ class Progress:
 
     def begin(self, total: int, message: str) -> None:
         self._done = 0
-        self._jobs.update(self.job.id, done=0, total=total, message=message)
+        self._jobs.update(self.job, done=0, total=total, message=message)
 
     def advance(self, count: int = 1) -> None:
         self._done += count
@@ -28,4 +28,4 @@ class Progress:
             raise TooLarge(f"The library is too large to move within this deployment's {self._max_seconds:g} seconds.")
         if now - self._reported >= 0.5:
             self._reported = now
-            self._jobs.update(self.job.id, done=self._done)
+            self._jobs.update(self.job, done=self._done)

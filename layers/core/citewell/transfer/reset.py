@@ -14,15 +14,14 @@ from citewell.library.files.file import File
 from citewell.library.files.store import FileStore
 from citewell.library.index.upkeep import compacted_key
 from citewell.research.runs.service import Runs
-from citewell.search.snapshot import EVERYONE
 from citewell.store import packs
-from citewell.store.collection import DEFAULT, Collection
+from citewell.store.collection import DEFAULT, EVERYONE, Collection
 from citewell.store.ports import Delete, Ports
 from citewell.store.root import read_root
-from citewell.transfer.flags import ResetFlags
 from citewell.transfer.generations import Generations
+from citewell.transfer.jobs import ResetFlags, ResetJob
 from citewell.work.budget import Budget
-from citewell.work.jobs import Job, Jobs
+from citewell.work.jobs import Jobs
 
 _COUNTS = {
     "documents_deleted": "documents",
@@ -54,9 +53,9 @@ class Reset:
         self._keys = keys
         self._runs = runs
 
-    def step(self, job: Job, budget: Budget) -> bool:
-        flags = ResetFlags.model_validate(job.state["flags"])
-        if not job.state.get("committed"):
+    def step(self, job: ResetJob, budget: Budget) -> bool:
+        flags = job.state.flags
+        if not job.state.committed:
             self._commit(job, flags, budget)
         # What follows is safe to repeat, so a crash in it only delays it.
         if flags.reaches_files:
@@ -74,7 +73,7 @@ class Reset:
                 self._keys.delete(key.id)
         return True
 
-    def _commit(self, job: Job, flags: ResetFlags, budget: Budget) -> None:
+    def _commit(self, job: ResetJob, flags: ResetFlags, budget: Budget) -> None:
         generation = self._generations.begin() if flags.delete_documents else None
         counts = Counter({"processing_cancelled": self._runs.cancel_all()})
         if generation:
@@ -102,7 +101,7 @@ class Reset:
         if generation:
             self._generations.flip(job, generation, result, result["message"], keep=False)
         else:
-            self._jobs.update(job.id, state=job.state | {"committed": True}, result=result)
+            self._jobs.update(job, state=job.state.but(committed=True), result=result)
 
     def _is_doomed(self, collection: Collection, flags: ResetFlags) -> bool:
         """A file cannot outlive its collection, so one that keeps its files stays."""

@@ -6,11 +6,13 @@ from citewell.errors import Conflict, Unavailable
 from citewell.library.files.change_log import read_manifest
 from citewell.library.files.collections import Collections
 from citewell.library.index.indexer import Indexer, Publisher
+from citewell.library.jobs import IngestJob, ReindexJob
 from citewell.models.catalog import Models
 from citewell.research.runs.service import Runs
 from citewell.store.ports import Ports
 from citewell.transfer.generations import Generations
 from citewell.transfer.holdings import collections_in
+from citewell.transfer.jobs import ImportJob
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import ImportUploads
 from citewell.transfer.unpack import unpack
@@ -33,31 +35,31 @@ class Restore:
         self._runs = runs
         self._models = models
 
-    def step(self, job: Job, budget: Budget) -> bool:
-        if not job.state.get("committed"):
+    def step(self, job: ImportJob, budget: Budget) -> bool:
+        if not job.state.committed:
             self._require_room(job)
-            if "generation" not in job.state:
+            if not job.state.generation:
                 self._build(job, budget)
                 return False
             if not self._await_ingest(job, budget):
                 return False
             self._go_live(job)
-        self._generations.cancel_work_outside(job.state["generation"])
-        self._runs.cancel_all(outside=job.state["generation"])
-        self._uploads.discard(job.state["upload"])
+        self._generations.cancel_work_outside(job.state.generation)
+        self._runs.cancel_all(outside=job.state.generation)
+        self._uploads.discard(job.state.upload)
         return True
 
-    def _require_room(self, job: Job) -> None:
-        counts = map(self._collections.counts, self._collections.scan()) if job.state["mode"] == "clean" else ()
+    def _require_room(self, job: ImportJob) -> None:
+        counts = map(self._collections.counts, self._collections.scan()) if job.state.mode == "clean" else ()
         if files := sum(sum(count.values()) for count in counts):
             raise Conflict(f"The library is not empty: it has {files} files. Use mode=replace, or reset it first.")
 
-    def _build(self, job: Job, budget: Budget) -> None:
+    def _build(self, job: ImportJob, budget: Budget) -> None:
         """After a crash this starts over in another generation, and the sweep purges the half-built one."""
         settings = self._models.settings
         progress = Progress(self._jobs, job, budget, settings.max_transfer_seconds)
         generation = self._generations.begin()
-        found = unpack(self._uploads, self._ports, generation, progress)
+        found = unpack(self._uploads, job.state.upload, self._ports, generation, progress)
         built, warnings, name = found.collections, found.warnings, self._models.embedder_name
         files = sum(count for _, count in built)
         theirs = {str(found.manifest.get("embedding_model"))[:200]} if found.format == "cortex" and files else set()
@@ -67,37 +69,37 @@ class Restore:
             progress.advance(0)
             if others := {ref.embedder for ref in read_manifest(self._ports.table, collection).segments} - {name}:
                 theirs |= others
-                self._jobs.ensure("reindex", collection)
+                self._jobs.ensure(ReindexJob, collection)
         if theirs:
             warnings.append(
                 f"The archive's embedding model is {', '.join(sorted(theirs))}. Its files were re-embedded with {name}."
             )
         result = {"collections_imported": len(built), "documents_imported": files, "warnings": warnings}
-        self._jobs.update(job.id, state=job.state | {"generation": generation, "result": result}, message="Indexing")
+        self._jobs.update(job, state=job.state.but(generation=generation, result=result), message="Indexing")
 
-    def _await_ingest(self, job: Job, budget: Budget) -> bool:
+    def _await_ingest(self, job: ImportJob, budget: Budget) -> bool:
         def unfinished() -> list[Job]:
-            jobs = (other for other in self._jobs.open() if other.type in ("ingest", "reindex"))
-            return [other for other in jobs if other.target.generation == job.state["generation"]]
+            jobs = (other for other in self._jobs.open() if isinstance(other, IngestJob | ReindexJob))
+            return [other for other in jobs if other.target.generation == job.state.generation]
 
         while others := unfinished():
             if budget.remaining() <= 0:
                 return False
             left = sum(other.total - other.done for other in others)
-            self._jobs.update(job.id, message=f"Embedding; about {left} files are left")
+            self._jobs.update(job, message=f"Embedding; about {left} files are left")
             time.sleep(0.5)
         return True
 
-    def _go_live(self, job: Job) -> None:
-        table, generation, result = self._ports.table, job.state["generation"], dict(job.state["result"])
+    def _go_live(self, job: ImportJob) -> None:
+        table, generation, result = self._ports.table, job.state.generation, dict(job.state.result)
         imported = {found.full_name: found for found in collections_in(table, generation)}
-        if job.state["mode"] == "clean":
+        if job.state.mode == "clean":
             for empty in self._collections.scan():
                 if empty.full_name not in imported:
                     table.transact([empty.successor(generation).put()])
         result["documents_failed"] = sum(self._collections.counts(found)["failed"] for found in imported.values())
         outcome = "Import complete." if result["documents_imported"] else _HELD_NOTHING
         message = " ".join([outcome, *result["warnings"]])
-        self._generations.flip(job, generation, result, message, keep=job.state["mode"] == "replace")
+        self._generations.flip(job, generation, result, message, keep=job.state.mode == "replace")
         for collection in imported.values():
             self._indexer.published(collection)

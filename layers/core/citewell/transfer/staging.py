@@ -4,7 +4,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Literal
+from typing import IO
 
 from citewell.clock import new_id
 from citewell.errors import Conflict, InvalidRequest, NotFound, TooLarge
@@ -13,10 +13,10 @@ from citewell.store.ports import ConditionFailed, Key, Ports, Put
 from citewell.store.records import Record, delete_all, retrying, scan
 from citewell.transfer.archive import Archive
 from citewell.transfer.generations import Generations
+from citewell.transfer.jobs import CheckJob, ImportJob, ImportMode
 from citewell.transfer.progress import Progress
 from citewell.work.jobs import Job
 
-ImportMode = Literal["clean", "replace"]
 _SESSION_SECONDS = 86_400
 
 
@@ -58,7 +58,7 @@ class ImportUploads:
         upload_id = new_id("imp")
         with self._blobs.writer(_folder(upload_id) + "archive") as blob:
             shutil.copyfileobj(archive, blob, 2**20)
-        return self._generations.start("library_import", {"upload": upload_id, "mode": mode})
+        return self._generations.start(ImportJob(state=ImportJob.State(upload=upload_id, mode=mode)))
 
     def start(self, total_size: int) -> Session:
         if total_size > self._limit:
@@ -88,13 +88,13 @@ class ImportUploads:
 
     def check(self, upload_id: str) -> Job:
         """It changes nothing, so it takes no lock, and the upload stays open."""
-        job = Job(type="library_check", state={"upload": self._whole(upload_id).id})
-        self._table.transact([*job.writes(None), job.launch().put()])
+        job = CheckJob(state=CheckJob.State(upload=self._whole(upload_id).id))
+        self._table.transact(job.started())
         return job
 
     def finish(self, upload_id: str, mode: ImportMode) -> Job:
         session = self._whole(upload_id)
-        job = self._generations.start("library_import", {"upload": upload_id, "mode": mode})
+        job = self._generations.start(ImportJob(state=ImportJob.State(upload=upload_id, mode=mode)))
         with suppress(ConditionFailed):
             self._table.transact([session.but(finished=True).put()])
         return job

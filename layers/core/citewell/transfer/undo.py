@@ -4,16 +4,16 @@ from functools import partial
 
 from citewell.library.files.store import FileEdit, FileStore
 from citewell.library.index.indexer import Indexer
+from citewell.library.jobs import IngestJob
 from citewell.research.runs.service import Runs
-from citewell.search.snapshot import EVERYONE
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Table
 from citewell.store.records import batched, retrying
 from citewell.store.root import read_root
 from citewell.transfer.generations import Generations
 from citewell.transfer.holdings import collections_in, holdings_of
+from citewell.transfer.jobs import UndoJob
 from citewell.work.budget import Budget
-from citewell.work.jobs import Job
 
 # Each takes three writes of a transaction: its record, its event and a line of the change log.
 _FILES_A_JOB = 25
@@ -26,10 +26,10 @@ class Undo:
         self._indexer = indexer
         self._runs = runs
 
-    def step(self, job: Job, budget: Budget) -> bool:
-        generation = job.state["generation"]
+    def step(self, job: UndoJob, budget: Budget) -> bool:
+        generation = job.state.generation
         collections = collections_in(self._table, generation)
-        if not job.state.get("committed"):
+        if not job.state.committed:
             # The sweep may have taken it just before this job took the lock. It takes nothing while the lock is held.
             self._generations.find_kept(generation, at=job.created_at)
             self._generations.cancel_work_outside(read_root(self._table).generation)
@@ -54,8 +54,8 @@ class Undo:
 def _queue(store: FileStore, file_ids: list[str]) -> None:
     if files := [file for file in store.by_ids(file_ids) if file and file.in_progress]:
         ids = [file.id for file in files]
-        job = Job(type="ingest", collection=store.collection, total=len(ids), state={"files": ids})
+        job = IngestJob(collection=store.collection, total=len(ids), state=IngestJob.State(files=tuple(ids)))
         edit = FileEdit(store)
         for file in files:
             edit.save(file, file.queued_again(job.id))
-        edit.commit(*job.writes(None), job.launch().put())
+        edit.commit(*job.started())

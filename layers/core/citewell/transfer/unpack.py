@@ -32,14 +32,12 @@ class Unpacked(NamedTuple):
         return None
 
 
-def unpack(uploads: ImportUploads, into: Ports, generation: str, progress: Progress) -> Unpacked:
-    job = progress.job
-
+def unpack(uploads: ImportUploads, upload_id: str, into: Ports, generation: str, progress: Progress) -> Unpacked:
     def new_collection(**fields: Any) -> CollectionBuilder:
-        return CollectionBuilder(into, Collection(generation=generation, **fields), job.id)
+        return CollectionBuilder(into, Collection(generation=generation, **fields), progress.job.id)
 
     try:
-        with uploads.archive(job.state["upload"], progress) as archive:
+        with uploads.archive(upload_id, progress) as archive:
             found = Unpacked(_recognised(archive), archive.manifest(), [], [])
             builders = (
                 read_native(archive, into, new_collection, progress)

@@ -16,8 +16,8 @@ from functools import cached_property
 
 from standardwebhooks import Webhook as Signer
 
-from citewell import __version__
 from citewell.errors import InvalidRequest
+from citewell.store.release import VERSION
 from citewell.webhooks.state import Attempt, Delivery, Webhook
 from citewell.work.addresses import Guard, Target
 
@@ -36,7 +36,7 @@ class Courier:
         signatures = (Signer(secret).sign(delivery.id, now, delivery.body) for secret in webhook.signing_secrets(at))
         headers = {
             "content-type": "application/json",
-            "user-agent": f"Citewell/{__version__}",
+            "user-agent": f"Citewell/{VERSION}",
             "connection": "close",
             "webhook-id": delivery.id,
             "webhook-timestamp": str(int(at)),

@@ -1,6 +1,7 @@
 """What is stored for a webhook: its settings, how far it has read each log, its outbox and its deliveries."""
 
 import base64
+import json
 import random
 import secrets
 from typing import Any, Literal, Self
@@ -54,6 +55,10 @@ class Webhook(Record, frozen=True):
     @property
     def key(self) -> Key:
         return Key(WEBHOOKS, self.id)
+
+    @property
+    def events(self) -> list[EventType]:
+        return list(self.subscribed)
 
     def covers(self, event: Event | Nudge) -> bool:
         in_scope = self.namespace in (None, event.namespace) and self.collection in (None, event.collection)
@@ -136,6 +141,14 @@ class Attempt(BaseModel, frozen=True):
     retry_after: float | None = None
 
     @property
+    def attempted_at(self) -> float:
+        return self.at
+
+    @property
+    def duration_ms(self) -> int:
+        return round(self.seconds * 1000)
+
+    @property
     def accepted(self) -> bool:
         return self.status_code is not None and 200 <= self.status_code < 300
 
@@ -164,6 +177,14 @@ class Delivery(Record, frozen=True):
     @property
     def key(self) -> Key:
         return Key(deliveries_of(self.webhook_id), self.id)
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        return list(json.loads(self.body)["events"])
+
+    @property
+    def event_ids(self) -> list[str]:
+        return [event["id"] for event in self.events]
 
     def after(self, attempt: Attempt, now: float) -> Self:
         tried = self.ended_by(attempt, now).but(failures=self.failures + 1)

@@ -3,45 +3,47 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from functools import partial
+from typing import Any, ClassVar, Literal, Self, TypeVar, cast
 
-from pydantic import Field
+from pydantic import BaseModel, Field
+from pydantic_core import from_json
 
-from citewell.clock import iso, iso_or_none, new_id
+from citewell.clock import new_id
 from citewell.errors import CitewellError, Failure, Unavailable
+from citewell.shapes.admin import Task
 from citewell.store.collection import Collection
-from citewell.store.ports import Delete, Key, Ports, Put, Write
+from citewell.store.ports import Delete, Item, Key, Ports, Put, Write
 from citewell.store.records import Record, retrying, scan
 from citewell.store.root import read_root
 from citewell.work.budget import Budget, Canceled, every
 from citewell.work.events import KEEP_SECONDS, Event, Launch
 
-JobType = Literal[
-    "ingest",
-    "compact",
-    "reindex",
-    "graph",
-    "delete_collection",
-    "purge",
-    "library_export",
-    "library_check",
-    "library_import",
-    "library_undo",
-    "reset",
-    "erase",
-]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled"]
 
-_WORKFLOWS = {"ingest": "ingest", "compact": "upkeep", "reindex": "upkeep", "graph": "upkeep"}
 _TASK_STATUS = {"queued": "pending", "succeeded": "completed", "canceled": "failed"}
 _OPEN = "open#jobs"
 _SWEEP_SECONDS = 600
+_STOPPED = Unavailable("The work was stopped before it ended. Start it again.").failure()
+
+
+class JobState(BaseModel, frozen=True):
+    """Whatever a job's steps need to resume."""
+
+    committed: bool = False
+    """It has changed the library, so it can no longer be canceled."""
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
 
 
 class Job(Record, frozen=True):
-    kind = "job"
+    """Each kind of job is a subclass, which gives its `type`, its `workflow` and the model of its `state`."""
 
-    type: JobType
+    kind = "job"
+    workflow: ClassVar[Literal["ingest", "upkeep", "transfer"]]
+
+    type: str
     id: str = Field(default_factory=lambda: new_id("job"))
     collection: Collection | None = None
     status: JobStatus = "queued"
@@ -50,8 +52,7 @@ class Job(Record, frozen=True):
     message: str = ""
     error: Failure | None = None
     result: dict[str, Any] | None = None
-    state: dict[str, Any] = Field(default_factory=dict)
-    """Whatever its steps need to resume."""
+    state: JobState = JobState()
     again: bool = False
     """More work came while it ran, so it starts over instead of ending."""
     trouble: Failure | None = None
@@ -73,10 +74,6 @@ class Job(Record, frozen=True):
         return self.status in ("queued", "running")
 
     @property
-    def workflow(self) -> str:
-        return _WORKFLOWS.get(self.type, "transfer")
-
-    @property
     def target(self) -> Collection:
         assert self.collection, "this kind of job belongs to no collection"
         return self.collection
@@ -84,10 +81,14 @@ class Job(Record, frozen=True):
     def launch(self) -> Launch:
         return Launch(workflow=self.workflow, name=self.id, state={"job": self.id})
 
-    def running(self) -> "Job":
+    def started(self) -> list[Write]:
+        """Stores a new job, and has its workflow start."""
+        return [*self.writes(None), self.launch().put()]
+
+    def running(self) -> Self:
         return self.but(status="running", started_at=self.started_at or time.time())
 
-    def ended(self, status: JobStatus, error: Failure | None = None) -> "Job":
+    def ended(self, status: JobStatus, error: Failure | None = None) -> Self:
         now = time.time()
         done = self.total if status == "succeeded" else self.done
         job = self if self.started_at else self.but(started_at=now)
@@ -123,29 +124,25 @@ class Job(Record, frozen=True):
             writes.append(Put({"pk": _OPEN, "sk": self.id}))
         return [job.put(), *writes]
 
-    def as_json(self) -> dict[str, Any]:
-        times = {"created_at": iso(self.created_at), "updated_at": iso(self.updated_at)}
-        fields = self.model_dump(include={"id", "type", "status", "done", "total", "error", "result"})
-        return fields | times | {"completed_at": iso_or_none(self.completed_at)}
-
-    def as_task(self) -> dict[str, Any]:
-        percent = 100.0 if self.status == "succeeded" else round(100 * self.done / max(self.total, self.done, 1), 1)
-        return {
-            "task_id": self.id,
-            "task_type": self.type,
-            "status": _TASK_STATUS.get(self.status, self.status),
-            "progress_current": self.done,
-            "progress_total": self.total,
-            "progress_percent": percent,
-            "message": self.error["message"] if self.error else self.message or self.status.capitalize(),
-            "started_at": iso_or_none(self.started_at),
-            "completed_at": iso_or_none(self.completed_at),
-            "error": self.error["message"] if self.error else None,
-            "result": self.result,
-        }
+    def as_task(self) -> Task:
+        error = self.error["message"] if self.error else None
+        return Task.of(
+            self,
+            task_id=self.id,
+            task_type=self.type,
+            status=_TASK_STATUS.get(self.status, self.status),
+            progress_current=self.done,
+            progress_total=self.total,
+            progress_percent=100
+            if self.status == "succeeded"
+            else round(100 * self.done / max(self.total, self.done, 1), 1),
+            message=error or self.message or self.status.capitalize(),
+            error=error,
+        )
 
 
-Step = Callable[[Job, Budget], bool]
+Kind = TypeVar("Kind", bound=Job)
+Step = Callable[[Kind, Budget], bool]
 """Does some of a job, saving its progress with `Jobs.update`, and says whether that was all. It must be safe to
 repeat. It should return once `budget.remaining()` is spent; `budget.check()` raises when the job has been ended."""
 
@@ -154,79 +151,106 @@ class Jobs:
     def __init__(self, ports: Ports) -> None:
         self._table = ports.table
         self._workflows = ports.workflows
+        self._kinds: dict[str, type[Job]] = {}
+        self._steps: dict[type[Job], Callable[[], Step[Any]]] = {}
+        self._abandons: dict[type[Job], Callable[[Any, Failure], None]] = {}
+
+    def register(
+        self,
+        kind: type[Kind],
+        step: Callable[[], Step[Kind]] | None = None,
+        abandon: Callable[[Kind, Failure], None] | None = None,
+    ) -> None:
+        """`step` is made only when it is needed. `abandon` tidies up before a job is canceled or given up."""
+        self._kinds[kind.model_fields["type"].default] = kind
+        self._steps |= {kind: step} if step else {}
+        self._abandons |= {kind: abandon} if abandon else {}
+
+    def of(self, item: Item) -> Job:
+        if (name := from_json(item["body"])["type"]) not in self._kinds:
+            raise CitewellError(f"This release has no job of type {name}. Upgrade Citewell.", code="newer_format")
+        return self._kinds[name].of(item)
 
     def find(self, job_id: str) -> Job | None:
-        return Job.load(self._table, Key("jobs", job_id))
+        item = self._table.get(Key("jobs", job_id))
+        return job if item and not (job := self.of(item)).expired else None
 
     def newest_first(self) -> Iterator[Job]:
-        return Job.scan(self._table, "jobs", descending=True)
+        return (job for job in map(self.of, scan(self._table, "jobs", descending=True)) if not job.expired)
 
     def open(self) -> list[Job]:
         items = self._table.get_many([Key("jobs", marker["sk"]) for marker in scan(self._table, _OPEN)])
-        return [job for item in items if item and (job := Job.of(item)).is_open]
+        return [job for item in items if item and (job := self.of(item)).is_open]
 
-    def ensure(self, job_type: JobType, collection: Collection) -> Job:
-        """Has one job of this type run on the collection, from its start, at some time after this call."""
-        key = Key(collection.partition, f"job#{job_type}")
+    def ensure(self, kind: type[Job], collection: Collection, *, afresh: bool = True) -> Job:
+        """Has one job of this kind run on the collection. With `afresh`, one that is running starts over at its end."""
+        job = kind.model_validate({"collection": collection})
+        key = Key(collection.partition, f"job#{job.type}")
 
         def attempt() -> Job:
             last = self._table.get(key)
             current = self.find(last["job_id"]) if last else None
             if current and current.is_open:
-                if not current.again and current.status == "running":
+                if afresh and not current.again and current.status == "running":
                     self._table.transact([current.but(again=True).put()])
                 return current
-            job = Job(type=job_type, collection=collection)
             pointer = Put({**key._asdict(), "job_id": job.id}, {"job_id": last["job_id"] if last else None})
-            self._table.transact([pointer, *job.writes(None), job.launch().put()])
+            self._table.transact([pointer, *job.started()])
             return job
 
         return retrying(attempt)
 
-    def change(self, job_id: str, change: Callable[[Job], Job], also: Callable[[], Sequence[Write]] = tuple) -> Job:
+    def change(self, job_id: str, change: Callable[[Kind], Kind], also: Callable[[], Sequence[Write]] = tuple) -> Kind:
         """Changes an open job, in one transaction with `also`. Raises `Canceled` if the job has ended."""
 
-        def attempt() -> Job:
+        def attempt() -> Kind:
             before = self.find(job_id)
             if before is None or not before.is_open:
                 raise Canceled
-            after = change(before.but(idle_sweeps=0))
+            after = change(cast(Kind, before.but(idle_sweeps=0)))
             writes = [*after.writes(before), *also()]
-            if (
-                not after.is_open
-                and after.workflow == "transfer"
-                and (root := read_root(self._table)).transfer == job_id
-            ):
+            if not (after.is_open or after.collection) and (root := read_root(self._table)).transfer == job_id:
                 writes.append(root.but(transfer=None, frozen=False).put())
             self._table.transact(writes)
             return after.stored()
 
         return retrying(attempt)
 
-    def update(self, job_id: str, **changes: Any) -> Job:
-        return self.change(job_id, lambda job: job.but(**changes))
+    def update(self, job: Kind, also: Callable[[], Sequence[Write]] = tuple, /, **changes: Any) -> Kind:
+        def changed(current: Kind) -> Kind:
+            return current.but(**changes)
+
+        return self.change(job.id, changed, also)
 
     def end(self, job_id: str, status: JobStatus, error: Failure | None = None) -> None:
         with suppress(Canceled):
-            self.change(job_id, lambda job: job.ended(status, error))
+            self.change(job_id, partial(Job.ended, status=status, error=error))
+
+    def give_up(self, job_id: str, status: JobStatus = "failed", error: Failure | None = None) -> None:
+        job = self.find(job_id)
+        if job and job.is_open:
+            error = error or job.trouble or _STOPPED
+            if abandon := self._abandons.get(type(job)):
+                abandon(job, error)
+            self.end(job_id, status, error)
 
     def budget(self, job_id: str, seconds: float) -> Budget:
         """Asks for a pause after `seconds`, and stops the work only if the job has been ended."""
         ended = every(0.5, lambda: not ((job := self.find(job_id)) and job.is_open))
         return Budget(canceled=ended, pause_at=time.time() + seconds, background=True)
 
-    def step(self, job_id: str, work: Callable[[Job], Step]) -> bool:
+    def step(self, job_id: str) -> bool:
         """Runs one step, and says whether the job has ended. A passing failure is raised, for the workflow to retry."""
         try:
-            job = self.change(job_id, Job.running)
-            if not work(job)(job, self.budget(job_id, 60)):
+            job: Job = self.change(job_id, Job.running)
+            if not self._steps[type(job)]()(job, self.budget(job_id, 60)):
                 return False
             return not self.change(job_id, _finish_or_start_over).is_open
         except Canceled:
             return True
         except Unavailable as error:
             with suppress(Canceled, Unavailable):
-                self.update(job_id, trouble=error.failure())
+                self.change(job_id, partial(Job.but, trouble=error.failure()))
             raise
         except CitewellError as error:
             self.end(job_id, "failed", error.failure())
@@ -237,13 +261,14 @@ class Jobs:
         launch = job.launch()
         self._workflows.start(launch.workflow, launch.name, launch.state)
 
-    def is_stalled(self, job: Job) -> bool:
-        """Starts an overdue job again. Counting sweeps, not hours, spares a job whose machine was switched off."""
+    def overdue(self, job: Job) -> None:
+        """Starts the job again, or gives it up. Counting sweeps, not hours, spares one whose machine was off."""
         if job.idle_sweeps >= (3 if job.workflow == "transfer" else 144):
-            return True
+            return self.give_up(job.id)
         self.restart(job)
-        self._table.transact([job.but(idle_sweeps=job.idle_sweeps + 1, due_at=time.time() + _SWEEP_SECONDS).put()])
-        return False
+        return self._table.transact(
+            [job.but(idle_sweeps=job.idle_sweeps + 1, due_at=time.time() + _SWEEP_SECONDS).put()]
+        )
 
     def forget_ended(self, before: float, chosen: Callable[[Job], bool]) -> int:
         old = [job for job in self.newest_first() if job.completed_at and job.completed_at <= before and chosen(job)]
@@ -253,4 +278,4 @@ class Jobs:
 
 
 def _finish_or_start_over(job: Job) -> Job:
-    return job.but(again=False, state={}, done=0) if job.again else job.ended("succeeded")
+    return job.but(again=False, state=type(job.state)(), done=0) if job.again else job.ended("succeeded")

@@ -6,12 +6,6 @@ import { h } from "../ui/dom.js";
 import { capitalized } from "../ui/format.js";
 import { choice, field, form } from "../ui/forms.js";
 
-const MODES = {
-  standard: "One search, then the answer.",
-  ultra: "Follows leads from file to file.",
-  recall: "Lists every file that matches.",
-};
-
 // crypto.randomUUID is missing on plain HTTP.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
@@ -25,15 +19,16 @@ function encoded(image) {
 }
 
 function modePicker(wanted) {
-  const { key, query } = session.info;
-  const modes = query.modes.filter((mode) => mode !== "recall" || may("admin") || key.allow_recall);
-  const chosen = modes.includes(wanted) ? wanted : "standard";
-  const hint = h("p.hint.grow", { id: "mode-hint" }, MODES[chosen]);
+  const allowed = session.info.query.mode_details.filter((mode) => mode.allowed);
+  const modes = allowed.map((mode) => mode.name);
+  const summary = (name) => allowed[modes.indexOf(name)].summary;
+  const chosen = modes.includes(wanted) ? wanted : modes[0];
+  const hint = h("p.hint.grow", { id: "mode-hint" }, summary(chosen));
   const radio = (value) =>
     h("input", { type: "radio", name: "mode", value, checked: value === chosen, "aria-describedby": hint.id });
   const picker = h(
     "div.segments",
-    { role: "radiogroup", "aria-label": "Mode", onchange: (event) => (hint.textContent = MODES[event.target.value]) },
+    { role: "radiogroup", "aria-label": "Mode", onchange: (event) => (hint.textContent = summary(event.target.value)) },
     modes.map((mode) => h("label", radio(mode), capitalized(mode))),
   );
   return [picker, hint];

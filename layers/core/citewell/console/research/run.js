@@ -1,6 +1,7 @@
 // One run: its stages while it works, and then what came of it.
 
 import { api, download, poll } from "../api.js";
+import { modeOf } from "../session.js";
 import { fill, h } from "../ui/dom.js";
 import { capitalized, counted } from "../ui/format.js";
 import { button } from "../ui/forms.js";
@@ -42,12 +43,12 @@ function outcome(run, path, viewer) {
     button([icon("download"), label], () => download(`${path}/export`, `${run.id}.${format}`, { format }), "quiet", {
       "aria-label": `Download ${label}`,
     });
-  const listing = run.mode === "recall" && run.sources && run.report.coverage;
+  const listing = modeOf(run).covers_every_file && run.sources;
   return [
     run.report.warnings.map((text) => warning(text)),
     run.image_description && h("p.hint", `The image shows: ${run.image_description}`),
     listing ? matches(run, viewer) : answerText(run, viewer),
-    run.mode === "ultra" && trail(run, viewer),
+    run.report.steps.length > 1 && trail(run, viewer),
     !listing && sourceList(run, viewer),
     h("div.row.downloads", save("Markdown", "md"), save("CSV", "csv"), save("JSON", "json")),
   ];

@@ -1,4 +1,4 @@
-// An ultra run's steps, as a chain: what each one looked for, and the files it found.
+// A run's steps, as a chain: what each one looked for, and the files it found.
 
 import { h } from "../ui/dom.js";
 import { counted, shortPath } from "../ui/format.js";

@@ -6,8 +6,8 @@ from typing import Any
 
 from citewell.errors import Conflict, Forbidden, NotFound
 from citewell.library.files.store import FileStore, count_files, while_empty
-from citewell.search.snapshot import EVERYONE, Audience
-from citewell.store.collection import DEFAULT, Collection
+from citewell.library.jobs import DeleteCollectionJob
+from citewell.store.collection import DEFAULT, EVERYONE, Audience, Collection
 from citewell.store.ports import Check, ConditionFailed, Key, Table, Write
 from citewell.store.records import retrying
 from citewell.store.root import read_root
@@ -78,8 +78,8 @@ class Collections:
         return retrying(attempt)
 
     def remove(self, collection: Collection, guard: Check | None = None) -> Job:
-        job = Job(type="delete_collection", collection=collection)
-        writes = [collection.delete(), *job.writes(None), job.launch().put()]
+        job = DeleteCollectionJob(collection=collection)
+        writes = [collection.delete(), *job.started()]
         self._table.transact([*writes, *fail_writes_under_way(guard)])
         return job
 

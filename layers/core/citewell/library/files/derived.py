@@ -14,7 +14,7 @@ from citewell.library.files.file import Derived, File
 from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
 from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import Blobs
-from citewell.store.records import require_format
+from citewell.store.release import require_format
 from citewell.text.document import Document, Passage
 
 PACK_FORMAT = 1

@@ -10,7 +10,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from citewell.clock import iso
 from citewell.errors import Failure
-from citewell.search.snapshot import Audience, FileAttributes, Metadata, may_see
+from citewell.search.filters import FileAttributes, Metadata
+from citewell.store.collection import Audience, may_see
 from citewell.store.packs import Slice
 from citewell.store.ports import Key
 from citewell.store.records import Record
@@ -127,19 +128,3 @@ class File(Record, frozen=True):
     def attributes(self) -> FileAttributes:
         fields = self.model_dump(include={"id", "revision", "path", "content_type", "metadata", "principals"})
         return FileAttributes(**fields, created_at=iso(self.created_at))
-
-    def as_json(self) -> dict[str, Any]:
-        shown = {
-            "id",
-            "path",
-            "status",
-            "size",
-            "sha256",
-            "content_type",
-            "metadata",
-            "principals",
-            "error",
-            "warnings",
-        }
-        times = {"created_at": iso(self.created_at), "updated_at": iso(self.updated_at)}
-        return self.model_dump(include=shown | {"job_id"}) | times

@@ -3,8 +3,8 @@
 import hashlib
 import time
 from collections.abc import Sequence
-from copy import deepcopy
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, TypeAdapter
@@ -16,15 +16,16 @@ from citewell.library.files.change_log import last_change, read_manifest
 from citewell.library.files.erased import Erased
 from citewell.library.files.file import File
 from citewell.library.files.store import FileEdit, FileStore
-from citewell.search.snapshot import EVERYONE, Audience, Metadata
+from citewell.library.jobs import CompactJob, IngestJob
+from citewell.search.filters import Metadata
 from citewell.settings import Settings
 from citewell.store import packs
-from citewell.store.collection import Collection, collection_full
+from citewell.store.collection import EVERYONE, Audience, Collection, collection_full
 from citewell.store.packs import PackWriter, Slice
 from citewell.store.ports import Ports, Put, Write
 from citewell.store.records import retrying
 from citewell.store.write_guard import guard_write
-from citewell.work.jobs import Job, Jobs
+from citewell.work.jobs import Jobs
 
 
 class Incoming(NamedTuple):
@@ -74,9 +75,9 @@ class Intake:
 
     def accept(
         self, collection: Collection, audience: Audience, incoming: Sequence[Incoming]
-    ) -> tuple[Job, list[File]]:
+    ) -> tuple[IngestJob, list[File]]:
         self.check(collection, audience, incoming)
-        job = Job(type="ingest", collection=collection)
+        job = IngestJob(collection=collection)
         pack = PackWriter(self._blobs, collection.packs_of(job.id))
         arrivals = [
             Arrival(
@@ -111,13 +112,15 @@ class Intake:
             if seen.setdefault(file.path, index) != index:
                 raise InvalidRequest(f"files[{index}].path: files[{seen[file.path]}] has the same path.")
 
-    def admit(self, job: Job, audience: Audience, pack: PackWriter, arrivals: list[Arrival]) -> tuple[Job, list[File]]:
+    def admit(
+        self, job: IngestJob, audience: Audience, pack: PackWriter, arrivals: list[Arrival]
+    ) -> tuple[IngestJob, list[File]]:
         """Stores the list beside the bytes. Once the job exists, the sweep completes what a crash here leaves."""
         listed = pack.add(_ARRIVALS.dump_json(arrivals))
         pack.flush()
-        state = {"arrivals": listed, "admitted": 0, "files": [], "audience": audience}
+        state = IngestJob.State(arrivals=listed, audience=audience)
         job, files = self._expand(job.but(total=len(arrivals), state=state), arrivals, for_caller=True)
-        if refused := job.state.get("refused"):
+        if refused := job.state.refused:
             message = f"The file at {refused} changed while this request was under way, so that path was left as it is."
             raise Conflict(f"{message} Send the request again.", retryable=True)
         # A sweep that helped with the expansion leaves gaps in what this call saw.
@@ -125,46 +128,49 @@ class Intake:
         files |= store.by_paths([new.path for new in arrivals if new.path not in files])
         return job, [files[new.path] for new in arrivals if new.path in files]
 
-    def resume(self, job: Job) -> Job:
-        if "arrivals" not in job.state or job.state["admitted"] == job.total:
+    def resume(self, job: IngestJob) -> IngestJob:
+        if job.state.arrivals is None or job.state.admitted == job.total:
             return job
-        arrivals = _ARRIVALS.validate_json(packs.read(self._blobs, Slice(*job.state["arrivals"])))
+        arrivals = _ARRIVALS.validate_json(packs.read(self._blobs, job.state.arrivals))
         return self._expand(job, arrivals, for_caller=False)[0]
 
-    def _expand(self, first: Job, arrivals: list[Arrival], *, for_caller: bool) -> tuple[Job, dict[str, File]]:
+    def _expand(
+        self, first: IngestJob, arrivals: list[Arrival], *, for_caller: bool
+    ) -> tuple[IngestJob, dict[str, File]]:
         store = FileStore(self._table, first.target, EVERYONE)
         files: dict[str, File] = {}
 
-        def admit_some() -> Job:
+        def admit_some() -> IngestJob:
             guard = [guard_write(self._table, first.target)] if for_caller else []
-            before = Job.load(self._table, first.key)
+            before = IngestJob.load(self._table, first.key)
             job = before or first
-            state: dict[str, Any] = {"unchanged": []} | deepcopy(job.state)
-            if before and (state["admitted"] == len(arrivals) or not job.is_open):
+            state = job.state
+            if before and (state.admitted == len(arrivals) or not job.is_open):
                 return job
             edit, saved = FileEdit(store), {}
-            some = arrivals[state["admitted"] : state["admitted"] + 30]
+            some = arrivals[state.admitted : state.admitted + 30]
             existing = store.by_paths([new.path for new in some])
-            for new in some:
-                if edit.is_full:
-                    break
-                state["admitted"] += 1
-                if (file := _take(new, existing.get(new.path), job)) is None:
-                    state["refused"] = new.path
-                    continue
-                saved[new.path] = file
-                edit.save(existing.get(new.path), file)
-                state["files" if file.job_id == job.id else "unchanged"].append(file.id)
-            job = job.but(state=state, done=state["admitted"] - len(state["files"]))
-            is_last = state["admitted"] == len(arrivals)
-            if is_last and not state["files"]:
+            for new in takewhile(lambda _: not edit.is_full, some):
+                state = state.but(admitted=state.admitted + 1)
+                if file := _take(new, existing.get(new.path), job):
+                    saved[new.path] = file
+                    edit.save(existing.get(new.path), file)
+                else:
+                    state = state.but(refused=new.path)
+            state = state.but(
+                files=(*state.files, *(file.id for file in saved.values() if file.job_id == job.id)),
+                unchanged=(*state.unchanged, *(file.id for file in saved.values() if file.job_id != job.id)),
+            )
+            job = job.but(state=state, done=state.admitted - len(state.files))
+            is_last = state.admitted == len(arrivals)
+            if is_last and not state.files:
                 job = job.ended("succeeded")
-            launch = [job.launch().put()] if is_last and state["files"] else []
+            launch = [job.launch().put()] if is_last and state.files else []
             edit.commit(*guard, *job.writes(before), *launch)
             files.update(saved)
             return job
 
-        while (job := retrying(admit_some)).is_open and job.state["admitted"] < len(arrivals):
+        while (job := retrying(admit_some)).is_open and job.state.admitted < len(arrivals):
             pass
         return job, files
 
@@ -193,10 +199,10 @@ class Intake:
             guard, file = self._guard(store), store.get(file_id)
             if not file.slices:
                 raise Conflict("A reset removed this file's original. Upload it again.")
-            job = Job(type="ingest", collection=store.collection, total=1, state={"files": [file_id]})
+            job = IngestJob(collection=store.collection, total=1, state=IngestJob.State(files=(file_id,)))
             edit = FileEdit(store)
             edit.save(file, again := file.queued_again(job.id))
-            edit.commit(*guard, *job.writes(None), job.launch().put())
+            edit.commit(*guard, *job.started())
             return again
 
         return retrying(attempt)
@@ -208,18 +214,18 @@ class Intake:
         is_full = manifest.passages >= self._most_passages
         # The passages of deleted files count until a compaction has taken them out.
         if is_full and last_change(self._table, collection) > manifest.folded:
-            self._jobs.ensure("compact", collection)
+            self._jobs.ensure(CompactJob, collection)
         return is_full
 
     def _guard(self, store: FileStore) -> list[Write]:
         return [guard_write(self._table, store.collection)]
 
 
-def _take(new: Arrival, existing: File | None, job: Job) -> File | None:
+def _take(new: Arrival, existing: File | None, job: IngestJob) -> File | None:
     """The same bytes keep their file, and are read again only if that failed. `None` if the path may not be taken."""
     kept = existing.model_dump(include={"metadata", "principals"}) if existing else {"metadata": {}, "principals": []}
     labels = kept | new.model_dump(include={"metadata", "principals"}, exclude_none=True)
-    is_hidden = existing and not existing.visible_to(job.state.get("audience", EVERYONE))
+    is_hidden = existing and not existing.visible_to(job.state.audience)
     if is_hidden or (job.target.access_control == "principals" and not labels["principals"]):
         return None
     if existing is None or existing.sha256 != new.sha256:

@@ -10,12 +10,12 @@ from typing import Any
 from citewell.errors import NotFound
 from citewell.library.files.change_log import FOLD_EVERY, LogEntry, last_change
 from citewell.library.files.file import STATUSES, File
-from citewell.search.snapshot import EVERYONE, Audience, Change
-from citewell.store.collection import Collection
+from citewell.library.jobs import CompactJob
+from citewell.search.snapshot import Change
+from citewell.store.collection import EVERYONE, Audience, Collection
 from citewell.store.ports import Add, Check, Delete, Key, Put, Table, Write
 from citewell.store.records import Record, batched, retrying, scan
 from citewell.work.events import Event
-from citewell.work.jobs import Job
 
 # Concurrent transactions on one item cancel each other, so the counts are spread over several.
 _COUNT_SHARDS = 16
@@ -170,8 +170,8 @@ class FileEdit:
             for number, change in enumerate(self._changes, last_change(table, collection) + 1):
                 writes.append(LogEntry(partition=collection.partition, number=number, change=change).put())
                 if number % FOLD_EVERY == 0:
-                    job = Job(type="compact", collection=collection)
-                    writes += [*job.writes(None), job.launch().put()]
+                    job = CompactJob(collection=collection)
+                    writes += job.started()
         if writes:
             table.transact(writes)
 

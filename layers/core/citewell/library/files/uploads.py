@@ -11,13 +11,13 @@ from citewell.errors import Forbidden, InvalidRequest, NotFound, Unauthorized
 from citewell.library.files.file import File
 from citewell.library.files.intake import Arrival, Incoming, Intake, check_size, labels_of
 from citewell.library.files.store import FileStore
-from citewell.search.snapshot import Audience, Metadata
+from citewell.library.jobs import IngestJob
+from citewell.search.filters import Metadata
 from citewell.store import packs
-from citewell.store.collection import Collection
+from citewell.store.collection import Audience, Collection
 from citewell.store.packs import PackWriter, Slice
 from citewell.store.ports import BlobMissing, ConditionFailed, Key, Ports
 from citewell.store.records import Record
-from citewell.work.jobs import Job
 
 UPLOAD_SECONDS = 3600
 
@@ -88,7 +88,7 @@ class Uploads:
         self._intake.check(
             collection, audience, [Incoming(upload.path, b"", None, upload.principals or None, keep_labels=keeps)]
         )
-        job = Job(type="ingest", collection=collection)
+        job = IngestJob(collection=collection)
         pack = PackWriter(self._blobs, collection.packs_of(job.id))
         # A signed URL can be used again, so only a copy is safe to check and keep.
         original = Slice(pack.new_key(), 0, upload.size)

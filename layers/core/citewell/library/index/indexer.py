@@ -15,9 +15,9 @@ from citewell.library.files.store import FileStore
 from citewell.library.index.garbage import discard
 from citewell.library.index.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
 from citewell.library.ingest.groups import Outcome, Part
-from citewell.search.snapshot import EVERYONE, DamagedSegment, IndexedFile, SegmentRef, Snapshot
+from citewell.search.snapshot import DamagedSegment, IndexedFile, SegmentRef, Snapshot
 from citewell.settings import Settings
-from citewell.store.collection import Collection, collection_full
+from citewell.store.collection import EVERYONE, Collection, collection_full
 from citewell.store.ports import Check, Ports, Write
 from citewell.work.budget import Budget, Canceled
 from citewell.work.jobs import Job, Jobs

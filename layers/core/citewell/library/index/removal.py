@@ -1,6 +1,7 @@
 """Removes the data of a deleted collection, or of a whole generation that is no longer live."""
 
 from citewell.library.index.garbage import discard
+from citewell.library.jobs import PurgeJob
 from citewell.settings import Settings
 from citewell.store.collection import Collection
 from citewell.store.ports import MAX_TRANSACTION_ITEMS, Delete, Key, Ports
@@ -18,8 +19,8 @@ class Removal:
     def delete_collection(self, job: Job, budget: Budget) -> bool:
         return self._remove(job.target, job, budget)
 
-    def purge(self, job: Job, budget: Budget) -> bool:
-        for collection in Collection.scan(self._table, f"collections#{job.state['generation']}"):
+    def purge(self, job: PurgeJob, budget: Budget) -> bool:
+        for collection in Collection.scan(self._table, f"collections#{job.state.generation}"):
             if not self._remove(collection, job, budget):
                 return False
             self._table.transact([collection.delete()])
@@ -34,6 +35,6 @@ class Removal:
         for items in batched(scan(self._table, collection.partition), MAX_TRANSACTION_ITEMS):
             self._table.transact([Delete(Key(item["pk"], item["sk"])) for item in items])
             if budget.remaining() <= 0:
-                self._jobs.update(job.id, message=f"Removing {collection.full_name}")
+                self._jobs.update(job, message=f"Removing {collection.full_name}")
                 return False
         return True

@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import islice
 
-from citewell.graph.sidecars import Sidecars
 from citewell.library.files.change_log import LogEntry, last_change, read_manifest
 from citewell.library.files.derived import groups_by_size, measured
 from citewell.library.files.file import Derived, File
@@ -13,9 +13,10 @@ from citewell.library.files.store import Departed, FileStore, count_files
 from citewell.library.index.garbage import discard
 from citewell.library.index.indexer import Indexer, Publisher
 from citewell.library.ingest.embedding import embed
+from citewell.library.jobs import ReindexJob
 from citewell.models.catalog import Models
-from citewell.search.snapshot import EVERYONE, DamagedSegment, SegmentRef
-from citewell.store.collection import Collection
+from citewell.search.snapshot import DamagedSegment, SegmentRef
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import MAX_TRANSACTION_ITEMS, Delete, Key, Ports, Put, Table
 from citewell.store.records import batched
@@ -26,8 +27,10 @@ _FILES_A_STEP = 200
 
 
 class Upkeep:
-    def __init__(self, ports: Ports, jobs: Jobs, indexer: Indexer, models: Models) -> None:
-        self._ports = ports
+    def __init__(
+        self, ports: Ports, jobs: Jobs, indexer: Indexer, models: Models, tidy_graph: Callable[[Collection], bool]
+    ) -> None:
+        self._tidy_graph = tidy_graph
         self._table = ports.table
         self._blobs = ports.blobs
         self._jobs = jobs
@@ -35,14 +38,11 @@ class Upkeep:
         self._models = models
         self._settings = models.settings
 
-    def reindex(self, job: Job, budget: Budget) -> bool:
+    def reindex(self, job: ReindexJob, budget: Budget) -> bool:
         """Embeds the files whose vectors have another model or size, then swaps in a new index. Queries go on."""
         store = FileStore(self._table, job.target, EVERYONE)
         name = self._models.embedder_name
-        working = {
-            file_id: Derived.model_validate(derived) for file_id, derived in job.state.get("working", {}).items()
-        }
-        cursor = job.state.get("after")
+        working, cursor = job.state.working, job.state.after
         if not working:
             dimension = self._models.remote_dimension()
             ready = (file for file in store.in_id_order(cursor) if file.status == "ready")
@@ -67,10 +67,11 @@ class Upkeep:
 
             store.update(working, embedded)
             total = count_files(self._table, job.target)["ready"]
-            self._jobs.update(job.id, state={"after": max(working)}, done=job.done + len(working), total=total)
+            self._jobs.update(
+                job, state=ReindexJob.State(after=max(working)), done=job.done + len(working), total=total
+            )
         else:
-            unfinished = {file_id: derived.model_dump() for file_id, derived in progress.derived.items()}
-            self._jobs.update(job.id, state={"after": cursor, "working": unfinished})
+            self._jobs.update(job, state=job.state.but(working=progress.derived))
         if progress.error and progress.derived == working:
             raise progress.error
         return False
@@ -82,7 +83,7 @@ class Upkeep:
             return False
         manifest = read_manifest(self._table, collection)
         self._trim_log(collection, manifest.folded)
-        if not Sidecars(self._ports, collection).tidy():
+        if not self._tidy_graph(collection):
             return False
         self._indexer.published(collection)
         swept = self._repack(job, budget)

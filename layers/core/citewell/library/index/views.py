@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from citewell.errors import Unavailable
 from citewell.library.files.change_log import snapshot_of
+from citewell.library.jobs import ReindexJob
 from citewell.models.catalog import Models
 from citewell.search.snapshot import DamagedSegment, Scope, Snapshot
 from citewell.store.collection import Collection
@@ -26,15 +27,15 @@ class Index:
         """The index as it is now. It stays readable for the grace period."""
         snapshot = snapshot_of(self._table, collection)
         if any(ref.embedder != self._models.embedder_name for ref in snapshot.segments):
-            self._jobs.ensure("reindex", collection)
+            self._jobs.ensure(ReindexJob, collection)
         return snapshot
 
     def view(self, collection: Collection, scope: Scope, snapshot: Snapshot | None = None) -> "View":
         try:
             view = self._segments.view(snapshot or self.pin(collection), scope, self._models)
         except DamagedSegment:
-            self._jobs.ensure("reindex", collection)
+            self._jobs.ensure(ReindexJob, collection)
             message = "A part of the index is damaged, and is being rebuilt from the stored files. Try again shortly."
             raise Unavailable(message, retry_after=2) from None
-        view.on_other_size = lambda: self._jobs.ensure("reindex", collection)
+        view.on_other_size = lambda: self._jobs.ensure(ReindexJob, collection)
         return view

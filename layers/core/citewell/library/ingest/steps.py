@@ -15,13 +15,14 @@ from citewell.library.ingest.embedding import embed
 from citewell.library.ingest.groups import Outcome, Part, part_key
 from citewell.library.ingest.parsing import FileReader
 from citewell.library.ingest.replies import Paused, Replies
+from citewell.library.jobs import IngestJob
 from citewell.models.catalog import Models
-from citewell.search.snapshot import EVERYONE
+from citewell.store.collection import EVERYONE
 from citewell.store.packs import PackWriter, read_many
 from citewell.store.ports import Ports
 from citewell.store.records import batched, delete_all
 from citewell.work.budget import Canceled
-from citewell.work.jobs import Job, Jobs
+from citewell.work.jobs import Jobs
 
 _FILES_A_PART = 200
 _MAX_WARNINGS, _MAX_WARNING_CHARS = 4, 300
@@ -42,19 +43,19 @@ class Ingest:
 
     def lane(self, job_id: str) -> str:
         """Jobs of one lane take about as long. Where jobs have to queue, each waits only behind its like."""
-        job = self._jobs.find(job_id)
+        job = self._find(job_id)
         if job is None or not job.is_open:
             return ""
-        files = list(filter(None, FileStore(self._table, job.target, EVERYONE).by_ids(job.state["files"])))
+        files = list(filter(None, FileStore(self._table, job.target, EVERYONE).by_ids(job.state.files)))
         size = bisect_left(_SIZE_CLASSES, sum(file.size for file in files))
         has_scans = any(file.content_type.startswith(("image/", "application/pdf")) for file in files)
         return f"{size} vision" if has_scans and self._models.settings.models.vision_model else str(size)
 
     def split(self, job_id: str) -> list[dict[str, Any]]:
-        job = self._jobs.find(job_id)
+        job = self._find(job_id)
         if job and job.status == "queued":
             job = self._intake.resume(job)
-            files = FileStore(self._table, job.target, EVERYONE).by_ids(job.state["files"])
+            files = FileStore(self._table, job.target, EVERYONE).by_ids(job.state.files)
             work = [
                 Outcome(file_id=file.id, revision=file.revision) for file in files if file and file.job_id == job_id
             ]
@@ -63,16 +64,16 @@ class Ingest:
                 for number, outcomes in enumerate(batched(work, _FILES_A_PART))
             ]
 
-            def start(job: Job) -> Job:
+            def start(job: IngestJob) -> IngestJob:
                 if job.status != "queued":
                     raise Canceled
-                job = job.running().but(done=job.total - len(work), state=job.state | {"parts": len(parts)})
+                job = job.running().but(done=job.total - len(work), state=job.state.but(parts=len(parts)))
                 return job if parts else job.ended("succeeded")
 
             with suppress(Canceled):
                 self._jobs.change(job_id, start, lambda: [part.put() for part in parts])
-            job = self._jobs.find(job_id)
-        count = job.state.get("parts", 0) if job and job.is_open else 0
+            job = self._find(job_id)
+        count = job.state.parts if job and job.is_open else 0
         return [{"job": job_id, "part": number} for number in range(count)]
 
     def parse(self, job_id: str, number: int) -> bool:
@@ -158,7 +159,7 @@ class Ingest:
         if part := self._working(job_id, number):
             self._stage(part)
 
-    def abandon(self, job: Job, error: Failure) -> None:
+    def abandon(self, job: IngestJob, error: Failure) -> None:
         """Fails the job's unfinished files. Their revision moves on, so what a late worker publishes stays hidden."""
 
         def give_up(file: File) -> File:
@@ -166,11 +167,15 @@ class Ingest:
                 return file
             return file.but(status="failed", error=error, revision=file.revision + 1)
 
-        FileStore(self._table, job.target, EVERYONE).update(self._intake.resume(job).state["files"], give_up)
+        FileStore(self._table, job.target, EVERYONE).update(self._intake.resume(job).state.files, give_up)
         delete_all(self._table, job.target.partition, f"part#{job.id}#")
 
-    def _working(self, job_id: str, number: int) -> Part | None:
+    def _find(self, job_id: str) -> IngestJob | None:
         job = self._jobs.find(job_id)
+        return job if isinstance(job, IngestJob) else None
+
+    def _working(self, job_id: str, number: int) -> Part | None:
+        job = self._find(job_id)
         if job is None or not job.is_open:
             return None
         return Part.load(self._table, part_key(job.target, job_id, number))

@@ -1,1 +1,1 @@
-"""How evidence becomes an answer."""
+"""Writing an answer from evidence, and checking its citations."""

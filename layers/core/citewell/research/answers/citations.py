@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from citewell.research.answers.findings import MAX_SOURCES
+from citewell.shapes import as_json
 from citewell.text.evidence import Evidence
 
 _BEST_FILES = 10
@@ -52,7 +53,7 @@ def render(parts: Sequence[str | Evidence], found: Sequence[Evidence], *, with_s
             markers = dict.fromkeys(names[_identity(part)] for part in together if isinstance(part, Evidence))
             pieces[-1:] = [text.rstrip(" ") for text in pieces[-1:]]
             pieces += [f" [{name}]" for name in markers]
-    sources = {names[_identity(e)]: e.as_source() | {"is_cited": _identity(e) in cited} for e in ranked}
+    sources = {names[_identity(e)]: as_json(e.as_source()) | {"is_cited": _identity(e) in cited} for e in ranked}
     return {"answer": "".join(pieces).strip(), "sources": sources}
 
 

@@ -7,8 +7,7 @@ import re
 from typing import NamedTuple
 
 from citewell.text.evidence import Evidence
-
-_LAST_SENTENCE = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
+from citewell.text.sentences import sentence_spans
 
 
 class Intent(NamedTuple):
@@ -49,7 +48,7 @@ _INTENTS = (
 
 def intent_of(question: str) -> Intent | None:
     """In "It broke because of X. How did we fix it?", only the last sentence asks."""
-    asking = _LAST_SENTENCE.split(question.strip())[-1]
+    asking = question[max(sentence_spans(question), default=(0, 0))[0] :]
     return next((intent for intent in _INTENTS if intent.asked_by.search(asking)), None)
 
 

@@ -9,7 +9,8 @@ from citewell.models.catalog import Models
 from citewell.models.prompting import as_data, fence, instructions, pack, with_context
 from citewell.research.answers.findings import NOT_FOUND, Draft, Findings
 from citewell.research.answers.markers import Stretch, stretches
-from citewell.research.answers.support import Checker, sentence_spans
+from citewell.research.answers.support import Checker
+from citewell.text.sentences import sentence_spans
 from citewell.work.budget import Budget
 
 _INSTRUCTIONS = instructions(__file__, "answer.txt")

@@ -4,43 +4,25 @@ This catches a citation of the wrong passage, and invented figures and names. It
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from citewell.models.prompting import with_context
 from citewell.text.evidence import Evidence
-
-SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bSt)[.!?][\"'”’)*]*\s+(?![a-z])|[。！？]\s*|\n\s*")
+from citewell.text.sentences import sentence_spans
+from citewell.text.words import key_terms, terms
 
 _MIN_SHARED_WORDS = 0.5
 _MIN_PARAPHRASE_COSINE = 0.28
 _MIN_CLOSE_COSINE = 0.6
 _MIXED_UP_SHARE = 0.8
 _MIXED_UP_LEAD = 0.3
-_STEM_LETTERS = 5
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W\d_{_UNSPACED}]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][a-zß-ÿ]{2}[^\W\d_]*")
 _LIST_NUMBER = re.compile(r"^\W*\d{1,2}[.)]\s")
-_FILLER = frozenset(
-    re.findall(
-        r"\w+",
-        """a about according after also an and answer are as at be because been before being both but by can could did
-        do document documents does due during file files for from had has have he her his however if in into is it its
-        no not of on or s said says she so source sources stated states than that the their then there therefore these
-        they this those to was we were what when where which while who why will with would yes""",
-    )
-)
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)[:_STEM_LETTERS]
-
-
+_ABOUT_SOURCES = frozenset(terms("according answer document due file said say source state therefore"))
 _SPELLED_NUMBERS = {
-    _stem(word): str(first + step * index)
+    terms(word)[0]: str(first + step * index)
     for first, step, words in (
         (0, 1, "zero one two three four five six seven eight nine ten eleven twelve"),
         (20, 10, "twenty thirty forty fifty sixty"),
@@ -68,12 +50,12 @@ class Checker:
         # Words that repeat the question would be in any passage on the topic, so it is the rest that must be found.
         asked = _terms(self.question)
         news = " ".join(word for word in claim.split() if _terms(word) - asked) or claim
-        terms = _terms(news) - asked or _terms(claim)
-        if not terms:
+        wanted = _terms(news) - asked or _terms(claim)
+        if not wanted:
             return quote
-        share = _share(terms, together)
+        share = _share(wanted, together)
         # When another source has far more of the sentence's words, the model has probably given the wrong number.
-        mixed_up = max(_share(terms, source.text) for source in self.shown) >= max(
+        mixed_up = max(_share(wanted, source.text) for source in self.shown) >= max(
             _MIXED_UP_SHARE, share + _MIXED_UP_LEAD
         )
         if share >= _MIN_SHARED_WORDS and not mixed_up and _terms(claim) & _terms(with_context(quote)):
@@ -86,8 +68,8 @@ class Checker:
 
 def locate(words: str, passages: Sequence[Evidence]) -> Evidence:
     """The exact quote that a model meant by `words`, which it may have copied loosely."""
-    terms = _terms(words)
-    return narrowed(max(passages, key=lambda p: (words in p.text, len(terms & _terms(p.text)))), words)
+    wanted = _terms(words)
+    return narrowed(max(passages, key=lambda p: (words in p.text, len(wanted & _terms(p.text)))), words)
 
 
 def narrowed(quote: Evidence, claim: str) -> Evidence:
@@ -108,20 +90,8 @@ def narrowed(quote: Evidence, claim: str) -> Evidence:
     return quote.narrow(*min(runs, key=lambda run: run[1] - run[0]))
 
 
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """A line break inside a sentence, as in a PDF or a wrapped e-mail, does not end it."""
-    ends = [end.end() for end in SENTENCE_END.finditer(text) if not _is_wrap(end)]
-    spans = zip([0, *ends], [*ends, len(text)], strict=True)
-    return [(start, start + len(text[start:end].rstrip())) for start, end in spans if text[start:end].strip()]
-
-
-def _is_wrap(end: re.Match[str]) -> bool:
-    is_table_row = " | " in end.string[end.string.rfind("\n", 0, end.start()) + 1 : end.start()]
-    return end[0] == "\n" and end.string[end.end() : end.end() + 1].islower() and not is_table_row
-
-
-def _share(terms: set[str], text: str) -> float:
-    return len(terms & _terms(text)) / len(terms)
+def _share(wanted: set[str], text: str) -> float:
+    return len(wanted & _terms(text)) / len(wanted)
 
 
 def _invents(claim: str, known: str) -> bool:
@@ -148,13 +118,4 @@ def _terms(text: str) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
-    """Stems without case or accents, and pairs of characters in scripts that have no spaces."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    words: set[str] = set()
-    for match in _WORD.finditer(unicodedata.normalize("NFC", plain)):
-        word = match[0]
-        if match[1]:
-            words.update(word[index : index + 2] for index in range(max(1, len(word) - 1)))
-        elif word not in _FILLER:
-            words.add(_stem(word))
-    return words
+    return {term for term in key_terms(_NUMBER.sub(" ", text)) if term not in _ABOUT_SOURCES}

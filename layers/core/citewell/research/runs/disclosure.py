@@ -6,8 +6,7 @@ from citewell.access.key import ApiKey
 from citewell.errors import Forbidden
 from citewell.library.files.store import FileStore
 from citewell.research.runs.query import Query, require_privileges
-from citewell.search.snapshot import EVERYONE, may_see
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection, may_see
 from citewell.store.ports import Table
 
 

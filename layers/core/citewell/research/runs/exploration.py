@@ -1,12 +1,15 @@
 """What the exploring stage leaves for the stages after it."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 from citewell.library.files.store import FileStore
 from citewell.research.answers.findings import Findings
-from citewell.research.modes.recall.reading import Reading
-from citewell.search.snapshot import EVERYONE, Scope, Snapshot
+from citewell.research.modes.mode import Mode
+from citewell.search.snapshot import Scope, Snapshot
 from citewell.search.view import View
+from citewell.store.collection import EVERYONE
 
 
 class Exploration(BaseModel):
@@ -15,25 +18,28 @@ class Exploration(BaseModel):
     findings: Findings
     snapshot: Snapshot
     lanes: int
-    """How many lanes of the Map state read files with the model."""
+    """How many lanes of the Map state go on to read."""
     tokens: tuple[int, int]
 
 
 class Lane(BaseModel):
-    reading: Reading
+    reading: dict[str, Any]
     tokens: tuple[int, int]
 
 
-def note_unready_files(findings: Findings, store: FileStore, counts: dict[str, int], scope: Scope, view: View) -> None:
+def note_unready_files(
+    mode: Mode, findings: Findings, store: FileStore, counts: dict[str, int], scope: Scope, view: View
+) -> None:
     """Counts only files that the query could have seen, so that a hidden one shows in no number."""
     waiting = counts["pending"] + counts["processing"]
-    coverage = findings.coverage
-    if coverage is None:
+    if not mode.covers_every_file:
         if waiting and scope != Scope(principals=EVERYONE):
             waiting = sum(file.in_progress and scope.matches(file.attributes()) for file in store.in_id_order())
         if waiting:
             findings.warnings.append(f"Files still being processed were not searched: {waiting}.")
         return
+    coverage = findings.coverage
+    assert coverage, "a mode that covers every file reports its coverage"
     if not waiting and not counts["failed"]:
         return
     indexed = {file.id for file in view.files()}

@@ -9,12 +9,13 @@ from pydantic import AfterValidator, BaseModel, StringConstraints, model_validat
 from citewell.access.key import ApiKey
 from citewell.errors import Forbidden, InvalidRequest
 from citewell.library.files.file import Principals
+from citewell.research.modes.catalog import DEFAULT_MODE, MODES, ModeName
+from citewell.research.modes.mode import Mode
 from citewell.search.filters import validate_filter
 from citewell.search.snapshot import Scope
 from citewell.settings import Settings
 from citewell.store.collection import Collection
 
-Mode = Literal["standard", "ultra", "recall"]
 MAX_QUERY_CHARS = 8000
 _IMAGE_SECONDS = 45
 _SIGNATURES = {"image/png": b"\x89PNG", "image/jpeg": b"\xff\xd8\xff", "image/webp": b"RIFF"}
@@ -60,7 +61,7 @@ class Scoped(BaseModel):
 
 
 class Query(Scoped):
-    mode: Mode = "standard"
+    mode: ModeName = DEFAULT_MODE
     return_sources: bool = True
     web_search: Literal["off", "use_if_needed"] = "off"
     query_image: QueryImage | None = None
@@ -72,20 +73,20 @@ class Query(Scoped):
             raise InvalidRequest("query_image: this cluster has no vision model. Set VISION_MODEL.")
 
     def seconds(self, settings: Settings) -> float:
-        base = settings.budget_standard_seconds if self.mode == "standard" else settings.budget_deep_seconds
+        base = settings.budget_deep_seconds if MODES[self.mode].is_deep else settings.budget_standard_seconds
         return base + (_IMAGE_SECONDS if self.query_image else 0)
 
-    def credits(self, files_in_scope: int, searched_web: bool) -> int:
-        base = {"standard": 1, "ultra": 4, "recall": 4 + files_in_scope // 1000}[self.mode]
-        return base + (self.query_image is not None) + searched_web
+
+def may_use(key: ApiKey, mode: Mode) -> bool:
+    return key.is_cluster_key or key.allow_recall or not mode.covers_every_file
 
 
 def require_privileges(key: ApiKey, body: dict[str, Any]) -> None:
     """Takes the body before it is validated, because a missing permission is reported first."""
     if key.is_cluster_key:
         return
-    if body.get("mode") == "recall" and not key.allow_recall:
-        raise Forbidden("mode: recall needs a cluster key, or a key with allow_recall.")
+    if (mode := MODES.get(str(body.get("mode")))) and not may_use(key, mode):
+        raise Forbidden(f"mode: {mode.name} needs a cluster key, or a key with allow_recall.")
     if body.get("web_search") == "use_if_needed":
         raise Forbidden("web_search needs a cluster key.")
     if body.get("query_image") is not None:

@@ -1,19 +1,23 @@
 """A run, and the rules of its life. Nothing here reads or writes."""
 
 import time
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
-from citewell.clock import iso, iso_or_none, new_id
+from citewell.clock import new_id
 from citewell.errors import Failure, Unavailable
-from citewell.research.runs.query import Mode, Query
+from citewell.research.runs.query import Query
+from citewell.shapes import Shape
 from citewell.store.collection import Collection
 from citewell.store.ports import Key
 from citewell.store.records import Record
 from citewell.work.events import EventType
 
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
+
+Reply = TypeVar("Reply", bound=Shape)
 
 PLANNING, EXPLORING, SYNTHESIZING = 1, 2, 3
 _STAGES = {
@@ -23,7 +27,7 @@ _STAGES = {
 }
 MAX_QUEUED_SECONDS = 600
 RESTART_SECONDS = 30
-_NOT_LISTED = ("answer", "sources", "report", "request", "withheld")
+
 STOPPED = Unavailable("The cluster stopped this research before it ended. It is not billed. Start it again.").failure()
 
 
@@ -34,7 +38,7 @@ class Run(Record, frozen=True):
     key_id: str
     collection: Collection
     query: str
-    mode: Mode
+    mode: str
     request: Query | None
     """`None` when it is too large for the item, and stored as a blob."""
     sent: list[str] | None = None
@@ -132,35 +136,17 @@ class Run(Record, frozen=True):
             events.append(("research.progress", self.progress))
         return [] if self.awaited else events
 
-    def as_json(self, result: dict[str, Any]) -> dict[str, Any]:
-        return {
-            "id": self.id,
+    def shown(self, shape: type[Reply], result: Mapping[str, Any]) -> Reply:
+        """`result` has the stored fields that the reader may see, such as `answer`."""
+        known = {
             "namespace": self.collection.namespace,
             "collection": self.collection.name,
-            "status": self.status,
-            "mode": self.mode,
-            "progress": self.progress,
-            **self.as_answer(result),
-            "request": result.get("request"),
-            "withheld": result.get("withheld", False),
-            "error": self.error,
-            "created_at": iso(self.created_at),
-            "updated_at": iso(self.updated_at),
-            "completed_at": iso_or_none(self.completed_at),
-        }
-
-    def as_answer(self, result: dict[str, Any]) -> dict[str, Any]:
-        return {
-            "answer": result.get("answer"),
-            "sources": result.get("sources"),
             "image_description": self.image_description if self.status == "succeeded" else None,
-            "usage": self.usage,
-            "report": result.get("report"),
+            **dict.fromkeys(("answer", "sources", "report", "request")),
+            "withheld": False,
+            **result,
         }
-
-    def as_summary(self) -> dict[str, Any]:
-        shown = {name: value for name, value in self.as_json({}).items() if name not in _NOT_LISTED}
-        return shown | {"query": self.query}
+        return shape.of(self, **{name: known[name] for name in known.keys() & shape.model_fields.keys()})
 
 
 def folder_of(run_id: str) -> str:

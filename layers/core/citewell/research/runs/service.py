@@ -6,6 +6,7 @@ import random
 import time
 from typing import Any, NamedTuple
 
+from citewell import shapes
 from citewell.access.key import ApiKey
 from citewell.access.overrides import read_overrides
 from citewell.access.prompt_guard import query_is_injection
@@ -126,8 +127,20 @@ class Runs:
         sent = set(run.sent or request.model_dump(exclude_defaults=True))
         return result | {"request": request.model_dump(include=sent, exclude={"query_image": {"data"}})}
 
-    def show(self, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
-        return run.as_json(self.result(key, collection, run))
+    def show(self, key: ApiKey, collection: Collection, run: Run) -> shapes.Run:
+        return run.shown(shapes.Run, self.result(key, collection, run))
+
+    def quotes(self, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
+        """The result, for a reply that is nothing without it."""
+        if (result := self.result(key, collection, run)).get("withheld"):
+            raise NotFound("This answer is withheld: it quotes a file that has since been hidden from its principals.")
+        return result
+
+    def await_again(self, run: Run, *, renew: bool) -> Run:
+        """An Answer as it is now. `renew` says that its caller is still waiting."""
+        if renew:
+            self._store.keep_waiting(run.id)
+        return self._store.find(run.id) or run.finish("canceled", time.time())
 
     def page(
         self, key: ApiKey, collection: Collection, status: Status | None, limit: int, cursor: str | None

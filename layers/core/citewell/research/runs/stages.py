@@ -9,11 +9,8 @@ from citewell.library.files.store import FileStore, count_files
 from citewell.library.index.views import Index
 from citewell.models.catalog import Models
 from citewell.models.vision import describe_image
-from citewell.research.modes.recall import explore as recall
-from citewell.research.modes.recall import reading
-from citewell.research.modes.standard import explore as standard
-from citewell.research.modes.ultra import explore as ultra
-from citewell.research.modes.ultra import guided as hops
+from citewell.research.modes.catalog import MODES
+from citewell.research.modes.mode import Inquiry
 from citewell.research.runs.exploration import Exploration, Lane, note_unready_files
 from citewell.research.runs.run import EXPLORING, PLANNING, SYNTHESIZING, Run
 from citewell.research.runs.store import RunStore
@@ -22,8 +19,6 @@ from citewell.store.ports import Ports
 from citewell.work.budget import Budget, Canceled, OutOfTime, every
 
 State = dict[str, Any]
-_MODES = {"standard": standard.explore, "ultra": ultra.explore, "recall": recall.explore}
-_MAX_LANES = 8
 
 
 class Stages:
@@ -59,13 +54,13 @@ class Stages:
         counts = count_files(self._table, run.collection)
         scope, snapshot = self._store.request(run).scope_in(run.collection), self._index.pin(run.collection)
         view = self._index.view(run.collection, scope, snapshot)
-        findings = _MODES[run.mode](question, view, self._models, budget)
-        guided = self._models.chat() is not None
-        if guided and run.mode == "ultra":
-            findings = hops.extend(question, findings, view, self._models, budget)
+        mode = MODES[run.mode]
+        findings = mode.explore(Inquiry(question, view, self._models, budget))
         findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
-        note_unready_files(findings, FileStore(self._table, run.collection, scope.principals), counts, scope, view)
-        lanes = min(_MAX_LANES, len(findings.ranked_files)) if guided else 0
+        note_unready_files(
+            mode, findings, FileStore(self._table, run.collection, scope.principals), counts, scope, view
+        )
+        lanes = mode.lanes(findings, self._models)
         exploration = Exploration(
             question=question,
             findings=findings if lanes else findings.model_copy(update={"ranked_files": []}),
@@ -81,9 +76,8 @@ class Stages:
             return
         explored = self._explored(run)
         view = self._index.view(run.collection, self._store.request(run).scope_in(run.collection), explored.snapshot)
-        # Dealt out in turn, so that all lanes start with the likeliest files.
-        file_ids = explored.findings.ranked_files[lane :: explored.lanes]
-        verdicts = reading.read_files(explored.question, file_ids, view, self._models, budget)
+        inquiry = Inquiry(explored.question, view, self._models, budget)
+        verdicts = MODES[run.mode].read(inquiry, explored.findings, lane, explored.lanes)
         done = Lane(reading=verdicts, tokens=(budget.input_tokens, budget.output_tokens))
         self._blobs.put(f"{run.folder}lane-{lane}", done.model_dump_json().encode())
 
@@ -91,7 +85,7 @@ class Stages:
         explored = self._explored(run)
         lanes = [Lane.model_validate_json(self._blobs.get(f"{run.folder}lane-{n}")) for n in range(explored.lanes)]
         if lanes:
-            explored.findings = reading.combine(explored.findings, [lane.reading for lane in lanes])
+            explored.findings = MODES[run.mode].combine(explored.findings, [lane.reading for lane in lanes])
         for tokens in (run.tokens, explored.tokens, *(lane.tokens for lane in lanes)):
             budget.spend(*tokens)
         self._synthesis.conclude(run, self._store.request(run), explored, budget)

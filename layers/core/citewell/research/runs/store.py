@@ -15,7 +15,8 @@ from citewell.research.runs.run import Run, folder_of, run_key
 from citewell.settings import Settings
 from citewell.store.collection import Collection
 from citewell.store.ports import ABSENT, BlobMissing, ConditionFailed, Delete, Key, Ports, Put, Write
-from citewell.store.records import batched, require_format, retrying, scan
+from citewell.store.records import batched, retrying, scan
+from citewell.store.release import require_format
 from citewell.work.budget import Budget
 from citewell.work.events import Event, Launch
 

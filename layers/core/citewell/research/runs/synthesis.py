@@ -4,17 +4,18 @@ import json
 from itertools import count
 from typing import Any
 
+from citewell import shapes
 from citewell.clock import new_id
 from citewell.errors import ModelError, Unavailable
 from citewell.library.files.change_log import changes_after, unchanged_since
 from citewell.library.files.collections import Collections
 from citewell.library.files.store import FileStore
 from citewell.models.catalog import Models
-from citewell.research.answers import extractive, model
 from citewell.research.answers.citations import render
-from citewell.research.answers.findings import MAX_SOURCES, NOT_FOUND, Draft, Findings, Step
+from citewell.research.answers.findings import MAX_SOURCES, Draft, Findings, Step
 from citewell.research.answers.web import search_web
-from citewell.research.modes.recall import listing
+from citewell.research.answers.writing import write_answer
+from citewell.research.modes.catalog import MODES
 from citewell.research.runs.exploration import Exploration
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import Run
@@ -35,10 +36,11 @@ class Synthesis:
         self._models = models
 
     def conclude(self, run: Run, request: Query, explored: Exploration, budget: Budget) -> None:
+        mode = MODES[run.mode]
         question, position = explored.question, explored.snapshot.position
         store = FileStore(self._table, run.collection, request.principals)
         findings = _without(explored.findings, self._gone(store, explored.findings, position)[0])
-        draft = self._write(question, findings, budget)
+        draft = mode.write(question, findings, self._models, budget)
         searched_web = False
         if not draft.cited and request.web_search == "use_if_needed":
             findings, draft, searched_web = self._try_the_web(run.query, question, findings, draft, budget)
@@ -52,11 +54,10 @@ class Synthesis:
                 # Any sentence may rest on what the writer was shown, whether or not it cites it.
                 if (findings.evidence, findings.chain) != (before.evidence, before.chain):
                     findings.warnings.append("A file was deleted or hidden during this run, and is left out.")
-                    draft = self._write(question, findings, budget)
+                    draft = mode.write(question, findings, self._models, budget)
                 gone, last = self._gone(store, findings, position)
-            in_scope = findings.coverage.files_in_scope if findings.coverage else 0
             tokens = {"input_tokens": budget.input_tokens, "output_tokens": budget.output_tokens}
-            usage = {"credits": request.credits(in_scope, searched_web), **tokens}
+            usage = {"credits": mode.credits(findings) + (request.query_image is not None) + searched_web, **tokens}
             # A name of its own, so that a repeat of this stage cannot change a finished run.
             blob = run.folder + new_id("result")
             self._blobs.put(blob, json.dumps(_result(request, findings, draft), ensure_ascii=False).encode())
@@ -65,20 +66,6 @@ class Synthesis:
             self._store.change(run.id, lambda run, now: run.succeed(blob, usage, now), *guards)
 
         retrying(finish)
-
-    def _write(self, question: str, findings: Findings, budget: Budget) -> Draft:
-        if findings.coverage:
-            return listing.write(question, findings)
-        if not findings.evidence:
-            return Draft(parts=[NOT_FOUND], writer="extractive")
-        warnings = []
-        if self._models.chat():
-            try:
-                return model.write(question, findings, self._models, budget)
-            except (Unavailable, ModelError) as error:
-                warnings.append(f"The language model gave no usable answer, so this one is extractive. {error}")
-        draft = extractive.write(question, findings, self._models, budget)
-        return draft.model_copy(update={"warnings": [*warnings, *draft.warnings]})
 
     def _try_the_web(
         self, query: str, question: str, findings: Findings, draft: Draft, budget: Budget
@@ -89,7 +76,7 @@ class Synthesis:
             findings.warnings.append(f"The web search failed. {error}")
             return findings, draft, False
         findings.steps.append(Step(query=query, found=[page.origin for page in pages]))
-        from_web = self._write(question, Findings(evidence=pages), budget)
+        from_web = write_answer(question, Findings(evidence=pages), self._models, budget)
         if not from_web.cited:
             return findings, draft, True
         from_web.parts.insert(0, "The files do not answer this question. From the web:\n\n")
@@ -137,11 +124,11 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
 
 
 def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
-    report = findings.model_dump(include={"steps": {"__all__": {"query", "found"}}, "coverage": True})
-    report |= {"writer": draft.writer, "warnings": list(dict.fromkeys([*findings.warnings, *draft.warnings]))}
+    warnings = list(dict.fromkeys([*findings.warnings, *draft.warnings]))
+    report = shapes.as_json(shapes.Report.of(findings, writer=draft.writer, warnings=warnings))
     result = render(draft.parts, findings.evidence, with_sources=request.return_sources)
-    if findings.coverage and request.return_sources:
-        result["more_matches"] = [quote.as_source() for quote in findings.evidence[MAX_SOURCES:]]
+    if MODES[request.mode].covers_every_file and request.return_sources:
+        result["more_matches"] = [shapes.as_json(quote.as_source()) for quote in findings.evidence[MAX_SOURCES:]]
     listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
     files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited}
     files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}

@@ -1,1 +1,1 @@
-"""The recall mode."""
+"""Considers every file, and lists those that match."""

@@ -7,7 +7,7 @@ from citewell.text.evidence import Evidence
 _SHOWN_CHARS = 300
 
 
-def write(question: str, findings: Findings) -> Draft:
+def write(findings: Findings) -> Draft:
     count = len(findings.evidence)
     opening = (
         [NOT_FOUND, "No file matches."]

@@ -1,1 +1,1 @@
-"""The standard mode."""
+"""One search, and an answer from its best passages."""

@@ -1,1 +1,1 @@
-"""The ultra mode."""
+"""Several searches that follow a chain of facts from file to file."""

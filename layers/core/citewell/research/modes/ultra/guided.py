@@ -10,6 +10,7 @@ from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.models.prompting import fence, instructions, pack, with_context
 from citewell.research.answers.findings import Findings, Step
+from citewell.search.ranking import search
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 
@@ -79,7 +80,7 @@ def _plan(question: str, findings: Findings, fresh: list[Evidence], chat: "Chat"
 
 
 def _search(query: str, findings: Findings, view: "View", budget: Budget) -> list[Evidence]:
-    hits = view.search(query, _HITS_PER_SEARCH, rerank=True, budget=budget)
+    hits = search(view, query, _HITS_PER_SEARCH, rerank=True, budget=budget)
     known = {passage.path for passage in findings.evidence}
     step = Step.of(query, (hit for hit in hits if hit.path not in known))
     step.informed_by = list({passage.file_id for passage in findings.evidence if passage.file_id})

@@ -1,0 +1,50 @@
+"""What a mode is. Listing modes must stay cheap, so a mode imports its working code only when it runs."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from citewell.models.catalog import Models
+    from citewell.research.answers.findings import Draft, Findings
+    from citewell.search.view import View
+    from citewell.work.budget import Budget
+
+
+class Inquiry(NamedTuple):
+    """What a mode explores with."""
+
+    question: str
+    view: "View"
+    models: "Models"
+    budget: "Budget"
+
+
+class Mode:
+    """A run explores once, may then read in lanes side by side, and writes its answer from what those found."""
+
+    name: str
+    summary: str
+    is_deep = True
+    """It has CITEWELL_BUDGET_DEEP_SECONDS, and otherwise CITEWELL_BUDGET_STANDARD_SECONDS."""
+    covers_every_file = False
+    """It considers each file in scope and reports its coverage. That needs a cluster key or `allow_recall`."""
+
+    def credits(self, findings: "Findings") -> int:
+        raise NotImplementedError
+
+    def explore(self, inquiry: Inquiry) -> "Findings":
+        raise NotImplementedError
+
+    def lanes(self, findings: "Findings", models: "Models") -> int:
+        return 0
+
+    def read(self, inquiry: Inquiry, findings: "Findings", lane: int, lanes: int) -> dict[str, Any]:
+        """One lane's share of the reading, as JSON."""
+        raise NotImplementedError
+
+    def combine(self, findings: "Findings", readings: list[dict[str, Any]]) -> "Findings":
+        raise NotImplementedError
+
+    def write(self, question: str, findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
+        from citewell.research.answers.writing import write_answer
+
+        return write_answer(question, findings, models, budget)

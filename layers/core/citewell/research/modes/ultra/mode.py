@@ -1,0 +1,21 @@
+"""The ultra mode."""
+
+from typing import TYPE_CHECKING
+
+from citewell.research.modes.mode import Inquiry, Mode
+
+if TYPE_CHECKING:
+    from citewell.research.answers.findings import Findings
+
+
+class Ultra(Mode):
+    name = "ultra"
+    summary = "Follows leads from file to file, for an answer that needs several."
+
+    def credits(self, findings: "Findings") -> int:
+        return 4
+
+    def explore(self, inquiry: Inquiry) -> "Findings":
+        from citewell.research.modes.ultra import explore, guided
+
+        return guided.extend(inquiry.question, explore.explore(*inquiry), inquiry.view, inquiry.models, inquiry.budget)
