@@ -20,8 +20,8 @@ from starlette.testclient import TestClient
 from citewell.api.app import create_app
 from citewell.app.relay import relay
 from citewell.app.services import Services
-from citewell.aws.attributes import decode
 from citewell.aws.home import aws_ports, clients
+from citewell.aws.table import decode
 from citewell.local.execution import Execution
 from citewell.local.machine import Map, load_machines
 from citewell.settings import ModelSettings, Settings

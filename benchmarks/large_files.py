@@ -29,7 +29,7 @@ def sentence(choose: random.Random) -> str:
 
 def rows(count: int) -> list[tuple[object, ...]]:
     choose = random.Random(0)
-    body = [(number, f"Part {number}", number / 4, *choose.choices(WORDS, k=3)) for number in range(count)]
+    body = [(number, f"FileGroup {number}", number / 4, *choose.choices(WORDS, k=3)) for number in range(count)]
     return [("Id", "Name", "Cost", "Kind", "Stage", "Owner"), *body]
 
 
@@ -63,7 +63,7 @@ def csv(count: int) -> bytes:
 def markdown(sections: int) -> bytes:
     choose = random.Random(0)
     return "".join(
-        f"## Part {number}\n\n{' '.join(sentence(choose) for _ in range(6))}\n\n" for number in range(sections)
+        f"## FileGroup {number}\n\n{' '.join(sentence(choose) for _ in range(6))}\n\n" for number in range(sections)
     ).encode()
 
 

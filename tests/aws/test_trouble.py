@@ -5,10 +5,9 @@ import time
 import pytest
 from botocore.stub import Stubber
 
-from citewell.aws.attributes import encode
 from citewell.aws.blobs import S3Blobs
 from citewell.aws.messaging import EventBridge
-from citewell.aws.table import DynamoTable
+from citewell.aws.table import DynamoTable, encode
 from citewell.errors import Unavailable
 from citewell.store.ports import ABSENT, Add, ConditionFailed, Key, Put
 from tests.aws.emulator import clients_for, moto_url

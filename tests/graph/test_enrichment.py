@@ -9,7 +9,9 @@ from tests.model_endpoint import Failure, Held
 from tests.servers import ok
 from tests.waiting import until
 
-CREWS = {f"/{number:02}.md": f"Crew {number}: ask Lead{number}, Mate{number} or Cook{number}." for number in range(20)}
+CREWS = {
+    f"/{number:02}.md": f"Workers {number}: ask Lead{number}, Mate{number} or Cook{number}." for number in range(20)
+}
 
 
 def passages_sent(endpoint, role):

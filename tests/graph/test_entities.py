@@ -6,9 +6,8 @@ from citewell.graph.communities import _links, detect
 from citewell.graph.duplicates import likely_duplicates
 from citewell.graph.entities import Entities
 from citewell.graph.merges import Merge, survivors
-from citewell.graph.names import id_of, key_of
 from citewell.graph.notes import CommunityNote, FileNote, NotedEntity, NotedRelationship, Notes
-from citewell.graph.occurrences import Mentioning, Occurrences
+from citewell.graph.occurrences import Mentioning, Occurrences, id_of, key_of
 from citewell.text.evidence import Evidence
 
 BILLING = ["Priya Raman", "Billing", "Ledger", "Lisbon"]

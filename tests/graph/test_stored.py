@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from citewell.errors import CitewellError, InvalidRequest
-from citewell.graph.counts import census
+from citewell.graph.counts import count_graph
 from citewell.graph.foreign import CortexGraph
-from citewell.graph.sidecars import Sidecars
+from citewell.graph.notes import Sidecars
 from citewell.graph.stored import dump, last_times, restore
 from citewell.store.records import delete_all
 from tests.graph.library import FILES, entity, extracted, items, names, whole_graph
@@ -51,7 +51,9 @@ def test_a_graph_restored_from_its_rows_is_the_same_and_calls_no_model(enriching
     assert last_times(ports.table, [stored]) == times
     extracted(collection)
     assert (whole_graph(collection), len(endpoint.requests)) == (before, calls)
-    assert list(census(ports, stored).values()) == [len(before[part]) for part in ("entities", "communities", "merges")]
+    assert list(count_graph(ports, stored).values()) == [
+        len(before[part]) for part in ("entities", "communities", "merges")
+    ]
 
 
 def test_a_cortex_graph_is_tied_to_the_passages_that_have_its_names(serve):
@@ -74,6 +76,8 @@ def test_a_cortex_graph_is_tied_to_the_passages_that_have_its_names(serve):
 
 
 def test_what_the_api_and_transfer_functions_import_needs_no_search_library():
-    code = "import sys; from citewell.graph import census, foreign, service, stored; import citewell.access.guard; "
+    code = (
+        "import sys; from citewell.graph import count_graph, foreign, service, stored; import citewell.access.guard; "
+    )
     code += "print({'numpy', 'onnxruntime', 'tantivy'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -80,7 +80,7 @@ def test_an_outage_in_the_middle_of_a_scan_loses_no_page(model, files):
 def test_the_injection_scan_of_a_long_file_also_goes_on_across_steps(model, files, steps):
     ok(files.root.patch("/api/admin/config", json={"ingestion_injection_scan": True}))
     model.default = lambda request: time.sleep(0.2) or "\n".join(f"{n}: NO" for n in request.fenced("passage"))
-    file = files.add({"/long.md": "".join(f"# Part {n}\n\nIt says nothing.\n\n" for n in range(50))})["/long.md"]
+    file = files.add({"/long.md": "".join(f"# FileGroup {n}\n\nIt says nothing.\n\n" for n in range(50))})["/long.md"]
     assert (steps, files.file(file["id"])["warnings"]) == ([1, 2, 3], [])
 
 

@@ -44,8 +44,8 @@ class Rig:
         self.runner.resume()
 
     def settle(self):
-        for crew in self.runner.crews.values():
-            crew.wait(20)
+        for workers in self.runner.pools.values():
+            workers.wait(20)
         return [name for name, _ in self.calls]
 
     def run(self, workflow="flow", state=None):
@@ -161,7 +161,7 @@ def test_two_hundred_waiting_runs_progress_while_ingest_is_saturated(rig):
         made.runner.start("ingest", f"job{number}", {"items": [1, 2, 3]})
     for number in range(200):
         made.runner.start("research", f"run{number}", {})
-    made.runner.crews["research"].wait(30)
+    made.runner.pools["research"].wait(30)
     assert Counter(name for name, _ in made.calls) == {"plan": 200, "parse": 2}
     parsing.set()
     assert Counter(made.settle()) == {"plan": 200, "parse": 30}
@@ -182,7 +182,7 @@ def work(payload):
 machines = {"flow": Machine.model_validate_json(sys.argv[2])}
 runner = Runner(Database(pathlib.Path(sys.argv[1])), machines, work, print, threading.Event(), Widths())
 runner.start("flow", "one", {})
-runner.crews["flow"].wait()
+runner.pools["flow"].wait()
 """
 
 

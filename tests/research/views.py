@@ -3,7 +3,7 @@
 import re
 
 from citewell.library.index.segments import Segments
-from citewell.library.ingest.prepare import prepare
+from citewell.library.ingest.embedding import prepare
 from citewell.local.blobs import FolderBlobs
 from citewell.search.filters import FileAttributes
 from citewell.search.snapshot import IndexedFile, Scope, Snapshot

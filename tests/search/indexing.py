@@ -4,7 +4,7 @@ from itertools import count
 
 from citewell.formats.reader import read_document
 from citewell.library.index.segments import Segments
-from citewell.library.ingest.prepare import prepare
+from citewell.library.ingest.embedding import prepare
 from citewell.local.blobs import FolderBlobs
 from citewell.search.filters import FileAttributes
 from citewell.search.snapshot import IndexedFile, Scope, Snapshot

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.clock import iso_or_none
 from citewell.errors import RateLimited
 from citewell.shapes.admin import KeyStats, Overview, UsageDay

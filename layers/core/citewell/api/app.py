@@ -7,8 +7,8 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from citewell.api.failures import on_error
 from citewell.api.gate import Gate
+from citewell.api.replies import on_error
 from citewell.app.services import Services
 from citewell.errors import CitewellError
 from citewell.store.release import VERSION

@@ -7,7 +7,7 @@ from fastapi import Depends, Path, Response
 from pydantic import Field
 
 from citewell import shapes
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.api import given
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import (

@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 from fastapi import Depends, Query, Request
 
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.api import given
 from citewell.api.bodies import parse_json
 from citewell.library.files.collections import no_such_collection

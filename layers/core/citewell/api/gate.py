@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from citewell.access.keys import Keys
 from citewell.access.usage import Usage
-from citewell.api.failures import error_reply, route_of
+from citewell.api.replies import error_reply, route_of
 from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest, NotFound, TooLarge, Unavailable
 from citewell.formats.catalog import LIMITS

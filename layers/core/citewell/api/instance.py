@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Query
 from fastapi.responses import JSONResponse
 
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.access.overrides import change_overrides, configuration
 from citewell.api import given
 from citewell.api.bodies import Body, new_router

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import Field, StringConstraints
 
-from citewell.access.key import ApiKey
-from citewell.access.keys import CLUSTER_KEY_ID, Keys
+from citewell.access.keys import CLUSTER_KEY_ID, ApiKey, Keys
 from citewell.access.usage import Usage
 from citewell.api import given
 from citewell.api.bodies import Body, new_router

@@ -1,11 +1,16 @@
-"""Replies that are not small JSON objects, and how a route declares its reply."""
+"""Replies that are not shapes: downloads, and the one table from exceptions to HTTP. Each API has its own errors."""
 
+import math
+from collections.abc import MutableMapping
 from typing import Any
 from urllib.parse import quote
 
-from fastapi import Response
-from fastapi.responses import RedirectResponse, StreamingResponse
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse, StreamingResponse
+from starlette.exceptions import HTTPException
 
+from citewell.errors import CitewellError, InvalidRequest
 from citewell.store import packs
 from citewell.store.packs import ALONE_BYTES, Slice
 from citewell.store.ports import Blobs
@@ -45,3 +50,63 @@ def download_blob(blobs: Blobs, whole: Slice, content_type: str, headers: dict[s
         return RedirectResponse(url)
     headers = headers | {"Content-Type": content_type, "Content-Length": str(whole.length)}
     return StreamingResponse(packs.stream(blobs, whole), headers=headers)
+
+
+_MOST_PROBLEMS = 5
+_CODES = {400: "invalid_request", 404: "not_found", 405: "method_not_allowed", 413: "request_too_large"}
+
+
+def is_admin_api(scope: MutableMapping[str, Any]) -> bool:
+    return route_of(scope).startswith("/api/")
+
+
+def route_of(scope: MutableMapping[str, Any]) -> str:
+    return str(scope["path"]).removeprefix(scope.get("root_path", ""))
+
+
+def error_reply(scope: MutableMapping[str, Any], error: CitewellError, detail: Any = None) -> JSONResponse:
+    state = scope["state"]
+    state["error"] = error.message
+    headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+    if error.status in (429, 503):
+        headers["Retry-After"] = str(math.ceil(error.retry_after or 1))
+    if is_admin_api(scope):
+        return JSONResponse({"detail": detail or error.message}, error.status, headers)
+    return JSONResponse({"error": {**error.failure(), "request_id": state["request_id"]}}, error.status, headers)
+
+
+async def on_error(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        return _invalid(request, error)
+    if isinstance(error, HTTPException):
+        message = {404: "There is no such route.", 405: f"This route does not take {request.method}."}
+        known = CitewellError(message.get(error.status_code, error.detail), code=_CODES.get(error.status_code))
+        known.status = error.status_code
+        reply = error_reply(request.scope, known)
+        reply.headers.update(error.headers or {})
+        return reply
+    assert isinstance(error, CitewellError)
+    return error_reply(request.scope, error)
+
+
+def _invalid(request: Request, invalid: RequestValidationError) -> JSONResponse:
+    # The input is left out: it may be huge, or a secret.
+    problems = [
+        {"loc": list(problem["loc"]), "msg": _cause(problem), "type": problem["type"]}
+        for problem in invalid.errors()[:_MOST_PROBLEMS]
+    ]
+    error = InvalidRequest(" ".join(f"{_place(problem['loc'])}: {problem['msg']}." for problem in problems))
+    if is_admin_api(request.scope):
+        error.status = 422
+    return error_reply(request.scope, error, problems)
+
+
+def _cause(problem: dict[str, Any]) -> str:
+    if problem["type"] == "extra_forbidden":
+        return "Unknown field; remove it or check its spelling"
+    return str(problem["msg"]).removeprefix("Value error, ").rstrip(".")
+
+
+def _place(location: list[str | int]) -> str:
+    steps = location[1:] or location
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{str(step)[:80]}" for step in steps).lstrip(".")

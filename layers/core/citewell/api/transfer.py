@@ -15,13 +15,12 @@ from starlette.datastructures import UploadFile
 from citewell.api import given
 from citewell.api.bodies import BINARY_BODY, Body, multipart, new_router
 from citewell.api.dependencies import Admin
-from citewell.api.failures import error_reply
-from citewell.api.replies import attachment, download_blob, gives, gives_bytes
+from citewell.api.replies import attachment, download_blob, error_reply, gives, gives_bytes
 from citewell.errors import InvalidRequest, NotFound, Unavailable
 from citewell.shapes import admin as shapes
 from citewell.shapes import as_json
 from citewell.store.packs import Slice
-from citewell.transfer.holdings import holdings_of
+from citewell.transfer.generations import holdings_of
 from citewell.transfer.jobs import ExportJob, ImportMode, ResetFlags, ResetJob, UndoJob
 from citewell.transfer.staging import WrongOffset, archive_blob
 from citewell.work.jobs import Job

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Mapping
 
 from citewell.library.files.collections import Collections
+from citewell.library.files.jobs import CompactJob
 from citewell.library.index.upkeep import needs_compacting
-from citewell.library.jobs import CompactJob
 from citewell.research.runs.store import RunStore
 from citewell.store.collection import Collection
 from citewell.store.ports import ConditionFailed, Item, Ports, Table

@@ -11,19 +11,18 @@ from citewell.app import schedules
 from citewell.app.status import Instance
 from citewell.graph.jobs import GraphJob
 from citewell.library.files.collections import Collections
-from citewell.library.files.erased import Erased
 from citewell.library.files.intake import Intake
+from citewell.library.files.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob
+from citewell.library.files.store import Erased
 from citewell.library.files.uploads import Uploads
-from citewell.library.index.garbage import Garbage, collect
+from citewell.library.index.garbage import Garbage, Removal, collect
 from citewell.library.index.indexer import Indexer
-from citewell.library.index.removal import Removal
 from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
 from citewell.library.index.views import Index
-from citewell.library.ingest.groups import Part
-from citewell.library.ingest.parsing import FileReader
+from citewell.library.ingest.groups import FileGroup
+from citewell.library.ingest.parsing import FileParser
 from citewell.library.ingest.steps import Ingest
-from citewell.library.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob
 from citewell.models.catalog import Models
 from citewell.research.runs.run import Run
 from citewell.research.runs.service import Runs
@@ -57,8 +56,8 @@ class Services:
         self.collections = Collections(ports.table)
         self.intake = Intake(settings, ports, self.jobs)
         self.uploads = Uploads(ports, self.intake)
-        self.reader = FileReader(ports, self.models)
-        self.ingest = Ingest(ports, self.jobs, self.intake, self.reader, self.models)
+        self.parser = FileParser(ports, self.models)
+        self.ingest = Ingest(ports, self.jobs, self.intake, self.parser, self.models)
         self.removal = Removal(settings, ports, self.jobs)
         self.run_store = RunStore(settings, ports)
         self.runs = Runs(ports, self.run_store, self.models)
@@ -170,7 +169,7 @@ class Services:
             Run.kind: lambda item: self.runs.overdue(Run.of(item)),
             Job.kind: lambda item: self.jobs.overdue(self.jobs.of(item)),
             # Compacting publishes whatever is staged first.
-            Part.kind: lambda item: self.jobs.ensure(CompactJob, Part.of(item).collection),
+            FileGroup.kind: lambda item: self.jobs.ensure(CompactJob, FileGroup.of(item).collection),
             Erased.kind: lambda item: self.jobs.ensure(EraseJob, Erased.of(item).collection, afresh=False),
             Garbage.kind: lambda item: collect(self.ports, Garbage.of(item)),
             Spare.kind: lambda item: self.generations.overdue(Spare.of(item)),
@@ -183,7 +182,7 @@ class Services:
         schedules.cleanup(self.ports, self.run_store, self.collections, self.jobs, self.graph.changed)
 
     def close(self) -> None:
-        self.reader.close()
+        self.parser.close()
 
     def _export(self) -> Step[ExportJob]:
         from citewell.transfer.export import Export

@@ -3,12 +3,12 @@
 import time
 from collections import Counter
 
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.errors import Unavailable
 from citewell.graph.stored import last_times
 from citewell.library.files.collections import Collections
+from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileStore
-from citewell.library.jobs import IngestJob
 from citewell.research.runs.store import RunStore
 from citewell.shapes.admin import InstanceStatus, TaskSummary
 from citewell.store.collection import EVERYONE

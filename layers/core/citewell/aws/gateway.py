@@ -12,7 +12,7 @@ from mangum import Mangum
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from citewell.api.app import create_app, routes_of
-from citewell.api.failures import error_reply
+from citewell.api.replies import error_reply
 from citewell.app.services import Services
 from citewell.aws.home import aws_services
 from citewell.aws.telemetry import Handler, logger, observed, tag

@@ -10,7 +10,7 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
 from citewell.app.relay import relay
 from citewell.app.services import Services
-from citewell.aws.attributes import decode
+from citewell.aws.table import decode
 from citewell.aws.telemetry import logger, metrics, tag
 from citewell.store.ports import Item, Ports
 from citewell.work.events import Event

@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 from pydantic import ValidationError
 
 from citewell import shapes
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.app.services import Services
 from citewell.cli.options import Form
 from citewell.cli.terminal import counted, note, print_answer, print_data, print_json, progress
@@ -21,8 +21,8 @@ from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest
 from citewell.library.files.file import MAX_BATCH_FILES
 from citewell.library.files.intake import Incoming, check_size
+from citewell.library.files.jobs import ReindexJob
 from citewell.library.files.store import FileStore
-from citewell.library.jobs import ReindexJob
 from citewell.local.home import open_local
 from citewell.models.download import fetch_all
 from citewell.research.runs.export import export_run

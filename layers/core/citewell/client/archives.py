@@ -7,8 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from citewell.client.connection import Connection, given, segment
-from citewell.client.failures import error_in
+from citewell.client.connection import Connection, error_in, given, segment
 from citewell.client.waiting import OnProgress, poll, report
 from citewell.errors import CitewellError, InvalidRequest, NotFound
 from citewell.shapes.admin import ArchiveCheck, ImportUpload, Task, TaskStarted

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from citewell.client.connection import Connection, segment
-from citewell.client.failures import error_of
+from citewell.client.connection import Connection, error_of, segment
 from citewell.client.waiting import OnProgress, poll
 from citewell.errors import CitewellError, NotFound
 from citewell.shapes import Run

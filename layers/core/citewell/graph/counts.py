@@ -5,8 +5,8 @@ from itertools import count
 from citewell.graph.communities import detect
 from citewell.graph.entities import Entities
 from citewell.graph.merges import read_merges, survivors
+from citewell.graph.notes import Sidecars
 from citewell.graph.occurrences import Mentioning, Occurrences
-from citewell.graph.sidecars import Sidecars
 from citewell.library.files.derived import indexed_files
 from citewell.library.files.store import FileStore
 from citewell.store.collection import EVERYONE, Collection
@@ -14,7 +14,7 @@ from citewell.store.ports import Ports
 from citewell.text.evidence import Evidence
 
 
-def census(ports: Ports, collection: Collection) -> dict[str, int]:
+def count_graph(ports: Ports, collection: Collection) -> dict[str, int]:
     ready = (file for file in FileStore(ports.table, collection, EVERYONE).in_path_order() if file.status == "ready")
     rows = count()
     passages = (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from citewell.graph.entities import Entity
-from citewell.graph.names import key_of
+from citewell.graph.occurrences import key_of
 
 _MAX_GROUP = 8
 _AFFIX = re.compile(r"^(?:dr|mr|mrs|ms|prof) | (?:inc|ltd|limited|llc|plc|corp|corporation|co|company|gmbh|ag|sa)$")

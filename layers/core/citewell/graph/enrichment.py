@@ -12,8 +12,7 @@ from citewell.graph import extraction
 from citewell.graph.communities import Community
 from citewell.graph.extraction import Unread
 from citewell.graph.jobs import GraphJob
-from citewell.graph.notes import CommunityNote, Note, Notes, PassageNote
-from citewell.graph.sidecars import Sidecars
+from citewell.graph.notes import CommunityNote, Note, Notes, PassageNote, Sidecars
 from citewell.graph.stored import stamp
 from citewell.graph.visible import VisibleGraph, passages_of
 from citewell.models.catalog import Models
@@ -64,7 +63,9 @@ class Enrichment:
             self._sidecars.tidy()
         cause = self._job.state.cause
         if (cause or self._skipped) and not self._starts_over():
-            raise ModelError(f"Part of the graph is missing, because a model gave no usable reply. {cause}".strip())
+            raise ModelError(
+                f"FileGroup of the graph is missing, because a model gave no usable reply. {cause}".strip()
+            )
         return True
 
     def _starts_over(self) -> bool:

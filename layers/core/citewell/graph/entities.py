@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from citewell.graph.names import id_of, key_of
 from citewell.graph.notes import NotedRelationship
-from citewell.graph.occurrences import Occurrences
+from citewell.graph.occurrences import Occurrences, id_of, key_of
 
 CO_MENTION = "mentioned_with"
 

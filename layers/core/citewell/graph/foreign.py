@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from citewell.graph.names import id_of, key_of
-from citewell.graph.notes import CommunityNote, FileNote, NotedEntity, NotedRelationship
-from citewell.graph.sidecars import GRAPH_FORMAT
+from citewell.graph.notes import GRAPH_FORMAT, CommunityNote, FileNote, NotedEntity, NotedRelationship
+from citewell.graph.occurrences import id_of, key_of
 from citewell.graph.stored import Row
 
 _MAX_MERGE_BYTES = 100_000

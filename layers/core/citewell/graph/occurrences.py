@@ -1,14 +1,47 @@
 """Which names each passage has. This is the one way into the graph, and a name must be in the passage to take it."""
 
+import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from citewell.graph.names import Wording, id_of, key_of, opening
 from citewell.graph.notes import FileNote, NotedEntity, NotedRelationship, Notes, PassageNote
 from citewell.text.evidence import Evidence
+from citewell.text.folding import plain
+
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+
+
+def key_of(name: str) -> str:
+    """The same whatever the name's case, accents, punctuation or leading "the"."""
+    return plain(name).removeprefix("the ")
+
+
+def id_of(key: str) -> str:
+    """An id depends on the name alone, so it holds through replacing files, export and import."""
+    return f"ent_{hashlib.sha256(key.encode()).hexdigest()[:26]}"
+
+
+class Wording:
+    """A text, ready to be asked whether it has a name as whole words."""
+
+    def __init__(self, text: str) -> None:
+        self._text = f" {plain(text)} "
+
+    def has(self, key: str) -> bool:
+        return bool(key) and (key if _UNSPACED.search(key) else f" {key} ") in self._text
+
+    def openings(self) -> set[str]:
+        """`opening` of every key that this text might have."""
+        return {*self._text.split(), *_UNSPACED.findall(self._text)}
+
+
+def opening(key: str) -> str:
+    character = _UNSPACED.search(key)
+    return character[0] if character else key.partition(" ")[0]
 
 
 class Mentioning(NamedTuple):

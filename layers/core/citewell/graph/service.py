@@ -12,8 +12,8 @@ from citewell.graph.communities import Community
 from citewell.graph.enrichment import Enrichment
 from citewell.graph.jobs import GraphJob
 from citewell.graph.merges import Merge, read_merges
+from citewell.graph.notes import Sidecars
 from citewell.graph.occurrences import Occurrences
-from citewell.graph.sidecars import Sidecars
 from citewell.graph.stored import stamp
 from citewell.graph.visible import VisibleGraph, passages_of
 from citewell.library.files.change_log import snapshot_of
@@ -24,7 +24,7 @@ from citewell.shapes import graph as shapes
 from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Ports, Put
 from citewell.store.records import retrying
-from citewell.store.write_guard import guard_write
+from citewell.store.root import guard_write
 from citewell.work.budget import Budget
 from citewell.work.jobs import Job, Jobs
 

@@ -9,8 +9,7 @@ from pydantic import BaseModel, ValidationError
 from citewell.clock import iso_or_none
 from citewell.errors import InvalidRequest
 from citewell.graph.merges import Merge, read_merges
-from citewell.graph.notes import Note
-from citewell.graph.sidecars import GRAPH_FORMAT, NOTE, Sidecars
+from citewell.graph.notes import GRAPH_FORMAT, NOTE, Note, Sidecars
 from citewell.store.collection import Collection
 from citewell.store.ports import Add, Key, Ports, Put, Table
 from citewell.store.release import require_format

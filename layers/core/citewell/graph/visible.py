@@ -9,8 +9,7 @@ from citewell.graph.communities import Community, detect
 from citewell.graph.duplicates import Duplicates, likely_duplicates
 from citewell.graph.entities import Entities, Entity, Relationship
 from citewell.graph.merges import Merge, survivors
-from citewell.graph.names import key_of
-from citewell.graph.occurrences import Mentioning, Occurrences
+from citewell.graph.occurrences import Mentioning, Occurrences, key_of
 from citewell.shapes import graph as shapes
 
 if TYPE_CHECKING:

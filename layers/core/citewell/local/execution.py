@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from citewell.errors import CitewellError
 from citewell.local.machine import Choice, Fail, Graph, Machine, Map, StateError, Succeed, Task, merge, select
-from citewell.local.workers import Crew
+from citewell.local.workers import Workers
 from citewell.store.aws_limits import encode_state
 
 log = logging.getLogger(__name__)
@@ -131,10 +131,10 @@ class Execution:
             except Exception as error:
                 failures.append(error)
 
-        crew = Crew(threading.current_thread().name, min(state.max_concurrency or len(items), _INLINE_MAP_WIDTH))
+        workers = Workers(threading.current_thread().name, min(state.max_concurrency or len(items), _INLINE_MAP_WIDTH))
         for index in range(len(items)):
-            crew.submit(partial(iterate, index))
-        crew.wait()
+            workers.submit(partial(iterate, index))
+        workers.wait()
         if failures:
             raise failures[0]
         return results

@@ -18,7 +18,7 @@ from citewell.local.machine import load_machines
 from citewell.local.queue import DirectBus, SqliteQueue
 from citewell.local.runner import Runner, Widths
 from citewell.local.table import SqliteTable
-from citewell.local.workers import Crew, persist
+from citewell.local.workers import Workers, persist
 from citewell.settings import Settings
 from citewell.store.ports import Ports
 from citewell.work.events import Event, Launch
@@ -47,7 +47,7 @@ def open_local(data_dir: Path, settings: Settings) -> Iterator["Services"]:
             home.stop()
 
 
-def _widths(settings: Settings, ingest_lane: Callable[[str], str]) -> Widths:
+def _widths(settings: Settings, ingest_queue: Callable[[str], str]) -> Widths:
     cores = os.cpu_count() or 1
     # The local embedder spreads one call over the cores by itself. A remote one is mostly waited for.
     embedders = 8 if settings.models.embedding_model else 2
@@ -56,8 +56,8 @@ def _widths(settings: Settings, ingest_lane: Callable[[str], str]) -> Widths:
     return Widths(
         workflows={"research": runs, "ingest": 32, "transfer": 64},
         tasks={"ingest.parse": min(max(2, cores), 8), "ingest.embed": embedders},
-        # On AWS every execution has functions of its own. Here lanes keep a small upload from waiting for large ones.
-        lane=lambda workflow, name: ingest_lane(name) if workflow == "ingest" else "",
+        # On AWS every execution has functions of its own. Here queues keep a small upload from waiting for large ones.
+        queue=lambda workflow, name: ingest_queue(name) if workflow == "ingest" else "",
     )
 
 
@@ -67,7 +67,7 @@ class _Home:
 
         self._database = database
         self._closing = threading.Event()
-        self._background = Crew("citewell", len(FEEDS) + len(SCHEDULES) + 1)
+        self._background = Workers("citewell", len(FEEDS) + len(SCHEDULES) + 1)
         self._table = SqliteTable(database)
         self._blobs = FolderBlobs(data_dir / "blobs")
         self._queue = SqliteQueue(database, self._closing)
@@ -77,7 +77,7 @@ class _Home:
             lambda payload: self.services.run_task(payload),
             lambda workflow, name: self.services.execution_ended(workflow, name),
             self._closing,
-            _widths(settings, lambda job_id: self.services.ingest.lane(job_id)),
+            _widths(settings, lambda job_id: self.services.ingest.queue(job_id)),
         )
         bus = DirectBus(lambda nudges: self.services.webhooks.fan_out(nudges))
         self._ports = Ports(self._table, self._blobs, self._runner, bus, self._queue)
@@ -103,8 +103,8 @@ class _Home:
         for kind in FEEDS:
             self._table.watch(kind).set()
         deadline = time.monotonic() + _GRACE_SECONDS
-        for crew in (self._background, self._queue.crew, *self._runner.crews.values()):
-            crew.wait(deadline - time.monotonic())
+        for workers in (self._background, self._queue.workers, *self._runner.pools.values()):
+            workers.wait(deadline - time.monotonic())
         self.services.close()
 
     def _follow(self, kind: str) -> None:

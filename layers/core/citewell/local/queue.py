@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from citewell.local.database import Database
-from citewell.local.workers import Crew, persist
+from citewell.local.workers import Workers, persist
 from citewell.store.ports import MAX_QUEUE_DELAY_SECONDS
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class SqliteQueue:
         self._closing = closing
         self._changed = threading.Condition()
         # Wide, because a thread waits for as long as a receiver hangs.
-        self.crew = Crew("queue", 256)
+        self.workers = Workers("queue", 256)
         stored = from_json(database.value("SELECT json_group_array(json_array(due, id, body)) FROM messages"))
         self._waiting: list[tuple[float, int, str, int]] = sorted((due, row, body, 1) for due, row, body in stored)
 
@@ -54,7 +54,7 @@ class SqliteQueue:
                 if wait is None or wait > 0:
                     self._changed.wait(wait)
                 else:
-                    self.crew.submit(partial(self._receive, handle, *heapq.heappop(self._waiting)[1:]))
+                    self.workers.submit(partial(self._receive, handle, *heapq.heappop(self._waiting)[1:]))
 
     def wake(self) -> None:
         with self._changed:

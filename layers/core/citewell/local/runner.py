@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from citewell.local.database import Database
 from citewell.local.execution import Execution, Halted, TimedOut
 from citewell.local.machine import Machine
-from citewell.local.workers import Crew, persist
+from citewell.local.workers import Workers, persist
 from citewell.store.aws_limits import check_execution_name, encode_state
 
 log = logging.getLogger(__name__)
@@ -40,8 +40,8 @@ class Widths:
     tasks: Mapping[str, int] = field(default_factory=dict)
     """For the tasks that keep a core busy, across all executions."""
     default: int = 8
-    lane: Callable[[str, str], str] = lambda workflow, name: ""
-    """Sorts executions into lanes. Each lane has the widths above to itself."""
+    queue: Callable[[str, str], str] = lambda workflow, name: ""
+    """Sorts executions into queues. Each queue has the widths above to itself."""
 
 
 class _Turns:
@@ -84,17 +84,17 @@ class Runner:
         self._halts: dict[tuple[str, str], threading.Event] = {}
         self._widths = widths
         self._turns: dict[tuple[str, str], _Turns] = {}
-        self.crews = {name: self._crew(name) for name in machines}
+        self.pools = {name: self._workers(name) for name in machines}
 
     def resume(self) -> None:
         """Goes on with what an earlier process left open. Call it once, before any `start`."""
         rows = "SELECT json_group_array(json_array(id, workflow, name)) FROM executions WHERE ended_at IS NULL"
         for number, workflow, name in sorted(from_json(self._database.value(rows))):
-            self._submit(number, workflow, name, self._widths.lane(workflow, name))
+            self._submit(number, workflow, name, self._widths.queue(workflow, name))
 
     def start(self, workflow: str, name: str, state: Mapping[str, Any]) -> None:
         first, data = self._machines[workflow].start_at, encode_state(state)
-        lane = self._widths.lane(workflow, name)
+        queue = self._widths.queue(workflow, name)
         with self._database.transaction(synced=False) as connection:
             added = connection.execute(
                 "INSERT OR IGNORE INTO executions (workflow, name) VALUES (?, ?)",
@@ -103,7 +103,7 @@ class Runner:
             if not (added.rowcount and (number := added.lastrowid)):
                 return
             connection.execute("INSERT INTO places VALUES (?, '/', ?, ?)", (number, first, data))
-        self._submit(number, workflow, name, lane)
+        self._submit(number, workflow, name, queue)
 
     def stop(self, workflow: str, name: str) -> None:
         self._database.note("UPDATE executions SET stopped = 1 WHERE workflow = ? AND name = ?", (workflow, name))
@@ -118,15 +118,15 @@ class Runner:
     def forget_old_names(self, now: float) -> None:
         self._database.note("DELETE FROM executions WHERE ended_at < ?", (now - _NAME_KEPT_SECONDS,))
 
-    def _crew(self, workflow: str) -> Crew:
-        return Crew(workflow, self._widths.workflows.get(workflow, self._widths.default))
+    def _workers(self, workflow: str) -> Workers:
+        return Workers(workflow, self._widths.workflows.get(workflow, self._widths.default))
 
-    def _submit(self, number: int, workflow: str, name: str, lane: str) -> None:
+    def _submit(self, number: int, workflow: str, name: str, queue: str) -> None:
         self._halts[workflow, name] = threading.Event()
-        crew = self.crews.setdefault(f"{workflow} {lane}".strip(), self._crew(workflow))
-        crew.submit(partial(persist, partial(self._execute, number, workflow, name, lane), self._closing))
+        workers = self.pools.setdefault(f"{workflow} {queue}".strip(), self._workers(workflow))
+        workers.submit(partial(persist, partial(self._execute, number, workflow, name, queue), self._closing))
 
-    def _execute(self, number: int, workflow: str, name: str, lane: str) -> None:
+    def _execute(self, number: int, workflow: str, name: str, queue: str) -> None:
         if self._closing.is_set():
             return
         halt = self._halts[workflow, name]
@@ -138,7 +138,7 @@ class Runner:
         )
         if stopped:
             halt.set()
-        invoke = partial(self._invoke, lane)
+        invoke = partial(self._invoke, queue)
         try:
             Execution(self._machines[workflow], places, invoke, partial(self._save, number), halt).run()
         except Exception as error:
@@ -160,10 +160,10 @@ class Runner:
             log.exception("The end of the %s workflow %s was not recorded. The sweep will see to it.", workflow, name)
             return True
 
-    def _invoke(self, lane: str, payload: dict[str, Any], check: Callable[[], None]) -> Any:
+    def _invoke(self, queue: str, payload: dict[str, Any], check: Callable[[], None]) -> Any:
         task = payload.get("task", "")
         width = self._widths.tasks.get(task)
-        with self._turns.setdefault((task, lane), _Turns(width)).take() if width else nullcontext():
+        with self._turns.setdefault((task, queue), _Turns(width)).take() if width else nullcontext():
             check()
             return self._run_task(payload)
 

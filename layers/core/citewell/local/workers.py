@@ -10,7 +10,7 @@ from citewell.errors import Unavailable
 log = logging.getLogger(__name__)
 
 
-class Crew:
+class Workers:
     """Does jobs in the order given, at most `limit` at once. A thread ends when no job waits."""
 
     def __init__(self, name: str, limit: int) -> None:

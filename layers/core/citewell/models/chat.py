@@ -25,24 +25,24 @@ _PARAMETER_MENDS = {
 }
 
 
-class _Part(BaseModel):
+class _Block(BaseModel):
     type: str = "text"
     text: str = ""
 
 
 class _Message(BaseModel):
-    content: str | list[_Part] | None = None
+    content: str | list[_Block] | None = None
     refusal: str | None = None
 
     @property
     def is_refusal(self) -> bool:
         parts = self.content if isinstance(self.content, list) else []
-        return bool(self.refusal) or any(part.type == "refusal" for part in parts)
+        return bool(self.refusal) or any(block.type == "refusal" for block in parts)
 
     @property
     def text(self) -> str:
         if isinstance(self.content, list):
-            return "".join(part.text for part in self.content if part.type == "text")
+            return "".join(block.text for block in self.content if block.type == "text")
         return self.content or ""
 
 

@@ -1,9 +1,9 @@
-"""Putting users' text into a prompt as data, and keeping a prompt inside the context window."""
+"""Putting users' text into a prompt as data, keeping a prompt inside the context window, and reading verdicts back."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from citewell.text.evidence import Evidence
 from citewell.text.speech import as_speech
@@ -73,3 +73,19 @@ def pack(passages: Iterable[Evidence], room: int) -> list[Evidence]:
             packed[key] = passage
             room -= size
     return list(packed.values())
+
+
+_LINE = re.compile(r"^[^\w\n]*(?:[a-z]+[^\w\n]+){0,2}(\d{1,4})[^\w\n]+(yes|no)\b(.*)$", re.IGNORECASE | re.MULTILINE)
+
+
+class Verdict(NamedTuple):
+    yes: bool
+    quote: str
+
+
+def verdicts(reply: str) -> dict[int, Verdict]:
+    """By number. A text that the model skipped has no entry, so silence is never taken for a no."""
+    return {
+        int(number): Verdict(word.lower() == "yes", rest.strip(" \t\r|:,-–—*\"'“”"))
+        for number, word, rest in _LINE.findall(reply)
+    }

@@ -7,7 +7,7 @@ import numpy as np
 
 from citewell.models.reranker import Reranker
 from citewell.search.keywords import Phrase
-from citewell.search.links import Graph, Name, Node
+from citewell.search.links import Links, Name, Node
 from citewell.search.ranking import RERANKED, Hits, Ranking, hybrid
 from citewell.search.vectors import Floats
 from citewell.text.mentions import mentions_in
@@ -48,7 +48,7 @@ class Chains:
         self._view = ranking.view
         self._reranker = reranker
         self._budget = budget
-        self._graph = Graph(ranking.view)
+        self._graph = Links(ranking.view)
         self._question = Node(ranking.query, mentions_in(ranking.query))
         self._asked = frozenset(key_terms(ranking.query))
         self._named = {row: strength for row, (_, strength) in self._named_by(self._question, ranking.cosines).items()}

@@ -67,8 +67,8 @@ def matcher(filter: Mapping[str, Any] | None) -> Matcher:
         return lambda file: not inner(file)
     if "field" not in filter:
         join = all if "and" in filter else any
-        parts = [matcher(part) for part in filter.get("and") or filter["or"]]
-        return lambda file: join(part(file) for part in parts)
+        members = [matcher(member) for member in filter.get("and") or filter["or"]]
+        return lambda file: join(member(file) for member in members)
     field = filter["field"]
     holds, name = _condition(field, filter["op"], filter.get("value", True)), field.removeprefix(_METADATA)
     if field in _FIELDS:
@@ -130,11 +130,13 @@ def _count_conditions(node: Any, place: str, depth: int) -> int:
     match node:
         case {"not": inner} if len(node) == 1:
             return _count_conditions(inner, f"{place}.not", depth + 1)
-        case {"and": parts} | {"or": parts} if len(node) == 1:
+        case {"and": members} | {"or": members} if len(node) == 1:
             place = f"{place}.{next(iter(node))}"
-            if not isinstance(parts, list) or not parts:
+            if not isinstance(members, list) or not members:
                 raise InvalidFilter(f"{place}: send a list of one or more filters.")
-            return sum(_count_conditions(part, f"{place}[{index}]", depth + 1) for index, part in enumerate(parts))
+            return sum(
+                _count_conditions(member, f"{place}[{index}]", depth + 1) for index, member in enumerate(members)
+            )
         case {"field": field, "op": op} if node.keys() <= {"field", "op", "value"}:
             _validate_condition(field, op, node.get("value", True if op == "exists" else None), place)
             return 1

@@ -56,7 +56,7 @@ class Node:
         return f" {name.plain} " in self.plain
 
 
-class Graph:
+class Links:
     """It is never stored: each link is a look-up in the view, so a hidden or deleted file cannot be a link."""
 
     def __init__(self, view: View) -> None:

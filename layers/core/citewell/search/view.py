@@ -11,10 +11,45 @@ from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.search.filters import FileAttributes
 from citewell.search.keywords import Phrase, Rows, rarity
+from citewell.search.segment import Segment
+from citewell.search.snapshot import Change, Scope
 from citewell.search.vectors import Floats, products
-from citewell.search.visibility import Visibility
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
+
+
+class Visibility:
+    """Masks over the segment's `files` and `rows`."""
+
+    def __init__(self, segment: Segment, changes: Sequence[Change], scope: Scope) -> None:
+        self.segment = segment
+        self._changed: dict[int, FileAttributes] = {}
+        self.files = np.ones(len(segment.files), np.bool_)
+        for change in changes:
+            self._apply(change)
+        if scope.filter is not None or scope.principals is not None:
+            principals = set(scope.principals or ())
+            for number in np.flatnonzero(self.files).tolist():
+                attributes = self.attributes(number)
+                allowed = scope.principals is None or not principals.isdisjoint(attributes.principals)
+                self.files[number] = allowed and scope.matches(attributes)
+        self.rows = self.files[segment.file_of_row]
+        self.size = int(np.count_nonzero(self.rows))
+
+    def attributes(self, file_number: int) -> FileAttributes:
+        return self._changed.get(file_number) or self.segment.files[file_number].attributes
+
+    def _apply(self, change: Change) -> None:
+        number = self.segment.file_numbers[change.file_id]
+        attributes = self.attributes(number)
+        if change.revision != attributes.revision:
+            return
+        if change.deleted:
+            self.files[number] = False
+        else:
+            update = {"metadata": change.metadata, "principals": change.principals}
+            self._changed[number] = attributes.model_copy(update=update)
+
 
 # A term in no more passages than this is counted among the visible ones alone, so scores tell nothing of hidden files.
 _EXACT_COUNT_UP_TO = 500
@@ -24,16 +59,16 @@ class View:
     """Every method gives visible passages only. A view serves one query or run, in one thread."""
 
     def __init__(
-        self, parts: Sequence[Visibility], embedders: Sequence[str], models: Models, *, restricted: bool
+        self, segments: Sequence[Visibility], embedders: Sequence[str], models: Models, *, restricted: bool
     ) -> None:
-        shown = [(part, embedder) for part, embedder in zip(parts, embedders, strict=True) if part.size]
-        self._parts = [part for part, _ in shown]
+        shown = [(visible, embedder) for visible, embedder in zip(segments, embedders, strict=True) if visible.size]
+        self._visible = [visible for visible, _ in shown]
         self._embedded = [embedder == models.embedder_name for _, embedder in shown]
-        self._starts = [0, *accumulate(part.segment.size for part in self._parts)]
+        self._starts = [0, *accumulate(visible.segment.size for visible in self._visible)]
         self.models = models
         self._restricted = restricted
         self._rarities: dict[str, float] = {}
-        self.size = sum(part.size for part in self._parts)
+        self.size = sum(visible.size for visible in self._visible)
         """The number of visible passages."""
         self.warnings: list[str] = []
         self.on_other_size: Callable[[], object] = lambda: None
@@ -45,7 +80,9 @@ class View:
             )
 
     def files(self) -> Sequence[FileAttributes]:
-        return [part.attributes(number) for part in self._parts for number in np.flatnonzero(part.files).tolist()]
+        return [
+            visible.attributes(number) for visible in self._visible for number in np.flatnonzero(visible.files).tolist()
+        ]
 
     def passages(self, file_id: str) -> list[Evidence]:
         """In the file's order. Empty for a file that is hidden or unknown."""
@@ -58,50 +95,52 @@ class View:
     @cached_property
     def rows(self) -> Rows:
         """Every visible row. A file's rows are consecutive."""
-        return _joined(np.flatnonzero(part.rows) + start for part, start in self._placed())
+        return _joined(np.flatnonzero(visible.rows) + start for visible, start in self._placed())
 
     @cached_property
     def file_of_row(self) -> Rows:
         """For any row, a number that stands for its file."""
-        firsts = accumulate((len(part.segment.files) for part in self._parts), initial=0)
-        return _joined(part.segment.file_of_row + first for part, first in zip(self._parts, firsts, strict=False))
+        firsts = accumulate((len(visible.segment.files) for visible in self._visible), initial=0)
+        return _joined(
+            visible.segment.file_of_row + first for visible, first in zip(self._visible, firsts, strict=False)
+        )
 
     def rows_of(self, file_id: str) -> range:
-        for part, start in self._placed():
-            number = part.segment.file_numbers.get(file_id)
-            if number is not None and part.files[number]:
-                return _shifted(part.segment.rows_of(number), start)
+        for visible, start in self._placed():
+            number = visible.segment.file_numbers.get(file_id)
+            if number is not None and visible.files[number]:
+                return _shifted(visible.segment.rows_of(number), start)
         return range(0)
 
     def file_rows_at(self, row: int) -> range:
-        part, own = self._locate(row)
-        return _shifted(part.segment.rows_of(int(part.segment.file_of_row[own])), row - own)
+        visible, own = self._locate(row)
+        return _shifted(visible.segment.rows_of(int(visible.segment.file_of_row[own])), row - own)
 
     def files_about(self, subject: str) -> list[range]:
         """The rows of each file that goes by this name, which must be in plain form."""
         return [
-            _shifted(part.segment.rows_of(number), start)
-            for part, start in self._placed()
-            for number in part.segment.files_by_subject.get(subject, ())
-            if part.files[number]
+            _shifted(visible.segment.rows_of(number), start)
+            for visible, start in self._placed()
+            for number in visible.segment.files_by_subject.get(subject, ())
+            if visible.files[number]
         ]
 
     def subjects_at(self, row: int) -> Sequence[str]:
-        part, row = self._locate(row)
-        return part.segment.file_at(row).subjects
+        visible, row = self._locate(row)
+        return visible.segment.file_at(row).subjects
 
     def mentions_at(self, row: int) -> list[str]:
-        part, row = self._locate(row)
-        return part.segment.passage(row).mentions
+        visible, row = self._locate(row)
+        return visible.segment.passage(row).mentions
 
     def file_id_at(self, row: int) -> str:
-        part, row = self._locate(row)
-        return part.segment.file_at(row).attributes.id
+        visible, row = self._locate(row)
+        return visible.segment.file_at(row).attributes.id
 
     def evidence(self, row: int, score: float = 0) -> Evidence:
-        part, row = self._locate(row)
-        file = part.segment.file_at(row)
-        place, text, _ = part.segment.passage(row)
+        visible, row = self._locate(row)
+        file = visible.segment.file_at(row)
+        place, text, _ = visible.segment.passage(row)
         return Evidence(
             text=text,
             score=score,
@@ -114,12 +153,12 @@ class View:
     def rarity(self, term: str) -> float:
         """The term's inverse document frequency in the whole collection."""
         if term not in self._rarities:
-            self._rarities[term] = rarity(sum(self._frequency(part, term) for part in self._parts), self.size)
+            self._rarities[term] = rarity(sum(self._frequency(visible, term) for visible in self._visible), self.size)
         return self._rarities[term]
 
     def matching(self, weights: Mapping[Phrase, float], limit: int) -> tuple[Rows, Floats]:
         """The rows with the highest BM25 scores, best first, and those scores."""
-        found = [part.segment.keywords.search(weights, part.rows, limit) for part in self._parts]
+        found = [visible.segment.keywords.search(weights, visible.rows, limit) for visible in self._visible]
         rows = _joined(rows + start for (rows, _), start in zip(found, self._starts, strict=False))
         scores = np.concatenate([np.empty(0, np.float32), *(scores for _, scores in found)])
         # Rounding keeps ties in row order, whichever way the segments' arithmetic fell.
@@ -138,7 +177,7 @@ class View:
             self.warnings.append(f"The files were searched by keyword only. {error.message}")
             self._embedder_failed = True
             return None
-        fits = [part.segment.vectors.shape[1] == vectors.shape[1] for part in self._parts]
+        fits = [visible.segment.vectors.shape[1] == vectors.shape[1] for visible in self._visible]
         comparable = [embedded and fit for embedded, fit in zip(self._embedded, fits, strict=True)]
         if comparable != self._embedded:
             self._embedded = comparable
@@ -154,9 +193,9 @@ class View:
         cosines = np.full(self._starts[-1], np.nan, np.float32)
         if vector is None:
             return cosines
-        for part, start in self._with_vectors():
-            segment = part.segment
-            rows = slice(None) if part.size == segment.size else np.flatnonzero(part.rows)
+        for visible, start in self._with_vectors():
+            segment = visible.segment
+            rows = slice(None) if visible.size == segment.size else np.flatnonzero(visible.rows)
             own = cosines[start : start + segment.size]
             own[rows] = products(segment.vectors[rows], vector) * segment.inverse_lengths[rows]
         return cosines
@@ -165,28 +204,28 @@ class View:
         """Rows of unit length, or of zeros where there is no comparable vector."""
         comparable = list(self._with_vectors())
         vectors = np.zeros((len(rows), comparable[0][0].segment.vectors.shape[1] if comparable else 0), np.float32)
-        for part, start in comparable:
-            inside = (rows >= start) & (rows < start + part.segment.size)
+        for visible, start in comparable:
+            inside = (rows >= start) & (rows < start + visible.segment.size)
             own = rows[inside] - start
-            vectors[inside] = part.segment.vectors[own] * part.segment.inverse_lengths[own, None]
+            vectors[inside] = visible.segment.vectors[own] * visible.segment.inverse_lengths[own, None]
         return vectors
 
-    def _frequency(self, part: Visibility, term: str) -> float:
-        keywords = part.segment.keywords
+    def _frequency(self, visible: Visibility, term: str) -> float:
+        keywords = visible.segment.keywords
         frequency = keywords.frequency(term)
-        if self._restricted and part.size < part.segment.size and 0 < frequency <= _EXACT_COUNT_UP_TO:
-            return len(keywords.search({(term,): 1}, part.rows, frequency)[0])
-        return frequency * part.size / part.segment.size
+        if self._restricted and visible.size < visible.segment.size and 0 < frequency <= _EXACT_COUNT_UP_TO:
+            return len(keywords.search({(term,): 1}, visible.rows, frequency)[0])
+        return frequency * visible.size / visible.segment.size
 
     def _placed(self) -> Iterator[tuple[Visibility, int]]:
-        return zip(self._parts, self._starts, strict=False)
+        return zip(self._visible, self._starts, strict=False)
 
     def _with_vectors(self) -> Iterator[tuple[Visibility, int]]:
         return (placed for placed, embedded in zip(self._placed(), self._embedded, strict=True) if embedded)
 
     def _locate(self, row: int) -> tuple[Visibility, int]:
         index = bisect_right(self._starts, row) - 1
-        return self._parts[index], row - self._starts[index]
+        return self._visible[index], row - self._starts[index]
 
 
 def _joined(pieces: Iterable[Rows]) -> Rows:

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from citewell.text.speech import as_speech
 from citewell import shapes
+from citewell.text.speech import as_speech
 
 
 def in_context(text: str, *labels: str | None) -> str:

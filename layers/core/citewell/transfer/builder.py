@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from citewell.formats.catalog import LIMITS
 from citewell.library.files.file import MAX_BATCH_FILES, File
+from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileEdit, FileStore
-from citewell.library.jobs import IngestJob
 from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import ALONE_BYTES, PackWriter, Slice
 from citewell.store.ports import Ports

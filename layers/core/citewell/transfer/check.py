@@ -9,7 +9,7 @@ from citewell.settings import Settings
 from citewell.store.aws_limits import forward_only
 from citewell.store.ports import Add, Blobs, Item, Ports, Table, Write
 from citewell.store.root import read_root
-from citewell.transfer.holdings import holdings, holdings_of
+from citewell.transfer.generations import holdings, holdings_of
 from citewell.transfer.jobs import CheckJob
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import ImportUploads

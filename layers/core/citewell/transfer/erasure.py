@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from citewell.library.files.erased import Erased, being_erased
-from citewell.library.files.store import FileEdit, FileStore
+from citewell.library.files.store import Erased, FileEdit, FileStore, being_erased
 from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
 from citewell.research.runs.store import RunStore

@@ -1,15 +1,18 @@
-"""The lock on whole-library work, and the flip from one generation of the library to the next."""
+"""The lock on whole-library work, the flip from one generation of the library to the next, and what each holds."""
 
 import time
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from citewell.clock import iso, new_id
 from citewell.errors import Conflict, NotFound
-from citewell.library.jobs import DeleteCollectionJob, IngestJob, PurgeJob
+from citewell.library.files.jobs import DeleteCollectionJob, IngestJob, PurgeJob
+from citewell.library.files.store import count_files
+from citewell.store.collection import Collection
 from citewell.store.ports import Check, Delete, Key, Table, Write
 from citewell.store.records import Record, delete_all, retrying
-from citewell.store.root import read_root
-from citewell.store.write_guard import fail_writes_under_way
+from citewell.store.root import fail_writes_under_way, read_root
 from citewell.transfer.jobs import ExportJob
 from citewell.work.budget import Canceled
 from citewell.work.jobs import Job, Jobs
@@ -127,3 +130,20 @@ class Generations:
             job = PurgeJob(state=PurgeJob.State(generation=spare.generation))
             no_undo_since = Check(root.key, {"version": root.version})
             self._table.transact([no_undo_since, spare.delete(), *job.started()])
+
+
+_MOST_NAMED = 100
+
+
+def collections_in(table: Table, generation: str) -> list[Collection]:
+    return list(Collection.scan(table, f"collections#{generation}"))
+
+
+def holdings(files: Mapping[str, int]) -> dict[str, Any]:
+    """`files` is each collection's number of files."""
+    largest = dict(Counter(files).most_common(_MOST_NAMED))
+    return {"documents": sum(files.values()), "collections": len(files), "by_collection": largest}
+
+
+def holdings_of(table: Table, generation: str) -> dict[str, Any]:
+    return holdings({c.full_name: sum(count_files(table, c).values()) for c in collections_in(table, generation)})

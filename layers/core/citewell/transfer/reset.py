@@ -7,7 +7,7 @@ from typing import Any
 
 from citewell.access.keys import Keys
 from citewell.errors import NotFound
-from citewell.graph.counts import census
+from citewell.graph.counts import count_graph
 from citewell.graph.stored import last_times
 from citewell.library.files.collections import Collections
 from citewell.library.files.file import File
@@ -125,7 +125,7 @@ class Reset:
                 counts["kept"] += 1
         if flags.delete_documents:
             counts["system_meta_deleted"] = sum(map(bool, last_times(self._table, [collection]).values()))
-            counts.update(census(self._ports, collection))
+            counts.update(count_graph(self._ports, collection))
         return counts
 
     def _drop_originals(self, collection: Collection, flags: ResetFlags) -> None:

@@ -5,13 +5,12 @@ import time
 from citewell.errors import Conflict, Unavailable
 from citewell.library.files.change_log import read_manifest
 from citewell.library.files.collections import Collections
+from citewell.library.files.jobs import IngestJob, ReindexJob
 from citewell.library.index.indexer import Indexer, Publisher
-from citewell.library.jobs import IngestJob, ReindexJob
 from citewell.models.catalog import Models
 from citewell.research.runs.service import Runs
 from citewell.store.ports import Ports
-from citewell.transfer.generations import Generations
-from citewell.transfer.holdings import collections_in
+from citewell.transfer.generations import Generations, collections_in
 from citewell.transfer.jobs import ImportJob
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import ImportUploads

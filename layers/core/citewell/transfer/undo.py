@@ -2,16 +2,15 @@
 
 from functools import partial
 
+from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileEdit, FileStore
 from citewell.library.index.indexer import Indexer
-from citewell.library.jobs import IngestJob
 from citewell.research.runs.service import Runs
 from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Table
 from citewell.store.records import batched, retrying
 from citewell.store.root import read_root
-from citewell.transfer.generations import Generations
-from citewell.transfer.holdings import collections_in, holdings_of
+from citewell.transfer.generations import Generations, collections_in, holdings_of
 from citewell.transfer.jobs import UndoJob
 from citewell.work.budget import Budget
 

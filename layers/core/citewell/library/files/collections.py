@@ -5,13 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from citewell.errors import Conflict, Forbidden, NotFound
+from citewell.library.files.jobs import DeleteCollectionJob
 from citewell.library.files.store import FileStore, count_files, while_empty
-from citewell.library.jobs import DeleteCollectionJob
 from citewell.store.collection import DEFAULT, EVERYONE, Audience, Collection
 from citewell.store.ports import Check, ConditionFailed, Key, Table, Write
 from citewell.store.records import retrying
-from citewell.store.root import read_root
-from citewell.store.write_guard import fail_writes_under_way, guard_write
+from citewell.store.root import fail_writes_under_way, guard_write, read_root
 from citewell.work.jobs import Job
 
 

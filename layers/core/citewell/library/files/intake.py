@@ -13,10 +13,9 @@ from citewell.clock import new_id
 from citewell.errors import Conflict, Forbidden, InvalidRequest, TooLarge
 from citewell.formats.catalog import LIMITS, guess_content_type
 from citewell.library.files.change_log import last_change, read_manifest
-from citewell.library.files.erased import Erased
 from citewell.library.files.file import File
-from citewell.library.files.store import FileEdit, FileStore
-from citewell.library.jobs import CompactJob, IngestJob
+from citewell.library.files.jobs import CompactJob, IngestJob
+from citewell.library.files.store import Erased, FileEdit, FileStore
 from citewell.search.filters import Metadata
 from citewell.settings import Settings
 from citewell.store import packs
@@ -24,7 +23,7 @@ from citewell.store.collection import EVERYONE, Audience, Collection, collection
 from citewell.store.packs import PackWriter, Slice
 from citewell.store.ports import Ports, Put, Write
 from citewell.store.records import retrying
-from citewell.store.write_guard import guard_write
+from citewell.store.root import guard_write
 from citewell.work.jobs import Jobs
 
 

@@ -5,12 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from citewell.errors import NotFound
 from citewell.library.files.change_log import FOLD_EVERY, LogEntry, last_change
 from citewell.library.files.file import STATUSES, File
-from citewell.library.jobs import CompactJob
+from citewell.library.files.jobs import CompactJob
 from citewell.search.snapshot import Change
 from citewell.store.collection import EVERYONE, Audience, Collection
 from citewell.store.ports import Add, Check, Delete, Key, Put, Table, Write
@@ -220,3 +220,25 @@ class FileEdit:
         )
         self._writes.append(event.put())
         return file
+
+
+class Erased(Record, frozen=True):
+    kind = "erased"
+
+    collection: Collection
+    file_id: str
+    uploaded_at: float
+    at: float
+
+    @classmethod
+    def of_file(cls, collection: Collection, file: File) -> Self:
+        now = time.time()
+        return cls(collection=collection, file_id=file.id, uploaded_at=file.created_at, at=now, due_at=now + 60)
+
+    @property
+    def key(self) -> Key:
+        return Key(self.collection.partition, f"erased#{self.file_id}")
+
+
+def being_erased(table: Table, collection: Collection) -> list[Erased]:
+    return list(Erased.scan(table, collection.partition, "erased#"))

@@ -10,8 +10,8 @@ from citewell.clock import new_id
 from citewell.errors import Forbidden, InvalidRequest, NotFound, Unauthorized
 from citewell.library.files.file import File
 from citewell.library.files.intake import Arrival, Incoming, Intake, check_size, labels_of
+from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileStore
-from citewell.library.jobs import IngestJob
 from citewell.search.filters import Metadata
 from citewell.store import packs
 from citewell.store.collection import Audience, Collection

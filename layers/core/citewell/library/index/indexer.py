@@ -14,7 +14,7 @@ from citewell.library.files.file import File
 from citewell.library.files.store import FileStore
 from citewell.library.index.garbage import discard
 from citewell.library.index.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
-from citewell.library.ingest.groups import Outcome, Part
+from citewell.library.ingest.groups import FileGroup, Outcome
 from citewell.search.snapshot import DamagedSegment, IndexedFile, SegmentRef, Snapshot
 from citewell.settings import Settings
 from citewell.store.collection import EVERYONE, Collection, collection_full
@@ -26,7 +26,7 @@ from citewell.work.leases import lease
 if TYPE_CHECKING:
     from citewell.library.index.segments import Segments
 
-_PARTS_A_SEGMENT = 8
+_GROUPS_A_SEGMENT = 8
 
 Space = tuple[str, int | None]
 
@@ -71,9 +71,11 @@ class Indexer:
         return False
 
 
-def _staged(indexer: Indexer, collection: Collection) -> list[Part]:
+def _staged(indexer: Indexer, collection: Collection) -> list[FileGroup]:
     return list(
-        islice(Part.scan(indexer.table, collection.partition, "staged#", page=_PARTS_A_SEGMENT), _PARTS_A_SEGMENT)
+        islice(
+            FileGroup.scan(indexer.table, collection.partition, "staged#", page=_GROUPS_A_SEGMENT), _GROUPS_A_SEGMENT
+        )
     )
 
 
@@ -89,13 +91,13 @@ class Publisher:
         self._fence = fence
 
     def publish(self) -> None:
-        while parts := _staged(self._indexer, self._collection):
+        while groups := _staged(self._indexer, self._collection):
             try:
-                parts = self._within_limit(parts)
-                if fresh := [part for part in parts if part.stage == "staged"]:
+                groups = self._within_limit(groups)
+                if fresh := [group for group in groups if group.stage == "staged"]:
                     self._add(fresh)
-                for part in parts:
-                    self._announce(part.stored() if part in fresh else part)
+                for group in groups:
+                    self._announce(group.stored() if group in fresh else group)
                 self._indexer.published(self._collection)
                 while doomed := next_merge((manifest := self._manifest()).segments):
                     snapshot = snapshot_of(self._table, self._collection, manifest)
@@ -119,23 +121,23 @@ class Publisher:
 
     def rebuild(self) -> None:
         """Builds the whole index again from the stored files, with no model called."""
-        for part in Part.scan(self._table, self._collection.partition, "staged#"):
-            if part.stage == "published":
-                self._announce(part)
+        for group in FileGroup.scan(self._table, self._collection.partition, "staged#"):
+            if group.stage == "published":
+                self._announce(group)
         manifest = self._manifest()
         # Read before the files: a change that the scan misses is then still in the tail.
         position = last_change(self._table, self._collection)
         built = self._segments_of(file for file in self._store.in_id_order() if file.status == "ready")
         self._swap(manifest.but(folded=position), manifest.segments, built)
 
-    def _within_limit(self, parts: list[Part]) -> list[Part]:
+    def _within_limit(self, groups: list[FileGroup]) -> list[FileGroup]:
         """Fails the files that the collection has no room for. Only now is it known how many passages they have."""
         most = self._indexer.settings.max_collection_passages
         if most is None:
-            return parts
-        fresh = [made.derived for part in parts if part.stage == "staged" for made in part.outcomes if made.derived]
+            return groups
+        fresh = [made.derived for group in groups if group.stage == "staged" for made in group.outcomes if made.derived]
         if self._manifest().passages + sum(derived.passages for derived in fresh) <= most:
-            return parts
+            return groups
         self.fold()
         room = most - self._manifest().passages
 
@@ -147,12 +149,13 @@ class Publisher:
             return made
 
         return [
-            part.but(outcomes=tuple(map(fitted, part.outcomes))) if part.stage == "staged" else part for part in parts
+            group.but(outcomes=tuple(map(fitted, group.outcomes))) if group.stage == "staged" else group
+            for group in groups
         ]
 
-    def _add(self, parts: Sequence[Part]) -> None:
+    def _add(self, groups: Sequence[FileGroup]) -> None:
         manifest = self._manifest()
-        outcomes = [outcome for part in parts for outcome in part.outcomes if not outcome.error]
+        outcomes = [outcome for group in groups for outcome in group.outcomes if not outcome.error]
         current = self._store.by_ids([outcome.file_id for outcome in outcomes])
         files = [
             made.applied_to(file) for made, file in zip(outcomes, current, strict=True) if file and made.is_for(file)
@@ -165,15 +168,15 @@ class Publisher:
             older = self._live(tiny, snapshot_of(self._table, self._collection, manifest)) if tiny else ()
             added.append(self._write(chain(older, indexed_files(self._indexer.blobs, some)), space))
             absorbed += tiny
-        self._swap(manifest, absorbed, added, *(part.but(stage="published").put() for part in parts))
+        self._swap(manifest, absorbed, added, *(group.but(stage="published").put() for group in groups))
 
-    def _announce(self, part: Part) -> None:
+    def _announce(self, group: FileGroup) -> None:
         """`ready` follows publication, so that it means the next query finds the file."""
-        outcomes = {outcome.file_id: outcome for outcome in part.outcomes}
+        outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
         self._store.update(
             outcomes, lambda file: made.applied_to(file) if (made := outcomes[file.id]).is_for(file) else file
         )
-        failures = sum(outcome.error is not None for outcome in part.outcomes)
+        failures = sum(outcome.error is not None for outcome in group.outcomes)
 
         def advance(job: Job) -> Job:
             failed = (job.result or {}).get("files_failed", 0) + failures
@@ -181,9 +184,9 @@ class Publisher:
             return job.ended("succeeded") if job.done >= job.total else job
 
         with suppress(Canceled):
-            self._indexer.jobs.change(part.job_id, advance, lambda: [part.delete()])
+            self._indexer.jobs.change(group.job_id, advance, lambda: [group.delete()])
             return
-        self._table.transact([part.delete()])
+        self._table.transact([group.delete()])
 
     def _segments_of(self, files: Iterable[File]) -> list[SegmentRef]:
         blobs = self._indexer.blobs

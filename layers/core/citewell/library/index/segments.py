@@ -17,8 +17,7 @@ from citewell.library.index.segment_cache import cached_path, cached_paths, drop
 from citewell.models.catalog import Models
 from citewell.search.segment import Segment, write_segment
 from citewell.search.snapshot import DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
-from citewell.search.view import View
-from citewell.search.visibility import Visibility
+from citewell.search.view import View, Visibility
 from citewell.store.ports import BlobMissing, Blobs
 
 _MAX_OPEN = 256
@@ -70,9 +69,9 @@ class Segments:
         return segment.file_numbers.keys()
 
     def view(self, snapshot: Snapshot, scope: Scope, models: Models) -> View:
-        parts = [self._visibility(ref, snapshot, scope) for ref in snapshot.segments]
+        visible = [self._visibility(ref, snapshot, scope) for ref in snapshot.segments]
         embedders = [ref.embedder for ref in snapshot.segments]
-        return View(parts, embedders, models, restricted=scope.principals is not None)
+        return View(visible, embedders, models, restricted=scope.principals is not None)
 
     def _visibility(self, ref: SegmentRef, snapshot: Snapshot, scope: Scope) -> Visibility:
         segment, slot = self._open(ref)

@@ -9,11 +9,11 @@ from itertools import islice
 from citewell.library.files.change_log import LogEntry, last_change, read_manifest
 from citewell.library.files.derived import groups_by_size, measured
 from citewell.library.files.file import Derived, File
+from citewell.library.files.jobs import ReindexJob
 from citewell.library.files.store import Departed, FileStore, count_files
 from citewell.library.index.garbage import discard
 from citewell.library.index.indexer import Indexer, Publisher
 from citewell.library.ingest.embedding import embed
-from citewell.library.jobs import ReindexJob
 from citewell.models.catalog import Models
 from citewell.search.snapshot import DamagedSegment, SegmentRef
 from citewell.store.collection import EVERYONE, Collection

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from citewell.errors import Unavailable
 from citewell.library.files.change_log import snapshot_of
-from citewell.library.jobs import ReindexJob
+from citewell.library.files.jobs import ReindexJob
 from citewell.models.catalog import Models
 from citewell.search.snapshot import DamagedSegment, Scope, Snapshot
 from citewell.store.collection import Collection

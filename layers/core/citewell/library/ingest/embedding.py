@@ -1,7 +1,7 @@
 """Embeds stored documents a little at a time, so that no call is paid for twice and no step outlasts its function."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from citewell.errors import ModelError, Unavailable
@@ -11,6 +11,7 @@ from citewell.models.catalog import Models
 from citewell.store.packs import PackWriter, read_many
 from citewell.store.ports import Blobs
 from citewell.text.document import Document, Passage
+from citewell.text.evidence import in_context
 from citewell.work.budget import Budget
 
 _LOCAL_BATCH = 512
@@ -27,7 +28,6 @@ class Progress(NamedTuple):
 
 
 def embed(blobs: Blobs, pack: PackWriter, files: Mapping[str, Derived], models: Models, budget: Budget) -> Progress:
-    from citewell.library.ingest.prepare import prepare
 
     name, remote = models.embedder_name, models.settings.models
     files = {
@@ -70,3 +70,31 @@ def _batches(documents: Iterator[tuple[str, Document, int]], size: int) -> Itera
                 batch, room = {}, size
     if batch:
         yield batch
+
+
+_PASSAGES_AT_ONCE = 4096
+
+
+def prepare(documents: Sequence[Document], models: Models, budget: Budget) -> list[tuple[bytes, list[list[str]]]]:
+    """For each document: one int8 row for each passage, and the names that each passage mentions."""
+    # These load numpy and tantivy, which the API functions do not have.
+    from citewell.search.vectors import quantize
+    from citewell.text.mentions import mentions_in
+
+    passages = [(document, passage) for document in documents for passage in document.passages]
+    rows: list[bytes] = []
+    mentions: list[list[str]] = []
+    for start in range(0, len(passages), _PASSAGES_AT_ONCE):
+        texts = []
+        for document, passage in passages[start : start + _PASSAGES_AT_ONCE]:
+            text = document.text[passage.start : passage.end]
+            texts.append(in_context(text, document.title, *passage.labels))
+            mentions.append(mentions_in(text))
+        rows += (row.tobytes() for row in quantize(models.embedder.embed(texts, budget)))
+
+    prepared, start = [], 0
+    for document in documents:
+        end = start + len(document.passages)
+        prepared.append((b"".join(rows[start:end]), mentions[start:end]))
+        start = end
+    return prepared

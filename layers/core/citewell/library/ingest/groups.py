@@ -1,4 +1,4 @@
-"""A part: some of a job's files, on their way from upload to the index."""
+"""A group: some of a job's files, on their way from upload to the index."""
 
 from typing import Literal
 
@@ -33,8 +33,8 @@ class Outcome(BaseModel, frozen=True):
         )
 
 
-class Part(Record, frozen=True):
-    kind = "part"
+class FileGroup(Record, frozen=True):
+    kind = "part"  # Its name in storage and in the workflow.
 
     collection: Collection
     job_id: str
@@ -56,8 +56,8 @@ class Part(Record, frozen=True):
 
     @property
     def key(self) -> Key:
-        return part_key(self.collection, self.job_id, self.number, staged=self.stage != "working")
+        return group_key(self.collection, self.job_id, self.number, staged=self.stage != "working")
 
 
-def part_key(collection: Collection, job_id: str, number: int, *, staged: bool = False) -> Key:
+def group_key(collection: Collection, job_id: str, number: int, *, staged: bool = False) -> Key:
     return Key(collection.partition, f"{'staged' if staged else 'part'}#{job_id}#{number:04}")

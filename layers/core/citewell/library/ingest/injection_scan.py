@@ -8,8 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from citewell.errors import ModelError, Unavailable
-from citewell.models.prompting import batches, fence, instructions, tokens
-from citewell.models.verdicts import verdicts
+from citewell.models.prompting import batches, fence, instructions, tokens, verdicts
 from citewell.text.document import Document
 from citewell.work.budget import Budget
 

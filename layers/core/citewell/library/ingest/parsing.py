@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _OUTAGE_SECONDS = 60
 
 
-class FileReader:
+class FileParser:
     def __init__(self, ports: Ports, models: Models) -> None:
         self._table = ports.table
         self._blobs = ports.blobs

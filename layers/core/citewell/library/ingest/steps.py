@@ -10,12 +10,12 @@ from citewell.errors import CitewellError, Failure, Unavailable
 from citewell.library.files.derived import store_document
 from citewell.library.files.file import File
 from citewell.library.files.intake import Intake
+from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileStore
 from citewell.library.ingest.embedding import embed
-from citewell.library.ingest.groups import Outcome, Part, part_key
-from citewell.library.ingest.parsing import FileReader
+from citewell.library.ingest.groups import FileGroup, Outcome, group_key
+from citewell.library.ingest.parsing import FileParser
 from citewell.library.ingest.replies import Paused, Replies
-from citewell.library.jobs import IngestJob
 from citewell.models.catalog import Models
 from citewell.store.collection import EVERYONE
 from citewell.store.packs import PackWriter, read_many
@@ -24,7 +24,7 @@ from citewell.store.records import batched, delete_all
 from citewell.work.budget import Canceled
 from citewell.work.jobs import Jobs
 
-_FILES_A_PART = 200
+_FILES_A_GROUP = 200
 _MAX_WARNINGS, _MAX_WARNING_CHARS = 4, 300
 _STEP_SECONDS = 60
 _MAX_SETBACKS = 6
@@ -33,16 +33,16 @@ _INTERRUPTED = Unavailable("Processing was interrupted again and again. Reproces
 
 
 class Ingest:
-    def __init__(self, ports: Ports, jobs: Jobs, intake: Intake, reader: FileReader, models: Models) -> None:
+    def __init__(self, ports: Ports, jobs: Jobs, intake: Intake, parser: FileParser, models: Models) -> None:
         self._table = ports.table
         self._blobs = ports.blobs
         self._jobs = jobs
         self._intake = intake
-        self._reader = reader
+        self._parser = parser
         self._models = models
 
-    def lane(self, job_id: str) -> str:
-        """Jobs of one lane take about as long. Where jobs have to queue, each waits only behind its like."""
+    def queue(self, job_id: str) -> str:
+        """Jobs of one queue take about as long. Where jobs have to queue, each waits only behind its like."""
         job = self._find(job_id)
         if job is None or not job.is_open:
             return ""
@@ -59,44 +59,44 @@ class Ingest:
             work = [
                 Outcome(file_id=file.id, revision=file.revision) for file in files if file and file.job_id == job_id
             ]
-            parts = [
-                Part(collection=job.target, job_id=job_id, number=number, outcomes=tuple(outcomes))
-                for number, outcomes in enumerate(batched(work, _FILES_A_PART))
+            groups = [
+                FileGroup(collection=job.target, job_id=job_id, number=number, outcomes=tuple(outcomes))
+                for number, outcomes in enumerate(batched(work, _FILES_A_GROUP))
             ]
 
             def start(job: IngestJob) -> IngestJob:
                 if job.status != "queued":
                     raise Canceled
-                job = job.running().but(done=job.total - len(work), state=job.state.but(parts=len(parts)))
-                return job if parts else job.ended("succeeded")
+                job = job.running().but(done=job.total - len(work), state=job.state.but(parts=len(groups)))
+                return job if groups else job.ended("succeeded")
 
             with suppress(Canceled):
-                self._jobs.change(job_id, start, lambda: [part.put() for part in parts])
+                self._jobs.change(job_id, start, lambda: [group.put() for group in groups])
             job = self._find(job_id)
         count = job.state.parts if job and job.is_open else 0
         return [{"job": job_id, "part": number} for number in range(count)]
 
     def parse(self, job_id: str, number: int) -> bool:
-        """Reads the part's files, and says whether some are left for another call."""
-        part = self._working(job_id, number)
-        if part is None:
+        """Reads the group's files, and says whether some are left for another call."""
+        group = self._working(job_id, number)
+        if group is None:
             return False
-        store = FileStore(self._table, part.collection, EVERYONE)
-        outcomes = {outcome.file_id: outcome for outcome in part.outcomes}
-        waiting = part.unread[:1] if part.seeks_culprit else part.unread
+        store = FileStore(self._table, group.collection, EVERYONE)
+        outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
+        waiting = group.unread[:1] if group.seeks_culprit else group.unread
         store.update(waiting, lambda file: file.but(status="processing") if outcomes[file.id].is_for(file) else file)
-        pack = PackWriter(self._blobs, part.collection.packs_of(job_id))
+        pack = PackWriter(self._blobs, group.collection.packs_of(job_id))
         budget = self._jobs.budget(job_id, _STEP_SECONDS)
         files = dict(zip(waiting, store.by_ids(waiting), strict=True))
         small = [file.original for file in files.values() if file and file.original and file.size < 2**16]
-        read = partial(self._reader.read, self._reader.guards(), read_many(self._blobs, small))
+        read = partial(self._parser.read, self._parser.guards(), read_many(self._blobs, small))
         while waiting and budget.remaining() > 0:
             file_id = waiting.pop(0)
             file, outcome = files[file_id], outcomes[file_id]
             if file is None or not outcome.is_for(file):
                 outcomes[file_id] = outcome.model_copy(update={"error": _INTERRUPTED.failure()})
                 continue
-            replies = Replies(self._blobs, f"{part.collection.packs_of(job_id)}replies-{file_id}", _STEP_SECONDS)
+            replies = Replies(self._blobs, f"{group.collection.packs_of(job_id)}replies-{file_id}", _STEP_SECONDS)
             try:
                 document = read(file, replies, budget)
             except Paused:
@@ -112,43 +112,43 @@ class Ingest:
             }
             outcomes[file_id] = outcome.model_copy(update=made)
         pack.flush()
-        part = part.but(outcomes=tuple(outcomes.values()))
-        self._table.transact([part.put()])
-        return bool(part.unread)
+        group = group.but(outcomes=tuple(outcomes.values()))
+        self._table.transact([group.put()])
+        return bool(group.unread)
 
     def set_aside(self, job_id: str, number: int) -> bool:
         """Parsing used up its retries. Fails the file that is the cause, once known, and says whether any is left."""
-        part = self._working(job_id, number)
-        if part is None:
+        group = self._working(job_id, number)
+        if group is None:
             return False
-        setbacks = part.setbacks + 1
-        failed = part.unread if setbacks >= _MAX_SETBACKS else part.unread[:1] if part.seeks_culprit else []
+        setbacks = group.setbacks + 1
+        failed = group.unread if setbacks >= _MAX_SETBACKS else group.unread[:1] if group.seeks_culprit else []
         outcomes = tuple(
             outcome.model_copy(update={"error": _INTERRUPTED.failure()}) if outcome.file_id in failed else outcome
-            for outcome in part.outcomes
+            for outcome in group.outcomes
         )
-        part = part.but(outcomes=outcomes, setbacks=setbacks)
-        self._table.transact([part.put()])
-        return bool(part.unread)
+        group = group.but(outcomes=outcomes, setbacks=setbacks)
+        self._table.transact([group.put()])
+        return bool(group.unread)
 
     def embed(self, job_id: str, number: int) -> bool:
-        """Embeds the part's passages, and says whether some are left for another call."""
-        part = self._working(job_id, number)
-        if part is None:
+        """Embeds the group's passages, and says whether some are left for another call."""
+        group = self._working(job_id, number)
+        if group is None:
             return False
-        readable = {outcome.file_id: outcome.derived for outcome in part.outcomes if outcome.derived}
-        pack = PackWriter(self._blobs, part.collection.packs_of(job_id))
+        readable = {outcome.file_id: outcome.derived for outcome in group.outcomes if outcome.derived}
+        pack = PackWriter(self._blobs, group.collection.packs_of(job_id))
         progress = embed(self._blobs, pack, readable, self._models, self._jobs.budget(job_id, _STEP_SECONDS))
         outcomes = tuple(
-            done.model_copy(update={"derived": progress.derived.get(done.file_id)}) for done in part.outcomes
+            done.model_copy(update={"derived": progress.derived.get(done.file_id)}) for done in group.outcomes
         )
-        part = part.but(outcomes=outcomes, trouble=progress.error.failure() if progress.error else None)
+        group = group.but(outcomes=outcomes, trouble=progress.error.failure() if progress.error else None)
         # Only a remote model is worth waiting for: a local one that cannot load needs its operator.
         waits = isinstance(progress.error, Unavailable) and bool(self._models.settings.models.embedding_model)
         if progress.is_complete or (progress.error and not waits):
-            self._stage(part)
+            self._stage(group)
             return False
-        self._table.transact([part.put()])
+        self._table.transact([group.put()])
         # Only a call that got nowhere uses up one of the workflow's retries.
         if progress.error and progress.derived == readable:
             raise progress.error
@@ -156,8 +156,8 @@ class Ingest:
 
     def fail(self, job_id: str, number: int) -> None:
         """The workflow's retries ran out. The files that were finished still go on."""
-        if part := self._working(job_id, number):
-            self._stage(part)
+        if group := self._working(job_id, number):
+            self._stage(group)
 
     def abandon(self, job: IngestJob, error: Failure) -> None:
         """Fails the job's unfinished files. Their revision moves on, so what a late worker publishes stays hidden."""
@@ -174,19 +174,19 @@ class Ingest:
         job = self._jobs.find(job_id)
         return job if isinstance(job, IngestJob) else None
 
-    def _working(self, job_id: str, number: int) -> Part | None:
+    def _working(self, job_id: str, number: int) -> FileGroup | None:
         job = self._find(job_id)
         if job is None or not job.is_open:
             return None
-        return Part.load(self._table, part_key(job.target, job_id, number))
+        return FileGroup.load(self._table, group_key(job.target, job_id, number))
 
-    def _stage(self, part: Part) -> None:
+    def _stage(self, group: FileGroup) -> None:
         def settled(outcome: Outcome) -> Outcome:
             if outcome.error or (outcome.derived and outcome.derived.embedded == outcome.derived.passages):
                 return outcome
-            return outcome.model_copy(update={"error": part.trouble or _INTERRUPTED.failure(), "derived": None})
+            return outcome.model_copy(update={"error": group.trouble or _INTERRUPTED.failure(), "derived": None})
 
-        staged = part.but(
-            stage="staged", version=0, outcomes=tuple(map(settled, part.outcomes)), due_at=time.time() + 60
+        staged = group.but(
+            stage="staged", version=0, outcomes=tuple(map(settled, group.outcomes)), due_at=time.time() + 60
         )
-        self._table.transact([part.delete(), staged.put()])
+        self._table.transact([group.delete(), staged.put()])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.errors import Forbidden
 from citewell.library.files.store import FileStore
 from citewell.research.runs.query import Query, require_privileges

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, StringConstraints, model_validator
 
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.errors import Forbidden, InvalidRequest
 from citewell.library.files.file import Principals
 from citewell.research.modes.catalog import DEFAULT_MODE, MODES, ModeName

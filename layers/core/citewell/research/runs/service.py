@@ -7,12 +7,11 @@ import time
 from typing import Any, NamedTuple
 
 from citewell import shapes
-from citewell.access.key import ApiKey
+from citewell.access.keys import ApiKey
 from citewell.access.overrides import read_overrides
 from citewell.access.prompt_guard import query_is_injection
 from citewell.errors import Conflict, InvalidRequest, ModelError, NotFound, RateLimited, Unavailable
-from citewell.library.files.erased import Erased, being_erased
-from citewell.library.files.store import count_files
+from citewell.library.files.store import Erased, being_erased, count_files
 from citewell.models.catalog import Models
 from citewell.research.runs.disclosure import files_in, is_withheld, may_start
 from citewell.research.runs.query import Query

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
-from citewell.models.prompting import batches, fence, instructions, tokens, with_context
-from citewell.models.verdicts import Verdict, verdicts
+from citewell.models.prompting import Verdict, batches, fence, instructions, tokens, verdicts, with_context
 from citewell.research.answers.findings import Findings
 from citewell.research.answers.support import locate
 from citewell.text.evidence import Evidence
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 _INSTRUCTIONS = instructions(__file__, "read_files.txt")
 _FILES_PER_CALL = 10
-_PASSAGES_PER_PART = 40
+_PASSAGES_PER_PORTION = 40
 _FAILURES_IN_A_ROW = 2
 _OUTAGE_SECONDS = 15
 
@@ -36,7 +35,7 @@ class Reading(BaseModel):
     warnings: list[str] = []
 
 
-class _Part(NamedTuple):
+class _Portion(NamedTuple):
     """As much of one file as fits a prompt."""
 
     file_id: str
@@ -60,9 +59,9 @@ def read_files(question: str, file_ids: Sequence[str], view: "View", models: Mod
     read: list[str] = []
     warnings: list[str] = []
     slowest, failures = 0.0, 0
-    parts = (part for file_id in file_ids for part in _parts(file_id, view, room) if file_id not in matches)
-    for batch in batches(parts, lambda part: tokens(fence("source", part.text, 10)), room, _FILES_PER_CALL):
-        if not (batch := [part for part in batch if part.file_id not in matches]):
+    portions = (portion for file_id in file_ids for portion in _portions(file_id, view, room) if file_id not in matches)
+    for batch in batches(portions, lambda portion: tokens(fence("source", portion.text, 10)), room, _FILES_PER_CALL):
+        if not (batch := [portion for portion in batch if portion.file_id not in matches]):
             continue
         if budget.remaining() <= slowest:
             warnings.append("Time ran short before the model had read every file.")
@@ -76,12 +75,12 @@ def read_files(question: str, file_ids: Sequence[str], view: "View", models: Mod
                 break
             continue
         slowest, failures = max(slowest, time.monotonic() - budget.paused - started), 0
-        for part, verdict in judged:
-            refused[part.file_id] += not verdict.yes
+        for portion, verdict in judged:
+            refused[portion.file_id] += not verdict.yes
             if verdict.yes:
-                matches.setdefault(part.file_id, locate(verdict.quote or question, part.passages))
-            if verdict.yes or refused[part.file_id] == part.of:
-                read.append(part.file_id)
+                matches.setdefault(portion.file_id, locate(verdict.quote or question, portion.passages))
+            if verdict.yes or refused[portion.file_id] == portion.of:
+                read.append(portion.file_id)
     return Reading(read=list(dict.fromkeys(read)), matches=list(matches.values()), warnings=warnings)
 
 
@@ -113,19 +112,21 @@ def combine(findings: Findings, readings: Sequence[Reading]) -> Findings:
     return findings.model_copy(update={"evidence": evidence, "warnings": warnings, "coverage": coverage})
 
 
-def _parts(file_id: str, view: "View", room: int) -> Iterator[_Part]:
+def _portions(file_id: str, view: "View", room: int) -> Iterator[_Portion]:
     passages = [passage for passage in view.passages(file_id) if not passage.flagged]
-    runs = list(batches(passages, lambda passage: tokens(with_context(passage)) + 10, room, _PASSAGES_PER_PART))
-    return (_Part(file_id, run, len(runs)) for run in runs)
+    runs = list(batches(passages, lambda passage: tokens(with_context(passage)) + 10, room, _PASSAGES_PER_PORTION))
+    return (_Portion(file_id, run, len(runs)) for run in runs)
 
 
-def _judge(batch: list[_Part], asked: str, chat: "Chat", budget: Budget, spare: float) -> list[tuple[_Part, Verdict]]:
+def _judge(
+    batch: list[_Portion], asked: str, chat: "Chat", budget: Budget, spare: float
+) -> list[tuple[_Portion, Verdict]]:
     """Reading every file is what meets a rate limit, so all the `spare` seconds may go on waiting one out."""
-    sources = "".join(fence("source", part.text, number) for number, part in enumerate(batch, 1))
+    sources = "".join(fence("source", portion.text, number) for number, portion in enumerate(batch, 1))
     outage = min(_OUTAGE_SECONDS, spare)
     reply = chat.complete(_INSTRUCTIONS, sources + asked, budget, rate_limit_seconds=spare, outage_seconds=outage)
     given = verdicts(reply)
-    judged = [(part, given[number]) for number, part in enumerate(batch, 1) if number in given]
+    judged = [(portion, given[number]) for number, portion in enumerate(batch, 1) if number in given]
     if not judged:
         raise ModelError("The reply of OPENAI_MODEL had no verdict on the files it was given.")
     return judged

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from citewell.research.modes import weights
-from citewell.search.links import Graph, Name, Node
+from citewell.search.links import Links, Name, Node
 from citewell.search.ranking import Hits, Ranking
 from citewell.text.mentions import mentions_in
 from citewell.text.words import key_terms, terms, with_parts
@@ -23,36 +23,36 @@ def chance_of_answer(ranking: Ranking, hits: Hits) -> float:
 
 
 def signals(ranking: Ranking, hits: Hits) -> dict[str, float]:
-    view, graph = ranking.view, Graph(ranking.view)
+    view, links = ranking.view, Links(ranking.view)
     asked = frozenset(key_terms(ranking.query))
-    best = [graph.node(row) for row in list(hits)[:_PASSAGES]]
+    best = [links.node(row) for row in list(hits)[:_PASSAGES]]
     names = Node(ranking.query, mentions_in(ranking.query)).names[:_MAX_NAMES]
-    known = [_known(name, graph) for name in names]
-    words = max(graph.weight(asked & node.terms) for node in best)
-    unknown_words = graph.weight(term for term in asked if view.rarity(term) > graph.rarest)
+    known = [_known(name, links) for name in names]
+    words = max(links.weight(asked & node.terms) for node in best)
+    unknown_words = links.weight(term for term in asked if view.rarity(term) > links.rarest)
     cosines = ranking.cosines[~np.isnan(ranking.cosines)]
     if not len(cosines):
         # With no vectors, the share of the question's words stands in for meaning.
-        cosines = np.array([0, 0.2 + 0.5 * words / max(graph.weight(asked), 1e-9)])
+        cosines = np.array([0, 0.2 + 0.5 * words / max(links.weight(asked), 1e-9)])
     return {
         "score": max(hits.values()),
         "meaning": min(float(cosines.max()), 0.7),
         "on_topic": min(float(cosines.mean()), 0.35),
         "words": min(words, 5),
-        "unknown_words": unknown_words / max(graph.weight(asked), 1e-9),
+        "unknown_words": unknown_words / max(links.weight(asked), 1e-9),
         "unknown_name": 1 - min(known, default=1),
         "unknown_names": 1 - sum(known) / len(known) if known else 0,
-        "names_together": max(math.fsum(graph.rarity(name) for name in names if node.says(name)) for node in best),
-        "loose_name": 0 if names else max(graph.weight(asked & _terms_of_names(node)) for node in best),
+        "names_together": max(math.fsum(links.rarity(name) for name in names if node.says(name)) for node in best),
+        "loose_name": 0 if names else max(links.weight(asked & _terms_of_names(node)) for node in best),
         "size": math.log10(min(view.size, _LARGEST)),
     }
 
 
-def _known(name: Name, graph: Graph) -> float:
+def _known(name: Name, links: Links) -> float:
     """1 when some passage has the name as written, one half when one has all its words, and otherwise 0."""
-    if graph.count(name):
+    if links.count(name):
         return 1
-    return 0.5 if any(graph.node(row).terms >= name.terms for row in graph.mentioning(name, 3)) else 0
+    return 0.5 if any(links.node(row).terms >= name.terms for row in links.mentioning(name, 3)) else 0
 
 
 def _terms_of_names(node: Node) -> set[str]:

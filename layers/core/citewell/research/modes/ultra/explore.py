@@ -7,7 +7,7 @@ from citewell.research.answers.findings import Findings, Step
 from citewell.research.modes import weights
 from citewell.research.modes.standard import explore as standard
 from citewell.research.modes.standard.answerable import chance_of_answer
-from citewell.research.modes.standard.gathering import gather
+from citewell.research.modes.standard.explore import gather
 from citewell.search.chains import Chains, Link
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.view import View
