@@ -18,6 +18,7 @@ from citewell.local.blobs import FolderBlobs
 from citewell.local.table import SqliteTable
 from citewell.research.runs.query import Query
 from citewell.research.runs.service import Idempotency
+from citewell.shapes import as_json
 from citewell.store.ports import Ports
 from citewell.store.records import scan
 from citewell.work.events import events_after
@@ -156,7 +157,7 @@ class RunLife(RuleBasedStateMachine):
         assert self.services.usage.of([self.key.id]).credits == (run.status == "succeeded")
         assert (run.id in self.services.run_store.active().values()) == (not run.is_final) == (run.due_at is not None)
         if run.is_final:
-            shown = self.services.runs.show(self.key, run.collection, run)
+            shown = as_json(self.services.runs.show(self.key, run.collection, run))
             assert shown == (self.final or shown)
             assert (shown["answer"] is not None) == (run.status == "succeeded")
             self.final = shown

@@ -86,7 +86,7 @@ def test_the_injection_scan_of_a_long_file_also_goes_on_across_steps(model, file
 
 def test_a_file_that_keeps_ending_its_step_fails_alone(running, files, monkeypatch):
     """As when Lambda ends the function each time it comes to this file."""
-    reader = running[1].services.reader
+    reader = running[1].services.parser
     read = reader.read
 
     def dying(guards, fetched, file, *rest):

@@ -39,7 +39,7 @@ def test_every_wording_is_listed_and_near_misses_are_not(some, models, question)
     assert findings.coverage == Coverage(files_in_scope=600, files_scored=600, files_matched=37)
     assert set(findings.ranked_files[:37]) == expected
     assert len(set(findings.ranked_files)) == 600
-    draft = listing.write(question, findings)
+    draft = listing.write(findings)
     assert draft.parts[0].startswith("37 files match. Files were judged by similarity")
     assert draft.cited == findings.evidence
 
@@ -47,7 +47,7 @@ def test_every_wording_is_listed_and_near_misses_are_not(some, models, question)
 @pytest.mark.parametrize("topic", ["a shark attacked a swimmer", "a service ran out of licences", "data was stolen"])
 def test_a_question_with_no_match_lists_none(some, models, topic):
     question = f"Find every incident in which {topic}."
-    draft = listing.write(question, recall.explore(question, some[0], models, Budget()))
+    draft = listing.write(recall.explore(question, some[0], models, Budget()))
     assert draft.parts[0].startswith(NOT_FOUND)
     assert draft.cited == []
 
@@ -60,12 +60,12 @@ def test_a_small_collection_is_listed_too(index, total, matches):
 
 def test_a_list_made_in_a_hurry_says_so(some, models):
     findings = recall.explore(MEMORY, some[0], models, Budget(pause_at=0))
-    assert "may be incomplete" in listing.write(MEMORY, findings).parts[0]
+    assert "may be incomplete" in listing.write(findings).parts[0]
 
 
 def test_a_list_past_the_limit_counts_all_and_cites_the_best():
     matches = [Evidence(text="It failed.", score=0.5, file_id=str(n), path=f"/{n}") for n in range(MAX_SOURCES + 1)]
-    draft = listing.write(MEMORY, Findings(evidence=matches))
+    draft = listing.write(Findings(evidence=matches))
     assert draft.parts[0].startswith("2001 files match. The best 2000 are listed")
     assert draft.cited == matches[:MAX_SOURCES]
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from citewell.research.answers.citations import render
 from citewell.research.runs.export import export_run
+from citewell.shapes import as_json
 from citewell.text.evidence import Evidence
 from tests.servers import cited, ok
 
@@ -62,7 +63,7 @@ def test_the_three_promises_hold_for_any_text(api, before, inside, after, mode):
 def test_a_documents_text_stays_text_in_an_export():
     quote = Evidence(text="=HYPERLINK(1) <img src=x> [link](y)", score=1, file_id="f", path="/a.md", heading="@cmd")
     run = render([quote.text, quote], [], with_sources=True) | {"query": "<b>?", "report": {"warnings": []}}
-    more = [Evidence(text="-2+3", score=0, file_id="g", path="/b.md").as_source()]
+    more = [as_json(Evidence(text="-2+3", score=0, file_id="g", path="/b.md").as_source())]
     rows = list(csv.DictReader(io.StringIO(export_run(run, more, "csv"))))
     assert [(row["quote"][:3], row["heading"]) for row in rows] == [("'=H", "'@cmd"), ("'-2", "")]
     markdown = export_run(run, more, "md")
