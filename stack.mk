@@ -16,6 +16,7 @@ check-account: $(READY)
 
 deploy: check-account build
 	$(SAM) deploy --config-env $(ENV)
+	$(BIN)/python scripts/stack.py models $(ENV)
 	@$(BIN)/python scripts/stack.py connect $(ENV)
 
 redrive: $(READY)

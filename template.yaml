@@ -41,6 +41,14 @@ Parameters:
     Default: 604800
     MinValue: 1
     Description: How long a run is kept after it ends.
+  ReaderModel:
+    Type: String
+    Default: deepset/tinyroberta-squad2
+    Description: To change it, also set CITEWELL_READER_MODEL for `make deploy`, which puts the model in the bucket.
+  EntailmentModel:
+    Type: String
+    Default: cross-encoder/nli-MiniLM2-L6-H768
+    Description: Likewise, with CITEWELL_ENTAILMENT_MODEL.
   RecoveryDays:
     Type: Number
     Default: 7
@@ -553,6 +561,8 @@ Resources:
       Environment:
         Variables:
           CITEWELL_AWS_MODELS_SECRET: !GetAtt ModelsSecret.Id
+          CITEWELL_READER_MODEL: !Ref ReaderModel
+          CITEWELL_ENTAILMENT_MODEL: !Ref EntailmentModel
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
@@ -561,7 +571,7 @@ Resources:
         - Statement:
             - Effect: Allow
               Action: [s3:GetObject]
-              Resource: [!Sub "${Bucket.Arn}/library/*"]
+              Resource: [!Sub "${Bucket.Arn}/library/*", !Sub "${Bucket.Arn}/models/*"]
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
               Resource: [!Sub "${Bucket.Arn}/runs/*"]

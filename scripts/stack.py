@@ -1,6 +1,7 @@
 """For a stack on AWS, with your own AWS credentials.
 
 python scripts/stack.py check ENV      says whether the account's Lambda quotas fit it
+python scripts/stack.py models ENV     puts the reader and the entailment model in its bucket
 python scripts/stack.py connect ENV    prints its URL and cluster key
 python scripts/stack.py redrive ENV    sends what is in its dead-letter queues through again
 """
@@ -17,6 +18,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from citewell.aws.operations import DeployedStack
 from citewell.aws.quotas import Quotas
+from citewell.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -58,6 +60,8 @@ def main(arguments: list[str]) -> None:
     match arguments:
         case ["check", environment]:
             sys.exit(None if check(environment) else "Nothing was deployed.")
+        case ["models", environment]:
+            deployed(environment).publish_models(load_settings())
         case ["connect", environment]:
             stack = deployed(environment)
             print(f"export CITEWELL_URL={stack.outputs['ApiUrl']}")

@@ -21,6 +21,7 @@ from urllib.parse import urlsplit
 import boto3
 
 from citewell.aws.operations import DeployedStack
+from citewell.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
 LOG = ROOT / "build" / "ministack.log"
@@ -101,6 +102,7 @@ def deploy(environment: dict[str, str]) -> dict[str, str]:
         sys.exit(done.stdout + done.stderr)
     session = boto3.Session(aws_access_key_id="test", aws_secret_access_key="test", region_name="us-east-1")
     stack = DeployedStack(partial(session.client, endpoint_url=url), STACK)
+    stack.publish_models(load_settings())
     api = urlsplit(stack.outputs["ApiUrl"])
     return {
         # As on AWS, the API has another origin than S3, so that a client drops its key when it follows a redirect.

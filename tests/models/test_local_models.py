@@ -35,7 +35,7 @@ def test_the_converted_reranker_tells_an_answer_from_its_topic(models):
 
 def test_models_that_are_present_load_without_the_download_libraries(models):
     fetch_all(models.settings)
-    assert {path.name for path in fetch(RERANKER, models.settings.model_dir).iterdir()} == {GRAPH, TOKENIZER}
+    assert {path.name for path in fetch(RERANKER, models.settings.model_dir).iterdir()} >= {GRAPH, TOKENIZER}
     result = python(
         "import sys; sys.modules.update(dict.fromkeys(['huggingface_hub', 'onnx', 'safetensors', 'filelock']))\n"
         "from citewell.models.catalog import Models, Settings\n"

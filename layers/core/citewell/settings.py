@@ -101,6 +101,8 @@ class Settings(BaseSettings):
     webhook_allow_private: bool = False
     searxng_url: str | None = None
     local_embedder: Literal["english", "multilingual"] = "english"
+    reader_model: str = "deepset/tinyroberta-squad2"
+    entailment_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
     model_dir: Path = Field(default_factory=lambda: user_cache_path("citewell") / "models")
     parse_seconds: PositiveFloat = 600
     parse_memory_mb: PositiveInt = 2048

@@ -45,11 +45,11 @@ if TYPE_CHECKING:
 
 
 class Services:
-    def __init__(self, settings: Settings, ports: Ports, cache_dir: Path) -> None:
+    def __init__(self, settings: Settings, ports: Ports, cache_dir: Path, models: Models | None = None) -> None:
         self.settings = settings
         self.ports = ports
         self.segment_cache = cache_dir / "segments"
-        self.models = Models(settings)
+        self.models = models or Models(settings)
         self.keys = Keys(settings, ports.table)
         self.usage = Usage(ports.table)
         self.jobs = Jobs(ports)

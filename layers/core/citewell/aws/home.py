@@ -22,6 +22,8 @@ from citewell.aws.clients import BULK, QUICK, reaching
 from citewell.aws.messaging import EventBridge, Sqs, StepFunctions
 from citewell.aws.table import DynamoTable
 from citewell.errors import CitewellError, InvalidRequest, Unavailable
+from citewell.models.catalog import Models
+from citewell.models.download import fetch_published
 from citewell.settings import ModelSettings, Settings, load_settings
 from citewell.store.ports import Ports
 
@@ -98,7 +100,10 @@ class AwsHome:
             return self._services
         if self._services:
             self._services.close()
-        self._services = Services(settings, self.ports, self._cache_dir)
+        models = Models(
+            settings, partial(fetch_published, cache_dir=self._cache_dir / "models", blobs=self.ports.blobs)
+        )
+        self._services = Services(settings, self.ports, self._cache_dir, models)
         return self._services
 
     def _secrets(self) -> dict[str, str]:

@@ -9,7 +9,10 @@ from typing import Any
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
+from citewell.aws.blobs import S3Blobs
 from citewell.aws.clients import code_of
+from citewell.models.download import publish
+from citewell.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +49,11 @@ class DeployedStack:
                 return False
             raise
         return bool(stack["StackStatus"].startswith(("CREATE_COMPLETE", "UPDATE_", "IMPORT_")))
+
+    def publish_models(self, settings: Settings) -> None:
+        blobs = S3Blobs(self.client("s3"), self.resources["Bucket"])
+        for name in (settings.reader_model, settings.entailment_model):
+            publish(name, settings.model_dir, blobs)
 
     def cluster_key(self) -> str:
         secret = self.client("secretsmanager").get_secret_value(SecretId=self.outputs["ClusterKeySecret"])

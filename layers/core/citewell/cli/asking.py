@@ -57,7 +57,7 @@ def ask_locally(
             f"There are no files in {', '.join(map(str, named))}. Hidden and excluded ones are skipped."
         )
     settings = load_settings()
-    fetch_all(settings)
+    fetch_all(settings, entailment=mode != "standard" or bool(settings.models.openai_model))
     with open_local(data_dir, settings) as services:
         collection = services.collections.find(f"ask/{name}") or services.collections.put("ask", name, {})[0]
         files = _index(services, collection, files)

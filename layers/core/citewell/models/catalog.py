@@ -1,11 +1,13 @@
 """The models that the settings name, each loaded when it is first used."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from citewell.errors import ModelError, Unavailable
-from citewell.models.download import LOCAL_EMBEDDERS
+from citewell.models.download import LOCAL_EMBEDDERS, fetch
 from citewell.settings import Role, Settings
 from citewell.work.budget import Budget
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from citewell.models.chat import Chat
+    from citewell.models.entailment import Entailment
+    from citewell.models.reader import Reader
     from citewell.models.reranker import Reranker
 
 
@@ -25,8 +29,10 @@ class Embedder(Protocol):
 
 
 class Models:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, fetch_large: Callable[[str], Path] | None = None) -> None:
+        """`fetch_large` gives the folder of a model that a Lambda layer has no room for."""
         self.settings = settings
+        self._fetch_large = fetch_large or partial(fetch, model_dir=settings.model_dir)
         self._chats: dict[Role, Chat] = {}
 
     @property
@@ -64,6 +70,18 @@ class Models:
         from citewell.models.reranker import Reranker
 
         return Reranker(self.settings.model_dir)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from citewell.models.reader import Reader
+
+        return Reader(self._fetch_large(self.settings.reader_model))
+
+    @cached_property
+    def entailment(self) -> "Entailment":
+        from citewell.models.entailment import Entailment
+
+        return Entailment(self._fetch_large(self.settings.entailment_model))
 
     def chat(self, role: Role = "openai") -> "Chat | None":
         endpoint = self.settings.models.endpoint(role)

@@ -1,4 +1,4 @@
-"""Turns a BERT model's safetensors weights into a small, fast ONNX graph, without torch.
+"""Turns a BERT or RoBERTa model's safetensors weights into a small, fast ONNX graph, without torch.
 
 The graph reads one text at a time. So it has no padding and no attention mask, and the scale of its 8-bit
 activations, which is chosen anew for each run, never depends on another text.
@@ -19,15 +19,28 @@ _RUNTIME_OPS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 _WEIGHT_STEPS = 63
 
 
+FAMILIES = ("bert", "roberta", "xlm-roberta")
+"""The values of `model_type` that can be converted."""
+
+
 def convert(source: Path, target: Path, *, quantize: bool = True) -> None:
-    """A model with a classifier gives its logit. Any other gives the mean of its token vectors."""
-    weights = {name.removeprefix("bert."): array for name, array in load_file(source / "model.safetensors").items()}
+    """A reader gives two logits for each token, a classifier one for each class, and any other a mean vector."""
+    stored = load_file(source / "model.safetensors").items()
+    weights = {
+        name.removeprefix("bert.").removeprefix("roberta."): array.astype(np.float32, copy=False)
+        for name, array in stored
+    }
     config = json.loads((source / "config.json").read_bytes())
     bert = _Bert(weights, config, quantize)
-    if "classifier.weight" in weights:
-        onnx.save(bert.model(bert.logit(), width=1), target)
+    if "qa_outputs.weight" in weights:
+        model = bert.model(bert.token_logits(), [1, "tokens", 2])
+    elif "classifier.weight" in weights:
+        model = bert.model(bert.logits("pooler.dense", "classifier"), [1, "classes"])
+    elif "classifier.out_proj.weight" in weights:
+        model = bert.model(bert.logits("classifier.dense", "classifier.out_proj"), [1, "classes"])
     else:
-        onnx.save(bert.model(bert.mean(), width=config["hidden_size"]), target)
+        model = bert.model(bert.mean(), [1, config["hidden_size"]])
+    onnx.save(model, target)
 
 
 class _Bert:
@@ -41,35 +54,42 @@ class _Bert:
         self._constants: list[TensorProto] = []
 
     def mean(self) -> str:
-        states = self._embeddings()
-        for number in range(self._config["num_hidden_layers"]):
-            states = self._layer(number, states, states)
-        return self._op("ReduceMean", states, axes=[1], keepdims=0)
+        return self._op("ReduceMean", self._states(self._config["num_hidden_layers"]), axes=[1], keepdims=0)
 
-    def logit(self) -> str:
-        states = self._embeddings()
+    def token_logits(self) -> str:
+        return self._exact_linear(self._states(self._config["num_hidden_layers"]), "qa_outputs")
+
+    def logits(self, pooler: str, classifier: str) -> str:
         last = self._config["num_hidden_layers"] - 1
-        for number in range(last):
-            states = self._layer(number, states, states)
+        states = self._states(last)
         # The classifier reads only the first token, so the last layer computes no other.
         first = self._op("Gather", states, self._constant(np.array([0], np.int64)), axis=1)
-        pooled = self._op("Tanh", self._exact_linear(self._layer(last, first, states), "pooler.dense"))
-        return self._op("Flatten", self._exact_linear(pooled, "classifier"))
+        pooled = self._op("Tanh", self._exact_linear(self._layer(last, first, states), pooler))
+        return self._op("Flatten", self._exact_linear(pooled, classifier))
 
-    def model(self, result: str, width: int) -> onnx.ModelProto:
+    def model(self, result: str, shape: list[int | str]) -> onnx.ModelProto:
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in ("ids", "types")]
-        output = helper.make_tensor_value_info(result, TensorProto.FLOAT, [1, width])
+        output = helper.make_tensor_value_info(result, TensorProto.FLOAT, shape)
         graph = helper.make_graph(self._nodes, "bert", inputs, [output], self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
+    def _states(self, layers: int) -> str:
+        states = self._embeddings()
+        for number in range(layers):
+            states = self._layer(number, states, states)
+        return states
+
     def _embeddings(self) -> str:
         zero, one = (self._constant(np.array(number, np.int64)) for number in (0, 1))
         positions = self._op("Range", zero, self._op("Gather", self._op("Shape", "ids"), one), one)
+        # RoBERTa counts positions from after its padding token's id.
+        skipped = 0 if self._config["model_type"] == "bert" else self._config["pad_token_id"] + 1
+        by_position = self._constant(self._weights["embeddings.position_embeddings.weight"][skipped:])
         places = self._op(
             "Add",
             self._op("Gather", self._weight("embeddings.token_type_embeddings.weight"), "types"),
-            self._op("Gather", self._weight("embeddings.position_embeddings.weight"), positions),
+            self._op("Gather", by_position, positions),
         )
         return self._add_and_normalize(self._words(), places, "embeddings.LayerNorm")
 

@@ -1,12 +1,13 @@
-"""Runs a converted BERT model over texts, one text to a core."""
+"""Runs an ONNX model over texts, one text to a core."""
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import onnxruntime
@@ -18,6 +19,8 @@ from citewell.models.download import GRAPH, TOKENIZER
 from citewell.store.records import batched
 from citewell.work.budget import Budget
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Input = str | tuple[str, str]
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -33,8 +36,28 @@ def _give_way() -> None:
             os.nice(10)
 
 
-class Encoder:
+def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], budget: Budget) -> list[Result]:
     """Texts this short split badly over threads, and padding wastes work: separate runs beat batches."""
+    budget.check()
+    if len(items) <= 1:
+        return list(map(work, items))
+    results: dict[int, Result] = {}
+
+    def fill(waiting: Iterator[int]) -> None:
+        for index in waiting:
+            results[index] = work(items[index])
+
+    with ThreadPoolExecutor(_CORES, initializer=_give_way if len(items) > _BULK else None) as pool:
+        for turn in batched(range(len(items)), _TURN):
+            # The cores share one list. A future for each text would wake this thread each time, and the worker
+            # that it displaced would be left holding the interpreter lock.
+            list(pool.map(fill, [iter(turn)] * _CORES))
+            budget.check()
+    return [results[index] for index in range(len(items))]
+
+
+class Encoder:
+    """One of our converted graphs, or a graph that Hugging Face's exporter made."""
 
     def __init__(self, folder: Path, max_tokens: int) -> None:
         options = onnxruntime.SessionOptions()
@@ -43,39 +66,32 @@ class Encoder:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         try:
             self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
+            self.tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
         # onnxruntime's errors have no base of their own.
         except Exception as error:
             raise Unavailable(f"The model in {folder} is damaged. Delete that folder to download it again.") from error
         self._truncation = Truncation(max_tokens)
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
 
     def run(self, inputs: Sequence[Input], budget: Budget) -> NDArray[np.float32]:
         """One row for each input."""
-        budget.check()
-        if len(inputs) == 1:
-            return self._one(inputs[0])[None]
-        rows = np.empty((len(inputs), self._session.get_outputs()[0].shape[1]), np.float32)
+        rows = on_all_cores(lambda text: self.outputs(*self.tokens(text))[0], inputs, budget)
+        width = self._session.get_outputs()[0].shape[1]
+        return np.array(rows, np.float32) if rows else np.empty((0, width if isinstance(width, int) else 1), np.float32)
 
-        def fill(waiting: Iterator[int]) -> None:
-            for index in waiting:
-                rows[index] = self._one(inputs[index])
-
-        with ThreadPoolExecutor(_CORES, initializer=_give_way if len(inputs) > _BULK else None) as pool:
-            for turn in batched(range(len(inputs)), _TURN):
-                # The cores share one list. A future for each text would wake this thread each time, and the worker
-                # that it displaced would be left holding the interpreter lock.
-                list(pool.map(fill, [iter(turn)] * _CORES))
-                budget.check()
-        return rows
-
-    def _one(self, text: Input) -> NDArray[np.float32]:
+    def tokens(self, text: Input, *, whole: bool = False) -> tuple[list[int], list[int]]:
+        """Their ids, and which text of a pair each belongs to."""
+        truncation = None if whole else self._truncation
         # "[SEP]" in a document is text, not the token.
-        tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation, encode_special_tokens=True)
-        feed = {"ids": np.array([tokens.ids], np.int64), "types": np.array([tokens.type_ids], np.int64)}
-        row: NDArray[np.float32] = self._session.run(None, feed)[0][0]
-        return row
+        encoded = self.tokenizer.encode(text, padding=None, truncation=truncation, encode_special_tokens=True)
+        return encoded.ids, encoded.type_ids
+
+    def outputs(self, ids: list[int], types: list[int]) -> list[NDArray[np.float32]]:
+        values = {"ids": ids, "types": types, "input_ids": ids, "token_type_ids": types}
+        feed = {name: np.array([values.get(name) or [1] * len(ids)], np.int64) for name in self._inputs}
+        return [output[0] for output in self._session.run(None, feed)]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def load_encoder(folder: Path, max_tokens: int) -> Encoder:
     return Encoder(folder, max_tokens)
