@@ -5,6 +5,8 @@ import json
 import docx
 import pytest
 
+from citewell.formats.draft import Draft
+from citewell.formats.passages import Place
 from citewell.formats.reader import read_document, read_text
 from citewell.models.prompting import with_context
 from citewell.text.document import Passage
@@ -143,3 +145,19 @@ def test_a_reply_follows_the_message_that_began_its_thread():
 def test_records_that_only_look_like_messages_keep_all_their_fields():
     reviews = [{"author": "Ana", "text": "Good.", "date": "2025-01-01", "stars": 5}]
     assert "stars: 5" in read_document(json.dumps(reviews).encode(), "a.json").text
+
+
+def test_a_quote_from_a_sentence_that_crosses_pages_names_the_page_that_it_starts_on():
+    draft = Draft()
+    draft.turn_to(Place(page=4))
+    draft.paragraph("Drivers rest at night. Leave lasts")
+    draft.run_on(" nineteen weeks.", turns_page=True)
+    draft.turn_to(Place(page=5))
+    draft.run_on(" Uniforms are free.")
+    document = draft.finish("application/pdf")
+    assert document.text == "Drivers rest at night. Leave lasts nineteen weeks. Uniforms are free."
+    first, second = (Passage.model_validate_json(passage.model_dump_json()) for passage in document.passages)
+    whole = Evidence(text=document.text[: first.end], score=0, **first.model_dump(exclude={"end"}))
+    pages = [whole.narrow(document.text.index(word), first.end).page for word in ("Leave", "nineteen", "weeks")]
+    assert (whole.page, pages, second.page) == (4, [4, 5, 5], 5)
+    assert whole.narrow(23, first.end).narrow(12, 20).page == 5

@@ -79,6 +79,16 @@ class Draft:
         if text := tidy(text):
             self._write(text, "\n" if tight else "\n\n", columns=columns, whole=whole)
 
+    def run_on(self, text: str, *, turns_page: bool = False) -> None:
+        """More of the last paragraph or heading, after a space if it starts with one.
+
+        With `turns_page` it stands on the next page, and may still share a passage with the words before it.
+        """
+        if words := tidy(text):
+            self._write(words, " " * text.startswith(" "))
+            if turns_page:
+                self._sections[-1].page_breaks += (self._length - len(words),)
+
     def paragraphs(self, text: str) -> None:
         """Plain text, in which blank lines part the paragraphs."""
         for block in re.split(r"\n\s*\n", tidy(text)):
@@ -98,6 +108,7 @@ class Draft:
             span = start + passage.start, start + passage.end
             own = (*passage.parents, passage.heading) if passage.heading else ()
             self._sections.append(Section(*span, heading.headings + own, place, passage.columns, whole=True))
+            self._sections[-1].page_breaks = tuple(start + offset for offset in passage.page_breaks)
         self.warnings += [f"Attachment {label(name)}: {warning}" for warning in document.warnings]
         self.turn_to(Place())
 

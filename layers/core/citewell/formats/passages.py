@@ -41,6 +41,8 @@ class Section:
     """It has nothing but headings or front matter."""
     whole: bool = False
     """It is cut only if it is longer than a quote, as a question with its reply is."""
+    page_breaks: tuple[int, ...] = ()
+    """Where the next pages start, when a sentence runs on to them."""
 
 
 class Headings:
@@ -72,6 +74,10 @@ def split_passages(text: str, sections: Iterable[Section]) -> list[Passage]:
     for section in sections:
         for start, end in _spans(text, section):
             piece = Section(start, end, section.headings, section.place, section.columns, section.bare)
+            if section.page_breaks and section.place.page:
+                turned = sum(offset <= start for offset in section.page_breaks)
+                piece.place = section.place._replace(page=section.place.page + turned)
+                piece.page_breaks = tuple(offset for offset in section.page_breaks if start < offset < end)
             if pieces and _belong_together(pieces[-1], piece, text):
                 _join(pieces[-1], piece)
             else:
@@ -84,6 +90,7 @@ def split_passages(text: str, sections: Iterable[Section]) -> list[Passage]:
             heading=piece.headings[-1] if piece.headings else None,
             parents=piece.headings[:-1],
             columns=piece.columns and piece.columns[:MAX_COLUMNS_CHARS],
+            page_breaks=piece.page_breaks,
             **piece.place._asdict(),
         )
         for piece in pieces
@@ -136,3 +143,4 @@ def _join(first: Section, second: Section) -> None:
     first.headings = second.headings
     first.columns = first.columns or second.columns
     first.bare = second.bare
+    first.page_breaks += second.page_breaks

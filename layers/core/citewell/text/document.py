@@ -6,7 +6,7 @@ MAX_QUOTE_CHARS = 1500
 
 
 class Passage(BaseModel, frozen=True):
-    """A stretch of a document's text, in code points. It is never longer than a quote, and never crosses a page."""
+    """A stretch of a document's text, in code points. It is never longer than a quote."""
 
     start: int
     end: int
@@ -15,6 +15,9 @@ class Passage(BaseModel, frozen=True):
     parents: tuple[str, ...] = ()
     """The headings above `heading`, outermost first. Passages that an earlier reader cut have none."""
     page: int | None = None
+    """The one that it starts on."""
+    page_breaks: tuple[int, ...] = ()
+    """Where in the document's text the next pages start, when its last sentence runs on to them."""
     slide: int | None = None
     sheet: str | None = None
     columns: str | None = None

@@ -29,6 +29,9 @@ class Evidence(BaseModel, frozen=True):
     parents: tuple[str, ...] = ()
     """The headings above `heading`, outermost first."""
     page: int | None = None
+    """The one that it starts on."""
+    page_breaks: tuple[int, ...] = ()
+    """Where in the file's text the next pages start, if it runs on to them."""
     slide: int | None = None
     sheet: str | None = None
     columns: str | None = None
@@ -53,8 +56,11 @@ class Evidence(BaseModel, frozen=True):
         return in_context(self.text, self.title, self.sheet, *self.parents, self.heading, self.columns)
 
     def narrow(self, start: int, end: int) -> Self:
-        """The part `text[start:end]`, with offsets to match."""
-        return self.model_copy(update={"text": self.text[start:end], "start": self.start + start})
+        """The part `text[start:end]`, with offsets and a page to match."""
+        later = tuple(offset for offset in self.page_breaks if offset > self.start + start)
+        page = self.page and self.page + len(self.page_breaks) - len(later)
+        place = {"start": self.start + start, "page": page, "page_breaks": later}
+        return self.model_copy(update={"text": self.text[start:end], **place})
 
     def as_source(self) -> shapes.Passage:
         place = self.model_dump(include=set(shapes.Location.model_fields), exclude_none=True)
