@@ -25,6 +25,8 @@ def check_library(api, expected):
         assert hashlib.sha256(logs.get(f"/files/{file['id']}/content").content).hexdigest() == then["sha256"]
     logs.check_citations(expected["run"])
     assert cited(logs.research(WHY))[0] == "/incidents/checkout.md"
+    assert [file["title"] for file in ok(logs.get("/files", params={"q": "outage"}))["items"]] == ["Checkout outage"]
+    assert logs.paths("stall", filter={"field": "title", "op": "eq", "value": "Full disk"}) == ["/ops/disk.md"]
     assert "/deleted.md" not in logs.paths("zeppelins")
     assert api.at("acme/private").paths("certificate", principals=["hr"]) == ["/hr.md"]
     assert len(ok(logs.get("/graph/merges"))["items"]) == 1

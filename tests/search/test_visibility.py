@@ -120,7 +120,9 @@ def test_a_scope_sees_what_a_plain_evaluator_says(shared_index, library, filter,
     if filter:
         validate_filter(filter)
     view = shared_index.view(*refs, changes=changes, filter=filter, principals=principals)
-    assert {file.id: file for file in view.files()} == {file_id: current[file_id] for file_id in expected}
+    assert {file.id: file.model_copy(update={"facts": None}) for file in view.files()} == {
+        file_id: current[file_id] for file_id in expected
+    }
     assert {hit.file_id for hit in search(view, "pump", 50, rerank=False, budget=Budget())} == expected
     assert {file.id for file in files if view.passages(file.id)} == expected
 

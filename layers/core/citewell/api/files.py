@@ -1,7 +1,7 @@
 """Files: upload, list, read, edit and delete."""
 
 import unicodedata
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
@@ -24,6 +24,7 @@ from citewell.api.dependencies import (
 )
 from citewell.api.replies import attachment, download, gives_bytes
 from citewell.errors import Conflict, InvalidRequest, NotFound
+from citewell.library.files.facts import named, with_facts
 from citewell.library.files.file import (
     MAX_BATCH_FILES,
     MAX_PATH_BYTES,
@@ -64,6 +65,13 @@ class TextFiles(Body):
     files: list[TextFile] = Field(min_length=1, max_length=MAX_BATCH_FILES)
 
 
+async def _shower(blobs: given.Blobs) -> Callable[[File], shapes.File]:
+    return lambda file: next(with_facts(blobs, [file])).shown()
+
+
+Show = Annotated[Callable[[File], shapes.File], Depends(_shower)]
+
+
 async def _uploaded(request: Request, _: Writable) -> AsyncIterator[Incoming]:
     async with request.form(max_files=4, max_fields=10) as form:
         upload = form.get("file")
@@ -95,39 +103,44 @@ async def _uploaded(request: Request, _: Writable) -> AsyncIterator[Incoming]:
     ),
 )
 def upload_file(
-    intake: given.Intake, key: Manager, found: Writable, file: Annotated[Incoming, Depends(_uploaded)]
+    show: Show, intake: given.Intake, key: Manager, found: Writable, file: Annotated[Incoming, Depends(_uploaded)]
 ) -> shapes.File:
     """Other bytes at an existing path replace that file. The same bytes keep it, and cost no new work."""
     key.require_principals(file.principals or [])
-    return shapes.File.of(intake.accept(found, key.audience_in(found), [file])[1][0])
+    return show(intake.accept(found, key.audience_in(found), [file])[1][0])
 
 
 @router.post("/files:batch", status_code=202)
-def upload_batch(intake: given.Intake, key: Manager, found: Writable, body: TextFiles) -> shapes.Batch:
+def upload_batch(
+    blobs: given.Blobs, intake: given.Intake, key: Manager, found: Writable, body: TextFiles
+) -> shapes.Batch:
     """One invalid item refuses the whole batch."""
     key.require_principals([name for file in body.files for name in file.principals or []])
     incoming = [file.incoming(file.text.encode(), sent_as_text=True) for file in body.files]
     job, files = intake.accept(found, key.audience_in(found), incoming)
-    return shapes.Batch(job_id=job.id, files=list(map(shapes.File.of, files)))
+    return shapes.Batch(job_id=job.id, files=[file.shown() for file in with_facts(blobs, files)])
 
 
 @router.get("/files")
 def list_files(
+    blobs: given.Blobs,
     store: ReadableFiles,
     page: Paging,
     status: FileStatus | None = None,
     path_prefix: Annotated[str, Query(max_length=MAX_PATH_BYTES)] = "",
+    q: Annotated[str, Query(max_length=MAX_PATH_BYTES)] = "",
 ) -> shapes.Page[shapes.File]:
-    """In order of path."""
+    """In order of path. `q` finds files by any part of their path or title, whatever the case and accents."""
     prefix = "/" + unicodedata.normalize("NFC", path_prefix).removeprefix("/")
     if len(prefix.encode()) > MAX_PATH_BYTES:
         raise InvalidRequest(f"path_prefix: must be at most {MAX_PATH_BYTES} bytes long.")
-    selective = status or store.audience
+    selective = status or q or store.audience
     files = store.in_path_order(prefix, position_in(page.cursor), 1000 if selective else page.limit + 1)
     if status and not count_files(store.table, store.collection)[status]:
         files = iter(())
     wanted = (file for file in files if status in (None, file.status))
-    return page_of(paged(wanted, page.limit, lambda file: file.path), shapes.File.of)
+    found = paged(named(with_facts(blobs, wanted), q) if q else wanted, page.limit, lambda file: file.path)
+    return page_of(found._replace(items=list(with_facts(blobs, found.items))), File.shown)
 
 
 def _visible(file_id: str, store: ReadableFiles) -> File:
@@ -144,8 +157,8 @@ Editable = Annotated[FileStore, Depends(_editable)]
 
 
 @router.get("/files/{file_id}")
-async def get_file(file: Visible) -> shapes.File:
-    return shapes.File.of(file)
+def get_file(show: Show, file: Visible) -> shapes.File:
+    return show(file)
 
 
 @router.get("/files/{file_id}/content", **gives_bytes("*/*"))
@@ -166,15 +179,17 @@ def get_text(blobs: given.Blobs, file: Visible) -> Response:
 
 
 @router.patch("/files/{file_id}")
-def edit_file(file_id: str, intake: given.Intake, key: Manager, store: Editable, body: FileLabels) -> shapes.File:
+def edit_file(
+    show: Show, file_id: str, intake: given.Intake, key: Manager, store: Editable, body: FileLabels
+) -> shapes.File:
     """A field that is sent replaces the old value whole, from the next query on."""
     key.require_principals(body.principals or [])
-    return shapes.File.of(intake.edit(store, file_id, body.model_dump(exclude_none=True)))
+    return show(intake.edit(store, file_id, body.model_dump(exclude_none=True)))
 
 
 @router.post("/files/{file_id}:reprocess", status_code=202)
-def reprocess_file(file_id: str, intake: given.Intake, store: Editable) -> shapes.File:
-    return shapes.File.of(intake.reprocess(store, file_id))
+def reprocess_file(show: Show, file_id: str, intake: given.Intake, store: Editable) -> shapes.File:
+    return show(intake.reprocess(store, file_id))
 
 
 @router.delete("/files/{file_id}", status_code=204, responses={202: {"model": shapes.Job}})

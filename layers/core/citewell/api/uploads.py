@@ -8,7 +8,7 @@ from citewell import shapes
 from citewell.api import given
 from citewell.api.bodies import BINARY_BODY, new_router
 from citewell.api.dependencies import COLLECTION, Manager, Writable
-from citewell.api.files import NamedFile
+from citewell.api.files import NamedFile, Show
 from citewell.errors import InvalidRequest
 from citewell.library.files.uploads import UPLOAD_SECONDS
 
@@ -46,6 +46,6 @@ async def send_upload(
 
 
 @router.post(COLLECTION + "/uploads/{upload_id}:finish", status_code=202)
-def finish_upload(upload_id: str, uploads: given.Uploads, key: Manager, found: Writable) -> shapes.File:
+def finish_upload(show: Show, upload_id: str, uploads: given.Uploads, key: Manager, found: Writable) -> shapes.File:
     """Safe to repeat."""
-    return shapes.File.of(uploads.finish(found, key.audience_in(found), upload_id))
+    return show(uploads.finish(found, key.audience_in(found), upload_id))

@@ -20,12 +20,13 @@ def list_files(
         Literal["pending", "processing", "ready", "failed"] | None, typer.Option(help="Only these.")
     ] = None,
     prefix: Annotated[str | None, typer.Option(metavar="PATH", help="Only paths that start with this.")] = None,
+    find: Annotated[str | None, typer.Option(metavar="WORDS", help="Only paths or titles that have these.")] = None,
     principals: Principals = None,
     as_json: AsJson = False,
 ) -> None:
     """List files by path, with the cause of each failure."""
     print_list(
-        connect().collection(name).files(status=status, path_prefix=prefix, principals=principals),
+        connect().collection(name).files(status=status, path_prefix=prefix, principals=principals, q=find),
         as_json,
         "ID STATUS BYTES PATH NOTE",
         lambda f: (f.id, f.status, f"{f.size:,}", f.path, f.error.message if f.error else " ".join(f.warnings)),

@@ -128,11 +128,18 @@ class Collection:
         return sync.run(Path(folder), exclude, delete=delete, dry_run=dry_run, wait=wait)
 
     def files(
-        self, *, status: str | None = None, path_prefix: str | None = None, principals: Principals = None
+        self,
+        *,
+        status: str | None = None,
+        path_prefix: str | None = None,
+        principals: Principals = None,
+        q: str | None = None,
     ) -> Iterator[shapes.File]:
-        """In order of path."""
+        """In order of path. `q` is any part of a path or title."""
         route = f"{self._path}/files"
-        return self._connection.pages(shapes.File, route, status=status, path_prefix=path_prefix, principals=principals)
+        return self._connection.pages(
+            shapes.File, route, status=status, path_prefix=path_prefix, principals=principals, q=q
+        )
 
     def file(self, file: str, *, principals: Principals = None) -> shapes.File:
         """`file` is an id or a path, here and below."""

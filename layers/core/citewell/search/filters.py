@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from citewell.errors import InvalidFilter
-
-Metadata = dict[str, str | bool | int | float | list[str]]
+from citewell.text.dates import first_day
+from citewell.text.facts import Facts, Metadata
 
 
 class FileAttributes(BaseModel, frozen=True):
@@ -25,6 +25,20 @@ class FileAttributes(BaseModel, frozen=True):
     created_at: str
     metadata: Metadata
     principals: list[str]
+    facts: Facts | None = None
+    """A segment works them out when it is written. For one that was written without, `Segment.attributes` does."""
+
+    @property
+    def title(self) -> str | None:
+        return (self.facts and self.facts.title) or None
+
+    @property
+    def date(self) -> str | None:
+        return (self.facts or Facts()).date_beside(self.metadata)
+
+    @property
+    def properties(self) -> Metadata:
+        return self.facts.properties if self.facts else {}
 
 
 Matcher = Callable[[FileAttributes], bool]
@@ -32,8 +46,15 @@ Matcher = Callable[[FileAttributes], bool]
 MAX_DEPTH = 8
 MAX_CONDITIONS = 100
 
-_FIELDS = {"path": "path", "file_id": "id", "content_type": "content_type", "created_at": "created_at"}
-_METADATA = "metadata."
+_FIELDS = {
+    "path": "path",
+    "file_id": "id",
+    "content_type": "content_type",
+    "created_at": "created_at",
+    "title": "title",
+    "date": "date",
+}
+_GROUPS = ("metadata", "properties")
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": operator.eq,
     "ne": operator.ne,
@@ -70,10 +91,10 @@ def matcher(filter: Mapping[str, Any] | None) -> Matcher:
         members = [matcher(member) for member in filter.get("and") or filter["or"]]
         return lambda file: join(member(file) for member in members)
     field = filter["field"]
-    holds, name = _condition(field, filter["op"], filter.get("value", True)), field.removeprefix(_METADATA)
+    holds, (group, _, name) = _condition(field, filter["op"], filter.get("value", True)), field.partition(".")
     if field in _FIELDS:
         return lambda file: holds(getattr(file, _FIELDS[field]))
-    return lambda file: holds(file.metadata.get(name))
+    return lambda file: holds(getattr(file, group).get(name))
 
 
 def _condition(field: str, op: str, value: Any) -> Callable[[Any], bool]:
@@ -100,6 +121,8 @@ def _condition(field: str, op: str, value: Any) -> Callable[[Any], bool]:
 
 def _comparable(field: str, value: Any) -> tuple[str | None, Any]:
     """With its kind, which keeps `true` apart from 1."""
+    if field == "date" and isinstance(value, str):
+        return "string", first_day(value[:10])
     return _kind(value), _time(value) if field == "created_at" else value
 
 
@@ -146,8 +169,9 @@ def _count_conditions(node: Any, place: str, depth: int) -> int:
 
 
 def _validate_condition(field: Any, op: Any, value: Any, place: str) -> None:
-    if not isinstance(field, str) or not (field in _FIELDS or (field.startswith(_METADATA) and field != _METADATA)):
-        raise InvalidFilter(f"{place}.field: use one of {', '.join(_FIELDS)} and metadata.NAME.")
+    group, _, name = str(field).partition(".")
+    if not isinstance(field, str) or not (field in _FIELDS or (group in _GROUPS and name)):
+        raise InvalidFilter(f"{place}.field: use one of {', '.join(_FIELDS)}, metadata.NAME and properties.NAME.")
     if not isinstance(op, str) or op not in _VALUE_KINDS:
         raise InvalidFilter(f"{place}.op: use one of {', '.join(_VALUE_KINDS)}.")
     if op == "contains" and field in _FIELDS:
@@ -158,8 +182,8 @@ def _validate_condition(field: Any, op: Any, value: Any, place: str) -> None:
     for member in value if op == "in" else [value]:
         if _kind(member) not in kinds:
             raise InvalidFilter(f"{place}.value: `{op}` on this field takes a {' or a '.join(kinds)}.")
-        if field == "created_at" and op not in ("prefix", "exists"):
+        if field in ("created_at", "date") and op not in ("prefix", "exists"):
             try:
-                _time(member)
+                _time(first_day(member) if field == "date" else member)
             except ValueError:
-                raise InvalidFilter(f"{place}.value: send a time such as 2026-10-06T12:02:00Z, or a date.") from None
+                raise InvalidFilter(f"{place}.value: send a date such as 2026-10-06, or a time.") from None

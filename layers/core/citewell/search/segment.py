@@ -14,6 +14,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -29,6 +30,7 @@ from citewell.search.vectors import inverse_lengths
 from citewell.store.release import require_format
 from citewell.text.document import Passage
 from citewell.text.evidence import in_context
+from citewell.text.facts import OPENING_CHARS, facts_of
 
 SEGMENT_FORMAT = 1
 _MAPPED_FROM_BYTES = 1 << 20
@@ -66,7 +68,8 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
             (folder / "vectors.bin").open("wb") as vectors,
         ):
             for file in files:
-                stored.append(StoredFile(file.attributes, file.title, tuple(subjects_of(file)), len(file.passages)))
+                attributes = _with_facts(file.attributes, file.title, zip(file.passages, file.texts, strict=True))
+                stored.append(StoredFile(attributes, file.title, tuple(subjects_of(file)), len(file.passages)))
                 vectors.write(file.vectors)
                 name = file.attributes.path.rpartition(".")[0] or file.attributes.path
                 for passage in map(StoredPassage, file.passages, file.texts, file.mentions):
@@ -116,6 +119,15 @@ class Segment:
         first = int(self._first_rows[file_number])
         return range(first, first + self.files[file_number].passages)
 
+    def attributes(self, file_number: int) -> FileAttributes:
+        file = self.files[file_number]
+        if file.attributes.facts is None:
+            passages = (self.passage(row)[:2] for row in self.rows_of(file_number))
+            file = self.files[file_number] = file._replace(
+                attributes=_with_facts(file.attributes, file.title, passages)
+            )
+        return file.attributes
+
     def file_at(self, row: int) -> StoredFile:
         return self.files[int(self.file_of_row[row])]
 
@@ -142,6 +154,15 @@ class Segment:
                 self.vectors[rows.start : rows.stop].tobytes(),
                 [passage.mentions for passage in passages],
             )
+
+
+def _with_facts(attributes: FileAttributes, title: str, passages: Iterable[tuple[Passage, str]]) -> FileAttributes:
+    if attributes.facts:
+        return attributes
+    opening = ""
+    for place, text in takewhile(lambda passage: passage[0].start < OPENING_CHARS, passages):
+        opening = opening.ljust(place.start, "\n") + text
+    return attributes.model_copy(update={"facts": facts_of(attributes.path, title, opening)})
 
 
 def _unpack(archive: tarfile.TarFile, folder: Path) -> None:

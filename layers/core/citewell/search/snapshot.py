@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from citewell.search.filters import FileAttributes, Matcher, Metadata, matcher
+from citewell.search.filters import FileAttributes, Matcher, matcher
 from citewell.store.collection import Audience
 from citewell.text.document import Passage
+from citewell.text.facts import Metadata
 
 BLANK_DIMENSION = 1
 """Vectors of several sizes that were stored as one are read as zeros of this size, until they are embedded again."""

@@ -30,14 +30,14 @@ class Visibility:
         if scope.filter is not None or scope.principals is not None:
             principals = set(scope.principals or ())
             for number in np.flatnonzero(self.files).tolist():
-                attributes = self.attributes(number)
-                allowed = scope.principals is None or not principals.isdisjoint(attributes.principals)
-                self.files[number] = allowed and scope.matches(attributes)
+                held = self._changed.get(number, segment.files[number].attributes).principals
+                allowed = scope.principals is None or not principals.isdisjoint(held)
+                self.files[number] = allowed and (scope.filter is None or scope.matches(self.attributes(number)))
         self.rows = self.files[segment.file_of_row]
         self.size = int(np.count_nonzero(self.rows))
 
     def attributes(self, file_number: int) -> FileAttributes:
-        return self._changed.get(file_number) or self.segment.files[file_number].attributes
+        return self._changed.get(file_number) or self.segment.attributes(file_number)
 
     def _apply(self, change: Change) -> None:
         number = self.segment.file_numbers[change.file_id]
@@ -132,6 +132,10 @@ class View:
     def mentions_at(self, row: int) -> list[str]:
         visible, row = self._locate(row)
         return visible.segment.passage(row).mentions
+
+    def attributes_at(self, row: int) -> FileAttributes:
+        visible, row = self._locate(row)
+        return visible.attributes(int(visible.segment.file_of_row[row]))
 
     def file_id_at(self, row: int) -> str:
         visible, row = self._locate(row)

@@ -120,6 +120,9 @@ class File(Shape):
     principals: list[str]
     error: Failure | None
     warnings: list[str]
+    title: str | None = Field(None, description="The title that the document gives itself.")
+    date: str | None = Field(None, description="Its own date, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`.")
+    properties: dict[str, Any] = Field(default_factory=dict, description="Its front matter, or like fields.")
     job_id: str
     created_at: Time
     updated_at: Time

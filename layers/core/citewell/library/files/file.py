@@ -8,13 +8,15 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
 
+from citewell import shapes
 from citewell.clock import iso
 from citewell.errors import Failure
-from citewell.search.filters import FileAttributes, Metadata
+from citewell.search.filters import FileAttributes
 from citewell.store.collection import Audience, may_see
 from citewell.store.packs import Slice
 from citewell.store.ports import Key
 from citewell.store.records import Record
+from citewell.text.facts import Facts, Metadata, facts_of
 
 FileStatus = Literal["pending", "processing", "ready", "failed"]
 STATUSES: tuple[FileStatus, ...] = get_args(FileStatus)
@@ -103,6 +105,7 @@ class File(Record, frozen=True):
     error: Failure | None = None
     warnings: list[str] = Field(default_factory=list)
     derived: Derived | None = None
+    facts: Facts | None = None
     events: int = 0
     created_at: float = Field(default_factory=time.time)
     updated_at: float = Field(default_factory=time.time)
@@ -125,6 +128,11 @@ class File(Record, frozen=True):
     def queued_again(self, job_id: str) -> "File":
         return self.but(status="pending", revision=self.revision + 1, job_id=job_id, error=None, warnings=[])
 
+    def shown(self) -> shapes.File:
+        facts = self.facts or facts_of(self.path, "", "")
+        own = {"title": facts.title or None, "date": facts.date_beside(self.metadata), "properties": facts.properties}
+        return shapes.File.of(self, **own)
+
     def attributes(self) -> FileAttributes:
         fields = self.model_dump(include={"id", "revision", "path", "content_type", "metadata", "principals"})
-        return FileAttributes(**fields, created_at=iso(self.created_at))
+        return FileAttributes(**fields, created_at=iso(self.created_at), facts=self.facts)

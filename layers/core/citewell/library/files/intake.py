@@ -16,7 +16,6 @@ from citewell.library.files.change_log import last_change, read_manifest
 from citewell.library.files.file import File
 from citewell.library.files.jobs import CompactJob, IngestJob
 from citewell.library.files.store import Erased, FileEdit, FileStore
-from citewell.search.filters import Metadata
 from citewell.settings import Settings
 from citewell.store import packs
 from citewell.store.collection import EVERYONE, Audience, Collection, collection_full
@@ -24,6 +23,7 @@ from citewell.store.packs import PackWriter, Slice
 from citewell.store.ports import Ports, Put, Write
 from citewell.store.records import retrying
 from citewell.store.root import guard_write
+from citewell.text.facts import Metadata
 from citewell.work.jobs import Jobs
 
 

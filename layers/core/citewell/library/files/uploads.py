@@ -12,12 +12,12 @@ from citewell.library.files.file import File
 from citewell.library.files.intake import Arrival, Incoming, Intake, check_size, labels_of
 from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileStore
-from citewell.search.filters import Metadata
 from citewell.store import packs
 from citewell.store.collection import Audience, Collection
 from citewell.store.packs import PackWriter, Slice
 from citewell.store.ports import BlobMissing, ConditionFailed, Key, Ports
 from citewell.store.records import Record
+from citewell.text.facts import Metadata
 
 UPLOAD_SECONDS = 3600
 

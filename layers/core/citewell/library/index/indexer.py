@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from citewell.clock import new_id
 from citewell.library.files.change_log import Manifest, last_change, read_manifest, snapshot_of
 from citewell.library.files.derived import indexed_files, measured
+from citewell.library.files.facts import with_facts
 from citewell.library.files.file import File
 from citewell.library.files.store import FileStore
 from citewell.library.index.garbage import discard
@@ -173,9 +174,15 @@ class Publisher:
     def _announce(self, group: FileGroup) -> None:
         """`ready` follows publication, so that it means the next query finds the file."""
         outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
-        self._store.update(
-            outcomes, lambda file: made.applied_to(file) if (made := outcomes[file.id]).is_for(file) else file
-        )
+        waiting = [file for file in self._store.by_ids(list(outcomes)) if file and outcomes[file.id].is_for(file)]
+        ended = with_facts(self._indexer.blobs, (outcomes[file.id].applied_to(file) for file in waiting))
+        facts = {file.id: file.facts for file in ended}
+
+        def announced(file: File) -> File:
+            made = outcomes[file.id]
+            return made.applied_to(file).but(facts=facts[file.id]) if made.is_for(file) else file
+
+        self._store.update(facts, announced)
         failures = sum(outcome.error is not None for outcome in group.outcomes)
 
         def advance(job: Job) -> Job:

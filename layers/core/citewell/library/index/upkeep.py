@@ -8,6 +8,7 @@ from itertools import islice
 
 from citewell.library.files.change_log import LogEntry, last_change, read_manifest
 from citewell.library.files.derived import groups_by_size, measured
+from citewell.library.files.facts import with_facts
 from citewell.library.files.file import Derived, File
 from citewell.library.files.jobs import ReindexJob
 from citewell.library.files.store import Departed, FileStore, count_files
@@ -86,11 +87,22 @@ class Upkeep:
         if not self._tidy_graph(collection):
             return False
         self._indexer.published(collection)
+        if not self._fill_in_facts(collection, budget):
+            return False
         swept = self._repack(job, budget)
         if swept:
-            mark = {"folded": manifest.folded, "manifest": manifest.version}
+            mark = {"folded": manifest.folded, "manifest": manifest.version, "has_facts": True}
             self._table.transact([Put(compacted_key(collection)._asdict() | mark)])
         return swept is not None
+
+    def _fill_in_facts(self, collection: Collection, budget: Budget) -> bool:
+        store = FileStore(self._table, collection, EVERYONE)
+        lacking = (file for file in store.in_id_order() if file.status == "ready" and not file.facts)
+        for files in batched(with_facts(self._blobs, lacking), _FILES_A_STEP):
+            store.update([file.id for file in files], partial(_with_facts_of, {file.id: file for file in files}))
+            if budget.remaining() <= 0:
+                return False
+        return True
 
     def _trim_log(self, collection: Collection, folded: int) -> None:
         # The last folded entry stays, because the next number comes from it. Recent ones stay for runs in flight.
@@ -162,6 +174,10 @@ class Upkeep:
         return sizes, live, len(sizes) == len(blobs)
 
 
+def _with_facts_of(read: dict[str, File], file: File) -> File:
+    return file.but(facts=read[file.id].facts) if file.revision == read[file.id].revision else file
+
+
 def _relocated(moved: dict[Slice, Slice], file: File) -> File:
     derived = file.derived
     if derived:
@@ -191,8 +207,8 @@ def compacted_key(collection: Collection) -> Key:
 
 
 def needs_compacting(table: Table, collection: Collection) -> bool:
-    then = table.get(compacted_key(collection)) or {"folded": 0, "manifest": 0}
-    return (then["folded"], then["manifest"]) != (
+    then = table.get(compacted_key(collection)) or {"folded": 0, "manifest": 0, "has_facts": True}
+    return "has_facts" not in then or (then["folded"], then["manifest"]) != (
         last_change(table, collection),
         read_manifest(table, collection).version,
     )

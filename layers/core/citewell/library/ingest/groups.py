@@ -29,7 +29,11 @@ class Outcome(BaseModel, frozen=True):
         if self.error:
             return file.but(status="failed", error=self.error)
         return file.but(
-            status="ready", content_type=self.content_type, warnings=list(self.warnings), derived=self.derived
+            status="ready",
+            content_type=self.content_type,
+            warnings=list(self.warnings),
+            derived=self.derived,
+            facts=None,
         )
 
 
