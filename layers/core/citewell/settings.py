@@ -99,6 +99,9 @@ class Settings(BaseSettings):
     max_transfer_seconds: PositiveFloat | None = None
     """How long one step of an export or import may take. Unset, there is no limit."""
     webhook_allow_private: bool = False
+    connector_allow_local: bool = False
+    connector_buckets: str = ""
+    """The S3 buckets that connectors may read, with commas between them."""
     searxng_url: str | None = None
     local_embedder: Literal["english", "multilingual"] = "english"
     reader_model: str = "deepset/tinyroberta-squad2"

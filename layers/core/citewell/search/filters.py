@@ -25,6 +25,7 @@ class FileAttributes(BaseModel, frozen=True):
     created_at: str
     metadata: Metadata
     principals: list[str]
+    source_url: str | None = None
     facts: Facts | None = None
     """A segment works them out when it is written. For one that was written without, `Segment.attributes` does."""
 

@@ -150,6 +150,7 @@ class View:
             score=score,
             file_id=file.attributes.id,
             path=file.attributes.path,
+            source_url=file.attributes.source_url,
             title=file.title,
             **place.model_dump(exclude={"end"}),
         )

@@ -123,6 +123,7 @@ class File(Shape):
     title: str | None = Field(None, description="The title that the document gives itself.")
     date: str | None = Field(None, description="Its own date, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`.")
     properties: dict[str, Any] = Field(default_factory=dict, description="Its front matter, or like fields.")
+    source_url: str | None = Field(None, description="Where a connector got it.")
     job_id: str
     created_at: Time
     updated_at: Time
@@ -172,6 +173,7 @@ class Evidence(Shape):
 class Passage(Shape):
     file_id: str | None
     path: str | None
+    source_url: str | None = Field(None, description="Where a connector got the file.")
     score: float
     evidence: Evidence
 

@@ -23,6 +23,7 @@ class Evidence(BaseModel, frozen=True):
     start: int = 0
     file_id: str | None = None
     path: str | None = None
+    source_url: str | None = None
     url: str | None = None
     title: str = ""
     heading: str | None = None

@@ -4,7 +4,7 @@ import base64
 import json
 import random
 import secrets
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from pydantic import BaseModel, Field
 
@@ -65,7 +65,7 @@ class Webhook(Record, frozen=True):
         return self.status == "active" and event.type in self.subscribed and in_scope
 
     def wants(self, event: Event) -> bool:
-        return self.covers(event) and event.occurred_at >= self.subscribed[event.type]
+        return self.covers(event) and event.occurred_at >= self.subscribed[cast(EventType, event.type)]
 
     def rotated(self, now: float) -> Self:
         earlier = self._replaced_secrets(now)

@@ -2,15 +2,19 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from citewell.clock import iso, new_id
+from citewell.store.collection import Collection
 from citewell.store.ports import Key, Table
 from citewell.store.records import Record
 
 EventType = Literal["research.updated", "research.progress", "file.updated", "job.updated"]
+"""What a webhook can ask for."""
+LoggedType = EventType | Literal["files.edited"]
+"""A change of metadata or principals changes no file's status, but watches have to hear of it."""
 KEEP_SECONDS = 7 * 86_400
 
 
@@ -22,7 +26,7 @@ class Event(Record, frozen=True):
     """The run, file or job whose log this is."""
     number: int
     """1 for a subject's first event, with no gaps after it."""
-    type: EventType
+    type: LoggedType
     namespace: str | None
     collection: str | None
     data: dict[str, Any]
@@ -37,6 +41,17 @@ class Event(Record, frozen=True):
     def key(self) -> Key:
         return Key(f"events#{self.subject}", f"{self.number:010}")
 
+    @classmethod
+    def of_edit(cls, where: Collection) -> Self:
+        return cls(
+            subject=new_id("edit"),
+            number=1,
+            type="files.edited",
+            namespace=where.namespace,
+            collection=where.name,
+            data={},
+        )
+
     def as_json(self, cluster: str) -> dict[str, Any]:
         head = {"id": self.id, "type": self.type, "occurred_at": iso(self.occurred_at), "cluster": cluster}
         return head | self.model_dump(include={"namespace", "collection", "job_id", "file_id", "research_id", "data"})
@@ -47,7 +62,7 @@ class Nudge(BaseModel):
 
     subject: str
     number: int
-    type: EventType
+    type: LoggedType
     namespace: str | None
     collection: str | None
 

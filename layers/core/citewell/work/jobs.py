@@ -41,7 +41,8 @@ class Job(Record, frozen=True):
     """Each kind of job is a subclass, which gives its `type`, its `workflow` and the model of its `state`."""
 
     kind = "job"
-    workflow: ClassVar[Literal["ingest", "upkeep", "transfer"]]
+    workflow: ClassVar[Literal["ingest", "upkeep", "transfer", "sync"]]
+    step_seconds: ClassVar[float] = 60
 
     type: str
     id: str = Field(default_factory=lambda: new_id("job"))
@@ -243,7 +244,7 @@ class Jobs:
         """Runs one step, and says whether the job has ended. A passing failure is raised, for the workflow to retry."""
         try:
             job: Job = self.change(job_id, Job.running)
-            if not self._steps[type(job)]()(job, self.budget(job_id, 60)):
+            if not self._steps[type(job)]()(job, self.budget(job_id, job.step_seconds)):
                 return False
             return not self.change(job_id, _finish_or_start_over).is_open
         except Canceled:

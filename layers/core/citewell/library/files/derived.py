@@ -47,6 +47,13 @@ def store_vectors(
     return derived.model_copy(update={"embedder": embedder, "dimension": dimension, **added})
 
 
+def copied(blobs: Blobs, pack: PackWriter, derived: Derived) -> Derived:
+    """Only the job that wrote a pack may add a reference to it, so another job needs a copy."""
+    data = read_many(blobs, derived.slices)
+    text, outline, *vectors = (pack.add(data[piece]) for piece in derived.slices)
+    return derived.model_copy(update={"text": text, "outline": outline, "vectors": tuple(vectors)})
+
+
 def document_in(data: Mapping[Slice, bytes], derived: Derived) -> Document:
     outline = _Outline.model_validate_json(data[derived.outline])
     require_format("A stored file", outline.format, PACK_FORMAT)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 from citewell import shapes
 from citewell.clock import iso
 from citewell.errors import Failure
+from citewell.formats.catalog import extension_of
 from citewell.search.filters import FileAttributes
 from citewell.store.collection import Audience, may_see
 from citewell.store.packs import Slice
@@ -85,6 +86,17 @@ class Derived(BaseModel, frozen=True):
         return Derived(text=self.text, outline=self.outline, passages=self.passages)
 
 
+class Origin(BaseModel, frozen=True):
+    """The connector that made a file, which alone may replace or delete it, and where the file came from."""
+
+    connector_id: str = Field(max_length=40)
+    source: str = Field(max_length=100)
+    """Stands for the connector's address at the time."""
+    version: str = Field(max_length=200)
+    """What the source calls these bytes."""
+    url: str | None = Field(None, max_length=8192)
+
+
 class File(Record, frozen=True):
     kind = "file"
 
@@ -106,6 +118,9 @@ class File(Record, frozen=True):
     warnings: list[str] = Field(default_factory=list)
     derived: Derived | None = None
     facts: Facts | None = None
+    origin: Origin | None = None
+    is_moving: bool = False
+    """It was queued for a new path or origin alone, so its text and vectors still hold."""
     events: int = 0
     created_at: float = Field(default_factory=time.time)
     updated_at: float = Field(default_factory=time.time)
@@ -122,11 +137,27 @@ class File(Record, frozen=True):
     def slices(self) -> list[Slice]:
         return [*([self.original] if self.original else []), *(self.derived.slices if self.derived else [])]
 
+    @property
+    def source_url(self) -> str | None:
+        return self.origin.url if self.origin else None
+
+    def is_made_by(self, connector_id: str) -> bool:
+        return self.origin is not None and self.origin.connector_id == connector_id
+
     def visible_to(self, audience: Audience) -> bool:
         return may_see(audience, self.principals)
 
     def queued_again(self, job_id: str) -> "File":
-        return self.but(status="pending", revision=self.revision + 1, job_id=job_id, error=None, warnings=[])
+        queued = self.but(status="pending", revision=self.revision + 1, job_id=job_id)
+        return queued.but(error=None, warnings=[], is_moving=False)
+
+    def moved(self, path: str, origin: Origin | None, job_id: str) -> "File":
+        """The index holds a file's path and `source_url`, so it has to be published again."""
+        queued = self.queued_again(job_id).but(path=path, origin=origin)
+        was_read = self.status == "ready" or (self.is_moving and self.in_progress)
+        if was_read and extension_of(path) == extension_of(self.path):
+            return queued.but(is_moving=True, warnings=self.warnings)
+        return queued
 
     def shown(self) -> shapes.File:
         facts = self.facts or facts_of(self.path, "", "")
@@ -135,4 +166,4 @@ class File(Record, frozen=True):
 
     def attributes(self) -> FileAttributes:
         fields = self.model_dump(include={"id", "revision", "path", "content_type", "metadata", "principals"})
-        return FileAttributes(**fields, created_at=iso(self.created_at), facts=self.facts)
+        return FileAttributes(**fields, created_at=iso(self.created_at), facts=self.facts, source_url=self.source_url)

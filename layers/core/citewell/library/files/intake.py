@@ -13,7 +13,7 @@ from citewell.clock import new_id
 from citewell.errors import Conflict, Forbidden, InvalidRequest, TooLarge
 from citewell.formats.catalog import LIMITS, guess_content_type
 from citewell.library.files.change_log import last_change, read_manifest
-from citewell.library.files.file import File
+from citewell.library.files.file import File, Origin
 from citewell.library.files.jobs import CompactJob, IngestJob
 from citewell.library.files.store import Erased, FileEdit, FileStore
 from citewell.settings import Settings
@@ -35,6 +35,10 @@ class Incoming(NamedTuple):
     sent_as_text: bool = False
     keep_labels: bool = False
     """Metadata or principals that are `None` are taken from the file that is at the path when this one arrives."""
+    origin: Origin | None = None
+    """A connector's file takes only a path that is free or that connector's, and keeps the labels that it finds."""
+    moves: str | None = None
+    """In place of `data`: the id of that connector's file, which is to go to this path."""
 
 
 class Arrival(BaseModel):
@@ -47,6 +51,8 @@ class Arrival(BaseModel):
     metadata: Metadata | None
     principals: list[str] | None
     sent_as_text: bool = False
+    origin: Origin | None = None
+    moves: str | None = None
 
 
 _ARRIVALS = TypeAdapter(list[Arrival])
@@ -85,6 +91,8 @@ class Intake:
                 sha256=hashlib.sha256(file.data).hexdigest(),
                 original=pack.add(file.data),
                 sent_as_text=file.sent_as_text,
+                origin=file.origin,
+                moves=file.moves,
                 **labels_of(file),
             )
             for file in incoming
@@ -103,7 +111,7 @@ class Intake:
                 raise Forbidden(
                     f"{place}path: a file that this key cannot see has this path. Choose another.", code="path_taken"
                 )
-            if is_full and not there:
+            if is_full and not (there or file.moves):
                 raise collection_full(self._most_passages)
             if not (there and file.keep_labels and file.principals is None):
                 collection.check_principals(file.principals, f"{place}principals")
@@ -149,11 +157,13 @@ class Intake:
             edit, saved = FileEdit(store), {}
             some = arrivals[state.admitted : state.admitted + 30]
             existing = store.by_paths([new.path for new in some])
+            movers = {file.id: file for file in store.by_ids([new.moves for new in some if new.moves]) if file}
             for new in takewhile(lambda _: not edit.is_full, some):
-                state = state.but(admitted=state.admitted + 1)
-                if file := _take(new, existing.get(new.path), job):
+                state, there = state.but(admitted=state.admitted + 1), existing.get(new.path)
+                earlier = movers.get(new.moves) if new.moves else there
+                if file := _move(new, earlier, there, job) if new.moves else _take(new, there, job):
                     saved[new.path] = file
-                    edit.save(existing.get(new.path), file)
+                    edit.save(earlier, file)
                 else:
                     state = state.but(refused=new.path)
             state = state.but(
@@ -224,6 +234,10 @@ def _take(new: Arrival, existing: File | None, job: IngestJob) -> File | None:
     """The same bytes keep their file, and are read again only if that failed. `None` if the path may not be taken."""
     kept = existing.model_dump(include={"metadata", "principals"}) if existing else {"metadata": {}, "principals": []}
     labels = kept | new.model_dump(include={"metadata", "principals"}, exclude_none=True)
+    if new.origin and existing:
+        if not existing.is_made_by(new.origin.connector_id):
+            return None
+        labels = kept
     is_hidden = existing and not existing.visible_to(job.state.audience)
     if is_hidden or (job.target.access_control == "principals" and not labels["principals"]):
         return None
@@ -231,7 +245,15 @@ def _take(new: Arrival, existing: File | None, job: IngestJob) -> File | None:
         content_type = guess_content_type(new.path)
         fields = dict(new) | labels | {"size": new.original.length, "content_type": content_type, "job_id": job.id}
         return File(partition=job.target.partition, **fields)
-    file = existing.but(**labels, original=existing.original or new.original)
+    file = existing.but(**labels, original=existing.original or new.original, origin=new.origin or existing.origin)
     if file.status == "failed":
         return file.queued_again(job.id).but(sent_as_text=new.sent_as_text)
+    if file.source_url != existing.source_url:
+        return file.moved(file.path, file.origin, job.id)
     return file if file == existing else file.but(updated_at=time.time())
+
+
+def _move(new: Arrival, file: File | None, there: File | None, job: IngestJob) -> File | None:
+    """`None` if the file has gone meanwhile, or another is at the path."""
+    is_own = file and new.origin and file.is_made_by(new.origin.connector_id)
+    return file.moved(new.path, new.origin, job.id) if file and is_own and (there or file).id == file.id else None

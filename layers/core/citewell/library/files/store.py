@@ -13,7 +13,7 @@ from citewell.library.files.file import STATUSES, File
 from citewell.library.files.jobs import CompactJob
 from citewell.search.snapshot import Change
 from citewell.store.collection import EVERYONE, Audience, Collection
-from citewell.store.ports import Add, Check, Delete, Key, Put, Table, Write
+from citewell.store.ports import ABSENT, Add, Check, Delete, Key, Put, Table, Write
 from citewell.store.records import Record, batched, retrying, scan
 from citewell.work.events import Event
 
@@ -150,6 +150,9 @@ class FileEdit:
         self._files += 1
         if before and after and before.id == after.id:
             self._write(before, after)
+            if before.path != after.path:
+                self._writes.append(Delete(self._store.path_key(before.path), {"file_id": before.id}))
+                self._writes.append(Put({**self._store.path_key(after.path)._asdict(), "file_id": after.id}, ABSENT))
             return
         if before:
             self._remove(before)
@@ -172,6 +175,8 @@ class FileEdit:
                 if number % FOLD_EVERY == 0:
                     job = CompactJob(collection=collection)
                     writes += job.started()
+        if not all(change.deleted for change in self._changes):
+            writes.append(Event.of_edit(collection).put())
         if writes:
             table.transact(writes)
 

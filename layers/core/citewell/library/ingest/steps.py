@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from citewell.errors import CitewellError, Failure, Unavailable
-from citewell.library.files.derived import store_document
+from citewell.library.files.derived import copied, store_document
 from citewell.library.files.file import File
 from citewell.library.files.intake import Intake
 from citewell.library.files.jobs import IngestJob
@@ -95,6 +95,12 @@ class Ingest:
             file, outcome = files[file_id], outcomes[file_id]
             if file is None or not outcome.is_for(file):
                 outcomes[file_id] = outcome.model_copy(update={"error": _INTERRUPTED.failure()})
+                continue
+            if file.is_moving and file.derived:
+                kept = {"content_type": file.content_type, "warnings": tuple(file.warnings)}
+                outcomes[file_id] = outcome.model_copy(
+                    update=kept | {"derived": copied(self._blobs, pack, file.derived)}
+                )
                 continue
             replies = Replies(self._blobs, f"{group.collection.packs_of(job_id)}replies-{file_id}", _STEP_SECONDS)
             try:

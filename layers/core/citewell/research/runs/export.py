@@ -6,11 +6,13 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import quote
 
 MEDIA_TYPES = {"md": "text/markdown", "csv": "text/csv", "json": "application/json"}
 
 _MARKER = re.compile(r" ?\[\[SRC:(\d+)\]\]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^#", re.MULTILINE)
+_IN_A_URL = "%/:?#@!$&'()*+,;=[]"
 _PLACES = ("page", "slide", "sheet", "heading")
 
 Json = Mapping[str, Any]
@@ -40,13 +42,27 @@ def _table(sources: Json) -> str:
     out.seek(1)
     writer = csv.writer(out)
     writer.writerow(
-        ["source", "path", "file_id", "score", "is_cited", "char_start", "char_end", *_PLACES, "url", "quote"]
+        [
+            "source",
+            "path",
+            "file_id",
+            "score",
+            "is_cited",
+            "char_start",
+            "char_end",
+            *_PLACES,
+            "url",
+            "quote",
+            "source_url",
+        ]
     )
     for name, source in sources.items():
         evidence = source["evidence"]
         head = [name, source["path"], source["file_id"], source["score"], str(source["is_cited"]).lower()]
         location = [evidence["location"].get(field) for field in ("char_start", "char_end", *_PLACES)]
-        writer.writerow(map(_inert, [*head, *location, evidence.get("url"), evidence["text"]]))
+        writer.writerow(
+            map(_inert, [*head, *location, evidence.get("url"), evidence["text"], source.get("source_url")])
+        )
     return out.getvalue()
 
 
@@ -64,7 +80,8 @@ def _escaped(text: str) -> str:
 
 def _markdown(run: Json, sources: Json, more_matches: Sequence[Json]) -> str:
     def described(source: Json) -> str:
-        return _escaped(" ".join(f"{place_of(source)}: “{source['evidence']['text']}”".split()))
+        home = f" <{quote(source['source_url'], safe=_IN_A_URL)}>" if source.get("source_url") else ""
+        return _escaped(" ".join(f"{place_of(source)}: “{source['evidence']['text']}”".split())) + home
 
     pieces = _MARKER.split(run["answer"])
     answer = "".join(f"[^{int(piece)}]" if index % 2 else _escaped(piece) for index, piece in enumerate(pieces))

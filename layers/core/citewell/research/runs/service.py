@@ -4,6 +4,7 @@ import hashlib
 import json
 import random
 import time
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from citewell import shapes
@@ -61,8 +62,15 @@ class Runs:
         self._models = models
         self._settings = models.settings
 
-    def start(self, key: ApiKey, collection: Collection, query: Query, idempotency: Idempotency | None) -> Run:
-        """Without an idempotency key, the run is an Answer."""
+    def start(
+        self,
+        key: ApiKey,
+        collection: Collection,
+        query: Query,
+        idempotency: Idempotency | None,
+        joined: Callable[[Run], Sequence[Write]] = lambda _: (),
+    ) -> Run:
+        """Without an idempotency key, the run is an Answer. What `joined` gives is written with the new run."""
         query.require_available(self._settings)
         query.scope_in(collection)
         request = query.model_dump_json().encode()
@@ -105,7 +113,7 @@ class Runs:
             if not checked and run.request is None:
                 self._ports.blobs.put(run.folder + "request", request)
             checked = True
-            return self._store.create(run.but(slot=slot), *also)
+            return self._store.create(run.but(slot=slot), *also, *joined(run))
 
         return retrying(attempt)
 

@@ -1,0 +1,1 @@
+"""Copies of git repositories, S3 prefixes and web sites, kept current."""

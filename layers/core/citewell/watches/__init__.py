@@ -1,0 +1,1 @@
+"""Standing questions, and the events that say how their answers changed."""
