@@ -10,7 +10,7 @@ import numpy as np
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.search.filters import FileAttributes
-from citewell.search.keywords import Phrase, Rows, rarity
+from citewell.search.keywords import Mask, Phrase, Rows, rarity
 from citewell.search.segment import Segment
 from citewell.search.snapshot import Change, Scope
 from citewell.search.vectors import Floats, products
@@ -161,14 +161,24 @@ class View:
             self._rarities[term] = rarity(sum(self._frequency(visible, term) for visible in self._visible), self.size)
         return self._rarities[term]
 
-    def matching(self, weights: Mapping[Phrase, float], limit: int) -> tuple[Rows, Floats]:
-        """The rows with the highest BM25 scores, best first, and those scores."""
-        found = [visible.segment.keywords.search(weights, visible.rows, limit) for visible in self._visible]
+    def matching(self, weights: Mapping[Phrase, float], limit: int, among: Mask | None = None) -> tuple[Rows, Floats]:
+        """The rows with the highest BM25 scores, best first, and those scores. `among` has an entry for every row."""
+        found = []
+        for visible, start in self._placed():
+            shown = visible.rows if among is None else visible.rows & among[start : start + visible.segment.size]
+            found.append(visible.segment.keywords.search(weights, shown, limit))
         rows = _joined(rows + start for (rows, _), start in zip(found, self._starts, strict=False))
         scores = np.concatenate([np.empty(0, np.float32), *(scores for _, scores in found)])
         # Rounding keeps ties in row order, whichever way the segments' arithmetic fell.
         best = np.lexsort((rows, -scores.round(3)))[:limit]
         return rows[best], scores[best]
+
+    def spelled_like(self, term: str, edits: int, limit: int) -> Rows:
+        """Some rows that have a term within so many edits of this one."""
+        return _joined(
+            visible.segment.keywords.spelled_like(term, edits, visible.rows, limit) + start
+            for visible, start in self._placed()
+        )[:limit]
 
     def embed(self, texts: Sequence[str], budget: Budget) -> Floats | None:
         """Vectors to compare with the passages', or `None` when there can be no comparison."""

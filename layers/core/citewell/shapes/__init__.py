@@ -207,11 +207,29 @@ class Coverage(Shape):
     complete: bool
 
 
+class ShortAnswer(Shape):
+    text: str = Field(description="The words themselves, which lie inside the source's quote.")
+    source: str | None = Field(description="A key of `sources`. Null when `return_sources` was false.")
+
+
+class Understood(Shape):
+    query: str = Field(description="The question as it was searched.")
+    filter: dict[str, Any] | None = Field(description="The conditions that were taken from its wording.")
+
+
 class Report(Shape):
     writer: Literal["model", "extractive"]
     steps: list[Step]
     warnings: list[str]
     coverage: Coverage | None
+    short_answer: ShortAnswer | None = Field(
+        None, description="A name, figure, date or place. The answer leads with it."
+    )
+    confidence: float | None = Field(None, description="From 0 to 1: the chance that the answer is right.")
+    unmatched: list[str] = Field(
+        default_factory=list, description="Names, identifiers and periods in the question that no file in scope has."
+    )
+    understood: Understood | None = Field(None, description="Null when the question was searched as it was asked.")
 
 
 class Answer(Shape):

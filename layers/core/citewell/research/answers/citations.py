@@ -1,7 +1,7 @@
 """Turns a draft into an answer with numbered sources. Markers are made only here, so each has its source."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -55,6 +55,15 @@ def render(parts: Sequence[str | Evidence], found: Sequence[Evidence], *, with_s
             pieces += [f" [{name}]" for name in markers]
     sources = {names[_identity(e)]: as_json(e.as_source()) | {"is_cited": _identity(e) in cited} for e in ranked}
     return {"answer": "".join(pieces).strip(), "sources": sources}
+
+
+def key_of(quote: Evidence, sources: Mapping[str, Any] | None) -> str | None:
+    """The key under which `render` listed a quote that was cited."""
+    listed = as_json(quote.as_source())
+    same = (
+        key for key, source in (sources or {}).items() if all(source[f] == listed[f] for f in ("file_id", "evidence"))
+    )
+    return next(same, None)
 
 
 def _overlap(one: Evidence, other: Evidence) -> bool:

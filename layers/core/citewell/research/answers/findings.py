@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -44,6 +44,11 @@ class Coverage(BaseModel):
     complete: bool = True
 
 
+class Understood(BaseModel):
+    query: str
+    filter: dict[str, Any] | None = None
+
+
 class Findings(BaseModel):
     evidence: list[Evidence]
     """Best first. In recall mode: one quote for each file that matches, and nothing else."""
@@ -54,6 +59,14 @@ class Findings(BaseModel):
     coverage: Coverage | None = None
     ranked_files: list[str] = []
     """In recall mode: the id of every file scored, likeliest first. A model reads them in this order."""
+    unmatched: list[str] = []
+    """The question's names, identifiers and periods that no file in scope has."""
+    understood: Understood | None = None
+
+
+class ShortAnswer(BaseModel):
+    text: str
+    quote: Evidence
 
 
 class Draft(BaseModel):
@@ -62,6 +75,9 @@ class Draft(BaseModel):
     parts: list[str | Evidence]
     writer: Literal["model", "extractive"]
     warnings: list[str] = []
+    short_answer: ShortAnswer | None = None
+    """Its quote is among the parts."""
+    confidence: float | None = None
 
     @property
     def cited(self) -> list[Evidence]:

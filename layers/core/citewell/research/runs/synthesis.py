@@ -11,7 +11,7 @@ from citewell.library.files.change_log import changes_after, unchanged_since
 from citewell.library.files.collections import Collections
 from citewell.library.files.store import FileStore
 from citewell.models.catalog import Models
-from citewell.research.answers.citations import render
+from citewell.research.answers.citations import key_of, render
 from citewell.research.answers.findings import MAX_SOURCES, Draft, Findings, Step
 from citewell.research.answers.web import search_web
 from citewell.research.answers.writing import write_answer
@@ -125,8 +125,12 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
 
 def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
     warnings = list(dict.fromkeys([*findings.warnings, *draft.warnings]))
-    report = shapes.as_json(shapes.Report.of(findings, writer=draft.writer, warnings=warnings))
     result = render(draft.parts, findings.evidence, with_sources=request.return_sources)
+    short = draft.short_answer and shapes.ShortAnswer(
+        text=draft.short_answer.text, source=key_of(draft.short_answer.quote, result["sources"])
+    )
+    said = {"writer": draft.writer, "warnings": warnings, "short_answer": short, "confidence": draft.confidence}
+    report = shapes.as_json(shapes.Report.of(findings, **said))
     if MODES[request.mode].covers_every_file and request.return_sources:
         result["more_matches"] = [shapes.as_json(quote.as_source()) for quote in findings.evidence[MAX_SOURCES:]]
     listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
