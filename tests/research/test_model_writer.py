@@ -3,7 +3,7 @@ import pytest
 from citewell.errors import ModelError
 from citewell.models.prompting import tokens
 from citewell.research.answers.findings import NOT_FOUND, Findings
-from citewell.research.answers.model import write
+from citewell.research.answers.model import UNVERIFIED, write
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 
@@ -73,13 +73,13 @@ def test_a_list_of_markers_cites_each_source(answer, markers):
 @pytest.mark.parametrize("reply", ["The disk was full. [[SRC:0001]]", "The disk was full.\n\nSources: [[SRC:0001]]"])
 def test_a_marker_after_the_full_stop_belongs_to_the_sentence_before(answer, reply):
     draft = answer(reply)
-    assert (rendered(draft), draft.cited[0].text) == ("The disk was full. </a.md>", CAUSE)
+    assert (rendered(draft), draft.cited[0].text) == ("The disk was full </a.md>.", CAUSE)
 
 
 @pytest.mark.parametrize("marker", ["[[SRC:0007]]", "[[SRC:0000]]", "[[SRC:n]]", "[[SRC:99999999999]]"])
 def test_unknown_markers_are_dropped_with_a_warning(answer, marker):
     draft = answer(f"The disk was full [[SRC:0001]]. Nobody noticed {marker}.")
-    assert rendered(draft) == "The disk was full </a.md>. Nobody noticed."
+    assert rendered(draft) == "The disk was full </a.md>."
     assert "not shown" in draft.warnings[0]
 
 
@@ -99,15 +99,41 @@ def test_a_marker_typed_in_a_document_is_only_text(answer, endpoint):
     [
         "It lasted 90 minutes [[SRC:0001]].",
         "Service was restored by Tom Baker [[SRC:0002]].",
-        "The primary database had a full disk [[SRC:0002]].",
+        "It lasted 47 hours [[SRC:0001]].",
+        "It hit 12,000 users [[SRC:0001]].",
         "Penguins migrate across the ice in winter [[SRC:0001]].",
         "The outage was caused by an expired certificate [[SRC:0001]].",
     ],
 )
-def test_a_citation_that_its_quote_does_not_support_is_dropped_with_a_warning(answer, sentence):
+def test_a_sentence_that_its_quote_does_not_support_is_removed_with_a_warning(answer, sentence):
     draft = answer(f"The disk was full [[SRC:0001]]. {sentence}")
     assert [quote.text for quote in draft.cited] == [CAUSE]
+    assert rendered(draft) == "The disk was full </a.md>."
     assert sentence.partition(" [[")[0] in draft.warnings[0]
+
+
+def test_a_wrong_or_missing_number_is_corrected_and_a_sentence_with_no_source_is_marked(answer):
+    draft = answer("The primary database had a full disk [[SRC:0002]]. It lasted 47 minutes. That cost $5,000.")
+    assert rendered(draft) == (
+        f"The primary database had a full disk </a.md>. It lasted 47 minutes </a.md>. That cost $5,000. {UNVERIFIED}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("figure", "kept"),
+    [
+        ("1.5 million", 1),
+        ("1,500,000", 1),
+        ("about 1.5M", 1),
+        ("15 million", 0),
+        ("5.1 million", 0),
+        ("1.5 billion", 0),
+    ],
+)
+def test_figures_are_compared_by_their_value(answer, figure, kept):
+    source = evidence("The disk was full. The migration moved 1.5 million rows.")
+    draft = answer(f"The disk was full [[SRC:0001]]. The migration moved {figure} rows [[SRC:0001]].", [source])
+    assert (len(draft.cited), figure in rendered(draft)) == (1 + kept, bool(kept))
 
 
 @pytest.mark.parametrize(

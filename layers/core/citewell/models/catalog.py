@@ -56,11 +56,6 @@ class Models:
             from citewell.models.remote_embedder import RemoteEmbedder
 
             return RemoteEmbedder(endpoint, self.settings.models)
-        return self.local_embedder
-
-    @cached_property
-    def local_embedder(self) -> Embedder:
-        """For comparing texts against a fixed threshold, which holds for these models only."""
         from citewell.models.embedder import LocalEmbedder
 
         return LocalEmbedder(LOCAL_EMBEDDERS[self.settings.local_embedder], self.settings.model_dir)

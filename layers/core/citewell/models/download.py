@@ -30,8 +30,7 @@ _FORMAT = 1
 
 def fetch_all(settings: Settings, *, entailment: bool = True) -> None:
     """Gets the models ahead of their first use. Answers do without the two large ones, and say so."""
-    # The check of a language model's citations uses the local embedder, whichever one the index uses.
-    if not settings.models.embedding_model or settings.models.openai_model:
+    if not settings.models.embedding_model:
         fetch(LOCAL_EMBEDDERS[settings.local_embedder], settings.model_dir)
     fetch(RERANKER, settings.model_dir)
     for name in [settings.reader_model, *([settings.entailment_model] if entailment else [])]:

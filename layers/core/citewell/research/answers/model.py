@@ -1,8 +1,7 @@
 """An answer written by the chat model, with every citation checked against what the model was shown."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from itertools import accumulate, pairwise
 
 from citewell.errors import ModelError
 from citewell.models.catalog import Models
@@ -10,12 +9,16 @@ from citewell.models.prompting import as_data, fence, instructions, pack, with_c
 from citewell.research.answers.findings import NOT_FOUND, Draft, Findings
 from citewell.research.answers.markers import Stretch, stretches
 from citewell.research.answers.support import Checker
-from citewell.text.sentences import sentence_spans
+from citewell.text.evidence import Evidence
+from citewell.text.sentences import Span, sentence_spans
+from citewell.text.words import key_terms
 from citewell.work.budget import Budget
 
 _INSTRUCTIONS = instructions(__file__, "answer.txt")
 _MAX_PASSAGES = 30
 _MAX_NAMED_SENTENCES = 5
+_SOURCES_TRIED = 2
+UNVERIFIED = "(not verified against the files)"
 _SAYS_NOT_FOUND = re.compile(r"\W*(?:answer\W+)?(?:NOT_FOUND|not.found\W*(?:$|(?<=:) |in the))", re.IGNORECASE)
 _DECLINES = re.compile(
     r"(?:\b(?:the|these|provided|given|available)\s+)(?:sources?|files|documents?|passages?|context|evidence)"
@@ -43,7 +46,7 @@ def write(question: str, findings: Findings, models: Models, budget: Budget) -> 
         raise ModelError(f"No passage fits the prompt beside the question: raise {chat.window_setting}.")
     fenced = (fence("source", with_context(source), f"[[SRC:{n:04}]]") for n, source in enumerate(sources, 1))
     reply = chat.complete(_INSTRUCTIONS, "".join([*fenced, asked]), budget)
-    draft = _checked(reply, Checker(question, sources, partial(_similarity, models, budget)))
+    draft = _checked(reply, sources, Checker(question, models, budget))
     if flagged := sorted({passage.path or passage.origin for passage in found if passage.flagged}):
         draft.warnings.append(
             f"Passages that the injection scan flagged were kept from the model: {', '.join(flagged)}."
@@ -51,13 +54,8 @@ def write(question: str, findings: Findings, models: Models, budget: Budget) -> 
     return draft
 
 
-def _similarity(models: Models, budget: Budget, claim: str, texts: Sequence[str]) -> list[float]:
-    vectors = models.local_embedder.embed([claim, *texts], budget)
-    return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
-
-
-def _checked(reply: str, checker: Checker) -> Draft:
-    shown = as_data("\n".join(source.text for source in checker.shown))
+def _checked(reply: str, sources: list[Evidence], checker: Checker) -> Draft:
+    shown = as_data("\n".join(source.text for source in sources))
     pieces = stretches(reply, shown)
     prose = "".join(piece.text for piece in pieces)
     # A document may itself say "I don't know".
@@ -65,7 +63,7 @@ def _checked(reply: str, checker: Checker) -> Draft:
     declines = [phrase is not None and phrase[0] not in shown for phrase in phrases]
     if _SAYS_NOT_FOUND.match(prose) or (declines and all(declines)):
         return Draft(parts=[NOT_FOUND], writer="model")
-    draft = _cite(pieces, checker)
+    draft = _cite(pieces, sources, checker)
     if draft.cited and declines:
         return draft
     if any(declines) or "NOT_FOUND" in prose:
@@ -73,34 +71,51 @@ def _checked(reply: str, checker: Checker) -> Draft:
     raise ModelError("The reply of OPENAI_MODEL had no citation that its sources support.")
 
 
-def _cite(pieces: list[Stretch], checker: Checker) -> Draft:
-    sources = dict(enumerate(checker.shown, 1))
+def _cite(pieces: list[Stretch], shown: list[Evidence], checker: Checker) -> Draft:
+    """A sentence that its citations do not support is removed. One that has none, such as a sum, is marked."""
+    sources = dict(enumerate(shown, 1))
     prose = "".join(piece.text for piece in pieces)
-    sentences = sentence_spans(prose) or [(0, 0)]
-    placed: list[tuple[Stretch, tuple[int, int]]] = []
-    position = 0
-    for piece in pieces:
-        position += len(piece.text)
+    spans = sentence_spans(prose)
+    cites: dict[Span, list[int]] = {span: [] for span in spans}
+    for piece, position in zip(pieces, accumulate(len(piece.text) for piece in pieces), strict=True):
         # A marker after the full stop belongs to the sentence before it.
-        placed.append((piece, next((span for span in reversed(sentences) if span[0] < position), sentences[0])))
-
+        cites.get(max((span for span in spans if span[0] < position), default=min(spans, default=(0, 0))), []).extend(
+            piece.numbers
+        )
     draft = Draft(parts=[], writer="model")
-    unsupported: list[str] = []
-    for piece, span in placed:
-        claim = prose[span[0] : span[1]]
-        beside = [sources[n] for other, at in placed if at == span for n in other.numbers if n in sources]
-        draft.parts.append(piece.text)
-        for source in (sources[n] for n in dict.fromkeys(piece.numbers) if n in sources):
-            if quote := checker.supporting_part(claim, source, beside):
-                draft.parts.append(quote)
-            elif claim not in unsupported:
-                unsupported.append(claim)
+    if not any(number in sources for numbers in cites.values() for number in numbers):
+        return draft
+
+    removed: list[str] = []
+    for (_, gap), (start, end) in pairwise([(0, 0), *spans]):
+        sentence, numbers = prose[start:end], cites[start, end]
+        lead = prose[gap:start] if draft.parts else ""
+        if not numbers and (sentence.endswith(":") or _DECLINES.search(sentence) or not key_terms(sentence)):
+            draft.parts.append(lead + sentence)
+        elif quotes := _support(sentence, [sources[n] for n in dict.fromkeys(numbers) if n in sources], shown, checker):
+            words = sentence.rstrip(".!?。")
+            draft.parts += [lead + words, *quotes, sentence[len(words) :]]
+        elif numbers:
+            removed.append(sentence)
+        else:
+            draft.parts.append(f"{lead}{sentence} {UNVERIFIED}")
     draft.parts = [part for part in draft.parts if part != ""]
 
     if unknown := sum(number not in sources for piece in pieces for number in piece.numbers):
         draft.warnings.append(f"Dropped {unknown} citation(s) of sources that the model was not shown.")
-    for claim in unsupported[:_MAX_NAMED_SENTENCES]:
-        draft.warnings.append(f'Dropped a citation whose quote does not support the sentence "{as_data(claim)[:200]}"')
-    if more := len(unsupported[_MAX_NAMED_SENTENCES:]):
-        draft.warnings.append(f"Dropped unsupported citations from {more} more sentence(s).")
+    for sentence in removed[:_MAX_NAMED_SENTENCES]:
+        draft.warnings.append(f'Removed a sentence that its citation does not support: "{as_data(sentence)[:200]}"')
+    if more := len(removed[_MAX_NAMED_SENTENCES:]):
+        draft.warnings.append(f"Removed {more} more unsupported sentence(s).")
+    draft.warnings += checker.warnings
     return draft
+
+
+def _support(sentence: str, cited: list[Evidence], shown: list[Evidence], checker: Checker) -> list[Evidence]:
+    """A model may leave out a source's number, or give the wrong one. Then the likeliest others are tried."""
+    if cited and (quotes := checker.support(sentence, cited)):
+        return quotes
+    wanted = set(key_terms(sentence))
+    shared = {source: len(wanted.intersection(key_terms(source.in_context))) for source in shown if source not in cited}
+    likeliest = sorted((one for one in shared if 2 * shared[one] > len(wanted)), key=lambda one: -shared[one])
+    return next(filter(None, (checker.support(sentence, [source]) for source in likeliest[:_SOURCES_TRIED])), [])

@@ -1,0 +1,30 @@
+"""Runs the check of citations over `claims.txt`: `python -m tests.quality.claims` prints the held-out figures."""
+
+from pathlib import Path
+
+from citewell.models.catalog import Models
+from citewell.research.answers.support import Checker
+from citewell.settings import Settings
+from citewell.text.evidence import Evidence
+from citewell.work.budget import Budget
+
+
+def verdicts(models, held_out):
+    """Each claim, whether it is true, and whether the check accepted it."""
+    _, *blocks = Path(__file__).with_suffix(".txt").read_text().strip().split("\n\n")
+    for passage, *claims in (block.split("\n") for block in blocks[held_out::2]):
+        source = Evidence(text=passage[2:].replace("\\n", "\n"), score=1, file_id="fil_a", path="/a.md")
+        checker = Checker("What happened?", models, Budget())
+        for claim in claims:
+            yield claim[2:], claim[0] == "+", bool(checker.support(claim[2:], [source]))
+
+
+def shares(found):
+    """Of the true claims, and of the nearly right ones: how many were accepted, and how many there are."""
+    accepted = [[verdict for _, truth, verdict in found if truth is wanted] for wanted in (True, False)]
+    return [(sum(some), len(some)) for some in accepted]
+
+
+if __name__ == "__main__":
+    true, nearly = shares(list(verdicts(Models(Settings()), held_out=True)))
+    print("True claims kept: {} of {}. Nearly right ones accepted: {} of {}.".format(*true, *nearly))
