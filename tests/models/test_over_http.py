@@ -54,7 +54,7 @@ def test_a_models_answer_has_exact_narrow_quotes_no_reasoning_and_no_unknown_mar
     run = files.research(QUESTION)
     assert run["answer"] == "The connection pool ran dry [[SRC:0001]]."
     assert run["sources"]["[SRC:0001]"]["evidence"]["text"] == CAUSE
-    assert (run["report"]["writer"], len(run["report"]["warnings"])) == ("model", 1)
+    assert (run["report"]["writer"], len(run["report"]["warnings"])) == ("model", 2)
     assert run["usage"] == {"credits": 1, "input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
 
 
