@@ -21,37 +21,10 @@ PDF_NOT_YET_ON = {
     "turned-page.pdf",
 }
 
-OTHERS_NOT_YET_ON = {
-    "cell-notes.xlsx",
-    "chart-dates.pptx",
-    "equation.docx",
-    "form-above-table.xlsx",
-    "hidden-text.html",
-    "invite.eml",
-    "label-value.xlsx",
-    "lettered-list.html",
-    "link-target.docx",
-    "mailbox.mbox",
-    "merged-across.xlsx",
-    "notebook.ipynb",
-    "number-units.xlsx",
-    "numeric-header.xlsx",
-    "old-word.doc",
-    "side-by-side.xlsx",
-    "slide-order.pptx",
-    "stacked-tables.xlsx",
-    "strict.docx",
-    "struck-text.docx",
-    "superscript.docx",
-    "symbols.docx",
-    "tick-boxes.docx",
-    "unsaved-formulas.xlsx",
-}
-
 
 @pytest.mark.parametrize("case", [case for case in CASES if "answer_has" not in case], ids=lambda case: case["file"])
 def test_a_file_reads_as_a_person_sees_it(case):
-    if case["file"] in PDF_NOT_YET_ON | OTHERS_NOT_YET_ON:
+    if case["file"] in PDF_NOT_YET_ON:
         pytest.skip("not yet on")
     text = read_document((FOLDER / "files" / case["file"]).read_bytes(), case["file"]).text
     assert [words for words in case.get("text_has", []) if words not in text] == [], text

@@ -49,7 +49,7 @@ def test_a_form_in_word_is_not_taken_for_a_header_and_rows():
     fill(source.add_table(3, 2), [("Owner", "Maria"), ("Status", "Open"), ("Budget", "400")])
     document = read_document(saved(source), "a.docx")
     assert document.text == "Owner | Maria\nStatus | Open\nBudget | 400"
-    assert document.passages[0].columns == "Owner | Maria"
+    assert document.passages[0].columns is None
 
 
 def test_word_text_outside_plain_paragraphs_is_read_and_deleted_text_is_not():
@@ -120,7 +120,7 @@ def test_opendocument_text_has_its_headings_notes_and_named_rows():
         f"<table:table>{row.format('Part', 'Count')}{row.format('Bolt', 3)}</table:table>"
     )
     document = read_document(opendocument("text", body), "a.odt")
-    assert document.text == "Stock\n\nCounted in May.\n\nBy Ana.\n\nPart | Count\nPart: Bolt | Count: 3"
+    assert document.text == "Stock\n\nCounted in May[1].\n\n[1] By Ana.\n\nPart | Count\nPart: Bolt | Count: 3"
     assert (document.title, document.passages[0].heading) == ("Stock", "Stock")
 
 

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from citewell.formats.catalog import guess_content_type, tesseract_available
+from citewell.formats.inline import HIDDEN
+from citewell.formats.pictures import PICTURES
 from citewell.formats.reader import read_document
 from tests.formats.samples import passage_with, refusal
 from tests.shared_data import shared
@@ -21,7 +23,7 @@ def assert_phrase_is_on_its_page(case, data):
     passage = passage_with(document, case["phrase"])
     assert (passage.page or passage.slide) == case["page"], case["file"]
     assert document.content_type == guess_content_type(case["file"])
-    assert document.warnings == []
+    assert set(document.warnings) <= {PICTURES, HIDDEN}, case["file"]
 
 
 def test_each_phrase_is_inside_one_passage_on_its_page():

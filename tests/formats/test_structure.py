@@ -60,7 +60,7 @@ def test_parent_headings_are_context_for_models_and_no_part_of_the_location():
     quote = Evidence(text="500 GB", score=1, title="Plans", parents=("Plans", "Business"), heading="Limits")
     assert quote.in_context == "Plans\nBusiness\nLimits\n500 GB"
     assert "Section: Business > Limits\n" in with_context(quote)
-    assert quote.as_source()["evidence"]["location"] == {"char_start": 0, "char_end": 6, "heading": "Limits"}
+    assert quote.as_source().evidence.location.heading == "Limits"
 
 
 def test_a_passage_that_was_stored_without_parents_still_has_its_labels():

@@ -8,6 +8,7 @@ from itertools import islice
 
 from citewell.formats import headers
 from citewell.formats.catalog import LIMITS, over_limit
+from citewell.formats.cells import Row, trimmed
 from citewell.formats.draft import Draft
 from citewell.formats.passages import Section
 from citewell.formats.tables import require_cells_within, write_sheet
@@ -91,6 +92,6 @@ def _rows(text: str, separator: str, quoting: bool = True) -> Iterator[list[str]
     )
 
 
-def _sample(text: str, separator: str) -> list[headers.Row]:
+def _sample(text: str, separator: str) -> list[Row]:
     rows = islice(_rows(text[:_SAMPLE_CHARS], separator), headers.SAMPLE_ROWS)
-    return [headers.trimmed(cell.strip() for cell in row) for row in rows if row]
+    return [trimmed(cell.strip() for cell in row) for row in rows if row]

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from citewell.formats.catalog import require_within
-from citewell.formats.passages import Headings, Place, Section, label, split_passages
+from citewell.formats.passages import ENCODED_FILE, Headings, Place, Section, label, split_passages
 from citewell.text.document import Document
 
 ReadImage = Callable[[int, bytes], str]
@@ -34,14 +34,23 @@ def one_line(text: str) -> str:
     return " ".join(tidy(text).split())
 
 
+@dataclass
+class Totals:
+    """What the limits count over a file and all the files within it."""
+
+    cells: int = 0
+    entries: int = 0
+    unpacked_bytes: int = 0
+
+
 class Draft:
-    def __init__(self, read_image: ReadPicture | None = None, depth: int = 0) -> None:
+    def __init__(self, read_image: ReadPicture | None = None, depth: int = 0, totals: Totals | None = None) -> None:
         self.read_image = read_image
         self.depth = depth
-        """How many messages this file is attached within."""
+        """How many messages or archives this file is within."""
         self.title = ""
         self.warnings: list[str] = []
-        self.cells = 0
+        self.totals = totals or Totals()
         self._headings = 0
         self._parts: list[str] = []
         self._length = 0
@@ -51,6 +60,14 @@ class Draft:
 
     def __len__(self) -> int:
         return self._length
+
+    def inner(self) -> "Draft":
+        """For a file within this one."""
+        return Draft(self.read_image, self.depth + 1, self.totals)
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     def turn_to(self, place: Place) -> None:
         """A heading runs on to the next page, but not to another slide, sheet or part."""
@@ -76,7 +93,7 @@ class Draft:
 
         A `whole` one stays in one passage if it can.
         """
-        if text := tidy(text):
+        if text := tidy(ENCODED_FILE.sub("", text) if ";base64," in text else text):
             self._write(text, "\n" if tight else "\n\n", columns=columns, whole=whole)
 
     def run_on(self, text: str, *, turns_page: bool = False) -> None:
@@ -95,8 +112,9 @@ class Draft:
             self.paragraph(block)
 
     def attach(self, name: str, document: Document) -> None:
+        """A quote's location has one heading, so the attachment's name goes before its own."""
         self.turn_to(Place())
-        self.heading(f"Attachment: {name}")
+        self.heading(name)
         # Line ends change but lengths do not, so the attachment's own offsets still hold.
         self._write(document.text.replace("\r\n", " \n").replace("\r", "\n"), "\n\n")
         start = self._length - len(document.text)
@@ -106,10 +124,9 @@ class Draft:
             place = Place(passage.page, passage.slide, passage.sheet)
             heading.place = heading.place if index else place
             span = start + passage.start, start + passage.end
-            own = (*passage.parents, passage.heading) if passage.heading else ()
-            self._sections.append(Section(*span, heading.headings + own, place, passage.columns, whole=True))
+            path = " > ".join(filter(None, (*heading.headings, *passage.parents, passage.heading)))
+            self._sections.append(Section(*span, (path,), place, passage.columns, whole=True))
             self._sections[-1].page_breaks = tuple(start + offset for offset in passage.page_breaks)
-        self.warnings += [f"Attachment {label(name)}: {warning}" for warning in document.warnings]
         self.turn_to(Place())
 
     def finish(self, content_type: str) -> Document:

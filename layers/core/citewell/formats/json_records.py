@@ -13,6 +13,10 @@ from citewell.formats.passages import TARGET_CHARS
 
 _MAX_PATH_CHARS = 200
 _SPACE = re.compile(r"[\s\x1e]*")
+_ENCODED = re.compile(
+    r"(?=[^a-z]*+[a-z])(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?:[A-Za-z0-9+/]{60,}+\r?\n?)++(?<=.{500})[A-Za-z0-9+/]*+=*\s*",
+    re.DOTALL,
+)
 # Numbers stay as they were written.
 _decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 
@@ -82,4 +86,6 @@ def _fields(value: Any, path: str, depth: int) -> Iterator[str | None]:
 
 
 def _shown(value: str | bool | None) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        return "[encoded file]" if _ENCODED.fullmatch(value) else value
+    return json.dumps(value)

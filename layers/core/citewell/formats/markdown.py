@@ -48,7 +48,7 @@ def markdown_outline(text: str) -> Outline:
     title = field[1].strip().strip("\"'") if field else ""
     sections = [Section(0, body, bare=True)]
     above = Headings()
-    for tag, start, end, content in _landmarks(text, body):
+    for tag, start, end, content in landmarks(text, body):
         sections.append(Section(sections[-1].end, start, above.path))
         if tag == "table":
             sections.append(Section(start, end, above.path, columns=content))
@@ -62,7 +62,7 @@ def markdown_outline(text: str) -> Outline:
     return Outline(title, sections)
 
 
-def _landmarks(text: str, body: int) -> Iterator[Landmark]:
+def landmarks(text: str, body: int) -> Iterator[Landmark]:
     """Each heading with its words, and each table with its header."""
     source = text[body:]
     starts = list(accumulate((len(line) + 1 for line in source.split("\n")), initial=body))

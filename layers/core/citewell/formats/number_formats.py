@@ -1,61 +1,137 @@
-"""The XLSX number formats that change what a number says: percentages, currencies and leading zeros."""
+"""What a number format adds to a number: a percent sign, a currency, a unit, leading zeros, or that it is a date."""
 
+import operator
 import re
-from zipfile import ZipFile
+from datetime import datetime, time, timedelta
+from functools import lru_cache
+from typing import NamedTuple
 
-from citewell.formats.package import attribute, parse_xml
+BUILT_IN = {9: "0%", 10: "0.00%"}
+"""The others add nothing, or a currency that depends on the reader's own country."""
 
-CellFormats = dict[tuple[int, int], str]
-"""Format codes by row and column, from 0."""
-
-_BUILT_IN = {"9": "0%", "10": "0.00%"}
-_CURRENCY = re.compile(r"[€£¥₹₩]|(?<!\[)\$")
-_LITERAL = re.compile(r'"[^"]*"|[\\_*].')
-
-
-class NumberFormats:
-    """Calamine gives values without their formats, so these come from the sheet's XML."""
-
-    def __init__(self, package: ZipFile) -> None:
-        self._package = package
-        self._codes: dict[bytes, str] = {}
-        self._paths: dict[str | None, str] = {}
-        if {"xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(package.namelist()):
-            self._load()
-
-    def of_sheet(self, name: str) -> CellFormats:
-        if not self._codes or name not in self._paths:
-            return {}
-        cell = re.compile(rb'<c r="([A-Z]+)(\d+)" s="(%b)"[^<>/]*>' % b"|".join(self._codes))
-        return {
-            (int(found[2]) - 1, _column(found[1])): self._codes[found[3]]
-            for found in cell.finditer(self._package.read(self._paths[name]))
-        }
-
-    def _load(self) -> None:
-        styles = parse_xml(self._package.read("xl/styles.xml"))
-        codes = _BUILT_IN | {each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.iter("{*}numFmt")}
-        for index, style in enumerate(styles.findall("{*}cellXfs/{*}xf")):
-            code = codes.get(style.get("numFmtId", ""), "").partition(";")[0]
-            if formatted(1, code):
-                self._codes[b"%d" % index] = code
-        links = parse_xml(self._package.read("xl/_rels/workbook.xml.rels"))
-        targets = {link.get("Id"): link.get("Target", "") for link in links}
-        for sheet in parse_xml(self._package.read("xl/workbook.xml")).iter("{*}sheet"):
-            target = targets.get(attribute(sheet, "id"), "")
-            self._paths[sheet.get("name")] = target[1:] if target.startswith("/") else f"xl/{target}"
+_TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]|[\\_*].|General|E[-+]|.', re.IGNORECASE | re.DOTALL)
+_CONDITION = re.compile(r"\[(<>|[<>]=?|=)(-?\d+(?:\.\d+)?)\]")
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
+_PLACES = ("0", "#", "?", "general", "@")
 
 
-def formatted(value: float, code: str) -> str | None:
-    """None where the plain number says the same. Digits are never rounded away."""
-    if "%" in _LITERAL.sub("", code):
-        return f"{value * 100:.12g}%"
-    if symbol := _CURRENCY.search(code):
-        return f"{'-' if value < 0 else ''}{symbol[0]}{abs(value):.15g}"
-    if re.fullmatch("00+", code) and value % 1 == 0:
-        return f"{value:0{len(code)}.0f}"
-    return None
+class _Section(NamedTuple):
+    """One of a format's parts between semicolons."""
+
+    condition: tuple[str, float] | None
+    before: str
+    digits: tuple[str, ...]
+    """From the first place of a digit to the last. Empty where words stand in for the number."""
+    after: str
+    scale: float
+    clock: str
+    """The letters that make it a date or a time."""
 
 
-def _column(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
+def shown_value(value: object) -> str:
+    """A cell's value with no format. Dates are ISO 8601, whatever country the file is from."""
+    match value:
+        case bool():
+            return str(value).upper()
+        case float():
+            # Spreadsheets keep 15 digits. The rest is binary noise.
+            return f"{value:.0f}" if value.is_integer() and abs(value) < 1e21 else f"{value:.15g}"
+        case datetime():
+            return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+        case time():
+            return value.isoformat("seconds")
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        case _:
+            return str(value)
+
+
+def adds_meaning(code: str) -> bool:
+    if any(section.clock for section in _sections(code)):
+        return False
+    return any(formatted(number, code) != shown_value(number) for number in (1.0, 0.0, -1.0, 1e9))
+
+
+def formatted(value: float | str, code: str, *, from_1904: bool = False) -> str:
+    """Digits are never rounded away, and thousands are not grouped."""
+    try:
+        number = float(value)
+    except ValueError:
+        return str(value)
+    section = _section_for(number, _sections(code))
+    if section.clock and 0 <= number < 2_900_000:
+        moment = datetime(1899, 12, 30) + timedelta(seconds=round((number + 1462 * from_1904) * 86400))  # noqa: DTZ001
+        return shown_value(moment.time() if number < 1 else moment)
+    if not section.digits:
+        return section.before.strip() if section.before.strip(" -–") or not section.before else shown_value(number)
+    digits = shown_value(float(f"{abs(number) * section.scale:.14g}") if section.scale != 1 else abs(number))
+    if digits.isdecimal():
+        digits = _filled_in(digits, section.digits)
+    before, after = section.before.lstrip(), section.after.rstrip()
+    if number < 0:
+        before, after = re.sub(r"[-(]", "", before), re.sub(r"[-)]", "", after)
+    before = before.rstrip() if len(before.rstrip()) == 1 and not before[0].isalpha() else before
+    return f"{'-' * (number < 0)}{before}{digits}{after}".strip()
+
+
+def _section_for(number: float, sections: list[_Section]) -> _Section:
+    if any(section.condition for section in sections):
+        for section in sections:
+            if not section.condition or _COMPARE.get(section.condition[0], operator.ne)(number, section.condition[1]):
+                return section
+    index = 1 if number < 0 else 2 if number == 0 else 0
+    return sections[index if index < len(sections) else 0]
+
+
+def _filled_in(digits: str, pattern: tuple[str, ...]) -> str:
+    """A postcode's leading zeros, or the hyphens of a telephone number."""
+    if {".", ",", "/", "general", "@", "e+", "e-"} & set(pattern):
+        return digits
+    left, parts = list(digits), []
+    for token in reversed(pattern):
+        parts.append((left.pop() if left else "0" * (token == "0")) if token in _PLACES else token.removeprefix('"'))
+    return "".join(left + parts[::-1]).strip()
+
+
+@lru_cache(maxsize=1024)
+def _sections(code: str) -> list[_Section]:
+    parts: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code[:500] or "General"):
+        if token == ";":
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return [_section(tokens) for tokens in parts[:3]]
+
+
+def _section(source: list[str]) -> _Section:
+    """Literal text is marked by a quotation mark before it."""
+    tokens, condition = [], None
+    for token in source:
+        if found := _CONDITION.fullmatch(token):
+            condition = found[1], float(found[2])
+        elif token.startswith("[$"):
+            tokens.append('"' + re.sub(r"-[^-]*$|-x-.*", "", token[2:-1]))
+        elif token[0] in '"\\':
+            tokens.append('"' + token[1:].removesuffix('"'))
+        elif token[0] == "*":
+            tokens.append('" ')
+        elif token[0] not in "[_" or token[1:2] in ("h", "m", "s"):
+            tokens.append(token.lower() if token.lower() in ("general", "e+", "e-") else token)
+    places = [index for index, token in enumerate(tokens) if token in _PLACES]
+    clock = "".join(token for token in tokens if token.lower().strip("[]")[:1] in tuple("ymdhs"))
+    # An accounting format's zero is a dash, which its question marks only line up.
+    if not places or ({tokens[index] for index in places} == {"?"} and "/" not in tokens):
+        words = "".join(token.removeprefix('"') for token in tokens if token != "?")
+        return _Section(condition, "-" if "-" in words and "?" in tokens else words, (), "", 1, clock)
+    first, last = places[0] - (tokens[places[0] - 1 : places[0]] == ["."]), places[-1] + 1
+    after = tokens[last:]
+    before, behind = (
+        "".join(token.removeprefix('"') for token in side if token not in (",", "."))
+        for side in (tokens[:first], after)
+    )
+    # Commas after the digits count in thousands. Without a "k" or "M" to say so, the whole number is clearer.
+    scale = 100 ** tokens.count("%") / (1000 ** after.count(",") if behind.strip(" )") else 1)
+    is_clock = bool(clock) and ":" in tokens
+    return _Section(condition, before, tuple(tokens[first:last]), behind, scale, clock if is_clock else "")

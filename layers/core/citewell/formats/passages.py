@@ -1,5 +1,6 @@
 """Cutting a document's sections into passages."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,9 @@ MAX_LABEL_CHARS = 200
 MAX_COLUMNS_CHARS = 1000
 _SCRAP_CHARS = 40
 _WINDOW_CHARS = 20_000
+
+ENCODED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/]{100,}+=*")
+"""The bytes of a picture or another file, within an address. They are no text."""
 
 _splitter = TextSplitter(TARGET_CHARS)
 

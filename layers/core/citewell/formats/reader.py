@@ -22,16 +22,27 @@ logger = logging.getLogger(__name__)
 # Each module has `read(source, draft)`, and is imported when its format is first met.
 _FROM_BYTES = {
     "pdf": "pdf",
-    "docx": "word",
-    "pptx": "slides",
-    "workbook": "workbook",
-    "opendocument": "opendocument",
-    "epub": "epub",
-    "rtf": "rtf",
-    "email": "mail",
+    "docx": "word.docx",
+    "doc": "word.doc",
+    "rtf": "word.rtf",
+    "pptx": "slides.pptx",
+    "ppt": "slides.ppt",
+    "workbook": "sheets.workbook",
+    "opendocument": "opendocument.documents",
+    "ods": "opendocument.spreadsheets",
+    "epub": "web.epub",
+    "email": "mail.mime",
+    "msg": "mail.outlook",
+    "zip": "attachments",
     "image": "ocr",
 }
-_FROM_TEXT = {"csv": "delimited", "html": "webpage", "json": "json_records"}
+_FROM_TEXT = {
+    "csv": "delimited",
+    "html": "web.page",
+    "json": "json_records",
+    "calendar": "mail.calendar",
+    "notebook": "notebooks",
+}
 
 
 class _VisionFailed(BaseException):
@@ -77,7 +88,7 @@ def read_into(draft: Draft, data: bytes, name: str) -> Document:
         raise refusals.empty_file()
     named = extension = extension_of(name)
     try:
-        if found := binary_format(data, named):
+        if found := binary_format(data, named, draft.totals):
             extension, text = found, ""
         else:
             text = _decoded(data, named)

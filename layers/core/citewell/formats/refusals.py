@@ -32,5 +32,11 @@ def corrupt_file(extension: str) -> UnreadableFile:
     )
 
 
+def not_unpacked() -> UnreadableFile:
+    return UnreadableFile(
+        "It is damaged, or packed by a rare method. Pack it again as a plain ZIP.", code="corrupt_file"
+    )
+
+
 def unsupported_format(what: str, mend: str) -> UnreadableFile:
     return UnreadableFile(f"The file is {what}, which is not supported. {mend}", code="unsupported_format")

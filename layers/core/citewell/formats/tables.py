@@ -1,15 +1,20 @@
 """Writing tables so that each row can be found, quoted and understood alone."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile, zip_longest
+from itertools import islice, zip_longest
 
-from citewell.formats import headers
+from citewell.formats import layouts
 from citewell.formats.catalog import require_within
+from citewell.formats.cells import Cell, Row, filled, indent, is_covered, is_wide, kind, own, trimmed
 from citewell.formats.draft import ROW_LEVEL, Draft, one_line
-from citewell.formats.headers import SAMPLE_ROWS, Row, filled
+from citewell.formats.headers import MAX_NAME_CHARS, SAMPLE_ROWS
+from citewell.formats.layouts import Table
 
-_MAX_TITLE_CHARS = 100
+_TITLE_LEVEL = ROW_LEVEL - 1
+_MAX_SIDE_BY_SIDE = 20
+_GRAND_TOTAL = re.compile(r"grand total|overall|total\W*(all\b|$)", re.IGNORECASE)
 
 
 def require_cells_within(rows: Iterable[Sequence[object]], before: int = 0) -> None:
@@ -20,118 +25,181 @@ def require_cells_within(rows: Iterable[Sequence[object]], before: int = 0) -> N
 
 
 def write_sheet(draft: Draft, cells: Iterable[Iterable[str]]) -> None:
-    """A sheet or CSV file: titles, then a header and its rows, and perhaps more tables after empty rows."""
-    rows = _clean(draft, cells)
-    ahead = deque(islice(rows, SAMPLE_ROWS))
-    names: Row = []
-    header: Row = []
-    first = after_gap = True
-    has_sections = False
-    while ahead:
-        if after_gap and (index := _next_header(list(ahead), header, first)) is not None:
-            *titles, header = (ahead.popleft() for _ in range(index + 1))
-            _write_titles(draft, titles)
-            names = headers.column_names(header, titles[-1] if titles else [])
-            draft.paragraph(_plain(header))
-            after_gap = False
-            has_sections = _opens_section(list(islice(filter(None, ahead), 2)), names)
-        else:
-            row = ahead.popleft()
-            if has_sections and _opens_section([row, next(filter(None, ahead), [])], names):
-                draft.heading(row[-1], level=ROW_LEVEL)
-            elif row and row != header:
-                draft.paragraph(_named(row, names), tight=True)
-            after_gap = not row
-        first = False
-        ahead.extend(islice(rows, SAMPLE_ROWS - len(ahead)))
+    """A sheet or CSV file, which may hold titles, forms and several tables."""
+    _Writer(draft, _clean(draft, cells), is_sheet=True).write()
+    draft.end_section(ROW_LEVEL)
 
 
 def write_table(
     draft: Draft, cells: Iterable[Iterable[str]], *, has_header: bool = False, carried: Sequence[str] = ()
 ) -> Row:
-    """A table in a document, which may be a form with no header. Returns its column names.
+    """A table in a document. Returns its column names, which a form or a table with no sure header lacks.
 
     `has_header` says that the document marks one. `carried` has the names of a table that this one continues.
     """
-    rows = [row for row in _clean(draft, cells) if row]
-    index = headers.find_header(rows[:SAMPLE_ROWS])
-    if has_header and len(rows) > 1:
-        index = 1 if index == 1 and filled(rows[0]) < len(rows[1]) else 0
-    if index is not None and not has_header and not _is_convincing(rows[index:], bool(carried)):
-        index = None
-    names = list(carried)
-    if index is not None:
-        names = headers.column_names(rows[index], rows[index - 1] if index else [])
-    # With no sure header the rows stay as they are, and the first goes along with each passage in case it is one.
-    columns = _plain(rows[0]) if len(rows) > 1 and not names else None
-    has_sections = index is not None and _opens_section(rows[index + 1 : index + 3], names)
-    for number, row in enumerate(rows):
-        is_body = index is None or number > index
-        if is_body and has_sections and _opens_section(rows[number : number + 2], names):
-            draft.heading(row[-1], level=ROW_LEVEL)
-        else:
-            draft.paragraph(_named(row, names) if is_body else _plain(row), tight=number > 0, columns=columns)
-    draft.end_section(ROW_LEVEL)
+    writer = _Writer(draft, _clean(draft, cells), is_sheet=False)
+    names = writer.write(marked=has_header, carried=carried)
+    draft.end_section(_TITLE_LEVEL)
     return names
 
 
-def _opens_section(rows: list[Row], names: Row) -> bool:
-    """A label alone at the left of a table, above a row with values."""
-    if len(rows) < 2 or filled(rows[0]) != 1 or filled(rows[1]) < 2 or any(names[: len(rows[0]) - 1]):
-        return False
-    return len(rows[0][-1]) <= _MAX_TITLE_CHARS and any(map(str.isalpha, rows[0][-1]))
+class _Writer:
+    """Looks a sample of rows ahead, so that a table of any length takes little memory."""
 
+    def __init__(self, draft: Draft, rows: Iterator[Row], *, is_sheet: bool, beside: int = 0) -> None:
+        self._draft = draft
+        self._rows = rows
+        self._ahead = deque(islice(rows, SAMPLE_ROWS))
+        self._is_sheet = is_sheet
+        self._beside = beside
+        self._table = self._named = Table()
+        self._titles = 0
+        self._tight = False
 
-def _write_titles(draft: Draft, rows: list[Row]) -> None:
-    """A short cell alone at the top says what the table is about, so it is the heading of all its rows."""
-    for number, row in enumerate(rows):
-        if number == 0 and filled(row) == 1 and len(row[-1]) <= _MAX_TITLE_CHARS:
-            draft.heading(row[-1])
+    def write(self, *, marked: bool = False, carried: Sequence[str] = ()) -> Row:
+        self._table = self._named = Table(list(carried))
+        after_gap = True
+        while self._ahead:
+            row = self._ahead[0]
+            if not row:
+                self._take()
+                after_gap = True
+            elif after_gap:
+                after_gap = self._open(marked=marked)
+                marked = False
+            elif len(self._ahead) > 1 and is_wide(row) and self._table.is_interrupted_by(row, self._ahead[1]):
+                after_gap = self._open(marked=True)
+            else:
+                self._write_row(self._take())
+        return self._table.names
+
+    def _take(self) -> Row:
+        self._ahead.extend(islice(self._rows, 1))
+        return self._ahead.popleft()
+
+    def _open(self, *, marked: bool) -> bool:
+        """Writes at least one row. Returns whether it is still open what the next row begins."""
+        ahead = list(self._ahead)
+        goes_on = self._named.names and self._named.fits(ahead[0])
+        if not goes_on and self._beside < _MAX_SIDE_BY_SIDE and (gap := layouts.gap_column(ahead)) is not None:
+            self._write_side_by_side(gap)
+            return True
+        preface, header, table = layouts.opening(ahead, self._named, marked=marked, is_sheet=self._is_sheet)
+        is_new, self._table = table is not self._named, table
+        if not is_new:
+            self._write_row(self._take(), after_gap=True)
+            return not table.names and not any(map(is_wide, ahead)) and len(ahead) == SAMPLE_ROWS and self._skip_lone()
+        self._draft.end_section(ROW_LEVEL if self._titles < 2 else _TITLE_LEVEL)
+        self._write_preface([self._take() for _ in range(preface)])
+        self._tight = False
+        for _ in range(header):
+            self._write_line(self._take(), [])
+        if header:
+            self._named = table
+        elif not preface or not is_wide(ahead[preface - 1]):
+            self._write_row(self._take())
         else:
-            draft.paragraph(_plain(row))
-
-
-def _is_convincing(rows: list[Row], continues: bool) -> bool:
-    """Two columns of words are as often labels and values, and so are labels that end in a colon."""
-    header, *body = rows
-    if any(cell.endswith(":") for cell in header) or max(map(len, header)) > _MAX_TITLE_CHARS:
+            return True
         return False
-    if len(header) > 2 and not continues:
+
+    def _skip_lone(self) -> bool:
+        """Writes a long stretch of single cells, after which a table may still come."""
+        while self._ahead and not is_wide(self._ahead[0]):
+            self._write_line(self._take(), [])
         return True
-    below = [row for row in body[:SAMPLE_ROWS] if filled(row) > 1]
-    return sum(headers.names_values(header, row) for row in below) > 0.7 * len(below)
+
+    def _write_side_by_side(self, gap: int) -> None:
+        """All of the left one, then the right one, down to a row that crosses the gap."""
+        titles = []
+        while not is_wide(self._ahead[0]):
+            titles.append(self._take())
+        self._write_preface(titles)
+        rows = []
+        while self._ahead and not "".join(self._ahead[0][gap : gap + 1]):
+            rows.append(self._take())
+        for part in (layouts.left_of, layouts.right_of):
+            side = _Writer(
+                self._draft, _gapped(part(row, gap) for row in rows), is_sheet=self._is_sheet, beside=self._beside + 1
+            )
+            side.write()
+            self._draft.end_section(_TITLE_LEVEL if side._titles else ROW_LEVEL)
+        self._table = self._named = Table()
+
+    def _write_preface(self, rows: list[Row]) -> None:
+        """A short cell alone at the top says what the table is about, so it is the heading of all its rows."""
+        for number, row in enumerate(filter(None, rows)):
+            is_title = number == 0 and not is_wide(row) and len(row[-1]) <= MAX_NAME_CHARS
+            self._tight = False
+            if is_title and (self._is_sheet or is_covered(row[-1])):
+                self._write_heading(row, _TITLE_LEVEL)
+                self._titles += 1
+            else:
+                self._write_line(row, [])
+
+    def _write_row(self, row: Row, *, after_gap: bool = False) -> None:
+        table = self._table
+        if is_wide(row):
+            if (after_gap and _GRAND_TOTAL.match(row[indent(row)])) or row[0][:11].lower() == "grand total":
+                self._draft.end_section(ROW_LEVEL)
+            if row != table.header:
+                self._write_line(row, table.names)
+        elif table.opens_section(row, next(filter(None, self._ahead), []), after_gap=after_gap):
+            self._write_heading(row, ROW_LEVEL)
+        else:
+            is_remark = is_covered(row[-1]) or (after_gap and indent(row) <= table.left)
+            self._write_line(row, [] if is_remark else table.names)
+
+    def _write_heading(self, row: Row, level: int) -> None:
+        self._draft.heading(row[-1], level=level)
+        self._draft.paragraph(" | ".join(_notes(row)))
+        self._tight = False
+
+    def _write_line(self, row: Row, names: Row) -> None:
+        if Cell in map(type, row):
+            parts = [*_merged_parts(row, names), *_notes(row)]
+        else:
+            pairs = zip_longest(row, names[: len(row)], fillvalue="")
+            parts = [f"{name}: {cell}" if name else cell for cell, name in pairs if cell]
+        columns = " | ".join(own(self._table.first_row)) if self._table.first_row else None
+        self._draft.paragraph(" | ".join(parts), tight=self._tight, columns=columns)
+        self._tight = True
 
 
-def _next_header(ahead: list[Row], current: Row, first: bool) -> int | None:
-    """Where the header is, if a table starts here."""
-    group = list(takewhile(bool, ahead))
-    index = headers.find_header(group)
-    if index is not None:
-        header, below = group[index], group[index + 1]
-        if current:
-            if header != current and (headers.names_values(header, below) or filled(header) > len(current)):
-                return index
-        elif first and _is_convincing(group[index:], False):
-            return index
-    return headers.find_header(ahead) if first else None
+def _merged_parts(row: Row, names: Row) -> Iterator[str]:
+    """A cell that is merged across stands under each of its names, unless it is the label of the figures beside it."""
+    groups: list[tuple[str, list[str]]] = []
+    for cell, name in zip_longest(row, names[: len(row)], fillvalue=""):
+        if is_covered(cell) and cell and groups:
+            groups[-1][1].append(name)
+        elif cell:
+            groups.append((cell, [name]))
+    for number, (cell, spanned) in enumerate(groups):
+        under = list(dict.fromkeys(filter(None, spanned)))
+        if len(under) > 1 and number == 0 and kind(groups[-1][0]) == "number":
+            under = []
+        elif len(under) > 1 and len(cell) > MAX_NAME_CHARS:
+            under = [", ".join(under)]
+        yield from [f"{name}: {cell}" for name in under] or [cell]
+
+
+def _notes(row: Row) -> list[str]:
+    return list(dict.fromkeys(cell.note for cell in row if type(cell) is Cell and cell.note))
 
 
 def _clean(draft: Draft, cells: Iterable[Iterable[str]]) -> Iterator[Row]:
-    """Rows with their cells on one line, and one empty row for each stretch of them between others."""
+    def counted(source: Iterable[str]) -> Row:
+        row = trimmed(one_line(cell) if cell and type(cell) is str else cell for cell in source)
+        draft.totals.cells += filled(row)
+        require_within("max_cells", draft.totals.cells)
+        return row
+
+    return _gapped(map(counted, cells))
+
+
+def _gapped(rows: Iterable[Row]) -> Iterator[Row]:
+    """One empty row for each stretch of them below another row."""
     after_gap = True
-    for source in cells:
-        row = headers.trimmed(cell and one_line(cell) for cell in source)
-        draft.cells += filled(row)
-        require_within("max_cells", draft.cells)
+    for row in rows:
         if row or not after_gap:
             yield row
         after_gap = not row
-
-
-def _plain(row: Row) -> str:
-    return " | ".join(filter(None, row))
-
-
-def _named(row: Row, names: Row) -> str:
-    pairs = zip_longest(row, names[: len(row)], fillvalue="")
-    return " | ".join(f"{name}: {cell}" if name else cell for cell, name in pairs if cell)

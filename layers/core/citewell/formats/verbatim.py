@@ -3,11 +3,12 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from citewell.formats.passages import Section, label, split_passages
+from citewell.formats.passages import ENCODED_FILE, Section, label, split_passages
 from citewell.text.document import MAX_QUOTE_CHARS, Document, Passage
 
 
@@ -24,10 +25,20 @@ def read_verbatim(text: str, content_type: str, outline: Callable[[str], Outline
     """Passages are cut with LF line ends and then moved, so that CRLF gives the same ones."""
     unix = text.replace("\r\n", "\n").replace("\r", "\n")
     title, sections = outline(unix)
-    passages = split_passages(unix, sections)
+    passages = split_passages(unix, _without_encoded_files(unix, sections) if ";base64," in unix else sections)
     if len(unix) < len(text):
         passages = _with_carriage_returns(text, passages)
     return Document(text=text, title=label(title), content_type=content_type, passages=passages)
+
+
+def _without_encoded_files(text: str, sections: list[Section]) -> Iterator[Section]:
+    """They stay in the text, which is the file itself, but in no passage."""
+    for section in sections:
+        start = section.start
+        for found in ENCODED_FILE.finditer(text, section.start, section.end):
+            yield replace(section, start=start, end=found.start())
+            start = found.end()
+        yield replace(section, start=start)
 
 
 def _with_carriage_returns(text: str, passages: list[Passage]) -> list[Passage]:

@@ -1,0 +1,1 @@
+"""Excel's workbooks: XLSX, XLSB and XLS."""

@@ -1,0 +1,1 @@
+"""Decks: PPTX and PPT."""

@@ -1,0 +1,1 @@
+"""Word processors' files: DOCX, DOC and RTF."""
