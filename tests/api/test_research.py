@@ -77,7 +77,7 @@ def test_recall_counts_its_matches_and_says_when_a_file_was_unavailable(api):
     run = collection.research("Find every incident in which checkout ran out of database connections.", mode="recall")
     assert cited(run) == ["/incidents/checkout.md"]
     counts = {"files_in_scope": 4, "files_scored": 3, "files_read_by_model": 0, "files_matched": 1}
-    assert run["report"]["coverage"] == counts | {"files_unavailable": 1, "complete": False}
+    assert run["report"]["coverage"].items() >= (counts | {"files_unavailable": 1, "complete": False}).items()
     assert run["usage"]["credits"] == 4
 
 

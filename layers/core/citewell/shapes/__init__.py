@@ -204,7 +204,12 @@ class Coverage(Shape):
     files_read_by_model: int
     files_matched: int
     files_unavailable: int
-    complete: bool
+    complete: bool = Field(description="Every file in scope was considered. `method` says how sure the list is.")
+    method: str | None = Field(
+        None, description="`all` and `words` are exact, and `similarity` and `read` are not. Null with no list."
+    )
+    files_uncertain: int = Field(0, description="Files near the cut that were left out. They are uncited sources.")
+    files_undated: int = Field(0, description="Files left out because a period was asked for and they have no date.")
 
 
 class ShortAnswer(Shape):

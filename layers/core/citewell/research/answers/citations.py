@@ -26,8 +26,10 @@ def _as_text(parts: Iterable[str]) -> str:
     return text
 
 
-def render(parts: Sequence[str | Evidence], found: Sequence[Evidence], *, with_sources: bool) -> dict[str, Any]:
-    """`answer` and `sources`: every cited quote, and the best passage of each other file up to the ten best files."""
+def render(
+    parts: Sequence[str | Evidence], found: Sequence[Evidence], *, with_sources: bool, also: Sequence[Evidence] = ()
+) -> dict[str, Any]:
+    """`answer` and `sources`: every cited quote, the best passage of each other file up to the ten best, and `also`."""
     if not with_sources:
         return {"answer": _as_text(part for part in parts if isinstance(part, str)).strip(), "sources": None}
     cited: dict[_Identity, Evidence] = {}
@@ -41,7 +43,7 @@ def render(parts: Sequence[str | Evidence], found: Sequence[Evidence], *, with_s
     uncited = [evidence for evidence in list(best.values())[:_BEST_FILES] if _identity(evidence) not in cited]
     uncited = [e for e in uncited if not any(_overlap(e, quote) and quote.score >= e.score for quote in cited.values())]
     ranked = sorted(
-        [*cited.values(), *uncited[: max(0, MAX_SOURCES - len(cited))]], key=lambda evidence: -evidence.score
+        [*cited.values(), *[*uncited, *also][: max(0, MAX_SOURCES - len(cited))]], key=lambda evidence: -evidence.score
     )
     names = {_identity(evidence): f"[SRC:{number:04}]" for number, evidence in enumerate(ranked, 1)}
     pieces: list[str] = []

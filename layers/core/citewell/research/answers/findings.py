@@ -35,6 +35,9 @@ def _paths_by_id(found: Iterable[Evidence]) -> dict[str, str]:
     return {evidence.file_id: evidence.path for evidence in found if evidence.file_id and evidence.path}
 
 
+Method = Literal["all", "words", "similarity", "read"]
+
+
 class Coverage(BaseModel):
     files_in_scope: int
     files_scored: int
@@ -42,6 +45,9 @@ class Coverage(BaseModel):
     files_matched: int
     files_unavailable: int = 0
     complete: bool = True
+    method: Method | None = "similarity"
+    files_uncertain: int = 0
+    files_undated: int = 0
 
 
 class Understood(BaseModel):
@@ -59,6 +65,12 @@ class Findings(BaseModel):
     coverage: Coverage | None = None
     ranked_files: list[str] = []
     """In recall mode: the id of every file scored, likeliest first. A model reads them in this order."""
+    uncertain: list[Evidence] = []
+    """In recall mode: one quote for each file that was only just left out."""
+    terms: list[str] = []
+    """In recall mode: the exact conditions that were taken from the question, as sentences."""
+    declined: str = ""
+    """In recall mode: why there is no list, if there is none."""
     unmatched: list[str] = []
     """The question's names, identifiers and periods that no file in scope has."""
     understood: Understood | None = None

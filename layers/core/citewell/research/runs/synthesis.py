@@ -52,7 +52,7 @@ class Synthesis:
             while gone:
                 before, findings = findings, _without(findings, gone)
                 # Any sentence may rest on what the writer was shown, whether or not it cites it.
-                if (findings.evidence, findings.chain) != (before.evidence, before.chain):
+                if any(getattr(findings, held) != getattr(before, held) for held in ("evidence", "chain", "uncertain")):
                     findings.warnings.append("A file was deleted or hidden during this run, and is left out.")
                     draft = mode.write(question, findings, self._models, budget)
                 gone, last = self._gone(store, findings, position)
@@ -97,16 +97,20 @@ class Synthesis:
 
 
 def _named_files(findings: Findings) -> dict[str, str | None]:
-    quoted = {quote.file_id: quote.path for quote in (*findings.evidence, *findings.chain) if quote.file_id}
+    quotes = (*findings.evidence, *findings.chain, *findings.uncertain)
+    quoted = {quote.file_id: quote.path for quote in quotes if quote.file_id}
     return quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
 
 
 def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
     evidence = [quote for quote in findings.evidence if quote.file_id not in gone]
+    uncertain = [quote for quote in findings.uncertain if quote.file_id not in gone]
+    counts = {"files_matched": len(evidence), "files_uncertain": len(uncertain)}
     paths = set(gone.values())
     return findings.model_copy(
         update={
             "evidence": evidence,
+            "uncertain": uncertain,
             "chain": [quote for quote in findings.chain if quote.file_id not in gone],
             "steps": [
                 step.model_copy(
@@ -118,14 +122,14 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
                 for step in findings.steps
                 if step.origin not in gone and gone.keys().isdisjoint(step.informed_by)
             ],
-            "coverage": findings.coverage and findings.coverage.model_copy(update={"files_matched": len(evidence)}),
+            "coverage": findings.coverage and findings.coverage.model_copy(update=counts),
         }
     )
 
 
 def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
     warnings = list(dict.fromkeys([*findings.warnings, *draft.warnings]))
-    result = render(draft.parts, findings.evidence, with_sources=request.return_sources)
+    result = render(draft.parts, findings.evidence, with_sources=request.return_sources, also=findings.uncertain)
     short = draft.short_answer and shapes.ShortAnswer(
         text=draft.short_answer.text, source=key_of(draft.short_answer.quote, result["sources"])
     )
