@@ -51,7 +51,7 @@ def text_format(text: str, extension: str) -> str:
     """A text extension is believed. Another is a program's habit, such as naming a web page .xls, or is damage."""
     known = FORMATS.get(extension)
     head = text[:_HEAD_CHARS].replace("\r\n", "\n")
-    if known and known.kind in ("text", "code", "markdown", "html", "json", "email"):
+    if known and known.kind in ("text", "code", "markdown", "html", "json", "email", "calendar", "notebook"):
         return extension
     if head.lstrip()[:15].upper() == "BEGIN:VCALENDAR":
         return "ics"

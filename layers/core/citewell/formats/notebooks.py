@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from citewell.formats import json_records
 from citewell.formats.draft import Draft
 from citewell.formats.markdown import landmarks
 from citewell.formats.pictures import PICTURES
@@ -10,7 +11,11 @@ from citewell.formats.web import page
 
 
 def read(text: str, draft: Draft) -> None:
-    notebook = json.loads(text, strict=False)
+    try:
+        notebook = json.loads(text, strict=False)
+    except json.JSONDecodeError:
+        json_records.read(text, draft)
+        return
     # Before version 4, cells were within worksheets.
     for cell in (cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]):
         source = _joined(cell.get("source", cell.get("input")))

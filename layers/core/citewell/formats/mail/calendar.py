@@ -8,6 +8,7 @@ from icalendar import Calendar
 
 from citewell.formats.draft import Draft, one_line
 
+_ENTRIES = ("VEVENT", "VTODO", "VJOURNAL")
 _FIELDS = {"LOCATION": "Location", "ORGANIZER": "Organizer", "ATTENDEE": "Attendees", "STATUS": "Status"}
 _FIELDS |= {"CATEGORIES": "Categories", "URL": "Link", "COMMENT": "Comment"}
 _UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year", "HOURLY": "hour"}
@@ -21,13 +22,17 @@ def read(text: str, draft: Draft) -> None:
         line.rstrip() if line[:3].upper() in ("BEG", "END", "DTS", "DTE", "DUE", "DUR", "RRU") else line
         for line in text.replace("\r\n", "\n").replace("\r", "\n").strip().split("\n")
     )
-    calendars = Calendar.from_ical(source.encode(), multiple=True)
-    if not calendars:
-        raise ValueError("The calendar has no end.")
+    try:
+        calendars = Calendar.from_ical(source.encode(), multiple=True)
+    except ValueError:
+        calendars = []
+    if not any(entry.name in _ENTRIES for calendar in calendars for entry in calendar.walk()):
+        draft.warn("It is not a valid calendar with events, so it was read as text.")
+        draft.paragraphs(text)
     for calendar in calendars:
         draft.title = draft.title or str(calendar.get("X-WR-CALNAME", ""))
         for entry in calendar.walk():
-            if entry.name in ("VEVENT", "VTODO", "VJOURNAL"):
+            if entry.name in _ENTRIES:
                 draft.heading(str(entry.get("SUMMARY", "")) or "Event")
                 lines = [*_times(entry), *((name, _listed(entry.get(key))) for key, name in _FIELDS.items())]
                 if str(calendar.get("METHOD", "")).upper() == "CANCEL" and "STATUS" not in entry:
@@ -39,8 +44,9 @@ def read(text: str, draft: Draft) -> None:
 
 
 def _times(entry: Any) -> Iterator[tuple[str, str]]:
+    faulty = {key for key, _ in entry.errors}
     for key, name in (("DTSTART", "Starts"), ("DTEND", "Ends"), ("DUE", "Due"), ("DURATION", "Lasts")):
-        if key in entry and not any(faulty == key for faulty, _ in entry.errors):
+        if key in entry and key not in faulty:
             field = _all(entry[key])[0]
             # The end of a whole-day event is the day after its last.
             is_day_after = key == "DTEND" and type(field.dt) is date
@@ -52,7 +58,7 @@ def _times(entry: Any) -> Iterator[tuple[str, str]]:
         words += [f"on day {day}" for day in rule.get("BYMONTHDAY", [])]
         words += [f"{count} times" for count in rule.get("COUNT", [])]
         yield "Repeats", ", ".join([*words, *(f"until {_moment(end, 'UTC')}" for end in rule.get("UNTIL", []))])
-    skipped = (each for field in _all(entry.get("EXDATE")) for each in getattr(field, "dts", ()))
+    skipped = (each for field in _all(entry.get("EXDATE")) if "EXDATE" not in faulty for each in field.dts)
     yield "Except", ", ".join(str(each.dt)[:10] for each in skipped)
 
 

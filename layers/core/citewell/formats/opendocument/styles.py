@@ -47,7 +47,7 @@ class Styles:
         changes: dict[str, Any] = {}
         if "display" in options:
             changes["hidden"] = options["display"] == "none"
-        if line := options.get("text-line-through-style"):
+        if line := options.get("text-line-through-style") or options.get("text-line-through-type"):
             changes["struck"] = line != "none"
         if position := options.get("text-position", "").partition(" ")[0]:
             changes["shift"] = -1 if position.startswith(("sub", "-")) else int(position.strip("0.%") != "")

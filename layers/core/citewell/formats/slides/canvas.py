@@ -123,9 +123,8 @@ def _reads_down(rows: list[list[Shape]], columns: list[list[Shape]]) -> bool:
         return False
     if len(columns) == 2 < len(rows) and max(map(len, left)) < _SHORT_CHARS and max(map(len, top)) >= _SHORT_CHARS:
         return False
-    return (len(rows) == 2 and max(map(len, top)) < _SHORT_CHARS <= max(map(len, left))) or _gap(rows, 1) <= _gap(
-        columns, 0
-    )
+    has_captions = len(rows) == 2 and max(map(len, top)) < _SHORT_CHARS <= max(map(len, left))
+    return has_captions or _gap(rows, 1) <= _gap(columns, 0)
 
 
 def _gap(bands: list[list[Shape]], axis: int) -> float:

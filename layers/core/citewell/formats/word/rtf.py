@@ -221,7 +221,10 @@ class _Reader:
             case "field":
                 self._fields.append(Field())
                 self._group(state, story)
-                story.runs.append((self._fields.pop().drawn, plain))
+                ended = self._fields.pop()
+                story.runs.append((ended.drawn, plain))
+                if "FORMCHECKBOX" in ended.instruction and not ended.choice:
+                    self._draft.warn("The file does not say which of its check boxes are ticked.")
             case "fldinst":
                 self._fields[-1].instruction += self._raw(state)
             case "formfield":
