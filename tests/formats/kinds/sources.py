@@ -73,7 +73,9 @@ def document():
     numbering.insert(0, parse_xml(f'<w:abstractNum {nsdecls("w")} w:abstractNumId="70">{scheme}</w:abstractNum>'))
     letters = numbering.add_num(70).numId
     for item in ("Badge", "Laptop"):
-        source.add_paragraph(item).paragraph_format.element.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = letters
+        source.add_paragraph(
+            item
+        ).paragraph_format.element.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = letters
     for name, rows in GRIDS.items():
         source.add_heading(name, 1)
         _fill(table := source.add_table(len(rows), len(rows[0])), rows)

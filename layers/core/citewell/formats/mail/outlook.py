@@ -24,6 +24,7 @@ _SENDER, _SENDER_ADDRESSES, _SHOWN_TO, _SHOWN_CC = 0x0C1A, (0x5D01, 0x0C1F), 0x0
 _NAME, _ADDRESSES, _ROLE = 0x3001, (0x39FE, 0x3003), 0x0C15
 _CONTENT, _FILE_NAMES, _CONTENT_ID = 0x3701, (0x3707, 0x3704, 0x3001), 0x3712
 _LOCATION, _EVENT_START, _EVENT_END = 0x8208, 0x820D, 0x820E
+_UTF8 = 65001
 _FILE_HEADER, _MESSAGE_HEADER, _ITEM_HEADER = 32, 24, 8
 
 
@@ -51,7 +52,8 @@ class _Item:
         starts = range(header_bytes, len(listing) - 15, 16)
         self._fixed = {number(listing, at + 2, "H"): listing[at + 8 : at + 16] for at in starts}
         own = self.integer(_CODE_PAGE) or self.integer(_HTML_CODE_PAGE)
-        self.encoding = code_page(own) if own else encoding
+        # The message may have travelled as UTF-8, but its one-byte texts never are.
+        self.encoding = code_page(own) if own not in (0, _UTF8) else encoding
 
     def integer(self, key: int) -> int:
         return number(self._fixed.get(key, bytes(4)), 0)
