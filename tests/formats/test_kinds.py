@@ -1,4 +1,4 @@
-"""Each kind of thing that is easy to misread, in each format that can hold it. See `kinds/` for how the files are made."""
+"""Each kind of thing that is easy to misread, in each format that can hold it. `kinds/` makes the files."""
 
 import io
 import zipfile
