@@ -21,5 +21,9 @@ class Reranker:
         """A logit for each text: about 10 when it plainly answers the query, and -11 when it is unrelated."""
         return self.score_pairs([(query, text) for text in texts], budget)
 
+    def knows(self, word: str) -> bool:
+        """Whether its vocabulary has the word whole. That makes it a dictionary of common English."""
+        return len(self._encoder.tokens(word)[0]) == len(self._encoder.tokens("a")[0])
+
     def score_pairs(self, pairs: Sequence[tuple[str, str]], budget: Budget) -> NDArray[np.float32]:
         return self._encoder.run(pairs, budget)[:, 0]

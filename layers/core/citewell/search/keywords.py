@@ -80,13 +80,6 @@ class KeywordIndex:
     def search(self, weights: Mapping[Phrase, float], visible: Mask, limit: int) -> tuple[Rows, NDArray[np.float32]]:
         """The best visible rows and their BM25 scores, with each phrase's weight in place of its rarity."""
         clauses = [(Occur.Should, query) for item in weights.items() if (query := self._clause(*item))]
-        return self._best(clauses, visible, limit)
-
-    def spelled_like(self, term: str, edits: int, visible: Mask, limit: int) -> Rows:
-        """Visible rows with a term that at most so many changed, swapped or missing letters make into this one."""
-        return self._best([(Occur.Should, Query.fuzzy_term_query(_SCHEMA, "text", term, edits))], visible, limit)[0]
-
-    def _best(self, clauses: list[tuple[Occur, Query]], visible: Mask, limit: int) -> tuple[Rows, NDArray[np.float32]]:
         shown = int(np.count_nonzero(visible))
         if not clauses or not shown:
             return np.empty(0, np.intp), np.empty(0, np.float32)

@@ -173,13 +173,6 @@ class View:
         best = np.lexsort((rows, -scores.round(3)))[:limit]
         return rows[best], scores[best]
 
-    def spelled_like(self, term: str, edits: int, limit: int) -> Rows:
-        """Some rows that have a term within so many edits of this one."""
-        return _joined(
-            visible.segment.keywords.spelled_like(term, edits, visible.rows, limit) + start
-            for visible, start in self._placed()
-        )[:limit]
-
     def embed(self, texts: Sequence[str], budget: Budget) -> Floats | None:
         """Vectors to compare with the passages', or `None` when there can be no comparison."""
         if self._embedder_failed or not any(self._embedded):
