@@ -28,6 +28,9 @@ UNUSED = [
     "**/*.h",
     "**/*.pyx",
     "numpy/f2py",
+    # Only its English word list is used.
+    "spellchecker/resources/[!e]?.json.gz",
+    "spellchecker/resources/e[!n].json.gz",
     "onnxruntime/quantization",
     "onnxruntime/tools",
     "onnxruntime/transformers",

@@ -10,22 +10,9 @@ from citewell.formats.reader import read_document
 FOLDER = Path(__file__).parents[1] / "hard_cases"
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text(encoding="utf-8").splitlines()]
 
-PDF_NOT_YET_ON = {
-    "arabic.pdf",
-    "drawn-by-column.pdf",
-    "hyphens.pdf",
-    "pdf-note.pdf",
-    "print-list.pdf",
-    "superscript.pdf",
-    "tick-form.pdf",
-    "turned-page.pdf",
-}
-
 
 @pytest.mark.parametrize("case", [case for case in CASES if "answer_has" not in case], ids=lambda case: case["file"])
 def test_a_file_reads_as_a_person_sees_it(case):
-    if case["file"] in PDF_NOT_YET_ON:
-        pytest.skip("not yet on")
     text = read_document((FOLDER / "files" / case["file"]).read_bytes(), case["file"]).text
     assert [words for words in case.get("text_has", []) if words not in text] == [], text
     assert [words for words in case.get("text_lacks", []) if words in text] == [], text

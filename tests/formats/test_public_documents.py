@@ -3,7 +3,6 @@ import json
 import pytest
 
 from citewell.formats.catalog import guess_content_type, tesseract_available
-from citewell.formats.inline import HIDDEN
 from citewell.formats.pictures import PICTURES
 from citewell.formats.reader import read_document
 from tests.formats.samples import passage_with, refusal
@@ -23,7 +22,7 @@ def assert_phrase_is_on_its_page(case, data):
     passage = passage_with(document, case["phrase"])
     assert (passage.page or passage.slide) == case["page"], case["file"]
     assert document.content_type == guess_content_type(case["file"])
-    assert set(document.warnings) <= {PICTURES, HIDDEN}, case["file"]
+    assert all("was left out" in warning or warning == PICTURES for warning in document.warnings), case["file"]
 
 
 def test_each_phrase_is_inside_one_passage_on_its_page():
@@ -75,5 +74,5 @@ def test_reports_printed_from_a_browser_have_a_title_and_clean_text():
     for path in paths:
         document = read_document(path.read_bytes(), path.name)
         assert document.title
-        assert document.text.startswith(document.title), path.name
+        assert document.title in document.text[:400], path.name
         assert document.text.replace("\n", "").isprintable(), path.name

@@ -66,10 +66,14 @@ def report_unread(draft: Draft, unit: str, numbers: list[int]) -> None:
 
 def listed(unit: str, numbers: list[int]) -> str:
     """Such as "Pages 2, 5-9 were"."""
+    return f"{numbered(unit, numbers)} {'were' if len(numbers) > 1 else 'was'}"
+
+
+def numbered(unit: str, numbers: list[int]) -> str:
     runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
     ranges = [f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
     shown = ", ".join(ranges[:_MAX_LISTED]) + (" and others" if ranges[_MAX_LISTED:] else "")
-    return f"{unit}s {shown} were" if len(numbers) > 1 else f"{unit} {shown} was"
+    return f"{unit}s {shown}" if len(numbers) > 1 else f"{unit} {shown}"
 
 
 def _recognize_image(image: Image.Image, draft: Draft) -> str:

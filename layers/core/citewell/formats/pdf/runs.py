@@ -1,0 +1,212 @@
+"""From words to runs, and from runs to lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from citewell.formats.pdf import direction
+from citewell.formats.pdf.cells import is_amount
+from citewell.formats.pdf.shapes import Gap, Line, Rules, Run, lines_of
+from citewell.formats.pdf.spelling import spelled
+from citewell.formats.pdf.words import SLANTING, Word
+
+_WIDE_SPACE = 0.5
+_WIDE_TYPED_SPACE = 0.65
+_CELL_GAP = 0.9
+"""In letters' heights. Wider than the spaces of most justified text."""
+_NEARBY = 8
+_LEADER = re.compile(r"(?: ?[.…]){5,} ?")
+_BLANK = re.compile(r"_{3,}")
+
+
+def runs_of(words: list[Word], upright: Rules, *, leftward: bool) -> list[Run]:
+    """The words must all run one way. `leftward` says how the page is read."""
+    types_spaces = sum(word.follows_space for word in words) > len(words) / 5
+    drawn = list(_with_justified_lines_joined(_as_drawn(words, upright), upright))
+    groups = _with_neighbours_joined(drawn, upright)
+    runs = (_run(group, types_spaces, leftward) for group in groups)
+    return [run for run in runs if run.text]
+
+
+def _as_drawn(words: list[Word], upright: Rules) -> list[list[Word]]:
+    groups: list[list[Word]] = []
+    left = right = base = size = 0.0
+    for word in words:
+        height = max(size, word.style.size)
+        start, end = (right, word.left) if word.left > left else (word.right, left)
+        # A subscript can stand under a superscript.
+        overlap = 2 if word.style.size < 0.85 * size else 0.5
+        is_next = -overlap * height < end - start < _CELL_GAP * height and abs(word.base - base) < 0.6 * height
+        is_walled = is_next and upright.all and upright.crossing(start - 0.3, end + 0.3, word.centre[1])
+        if groups and (word.style.turn == SLANTING or (is_next and not is_walled)):
+            groups[-1].append(word)
+            left, right = min(left, word.left), max(right, word.right)
+            if word.style.size >= size:
+                base, size = word.base, word.style.size
+        else:
+            groups.append([word])
+            left, right, base, size = word.left, word.right, word.base, word.style.size
+    return [group if group[0].style.turn == SLANTING else sorted(group, key=lambda w: w.left) for group in groups]
+
+
+def _with_justified_lines_joined(groups: list[list[Word]], upright: Rules) -> Iterator[list[Word]]:
+    """Width alone cannot tell a stretched space from the gap between two cells. The lines around it can."""
+    lines: list[list[list[Word]]] = []
+    for group in groups:
+        if lines and lines[-1][-1][-1].base == group[0].base and lines[-1][-1][-1].right < group[0].left:
+            lines[-1].append(group)
+        else:
+            lines.append([group])
+    for index, line in enumerate(lines):
+        if len(line) > 1 and _is_stretched(line, lines[max(0, index - 20) : index + 20], upright):
+            yield [word for group in line for word in group]
+        else:
+            yield from line
+
+
+def _is_stretched(line: list[list[Word]], nearby: list[list[list[Word]]], upright: Rules) -> bool:
+    """Its words are evenly spread between the edges of a nearby line of ordinary text."""
+    first, last = line[0][0], line[-1][-1]
+    gaps = [after.left - before.right for before, after in pairwise(word for group in line for word in group)]
+    return (
+        max(gaps) < min(1.25 * min(gaps), 9 * first.style.size)
+        and not upright.crossing(first.right, last.left, first.centre[1])
+        and any(
+            len(other) == 1 and abs(other[0][0].left - first.left) < 2 and abs(other[0][-1].right - last.right) < 2
+            for other in nearby
+        )
+    )
+
+
+def _with_neighbours_joined(groups: list[list[Word]], upright: Rules) -> Iterator[list[Word]]:
+    """Words of one line can be drawn at different times, as a form's values and some footnote marks are."""
+    mains = [max(group[0], group[-1], key=lambda word: word.style.size) for group in groups]
+    lines: list[list[int]] = []
+    for index in sorted(range(len(groups)), key=lambda index: -mains[index].base):
+        lowest, word = mains[lines[-1][0]] if lines else None, mains[index]
+        is_mark = lowest and word.style.size < 0.85 * lowest.style.size and len(groups[index]) == 1
+        if lowest and lowest.base - word.base < (0.6 if is_mark else 0.3) * lowest.style.size:
+            lines[-1].append(index)
+        else:
+            lines.append([index])
+    for line in lines:
+        joined, *rest = sorted((groups[index] for index in line), key=lambda group: group[0].left)
+        for group in rest:
+            last, first = joined[-1], group[0]
+            gap = (first.left - last.right) / max(first.style.size, last.style.size)
+            if gap < -0.3 and (merged := _overlaid(joined, group)):
+                joined = merged
+            elif -0.3 <= gap < _WIDE_SPACE and not upright.crossing(last.right - 0.3, first.left + 0.3, last.centre[1]):
+                joined = joined + group
+            else:
+                yield joined
+                joined = group
+        yield joined
+
+
+def _overlaid(under: list[Word], over: list[Word]) -> list[Word] | None:
+    """Words that were drawn twice to look bold, or filled into a blank. None if the two just collide."""
+    if [word.text for word in under] == [word.text for word in over]:
+        return under
+    words = []
+    for word in under:
+        blank = _BLANK.search(word.text)
+        if word.right - 1 < over[0].left or word.left + 1 > over[-1].right:
+            words.append(word)
+        elif not blank:
+            return None
+        else:
+            words += [
+                replace(word, text=word.text[: blank.start()], right=min(word.right, over[0].left - 1), end=-1),
+                replace(word, text=word.text[blank.end() :], left=max(word.left, over[-1].right), start=over[-1].end),
+            ]
+    return sorted((word for word in words + over if word.text), key=lambda word: word.left)
+
+
+def _run(words: list[Word], types_spaces: bool, leftward: bool) -> Run:
+    texts = spelled(words)
+    main = max(
+        words, key=lambda word: (word.style.size, len(word.text)) if len(word.text) > 1 else (0, word.style.size)
+    )
+    size = main.style.size
+    gaps, offset, lead = [], len(texts[0]) - 1, 0
+    for before, word, text in zip(words, words[1:], texts[1:], strict=False):
+        is_wide = word.left - before.right > (_WIDE_TYPED_SPACE if word.follows_space else _WIDE_SPACE) * size
+        if text[:1] == " " and (is_wide or (types_spaces and not word.follows_space)):
+            gaps.append(Gap(offset, before.right, word.left))
+        offset += len(text)
+    text = "".join(texts)[1:]
+    named = [word for word in words if len(word.text) > 1 or word.text.isalnum()] or words
+    for word, part in zip(words, texts, strict=True):
+        if not (word.style.bold or word.style.italic or word.underlined or (not lead and len(part) < 8)):
+            break
+        lead += len(part)
+    if not any(word.style.bold or word.style.italic or word.underlined for word in words[:2]):
+        lead = 0
+    run = Run(text, words[0].left, words[-1].right, main.base, size, order=min(word.start for word in words))
+    run.bold = all(word.style.bold for word in named)
+    run.slanted = all(word.style.italic or word.underlined for word in named)
+    run.turn, run.gaps, run.lead = main.style.turn, tuple(gaps), max(0, lead - 1)
+    is_leftward = direction.reads_leftward(text) or (leftward and direction.opens_leftward(text))
+    if is_leftward or direction.has_leftward(text):
+        run.text = direction.as_spoken(text, leftward=is_leftward)
+        run.gaps, run.lead = (), 0
+    elif "  " in text or text[0] == " ":
+        run.text, run.gaps = " ".join(text.split()), ()
+    return run
+
+
+def without_leaders(run: Run) -> Iterator[Run]:
+    """The dots that lead from an entry to its figure are a gap."""
+    start, letter = 0, run.width / len(run.text)
+    for found in _LEADER.finditer(run.text) if "…" in run.text or run.text.count(".") > 4 else ():
+        if found.start() > start:
+            # Dots are narrow, so the words take more than their share.
+            right = min(run.left + found.start() * 0.5 * run.size, run.left + found.end() * letter - 2 * run.size)
+            left = run.left + start * letter
+            yield replace(run, text=run.text[start : found.start()], left=left, right=max(right, left + 1), gaps=())
+        start = found.end()
+    if not start:
+        yield run
+    elif rest := run.text[start:]:
+        yield replace(run, text=rest, left=run.right - 0.5 * run.size * len(rest), gaps=(), lead=0)
+
+
+def lines_with_cells_parted(runs: list[Run]) -> list[Line]:
+    """A narrow gap parts two cells where the nearby lines have one too, or end there."""
+    lines = lines_of(part for run in runs for part in without_leaders(run))
+    return [
+        [part for run in line for part in _parted(run, lines[max(0, index - _NEARBY) : index + _NEARBY + 1])]
+        if any(run.gaps for run in line)
+        else line
+        for index, line in enumerate(lines)
+    ]
+
+
+def _parted(run: Run, nearby: list[Line]) -> Iterator[Run]:
+    widths = [gap.right - gap.left for gap in run.gaps]
+    is_justified = len(widths) > 2 and len(widths) == run.text.count(" ") and max(widths) < 1.1 * min(widths)
+    is_in_row = sum(len(line) > 1 for line in nearby) > len(nearby) / 2
+    start, left = 0, run.left
+    for gap in () if is_justified and run.text[-1].isalpha() else run.gaps:
+        if _is_gutter(gap, run, nearby, is_in_row):
+            yield replace(run, text=run.text[start : gap.offset], left=left, right=gap.left, gaps=())
+            start, left = gap.offset + 1, gap.right
+    yield replace(run, text=run.text[start:], left=left, gaps=(), lead=max(0, run.lead - start)) if start else run
+
+
+def _is_gutter(gap: Gap, run: Run, nearby: list[Line], is_in_row: bool) -> bool:
+    aligned = crossing = 0
+    for other in (other for line in nearby for other in line if other is not run):
+        if other.right < gap.left - 1 or other.left > gap.right + 1:
+            continue
+        edges = [(other.right, other.left), *((each.left, each.right) for each in other.gaps)]
+        if any(abs(left - gap.left) < 0.5 or abs(right - gap.right) < 0.5 for left, right in edges):
+            aligned += 1
+        elif other.left < gap.left and other.right > gap.right and abs(other.base - run.base) < 4 * run.size:
+            crossing += 1
+    if gap.right - gap.left > _WIDE_SPACE * run.size:
+        return aligned > max(1, crossing)
+    follows_figure = is_amount(run.text[: gap.offset].rpartition(" ")[2])
+    return aligned > crossing if follows_figure and is_in_row else aligned > 2 and not crossing
