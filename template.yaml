@@ -64,6 +64,15 @@ Parameters:
     Default: "false"
     AllowedValues: ["true", "false"]
     Description: Lets webhooks use HTTP and private addresses. For development only.
+  ConnectorBuckets:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The names of the S3 buckets that connectors may read, with commas between them.
+  ConnectorAllowLocal:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Lets connectors use HTTP, private addresses and file://. For development only.
   BucketRequiresTls:
     Type: String
     Default: "true"
@@ -72,6 +81,7 @@ Parameters:
 
 Conditions:
   RequiresTls: !Equals [!Ref BucketRequiresTls, "true"]
+  HasConnectorBuckets: !Not [!Equals [!Join ["", !Ref ConnectorBuckets], ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -100,6 +110,8 @@ Globals:
         CITEWELL_BUDGET_DEEP_SECONDS: !Ref BudgetDeepSeconds
         CITEWELL_RETENTION_SECONDS: !Ref RetentionSeconds
         CITEWELL_WEBHOOK_ALLOW_PRIVATE: !Ref WebhookAllowPrivate
+        CITEWELL_CONNECTOR_ALLOW_LOCAL: !Ref ConnectorAllowLocal
+        CITEWELL_CONNECTOR_BUCKETS: !Join [",", !Ref ConnectorBuckets]
         # API Gateway gives up at 29 seconds, and a cold start has to fit too.
         CITEWELL_ANSWER_WAIT_SECONDS: "22"
         # Lambda takes 6 MB, which has to hold the body in base64 and the headers.
@@ -232,6 +244,14 @@ Resources:
       CompatibleRuntimes: [python3.13]
       RetentionPolicy: Delete
 
+  ConnectorsLayer:
+    Type: AWS::Serverless::LayerVersion
+    Properties:
+      Description: The libraries that read git repositories and robots.txt.
+      ContentUri: build/layers/connectors
+      CompatibleRuntimes: [python3.13]
+      RetentionPolicy: Delete
+
   # Permissions that several functions share. Each function has a role of its own, and names its part of the bucket.
 
   UseTable:
@@ -256,6 +276,19 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition:
               ForAnyValue:StringEquals: {dynamodb:LeadingKeys: [webhooks]}
+
+  HideTokens:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Keeps a function from connectors' tokens. It may still delete one, as a reset or an import has to.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:ConditionCheckItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAnyValue:StringEquals: {dynamodb:LeadingKeys: [tokens]}
 
   ListBucket:
     Type: AWS::IAM::ManagedPolicy
@@ -290,7 +323,7 @@ Resources:
         Statement:
           - Effect: Allow
             Action: states:StartExecution
-            Resource: [!Ref ResearchWorkflow, !Ref IngestWorkflow, !Ref UpkeepWorkflow, !Ref TransferWorkflow]
+            Resource: [!Ref ResearchWorkflow, !Ref IngestWorkflow, !Ref UpkeepWorkflow, !Ref TransferWorkflow, !Ref SyncWorkflow, !Ref TimerWorkflow]
 
   # The API. A REST API has no resource for a path such as {id}:cancel, so {proxy+} carries those.
 
@@ -340,6 +373,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadClusterKey
         - !Ref ReadModels
@@ -355,6 +389,12 @@ Resources:
         RunDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         AnswerPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/answer"}}
         WaitGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/answer/{proxy+}"}}
+        WatchesGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/watches"}}
+        WatchesPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/watches"}}
+        WatchGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
+        WatchPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
+        WatchPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
+        WatchDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
 
   SearchFunction:
     Type: AWS::Serverless::Function
@@ -372,6 +412,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadClusterKey
         - !Ref ReadModels
@@ -399,6 +440,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadClusterKey
         - !Ref ReadModels
@@ -457,6 +499,12 @@ Resources:
         WebhookPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/webhooks/{proxy+}"}}
         WebhookPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/webhooks/{proxy+}"}}
         WebhookDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/webhooks/{proxy+}"}}
+        ConnectorsGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/connectors"}}
+        ConnectorsPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/connectors"}}
+        ConnectorGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
+        ConnectorPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
+        ConnectorPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
+        ConnectorDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
 
   # Workflows, and the relay that starts them.
 
@@ -550,6 +598,34 @@ Resources:
               Action: lambda:InvokeFunction
               Resource: [!GetAtt TransferFunction.Arn]
 
+  SyncWorkflow:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-sync
+      DefinitionUri: layers/core/citewell/app/workflows/sync.asl.json
+      DefinitionSubstitutions:
+        ConnectorFunction: !GetAtt ConnectorFunction.Arn
+      Tracing: {Enabled: true}
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: [!GetAtt ConnectorFunction.Arn]
+
+  TimerWorkflow:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-timer
+      DefinitionUri: layers/core/citewell/app/workflows/timer.asl.json
+      DefinitionSubstitutions:
+        TimerFunction: !GetAtt TimerFunction.Arn
+      Tracing: {Enabled: true}
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: [!GetAtt TimerFunction.Arn]
+
   ResearchStageFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -566,6 +642,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadModels
         - Statement:
@@ -589,6 +666,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadModels
         - Statement:
@@ -610,6 +688,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadModels
         - Statement:
@@ -631,12 +710,62 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref HideWebhooks
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadModels
         - Statement:
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
               Resource: [!Sub "${Bucket.Arn}/library/*", !Sub "${Bucket.Arn}/runs/*", !Sub "${Bucket.Arn}/staging/*", !Sub "${Bucket.Arn}/exports/*"]
+
+  # Connectors and watches.
+
+  ConnectorFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/connector
+      Layers: [!Ref ConnectorsLayer]
+      MemorySize: 3008
+      EphemeralStorage: {Size: 6144}
+      Timeout: 900
+      Policies:
+        - !Ref UseTable
+        - !Ref HideWebhooks
+        - !Ref ListBucket
+        - Statement:
+            - Effect: Allow
+              Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
+              Resource: [!Sub "${Bucket.Arn}/library/*"]
+        - !If
+          - HasConnectorBuckets
+          - Statement:
+              # A separator cannot hold a variable, so the partition is left open. A role works only in its own.
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !Split [",", !Join ["", ["arn:*:s3:::", !Join [",arn:*:s3:::", !Ref ConnectorBuckets]]]]
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: !Split [",", !Join ["", ["arn:*:s3:::", !Join ["/*,arn:*:s3:::", !Ref ConnectorBuckets], "/*"]]]
+          - !Ref AWS::NoValue
+
+  TimerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/timer
+      Timeout: 120
+      Environment:
+        Variables:
+          CITEWELL_AWS_MODELS_SECRET: !GetAtt ModelsSecret.Id
+      Policies:
+        - !Ref UseTable
+        - !Ref HideWebhooks
+        - !Ref HideTokens
+        - !Ref ListBucket
+        - !Ref ReadModels
+        - Statement:
+            - Effect: Allow
+              Action: [s3:GetObject, s3:PutObject]
+              Resource: [!Sub "${Bucket.Arn}/runs/*"]
 
   # Webhooks.
 
@@ -658,6 +787,11 @@ Resources:
               Resource: !GetAtt Table.Arn
               Condition:
                 ForAllValues:StringLike: {dynamodb:LeadingKeys: [webhooks, "events#*", "cursor#*", "outbox#*"]}
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
+              Resource: !GetAtt Table.Arn
+              Condition:
+                ForAllValues:StringLike: {dynamodb:LeadingKeys: [watches, "launch#wch_*"]}
             - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt WebhookQueue.Arn}
       EventInvokeConfig:
         DestinationConfig:
@@ -721,6 +855,7 @@ Resources:
           CITEWELL_AWS_MODELS_SECRET: !GetAtt ModelsSecret.Id
       Policies:
         - !Ref UseTable
+        - !Ref HideTokens
         - !Ref ListBucket
         - !Ref ReadModels
         - !Ref StartWorkflows
@@ -755,7 +890,7 @@ Resources:
               detail-type: [Step Functions Execution Status Change]
               detail:
                 status: [FAILED, TIMED_OUT, ABORTED]
-                stateMachineArn: [!Ref ResearchWorkflow, !Ref IngestWorkflow, !Ref UpkeepWorkflow, !Ref TransferWorkflow]
+                stateMachineArn: [!Ref ResearchWorkflow, !Ref IngestWorkflow, !Ref UpkeepWorkflow, !Ref TransferWorkflow, !Ref SyncWorkflow, !Ref TimerWorkflow]
             DeadLetterConfig: {Arn: !GetAtt EventDeadLetters.Arn}
 
   # Operations. docs/operating.md says what to do about each alarm.

@@ -94,6 +94,7 @@ def main(python: str) -> None:
     package = ROOT / "layers" / "core" / "citewell"
     shutil.copytree(package, install("core", core) / "citewell", ignore=shutil.ignore_patterns("__pycache__"))
     install("parsers", pins("core", "parsers") - core)
+    install("connectors", pins("core", "connectors") - core)
     add_models(install("search", pins("core", "search") - core) / MODELS_PACKAGE)
     # A layer is read-only, so without bytecode every cold start compiles it all. Zipping changes the files' times.
     options = ["-q", "-j", "0", "--invalidation-mode", "unchecked-hash", "-s", str(LAYERS), "-p", "/opt"]

@@ -10,7 +10,7 @@ from citewell.models.catalog import Models
 from citewell.settings import ModelSettings, Settings
 from tests.model_endpoint import ModelEndpoint
 from tests.search.indexing import Index
-from tests.servers import Api, serving
+from tests.servers import ON_LOOPBACK, Api, serving
 from tests.webhooks.receiver import Receiver
 
 settings.register_profile(
@@ -27,7 +27,7 @@ def api(tmp_path_factory):
         http = httpx.Client(timeout=120, trust_env=False, limits=httpx.Limits(max_connections=3))
         yield Api(url, os.environ["CITEWELL_TEST_KEY"], os.environ.get("CITEWELL_TEST_HOST"), http=http)
         return
-    with serving(tmp_path_factory.mktemp("shared-server"), {"CITEWELL_WEBHOOK_ALLOW_PRIVATE": "true"}) as api:
+    with serving(tmp_path_factory.mktemp("shared-server"), ON_LOOPBACK) as api:
         yield api
 
 

@@ -14,6 +14,7 @@ import httpx
 from tests.waiting import until
 
 CLUSTER_KEY = "cw_test_cluster_key"
+ON_LOOPBACK = {"CITEWELL_WEBHOOK_ALLOW_PRIVATE": "true", "CITEWELL_CONNECTOR_ALLOW_LOCAL": "true"}
 FINAL = ("succeeded", "failed", "canceled")
 _SETTINGS = re.compile(r"(OPENAI|EXTRACTION|RELATIONSHIP|VISION|EMBEDDING|CITEWELL(?!_MODEL_DIR|_TEST))_")
 

@@ -1,4 +1,4 @@
-"""The Admin API, and the routes that manage webhooks."""
+"""The Admin API, and the routes that manage webhooks and connectors."""
 
 from citewell.aws.gateway import api_handler
 

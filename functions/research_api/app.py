@@ -1,4 +1,4 @@
-"""Starts, reads and cancels research runs, and waits for answers."""
+"""Starts, reads and cancels research runs, waits for answers, and manages watches."""
 
 from citewell.aws.gateway import api_handler
 

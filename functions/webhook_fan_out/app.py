@@ -1,4 +1,4 @@
-"""Moves new events into the outboxes of the webhooks that want them."""
+"""Moves new events into the outboxes of the webhooks that want them, and tells the watches that they concern."""
 
 from typing import Any
 
@@ -10,4 +10,4 @@ from citewell.aws.telemetry import observed
 
 @observed
 def handler(event: dict[str, Any], _context: LambdaContext) -> None:
-    aws_services().webhooks.fan_out(event["detail"]["nudges"])
+    aws_services().fan_out(event["detail"]["nudges"])

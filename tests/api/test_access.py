@@ -20,7 +20,7 @@ NEEDS = {
     "manage": """PUT C, DELETE C, POST C/files, POST C/files:batch, PATCH C/files/{file_id}, DELETE C/files/{file_id},
         POST C/files/{file_id}:reprocess, POST C/uploads, POST C/uploads/{upload_id}:finish, POST C/graph*,
         GET /api/instance/status, * /api/tasks*""",
-    "admin": "* /api/admin/*, * /webhooks*",
+    "admin": "* /api/admin/*, * /webhooks*, * C/connectors*, * C/watches*",
 }
 RANKS = ["read", "manage", "admin"]
 ROUTES = [(method.upper(), path) for path, operations in description()["paths"].items() for method in operations]
@@ -62,7 +62,7 @@ def test_every_route_checks_every_kind_of_key(api, keys, method, path):
         return
     assert {status(kind) for kind in ("none", "wrong", "revoked", "deleted")} == {401}
     if C in path:
-        assert status("elsewhere") == 404
+        assert status("elsewhere") == (403 if need == "admin" else 404)
     for rank in RANKS:
         seen = status(rank)
         assert seen < 500

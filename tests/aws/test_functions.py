@@ -17,7 +17,8 @@ from citewell.aws import gateway, home
 from citewell.aws.home import AwsHome
 from citewell.errors import Unavailable
 from tests.aws.emulator import ROOT, clients_for, make_machine, make_stack, moto_url
-from tests.servers import environment
+from tests.connectors.sources import Site, page
+from tests.servers import ON_LOOPBACK, environment
 from tests.webhooks.receiver import Receiver
 
 SAMPLE_ID = "01J8Z3K4N5P6Q7R8S9T0V1W2X3"
@@ -79,7 +80,7 @@ def stack(client):
 def services(client, stack, tmp_path_factory):
     with mock.patch("tempfile.tempdir", str(tmp_path_factory.mktemp("lambda"))):
         wired = AwsHome(stack, client)
-    settings = environment({"CITEWELL_WEBHOOK_ALLOW_PRIVATE": "true"})
+    settings = environment(ON_LOOPBACK)
     with mock.patch.object(home, "aws_home", lambda: wired), mock.patch.dict(os.environ, settings, clear=True):
         yield wired.services()
         wired.services().close()
@@ -131,6 +132,23 @@ def test_an_execution_that_times_out_leaves_its_run_failed_retryable_and_unbille
     assert (ended["status"], ended["error"]["retryable"], ended["usage"]) == ("failed", True, None)
     assert [event["data"]["status"] for event in receiver.events()] == ["queued", "running", "failed"]
     assert '"WorkflowsFailed"' in capsys.readouterr().out
+
+
+def test_a_connector_syncs_in_steps_and_a_timer_reports_a_watchs_run(library, services):
+    route = "/namespaces/default/collections/default"
+    with Site({"/": page("The lift was serviced.")}) as site:
+        body = {"type": "web", "url": site.origin, "prefix": "/site", "token": "s3cret"}
+        connector = body_of(request("admin_api", "POST", f"{route}/connectors", body), 201)
+        assert replay("connector", connector["job_id"])["done"]
+    assert site.asked[-1].headers["authorization"] == "Bearer s3cret"
+    assert body_of(request("admin_api", "GET", f"{route}/connectors/{connector['id']}"))["last_sync"]["added"] == 1
+
+    body = {"name": "Stalls", "request": {"query": "Why did checkout stall?"}, "when": "on_change"}
+    watch = body_of(request("research_api", "POST", f"{route}/watches", body), 201)
+    replay("cleanup.timed_out", watch["last_run_id"])
+    replay("timer", watch["id"], services.collections.get("default/default").id)
+    assert body_of(request("research_api", "GET", f"{route}/watches/{watch['id']}"))["error"]["retryable"]
+    assert request("research_api", "DELETE", f"{route}/watches/{watch['id']}")["statusCode"] == 204
 
 
 def test_the_schedules_run_their_tasks(services):
@@ -197,4 +215,6 @@ def test_the_api_functions_import_nothing_heavy():
     code = "; ".join(f"import functions.{name}.app" for name in light) + "; import sys; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert "citewell.api.research" in modules
-    assert not {"numpy", "onnxruntime", "tantivy", "openai", "pypdfium2", "lxml", "PIL"} & set(modules.split())
+    assert not {"numpy", "onnxruntime", "tantivy", "openai", "pypdfium2", "lxml", "PIL", "dulwich"} & set(
+        modules.split()
+    )

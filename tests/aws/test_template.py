@@ -95,7 +95,7 @@ def test_both_homes_follow_the_same_stream_rules_and_queue():
     calls = {
         ("RelayFunction", "Table.StreamArn"): "relay, self._ports",
         ("WebhookSenderFunction", "WebhookQueue.Arn"): "webhooks.deliver(",
-        ("WebhookFanOutFunction", EVENT_SOURCE): "webhooks.fan_out(",
+        ("WebhookFanOutFunction", EVENT_SOURCE): "services.fan_out(",
         ("CleanupFunction", "aws.states"): "services.execution_ended(",
     }
     assert {*mappings.items(), *rules.items()} == calls.keys()
@@ -116,9 +116,16 @@ def test_every_variable_in_the_template_is_a_setting():
 
 def test_no_role_is_allowed_everything_on_anything():
     policies = [policy["PolicyDocument"] for policy in resources("AWS::IAM::ManagedPolicy").values()]
-    policies += [policy for function in FUNCTIONS.values() for policy in function["Policies"] if "Statement" in policy]
+    own = [one["If"][1] if "If" in one else one for function in FUNCTIONS.values() for one in function["Policies"]]
+    policies += [policy for policy in own if "Statement" in policy]
     allowed = [statement for policy in policies for statement in policy["Statement"] if statement["Effect"] == "Allow"]
     assert [one for one in allowed if "*" in str(one["Action"]) or "'*'" in repr(one["Resource"])] == []
+
+
+def test_only_the_functions_that_store_or_use_a_connectors_token_may_read_it():
+    has_table = {name: one["Policies"] for name, one in FUNCTIONS.items() if {"Ref": "UseTable"} in one["Policies"]}
+    readers = {name for name, policies in has_table.items() if {"Ref": "HideTokens"} not in policies}
+    assert readers == {"AdminApiFunction", "ConnectorFunction"}
 
 
 def test_every_alarm_watches_something_real_and_has_its_place_in_the_manual():

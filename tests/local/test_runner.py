@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from datetime import UTC, datetime
 
 import pytest
 from pydantic import ValidationError
@@ -147,6 +148,17 @@ def test_a_failed_iteration_stops_the_rest_of_its_map(rig):
     made = rig({"flow": machine(states)}, lambda name, state: fail() if state == 1 else {})
     assert made.run(state={"items": [0, 1, 2]}) == ["item", "item", "caught"]
     assert made.calls[-1][1] == {"Error": "RuntimeError", "Cause": "broken"}
+
+
+def test_a_wait_state_ends_at_its_time_also_after_a_restart(rig):
+    flow = {"flow": machine({"Wait": {"Type": "Wait", "TimestampPath": "$.until", "Next": "A"}, "A": task("a")})}
+    first, until = rig(flow, lambda *_: {}), time.time() + 0.4
+    first.runner.start("flow", "one", {"until": datetime.fromtimestamp(until, UTC).isoformat()})
+    first.closing.set()
+    first.runner.halt()
+    assert first.settle() == []
+    assert rig(flow, lambda *_: {}).settle() == ["a"]
+    assert time.time() >= until
 
 
 def test_two_hundred_waiting_runs_progress_while_ingest_is_saturated(rig):

@@ -21,6 +21,8 @@ def python_names():
     client = citewell.Client("http://127.0.0.1:9", "key")
     owners = {name: getattr(citewell, name) for name in citewell.__all__}
     owners |= {f"Client.{name}": type(getattr(client, name)) for name in ("keys", "webhooks")}
+    collection = client.collection("a/b")
+    owners |= {f"Collection.{name}": type(getattr(collection, name)) for name in ("connectors", "watches")}
     found = {"QueryOptions": [[name, "KEYWORD_ONLY", "None"] for name in QueryOptions.__annotations__]}
     for name, owner in owners.items():
         members = inspect.getmembers(owner, inspect.isfunction) if inspect.isclass(owner) else [("", owner)]

@@ -63,8 +63,11 @@ class ApiKey(Record, frozen=True):
         """The most that this key may see of a collection that it reaches."""
         return self.allowed_principals if collection.access_control == "principals" else EVERYONE
 
+    def may_name(self, principals: list[str]) -> bool:
+        return self.allowed_principals is None or set(principals) <= set(self.allowed_principals)
+
     def require_principals(self, principals: list[str]) -> None:
-        if self.allowed_principals is not None and not set(principals) <= set(self.allowed_principals):
+        if not self.may_name(principals):
             raise Forbidden("principals: this key may name only its allowed_principals.")
 
     def checked(self) -> "ApiKey":
@@ -86,6 +89,9 @@ class ApiKey(Record, frozen=True):
 
 
 CLUSTER_KEY_ID = "cluster"
+_CLUSTER_KEY = ApiKey(
+    id=CLUSTER_KEY_ID, name="Cluster key", sha256="", key_prefix="", permissions=["admin"], created_by="settings"
+)
 _DELETED = "keys#deleted"
 
 
@@ -107,14 +113,7 @@ class Keys:
         self._table = table
         self.cluster_key: ApiKey | None = None
         if settings.cluster_key:
-            self.cluster_key = ApiKey(
-                id=CLUSTER_KEY_ID,
-                name="Cluster key",
-                sha256=_digest(settings.cluster_key.get_secret_value().strip()),
-                key_prefix="",
-                permissions=["admin"],
-                created_by="settings",
-            )
+            self.cluster_key = _CLUSTER_KEY.but(sha256=_digest(settings.cluster_key.get_secret_value().strip()))
 
     def authenticate(self, secret: str | None) -> ApiKey:
         if not secret:
@@ -129,7 +128,11 @@ class Keys:
 
     def current(self, key: ApiKey) -> ApiKey:
         """The key as it is now, for work that has gone on since it was authenticated."""
-        found = key if key.id == CLUSTER_KEY_ID else ApiKey.load(self._table, key.key)
+        return key if key.id == CLUSTER_KEY_ID else self.by_id(key.id)
+
+    def by_id(self, key_id: str) -> ApiKey:
+        """A key that still works, for work that is done in its name."""
+        found = _CLUSTER_KEY if key_id == CLUSTER_KEY_ID else ApiKey.load(self._table, Key("keys", key_id))
         if found is None or not found.is_active:
             raise Unauthorized("This API key is unknown, revoked or deleted.")
         return found

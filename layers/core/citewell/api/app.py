@@ -14,10 +14,10 @@ from citewell.errors import CitewellError
 from citewell.store.release import VERSION
 
 GROUPS = {
-    "research": ("research",),
+    "research": ("research", "watches"),
     "search": ("search", "graph"),
     "library": ("service", "collections", "files", "uploads", "reference", "console"),
-    "admin": ("keys", "instance", "transfer", "webhooks"),
+    "admin": ("keys", "instance", "transfer", "webhooks", "connectors"),
 }
 
 

@@ -71,6 +71,11 @@ def _writable(namespace: str, collection: str, key: Manager, collections: given.
     return collections.get(within_reach(key, namespace, collection), writing=True)
 
 
+def _administered(namespace: str, collection: str, key: Admin, collections: given.Collections) -> Collection:
+    return readable(namespace, collection, key, collections)
+
+
+Administered = Annotated[Collection, Depends(_administered)]
 Readable = Annotated[Collection, Depends(readable)]
 Queried = Annotated[Collection, Depends(_queried)]
 Writable = Annotated[Collection, Depends(_writable)]

@@ -21,6 +21,7 @@ Url = Annotated[str, Field(max_length=2048, examples=["https://example.com/hooks
 EventTypes = Annotated[list[EventType], Field(min_length=1, max_length=20)]
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Description = Annotated[str, Field(max_length=1000)]
+Format = Annotated[state.Format, Field(description="`slack` posts each event as a Slack message.")]
 Status = Literal["active", "disabled"]
 
 
@@ -30,6 +31,7 @@ class NewWebhook(Body):
     namespace: Name | None = None
     collection: Name | None = None
     description: Description = ""
+    format: Format = "events"
 
 
 class WebhookChange(Body):
@@ -40,6 +42,7 @@ class WebhookChange(Body):
     namespace: Name | None = None
     collection: Name | None = None
     description: Description = ""
+    format: Format = "events"
     status: Status = "active"
 
 

@@ -1,7 +1,7 @@
 """Wires the product's services to a home's ports. Each is made when first used, so a function loads only its own."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,8 @@ from citewell.access.keys import Keys
 from citewell.access.usage import Usage
 from citewell.app import schedules
 from citewell.app.status import Instance
+from citewell.connectors.connector import Connector
+from citewell.connectors.jobs import DisconnectJob, SyncJob
 from citewell.graph.jobs import GraphJob
 from citewell.library.files.collections import Collections
 from citewell.library.files.intake import Intake
@@ -29,18 +31,26 @@ from citewell.research.runs.service import Runs
 from citewell.research.runs.store import RunStore
 from citewell.settings import Settings
 from citewell.store.ports import Item, Ports
+from citewell.transfer import standing
 from citewell.transfer.erasure import Erasure
 from citewell.transfer.generations import Generations, Spare
 from citewell.transfer.jobs import CheckJob, EraseJob, ExportJob, ImportJob, ResetJob, UndoJob
 from citewell.transfer.staging import ImportUploads
 from citewell.transfer.undo import Undo
+from citewell.watches.notice import notice
+from citewell.watches.watch import Watch
 from citewell.webhooks.state import Entry
 from citewell.work.jobs import Job, Jobs, Step
 
 if TYPE_CHECKING:
+    from citewell.connectors.catalog import Sources
+    from citewell.connectors.service import Connectors
+    from citewell.connectors.syncing import Syncing
     from citewell.graph.service import Graph
     from citewell.library.index.segments import Segments
     from citewell.research.runs.stages import Stages
+    from citewell.watches.runner import Runner
+    from citewell.watches.service import Watches
     from citewell.webhooks.service import Webhooks
 
 
@@ -58,7 +68,7 @@ class Services:
         self.uploads = Uploads(ports, self.intake)
         self.parser = FileParser(ports, self.models)
         self.ingest = Ingest(ports, self.jobs, self.intake, self.parser, self.models)
-        self.removal = Removal(settings, ports, self.jobs)
+        self.removal = Removal(settings, ports, self.jobs, partial(standing.forget, ports.table))
         self.run_store = RunStore(settings, ports)
         self.runs = Runs(ports, self.run_store, self.models)
         self.generations = Generations(ports.table, self.jobs)
@@ -74,6 +84,8 @@ class Services:
         jobs.register(GraphJob, lambda: self.graph.enrich)
         jobs.register(DeleteCollectionJob, lambda: self.removal.delete_collection)
         jobs.register(PurgeJob, lambda: self.removal.purge)
+        jobs.register(SyncJob, lambda: self.syncing.sync, lambda job, error: self.syncing.abandon(job, error))
+        jobs.register(DisconnectJob, lambda: self.syncing.disconnect)
         jobs.register(ExportJob, self._export)
         jobs.register(CheckJob, self._check)
         jobs.register(ImportJob, self._restore)
@@ -89,6 +101,36 @@ class Services:
         from citewell.webhooks.service import Webhooks
 
         return Webhooks(self.settings, self.ports)
+
+    @cached_property
+    def sources(self) -> "Sources":
+        from citewell.connectors.catalog import Sources
+
+        return Sources(self.settings)
+
+    @cached_property
+    def connectors(self) -> "Connectors":
+        from citewell.connectors.service import Connectors
+
+        return Connectors(self.ports.table, self.jobs, self.sources)
+
+    @cached_property
+    def syncing(self) -> "Syncing":
+        from citewell.connectors.syncing import Syncing
+
+        return Syncing(self.ports, self.jobs, self.intake, self.sources)
+
+    @cached_property
+    def watch_runner(self) -> "Runner":
+        from citewell.watches.runner import Runner
+
+        return Runner(self.ports.table, self.keys, self.jobs, self.runs, self.run_store)
+
+    @cached_property
+    def watches(self) -> "Watches":
+        from citewell.watches.service import Watches
+
+        return Watches(self.settings, self.ports.table, self.watch_runner, self.run_store)
 
     @cached_property
     def segments(self) -> "Segments":
@@ -153,9 +195,18 @@ class Services:
                 return state | {"done": self.jobs.step(state["job"])}
             case "job.give_up":
                 self.jobs.give_up(state["job"])
+            case "timer.ring" if state["kind"] == Watch.kind:
+                self.watch_runner.attend(Watch.rung(self.ports.table, state))
+            case "timer.ring":
+                self.connectors.attend(Connector.rung(self.ports.table, state))
             case unknown:
                 raise ValueError(f"No task is named {unknown!r}.")
         return state
+
+    def fan_out(self, nudges: Sequence[Mapping[str, Any]]) -> None:
+        """Takes what the bus carries."""
+        self.webhooks.fan_out(nudges)
+        notice(self.ports.table, nudges)
 
     def execution_ended(self, workflow: str, name: str) -> None:
         """A workflow failed, timed out or was aborted, so its run or job would otherwise stay open."""
@@ -174,6 +225,8 @@ class Services:
             Garbage.kind: lambda item: collect(self.ports, Garbage.of(item)),
             Spare.kind: lambda item: self.generations.overdue(Spare.of(item)),
             Entry.kind: lambda item: self.webhooks.overdue(item),
+            Connector.kind: lambda item: Connector.of(item).overdue(self.ports.table),
+            Watch.kind: lambda item: Watch.of(item).overdue(self.ports.table),
         }
         schedules.sweep(self.ports.table, attend)
         drop_stale_copies(self.segment_cache, self.ports.blobs)

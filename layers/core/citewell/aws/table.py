@@ -177,6 +177,9 @@ class DynamoTable:
             found += map(decode, reply["Items"])
         return [Key(item["pk"], item["sk"]) for item in sorted(found, key=lambda item: item["due_at"])[:limit]]
 
+    def shred(self) -> None:
+        """DynamoDB's stream keeps a value for a day, and its backups for `RecoveryDays`. Neither can be edited."""
+
     def _write_alone(self, write: Put | Delete) -> None:
         request: dict[str, Any] = request_for(write)[1] | {"ReturnValuesOnConditionCheckFailure": "ALL_OLD"}
         try:

@@ -21,9 +21,9 @@ MEANINGS = {
     Exit.FAILED: "It failed, and the same command would fail again.",
     Exit.INVALID: "An argument, a setting or an input file is wrong.",
     Exit.REFUSED: "The key is missing, wrong or lacks the permission.",
-    Exit.NOT_FOUND: "The collection, file, run, key or webhook does not exist, or the key cannot see it.",
+    Exit.NOT_FOUND: "The collection, file, run, connector, watch, key or webhook does not exist for this key.",
     Exit.TRY_AGAIN: "The server or a model is out of reach, busy or not ready. Try again later.",
-    Exit.IN_PART: "Some files of a `sync`, or some questions of an `eval`, failed. The rest are done.",
+    Exit.IN_PART: "Some files of a sync, or some questions of an `eval`, failed. The rest are done.",
     Exit.INTERRUPTED: "Interrupted with Ctrl-C.",
 }
 

@@ -11,6 +11,7 @@ from citewell.cli import (
     archives,
     ask,
     collections,
+    connectors,
     doctor,
     evaluate,
     files,
@@ -21,6 +22,7 @@ from citewell.cli import (
     serve,
     status,
     sync,
+    watches,
     webhooks,
 )
 from citewell.cli.exits import Exit, exit_of
@@ -40,7 +42,9 @@ app = typer.Typer(
 app.command()(ask.ask)
 app.command()(serve.serve)
 app.command()(sync.sync)
+app.command()(connectors.connect)
 app.command()(research.research)
+app.command()(watches.watch)
 app.command("export")(archives.export_library)
 app.command("import")(archives.import_library)
 app.command()(archives.undo_import)
@@ -48,7 +52,15 @@ app.command()(status.status)
 app.command()(doctor.doctor)
 app.command("eval")(evaluate.evaluate)
 app.command()(mcp.mcp)
-for group in (runs.runs, files.files, collections.collections, keys.keys, webhooks.webhooks):
+for group in (
+    runs.runs,
+    files.files,
+    collections.collections,
+    connectors.connectors,
+    watches.watches,
+    keys.keys,
+    webhooks.webhooks,
+):
     app.add_typer(group, no_args_is_help=True)
 
 

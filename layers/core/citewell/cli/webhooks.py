@@ -1,7 +1,7 @@
 """`citewell webhooks`."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -43,18 +43,22 @@ def create(
         typer.Option(
             "--event",
             metavar="TYPE",
-            help="research.updated (the default), research.progress, file.updated or job.updated. Repeatable.",
+            help="research.updated (the default), research.progress, file.updated, job.updated or watch.changed. "
+            "Repeatable.",
         ),
     ] = None,
     scope: Annotated[
         str, typer.Option(metavar="NAMESPACE[/COLLECTION]", help="Only events from here.", show_default=False)
     ] = "",
+    format: Annotated[
+        Literal["events", "slack"] | None, typer.Option(help="slack posts each event as a Slack message.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a webhook. Standard output gets its signing secret alone, this once."""
     namespace, _, collection = scope.removesuffix("/*").partition("/")
     hook = connect().webhooks.create(
-        url, events or ["research.updated"], namespace=namespace or None, collection=collection or None
+        url, events or ["research.updated"], namespace=namespace or None, collection=collection or None, format=format
     )
     note(f"Made {hook.id}. Its secret is shown this once.")
     print_result(hook, as_json, hook.secret)

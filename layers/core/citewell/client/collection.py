@@ -10,10 +10,12 @@ from typing import Any, Literal, NotRequired, Self, TypedDict, Unpack
 
 from citewell import shapes
 from citewell.client.connection import Connection, given, segment
+from citewell.client.connectors import Connectors
 from citewell.client.research import Research
 from citewell.client.syncing import Sync, SyncResult
 from citewell.client.uploads import Uploads
 from citewell.client.waiting import OnProgress, poll, report
+from citewell.client.watches import Watches
 from citewell.errors import InvalidRequest, NotFound
 from citewell.store.collection import NAME_PATTERN
 
@@ -57,6 +59,8 @@ class Collection:
         self._connection = connection
         self._path = "/namespaces/{}/collections/{}".format(*parts)
         self._uploads = Uploads(connection, self._path)
+        self.connectors = Connectors(connection, self._path)
+        self.watches = Watches(connection, self._path)
 
     def __repr__(self) -> str:
         return f"<Collection {self.name}>"

@@ -4,14 +4,11 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from citewell.connectors.reconcile import is_hidden, matches
 from citewell.errors import Failure, InvalidRequest
 from citewell.library.files.file import clean_path
-
-# What operating systems leave in folders, and hide by other means than a dot.
-_LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 @dataclass
@@ -45,7 +42,7 @@ def find_files(named: Sequence[Path], exclude: Sequence[str], prefix: str = "/")
         try:
             path = path if place == Path() else clean_path(path)
             relative = Path(file.name) if is_named else file.relative_to(typed)
-            if (not is_named and _is_hidden(file.name)) or (
+            if (not is_named and is_hidden(file.name)) or (
                 not (is_named and file.is_dir()) and _is_excluded(relative, file, exclude)
             ):
                 found.passed_over.add(path)
@@ -70,16 +67,9 @@ def find_files(named: Sequence[Path], exclude: Sequence[str], prefix: str = "/")
     return found
 
 
-def _is_hidden(name: str) -> bool:
-    # "~$" marks the lock file that Office keeps beside an open document.
-    return name.startswith((".", "~$")) or name.lower() in _LITTER
-
-
 def _is_excluded(relative: Path, typed: Path, exclude: Sequence[str]) -> bool:
     """A glob may match the path as typed, or any tail of the path below the named folder."""
-    tails = ["/".join(relative.parts[start:]) for start in range(len(relative.parts))]
-    globs = [glob.removeprefix("./").removeprefix("**/").rstrip("/") for glob in exclude]
-    return any(fnmatchcase(path, glob) for path in (*tails, typed.as_posix()) for glob in globs)
+    return matches(relative.parts, exclude) or matches([typed.as_posix()], exclude)
 
 
 def sha256_of(file: Path) -> str:

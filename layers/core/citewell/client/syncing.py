@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -11,8 +12,8 @@ from pydantic import BaseModel
 from citewell.client.folders import cause_of, find_files, may_work_now, sha256_of
 from citewell.client.uploads import Fields, Uploads
 from citewell.client.waiting import OnProgress, report
+from citewell.connectors.reconcile import as_folder, reconcile
 from citewell.errors import Failure, Forbidden, InvalidRequest, NotFound, TooLarge
-from citewell.library.files.file import clean_path
 from citewell.shapes import File
 
 _AT_ONCE = 4
@@ -50,7 +51,7 @@ class Sync:
     ) -> None:
         self._collection, self._uploads, self._labels, self._on_progress = collection, uploads, labels, on_progress
         try:
-            self._prefix = clean_path(f"{prefix}/file").removesuffix("file")
+            self._prefix = as_folder(prefix)
         except ValueError as error:
             raise InvalidRequest(f"prefix: {error}.") from None
         self._stored: dict[str, File] = {}
@@ -67,8 +68,8 @@ class Sync:
         except NotFound:
             if not dry_run:
                 self._collection.create(access_control="principals" if "principals" in self._labels else None)
-        self._compare(found.files)
-        (result.deleted if delete else result.not_in_folder).extend(filter(found.is_gone, self._stored))
+        gone = self._compare(found.files)
+        (result.deleted if delete else result.not_in_folder).extend(filter(found.is_gone, gone))
         if not dry_run:
             self._send({path: found.files[path] for path in (*result.added, *result.changed)})
             for done, path in enumerate(result.deleted):
@@ -80,17 +81,23 @@ class Sync:
                 self._note_outcomes(found.files)
         return result
 
-    def _compare(self, files: dict[str, Path]) -> None:
-        for done, (path, file) in enumerate(files.items()):
-            report(self._on_progress, "comparing", "Comparing", done, len(files))
-            known = self._stored.get(path)
+    def _compare(self, files: dict[str, Path]) -> list[str]:
+        """Notes what is new and changed, and gives the stored paths that are not among the files."""
+        result, compared = self._result, count(1)
+
+        def is_same(path: str) -> bool:
+            report(self._on_progress, "comparing", "Comparing", next(compared), len(files))
             try:
-                if known is None:
-                    self._result.added.append(path)
-                else:
-                    (self._result.unchanged if self._is_same(known, file) else self._result.changed).append(path)
+                return self._is_same(self._stored[path], files[path])
             except OSError as error:
-                self._result.failed[path] = cause_of(error)
+                result.failed[path] = cause_of(error)
+                return False
+
+        if files:
+            report(self._on_progress, "comparing", "Comparing", 0, len(files))
+        result.added, changed, result.unchanged, gone = reconcile(files, self._stored, is_same)
+        result.changed = [path for path in changed if path not in result.failed]
+        return gone
 
     def _is_same(self, known: File, file: Path) -> bool:
         error = known.error and Failure(code=known.error.code, message="", retryable=known.error.retryable)

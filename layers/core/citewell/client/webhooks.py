@@ -42,6 +42,7 @@ class WebhookChanges(TypedDict, total=False):
     namespace: str | None
     collection: str | None
     description: str
+    format: Literal["events", "slack"]
     status: Literal["active", "disabled"]
 
 
@@ -57,10 +58,11 @@ class Webhooks:
         namespace: str | None = None,
         collection: str | None = None,
         description: str | None = None,
+        format: Literal["events", "slack"] | None = None,
     ) -> WebhookWithSecret:
-        """The reply's `secret` is shown this once."""
+        """The reply's `secret` is shown this once. With `format="slack"`, each event is posted as a Slack message."""
         body = given(url=url, events=events, namespace=namespace, collection=collection, description=description)
-        return self._connection.call(WebhookWithSecret, "POST", "/webhooks", json=body)
+        return self._connection.call(WebhookWithSecret, "POST", "/webhooks", json=body | given(format=format))
 
     def get(self, webhook_id: str) -> Webhook:
         return self._connection.call(Webhook, "GET", _route(webhook_id))

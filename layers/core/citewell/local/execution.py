@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from pydantic_core import from_json
 
 from citewell.errors import CitewellError
-from citewell.local.machine import Choice, Fail, Graph, Machine, Map, StateError, Succeed, Task, merge, select
+from citewell.local.machine import Choice, Fail, Graph, Machine, Map, StateError, Succeed, Task, Wait, merge, select
 from citewell.local.workers import Workers
 from citewell.store.aws_limits import encode_state
 
@@ -71,6 +71,11 @@ class Execution:
             match state := graph.states.get(name):
                 case Choice():
                     name = state.choose(data)
+                case Wait():
+                    if (seconds := state.seconds_left(data)) > 0:
+                        self._halt.wait(seconds)
+                    else:
+                        name = state.next
                 case Task() | Map():
                     name, encoded = self._step(state, branch, data, failures)
                     data = from_json(encoded)

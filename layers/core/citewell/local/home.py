@@ -54,7 +54,8 @@ def _widths(settings: Settings, ingest_queue: Callable[[str], str]) -> Widths:
     # A run's time limit starts when it does, so one that would only wait for a core or the model is better queued.
     runs = 4 * (max(cores, settings.models.openai_max_concurrent) if settings.models.openai_model else cores)
     return Widths(
-        workflows={"research": runs, "ingest": 32, "transfer": 64},
+        # A timer's thread only waits, and one that queued would ring late.
+        workflows={"research": runs, "ingest": 32, "transfer": 64, "sync": 16, "timer": 10_000},
         tasks={"ingest.parse": min(max(2, cores), 8), "ingest.embed": embedders},
         # On AWS every execution has functions of its own. Here queues keep a small upload from waiting for large ones.
         queue=lambda workflow, name: ingest_queue(name) if workflow == "ingest" else "",
@@ -79,7 +80,7 @@ class _Home:
             self._closing,
             _widths(settings, lambda job_id: self.services.ingest.queue(job_id)),
         )
-        bus = DirectBus(lambda nudges: self.services.webhooks.fan_out(nudges))
+        bus = DirectBus(lambda nudges: self.services.fan_out(nudges))
         self._ports = Ports(self._table, self._blobs, self._runner, bus, self._queue)
         self.services: Services = Services(settings, self._ports, data_dir / "cache")
 

@@ -1,7 +1,9 @@
 """The part of the Amazon States Language that local mode runs. A file that uses any more of it is refused."""
 
 import random
+import time
 from collections.abc import Mapping
+from datetime import datetime
 from importlib import resources
 from typing import Annotated, Any, Literal, Self
 
@@ -121,6 +123,15 @@ class Choice(_Part):
         return next((rule.next for rule in self.choices if rule.holds(data)), self.default)
 
 
+class Wait(_Part):
+    type: Literal["Wait"]
+    timestamp_path: Path
+    next: str
+
+    def seconds_left(self, data: Any) -> float:
+        return datetime.fromisoformat(select(data, self.timestamp_path)).timestamp() - time.time()
+
+
 class Succeed(_Part):
     type: Literal["Succeed"]
 
@@ -133,7 +144,7 @@ class Fail(_Part):
 
 class Graph(_Part):
     start_at: str
-    states: Mapping[str, Annotated[Task | Map | Choice | Succeed | Fail, Field(discriminator="type")]]
+    states: Mapping[str, Annotated[Task | Map | Choice | Wait | Succeed | Fail, Field(discriminator="type")]]
 
     @model_validator(mode="after")
     def _every_step_leads_somewhere(self) -> Self:
@@ -141,6 +152,8 @@ class Graph(_Part):
         for name, state in self.states.items():
             if isinstance(state, Choice):
                 targets |= {state.default, *(rule.next for rule in state.choices)}
+            elif isinstance(state, Wait):
+                targets.add(state.next)
             elif isinstance(state, _Work):
                 if state.end == bool(state.next):
                     raise ValueError(f"{name} needs either Next or End")

@@ -76,6 +76,9 @@ class SqliteTable:
         )
         return [Key(pk, sk) for _, pk, sk in sorted(from_json(rows))]
 
+    def shred(self) -> None:
+        self._database.truncate_log()
+
     def watch(self, kind: str) -> threading.Event:
         """An event that is set when items of this kind reach the feed."""
         return self._watchers.setdefault(kind, threading.Event())

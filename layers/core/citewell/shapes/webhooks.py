@@ -14,6 +14,7 @@ class Webhook(Shape):
     namespace: str | None
     collection: str | None
     description: str
+    format: str = "events"
     status: Literal["active", "disabled"]
     disabled_reason: str | None
     previous_secret_expires_at: Time | None

@@ -97,6 +97,9 @@ class Table(Protocol):
     def due(self, now: float, limit: int) -> list[Key]:
         """Keys of items with `due_at <= now`, earliest first. The index lags: read the item before acting."""
 
+    def shred(self) -> None:
+        """Takes the values that have been deleted or replaced out of the store's own files, as far as it can."""
+
 
 class BlobInfo(NamedTuple):
     key: str

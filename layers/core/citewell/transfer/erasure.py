@@ -13,6 +13,7 @@ from citewell.store.ports import Delete, Key, Ports, Put
 from citewell.store.root import read_root
 from citewell.transfer.generations import Generations
 from citewell.transfer.jobs import EraseJob
+from citewell.webhooks.quotes import erase_quotes
 from citewell.work.budget import Budget
 from citewell.work.jobs import Job, Jobs
 
@@ -38,8 +39,11 @@ class Erasure:
         if not job.state.began:
             job = self._jobs.update(job, state=job.state.but(began=time.time()))
         files = [file for file in being_erased(self._table, collection) if file.at <= job.state.began]
+        file_ids = {file.file_id for file in files}
         if not job.state.compacted:
-            twins = self._erase_from_replaced_libraries(collection, [file.file_id for file in files])
+            # First of all, so that no event that is waiting is sent meanwhile.
+            erase_quotes(self._table, collection.full_name, file_ids)
+            twins = self._erase_from_replaced_libraries(collection, list(file_ids))
             if not _wait(lambda: not any(being_erased(self._table, twin) for twin in twins), budget):
                 return False
             self._jobs.update(job, total=len(files), message="Rewriting what shared storage with the files")
@@ -55,7 +59,10 @@ class Erasure:
         drop_stale_copies(self._segment_cache, self._blobs)
         if files:
             since = min(file.uploaded_at for file in files)
-            self._runs.forget_files(collection, {file.file_id for file in files}, since, budget)
+            self._runs.forget_files(collection, file_ids, since, budget)
+            # Again, because the fan-out may have been copying an event at the time.
+            erase_quotes(self._table, collection.full_name, file_ids)
+            self._table.shred()
         for file in files:
             self._table.transact([Delete(file.key)])
         return True

@@ -20,7 +20,7 @@ from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import ALONE_BYTES, Slice
 from citewell.store.ports import Ports
 from citewell.store.release import VERSION
-from citewell.transfer import layout
+from citewell.transfer import layout, standing
 from citewell.transfer.layout import CollectionRow, Content, FileRow
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import archive_blob
@@ -93,9 +93,20 @@ class Export:
                 stats=stats,
             )
             archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=2))
-            rows = [CollectionRow(**dict(listed.collection), files=len(listed)) for listed in library]
+            works = [standing.rows_of(self._ports.table, listed.collection) for listed in library]
+            rows = [
+                CollectionRow(
+                    **dict(listed.collection),
+                    files=len(listed),
+                    connectors=len(work[layout.CONNECTORS]),
+                    watches=len(work[layout.WATCHES]),
+                )
+                for listed, work in zip(library, works, strict=True)
+            ]
             _write_lines(archive, layout.COLLECTIONS, (row.model_dump_json() for row in rows))
-            for row, listed in zip(rows, library, strict=True):
+            for row, listed, work in zip(rows, library, works, strict=True):
+                for name in filter(work.get, work):
+                    _write_lines(archive, row.member(name), work[name])
                 self._write_originals(archive, row, listed, progress)
                 _write_lines(archive, row.member("files.jsonl"), self._file_rows(row, listed, progress))
                 graph = stored.dump(self._ports, listed.collection, listed)

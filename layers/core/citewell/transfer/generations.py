@@ -14,6 +14,7 @@ from citewell.store.ports import Check, Delete, Key, Table, Write
 from citewell.store.records import Record, delete_all, retrying
 from citewell.store.root import fail_writes_under_way, read_root
 from citewell.transfer.jobs import ExportJob
+from citewell.transfer.standing import stop_outside
 from citewell.work.budget import Canceled
 from citewell.work.jobs import Job, Jobs
 
@@ -109,6 +110,7 @@ class Generations:
             self._table.transact([Delete(spare.key), doomed.put()])
 
     def cancel_work_outside(self, generation: str) -> None:
+        stop_outside(self._table, generation)
         for job in self._jobs.open():
             # Nothing else knows of a deleted collection's data, so its removal goes on.
             if job.collection and job.collection.generation != generation and not isinstance(job, DeleteCollectionJob):

@@ -3,17 +3,21 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from citewell.connectors.connector import Labels, Options, SourceType, Url
 from citewell.errors import Failure
-from citewell.library.files.file import CheckedMetadata, FilePath, Principals
+from citewell.library.files.file import CheckedMetadata, FilePath, Origin, Principals
+from citewell.research.runs.query import Query
 from citewell.store.collection import NAME_PATTERN, AccessControl
 from citewell.text.document import MAX_QUOTE_CHARS, Passage
+from citewell.watches import watch
 
 ARCHIVE_NAME = "citewell-library"
 ARCHIVE_FORMAT = 1
 MANIFEST = "manifest.json"
 COLLECTIONS = "collections.jsonl"
+CONNECTORS, WATCHES = "connectors.jsonl", "watches.jsonl"
 
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Short = Annotated[str, StringConstraints(max_length=2000)]
@@ -35,9 +39,28 @@ class CollectionRow(BaseModel):
     access_control: AccessControl
     created_at: float = Field(ge=0, lt=2**37)
     files: int
+    connectors: int = Field(0, ge=0, le=1000)
+    watches: int = Field(0, ge=0, le=1000)
 
     def member(self, name: str) -> str:
         return f"collections/{self.namespace}/{self.name}/{name}"
+
+
+class ConnectorRow(Options, frozen=True):
+    id: Annotated[str, StringConstraints(pattern=r"^con_[0-9A-Z]{26}$")]
+    type: SourceType
+    url: Url
+    earlier_prefixes: tuple[Short, ...] = Field((), max_length=100)
+    earlier_labels: tuple[Labels, ...] = Field((), max_length=5)
+    created_at: float = Field(ge=0, lt=2**37)
+
+
+class WatchRow(watch.Timing, frozen=True):
+    id: Annotated[str, StringConstraints(pattern=r"^wch_[0-9A-Z]{26}$")]
+    name: watch.Name
+    request: Annotated[Query, AfterValidator(watch.check_size)]
+    when: watch.When
+    created_at: float = Field(ge=0, lt=2**37)
 
 
 class Content(BaseModel):
@@ -82,6 +105,7 @@ class FileRow(BaseModel):
     warnings: list[Short] = Field(max_length=20)
     created_at: float = Field(ge=0, lt=2**37)
     updated_at: float = Field(ge=0, lt=2**37)
+    origin: Origin | None = None
     original: str | None
     """The member that holds the bytes as uploaded."""
     content: Content | None

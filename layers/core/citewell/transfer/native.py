@@ -10,7 +10,7 @@ from citewell.models.download import LOCAL_DIMENSION, LOCAL_EMBEDDERS
 from citewell.store.ports import Ports
 from citewell.store.release import require_format
 from citewell.text.document import Document
-from citewell.transfer import layout
+from citewell.transfer import layout, standing
 from citewell.transfer.archive import Archive, bad_archive
 from citewell.transfer.builder import CollectionBuilder
 from citewell.transfer.layout import CollectionRow, Content, FileRow
@@ -38,7 +38,7 @@ def read_native(
             raise bad_archive(f"The archive is incomplete: {layout.COLLECTIONS} does not list {name}.")
     progress.begin(2 * counted["documents"], "Reading the archive")
     for row in rows:
-        builder = new_collection(**row.model_dump(exclude={"files"}))
+        builder = new_collection(**row.model_dump(exclude={"files", "connectors", "watches"}))
         originals = {}
         for member in archive.names(row.member("originals/")):
             originals[member] = builder.original(archive, member)
@@ -69,6 +69,7 @@ def read_native(
                 f"The archive is incomplete: {row.member('files.jsonl')} has {builder.count} of {row.files} files."
             )
         stored.restore(ports, builder.collection, archive.objects(row.member("graph.jsonl"), required=True))
+        standing.restore(ports.table, archive, row, builder.collection)
         yield builder
 
 

@@ -18,6 +18,7 @@ from standardwebhooks import Webhook as Signer
 
 from citewell.errors import InvalidRequest
 from citewell.store.release import VERSION
+from citewell.webhooks import slack
 from citewell.webhooks.state import Attempt, Delivery, Webhook
 from citewell.work.addresses import Guard, Target
 
@@ -33,7 +34,8 @@ class Courier:
     def send(self, webhook: Webhook, delivery: Delivery) -> Attempt:
         now, started = datetime.now(UTC), time.monotonic()
         at, deadline = now.timestamp(), started + self._timeout
-        signatures = (Signer(secret).sign(delivery.id, now, delivery.body) for secret in webhook.signing_secrets(at))
+        body = slack.message(delivery.events) if webhook.format == "slack" else delivery.body
+        signatures = (Signer(secret).sign(delivery.id, now, body) for secret in webhook.signing_secrets(at))
         headers = {
             "content-type": "application/json",
             "user-agent": f"Citewell/{VERSION}",
@@ -43,7 +45,7 @@ class Courier:
             "webhook-signature": " ".join(signatures),
         }
         try:
-            status, retry_after = self._post(self.guard.target(webhook.url), headers, delivery.body.encode(), deadline)
+            status, retry_after = self._post(self.guard.target(webhook.url), headers, body.encode(), deadline)
         except (InvalidRequest, OSError, http.client.HTTPException) as error:
             cause = f"No reply within {self._timeout:g} seconds." if time.monotonic() >= deadline else _describe(error)
             return Attempt(at=at, seconds=time.monotonic() - started, error=cause)

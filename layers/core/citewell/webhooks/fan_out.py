@@ -48,12 +48,13 @@ def _move(table: Table, cluster: str, webhook: Webhook, newest: dict[str, int], 
     events: list[dict[str, Any]] = []
     size, more = 0, False
     for event in (event for cursor in behind for event in read_log(cursor.subject, cursor.number)):
-        if more := len(events) == BATCH_EVENTS or size >= BATCH_BYTES:
+        wanted = [event.as_json(cluster)] if webhook.wants(event) else []
+        size += sum(len(to_json(one)) for one in wanted)
+        # An event that is larger than a batch goes alone.
+        if more := len(events) == BATCH_EVENTS or (bool(events) and size > BATCH_BYTES):
             break
         reached[event.subject] = event.number
-        if webhook.wants(event):
-            events.append(event.as_json(cluster))
-            size += len(to_json(events[-1]))
+        events += wanted
     if not reached:
         return False
     now = time.time()

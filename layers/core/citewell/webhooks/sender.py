@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from citewell.clock import new_id
 from citewell.store.ports import Check, ConditionFailed, Key, Ports, Write
 from citewell.store.records import retrying
+from citewell.webhooks import slack
 from citewell.webhooks.courier import Courier
 from citewell.webhooks.state import (
     BATCH_BYTES,
@@ -108,7 +109,7 @@ class Sender:
         if not entry or not (webhook := self._webhook()):
             return False
         if not entry.delivery_id:
-            entry, delivery = self._open_delivery(fence)
+            entry, delivery = self._open_delivery(fence, 1 if webhook.format == "slack" else BATCH_EVENTS)
         elif found := self._delivery(entry):
             delivery = found
         else:
@@ -118,15 +119,18 @@ class Sender:
             return False
         attempt = self._courier.send(webhook, delivery)
         self._record(fence, webhook, entry, delivery, attempt)
+        if webhook.format == "slack":
+            # Under the lease, so that no other sender starts sooner.
+            time.sleep(slack.PAUSE_SECONDS)
         return True
 
-    def _open_delivery(self, fence: Check) -> tuple[Entry, Delivery]:
+    def _open_delivery(self, fence: Check, most: int) -> tuple[Entry, Delivery]:
         taken: list[Entry] = []
         events: list[dict[str, Any]] = []
         size = 0
         for entry in islice(self._entries(10), _ENTRIES_AT_ONCE):
             size += len(to_json(entry.events))
-            if entry.delivery_id or (taken and (len(events) + len(entry.events) > BATCH_EVENTS or size > BATCH_BYTES)):
+            if entry.delivery_id or (taken and (len(events) + len(entry.events) > most or size > BATCH_BYTES)):
                 break
             taken.append(entry)
             events += entry.events
@@ -136,14 +140,16 @@ class Sender:
         delivery = Delivery(
             id=new_id("dlv"),
             webhook_id=self._id,
-            body=to_json({"events": events}).decode(),
+            body=to_json({"events": events[:most]}).decode(),
             next_attempt_at=now,
             give_up_at=taken[-1].queued_at + RETRY_SECONDS,
             created_at=now,
             expires_at=now + KEEP_SECONDS,
         )
         head = entry_for(delivery, f"0#{delivery.id}")
-        self._table.transact([fence, delivery.put(), head.put(), *(entry.delete() for entry in taken)])
+        # Only an entry that is taken alone can have more events than fit.
+        rest = [entry.but(events=events[most:]).put() if events[most:] else entry.delete() for entry in taken]
+        self._table.transact([fence, delivery.put(), head.put(), *rest])
         return head.stored(), delivery.stored()
 
     def _record(self, fence: Check, webhook: Webhook, entry: Entry, delivery: Delivery, attempt: Attempt) -> None:

@@ -13,8 +13,9 @@ from citewell.store.ports import Item, Key, Ports, Write
 from citewell.store.records import Listing, paged, position_in, retrying
 from citewell.webhooks.courier import Courier
 from citewell.webhooks.fan_out import fan_out
+from citewell.webhooks.quotes import listed_as_receiver
 from citewell.webhooks.sender import Sender, entry_for
-from citewell.webhooks.state import WEBHOOKS, Delivery, Entry, Webhook, deliveries_of, new_secret
+from citewell.webhooks.state import WEBHOOKS, Delivery, Entry, Format, Webhook, deliveries_of, new_secret
 from citewell.work.addresses import Guard
 from citewell.work.events import EventType, Nudge
 
@@ -45,6 +46,7 @@ class Webhooks:
         namespace: str | None = None,
         collection: str | None = None,
         description: str = "",
+        format: Format = "events",
     ) -> Webhook:
         self._courier.guard.admit(url)
         if sum(1 for _ in Webhook.scan(self._table, WEBHOOKS)) >= MAX_WEBHOOKS:
@@ -56,6 +58,7 @@ class Webhooks:
             id=new_id("whk"),
             url=url,
             description=description,
+            format=format,
             subscribed=dict.fromkeys(events, now),
             namespace=namespace,
             collection=collection,
@@ -63,8 +66,7 @@ class Webhooks:
             created_at=now,
             updated_at=now,
         )
-        self._table.transact([_scoped(webhook).put()])
-        return webhook.stored()
+        return self._save(_scoped(webhook))
 
     def get(self, webhook_id: str) -> Webhook:
         webhook = Webhook.load(self._table, Key(WEBHOOKS, webhook_id))
@@ -76,7 +78,7 @@ class Webhooks:
         return paged(Webhook.scan(self._table, WEBHOOKS, after=position_in(cursor)), limit, lambda webhook: webhook.id)
 
     def update(self, webhook_id: str, **changes: Any) -> Webhook:
-        """Takes `url`, `events`, `namespace`, `collection`, `description` and `status`."""
+        """Takes `url`, `events`, `namespace`, `collection`, `description`, `format` and `status`."""
         before = self.get(webhook_id)
         if "url" in changes:
             self._courier.guard.admit(changes["url"])
@@ -98,7 +100,12 @@ class Webhooks:
 
     def delete(self, webhook_id: str) -> None:
         """Nothing more is sent. Its outbox and deliveries expire by themselves."""
-        retrying(lambda: self._table.transact([self.get(webhook_id).delete()]))
+
+        def attempt() -> None:
+            webhook = self.get(webhook_id)
+            self._table.transact([webhook.delete(), *listed_as_receiver(webhook, deleted=True)])
+
+        retrying(attempt)
 
     def test(self, webhook_id: str) -> Delivery:
         """Sends one `webhook.test` event now, past the outbox, and does not retry it."""
@@ -149,11 +156,14 @@ class Webhooks:
     def _change(self, webhook_id: str, change: Callable[[Webhook, float], Webhook]) -> Webhook:
         def attempt() -> Webhook:
             now = time.time()
-            changed = change(self.get(webhook_id), now).but(updated_at=now)
-            self._table.transact([changed.put()])
-            return changed.stored()
+            return self._save(change(self.get(webhook_id), now).but(updated_at=now))
 
         return retrying(attempt)
+
+    def _save(self, webhook: Webhook) -> Webhook:
+        webhook = webhook.but(has_had_quotes=webhook.has_had_quotes or "watch.changed" in webhook.subscribed)
+        self._table.transact([webhook.put(), *listed_as_receiver(webhook)])
+        return webhook.stored()
 
 
 def _scoped(webhook: Webhook) -> Webhook:

@@ -25,6 +25,7 @@ _MOST_ROTATIONS = 20
 _FEWEST_ATTEMPTS = 3
 _ATTEMPTS_KEPT = 20
 
+Format = Literal["events", "slack"]
 DeliveryStatus = Literal["pending", "succeeded", "failed"]
 
 
@@ -38,6 +39,7 @@ class Webhook(Record, frozen=True):
     id: str
     url: str
     description: str = ""
+    format: Format = "events"
     subscribed: dict[EventType, float]
     """Each event type, and since when. What happened earlier is not sent."""
     namespace: str | None = None
@@ -49,6 +51,8 @@ class Webhook(Record, frozen=True):
     previous_secret_expires_at: float | None = None
     earlier_secrets: dict[str, float] = Field(default_factory=dict)
     """Those before the previous one, each with the time until which it signs."""
+    has_had_quotes: bool = False
+    """It has asked for `watch.changed` at some time, so its outbox and deliveries may hold documents' words."""
     created_at: float
     updated_at: float
 
@@ -158,7 +162,7 @@ class Attempt(BaseModel, frozen=True):
 
 
 class Delivery(Record, frozen=True):
-    """One request. Its id and body are stored before it is first sent, and never change."""
+    """One request. Its id and body are stored before it is first sent. Only erasing a file changes the body."""
 
     kind = "webhook_delivery"
 

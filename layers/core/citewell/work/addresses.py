@@ -1,4 +1,4 @@
-"""Keeps webhooks away from the network that the server itself stands in."""
+"""Keeps webhooks and connectors away from the network that the server itself stands in."""
 
 import ipaddress
 import socket
@@ -10,7 +10,6 @@ from citewell.errors import InvalidRequest
 
 Resolver = Callable[[str, int], list[str]]
 
-_ALLOW = "For development, CITEWELL_WEBHOOK_ALLOW_PRIVATE=true allows it."
 _GLOBAL_V6 = ipaddress.ip_network("2000::/3")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Python releases before 2024 count part of this block as public.
@@ -38,14 +37,17 @@ def is_public(text: str) -> bool:
 
 
 class Guard:
-    def __init__(self, allow_private: bool, resolve: Resolver = system_resolver) -> None:
-        self._allow_private = allow_private
+    def __init__(
+        self, allow_private: bool, resolve: Resolver = system_resolver, setting: str = "CITEWELL_WEBHOOK_ALLOW_PRIVATE"
+    ) -> None:
+        self.allow_private = allow_private
+        self.way_out = f"For development, {setting}=true allows it."
         self._resolve = resolve
 
     def admit(self, url: str) -> None:
         """Refuses a URL when it is saved. Its name is checked again for each request, since DNS can change."""
         target = self.target(url)
-        if not self._allow_private:
+        if not self.allow_private:
             self.addresses(target)
 
     def target(self, url: str) -> Target:
@@ -55,12 +57,12 @@ class Guard:
         except ValueError:
             raise InvalidRequest("url: its host or port is not valid.") from None
         if parts.scheme not in ("http", "https") or not host or port == 0 or " " in url or not url.isprintable():
-            raise InvalidRequest("url: send a whole URL without spaces, such as https://example.com/hooks/citewell.")
+            raise InvalidRequest("url: send a whole URL without spaces, such as https://example.com/path.")
         if parts.username is not None:
-            raise InvalidRequest("url: leave out the user name and password. Requests are signed instead.")
+            raise InvalidRequest("url: leave out the user name and password, because a URL is shown and logged.")
         secure = parts.scheme == "https"
-        if not secure and not self._allow_private:
-            raise InvalidRequest(f"url: it must use HTTPS. {_ALLOW}")
+        if not secure and not self.allow_private:
+            raise InvalidRequest(f"url: it must use HTTPS. {self.way_out}")
         path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         return Target(secure, host, port or (443 if secure else 80), quote(path, safe="%/?:@!$&'()*+,;=[]"))
 
@@ -72,6 +74,6 @@ class Guard:
             addresses = []
         if not addresses:
             raise InvalidRequest(f"url: the name {target.host} does not resolve.")
-        if not self._allow_private and not all(map(is_public, addresses)):
-            raise InvalidRequest(f"url: {target.host} is not at a public address. {_ALLOW}")
+        if not self.allow_private and not all(map(is_public, addresses)):
+            raise InvalidRequest(f"url: {target.host} is not at a public address. {self.way_out}")
         return addresses

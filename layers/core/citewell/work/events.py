@@ -11,7 +11,7 @@ from citewell.store.collection import Collection
 from citewell.store.ports import Key, Table
 from citewell.store.records import Record
 
-EventType = Literal["research.updated", "research.progress", "file.updated", "job.updated"]
+EventType = Literal["research.updated", "research.progress", "file.updated", "job.updated", "watch.changed"]
 """What a webhook can ask for."""
 LoggedType = EventType | Literal["files.edited"]
 """A change of metadata or principals changes no file's status, but watches have to hear of it."""
@@ -23,7 +23,7 @@ class Event(Record, frozen=True):
     feed = True
 
     subject: str
-    """The run, file or job whose log this is."""
+    """The run, file, job or watch whose log this is."""
     number: int
     """1 for a subject's first event, with no gaps after it."""
     type: LoggedType

@@ -101,7 +101,7 @@ class Intake:
 
     def check(self, collection: Collection, audience: Audience, incoming: Sequence[Incoming]) -> None:
         """Refuses all for the fault of one, before anything is stored."""
-        is_full = self._is_full(collection)
+        is_full = self.limit_reached(collection)
         paths = {file.path for file in incoming if is_full or audience is not EVERYONE or file.keep_labels}
         existing = FileStore(self._table, collection, EVERYONE).by_paths(list(paths))
         seen: dict[str, int] = {}
@@ -216,15 +216,16 @@ class Intake:
 
         return retrying(attempt)
 
-    def _is_full(self, collection: Collection) -> bool:
+    def limit_reached(self, collection: Collection) -> int | None:
+        """The limit on passages, if the collection takes no new paths because of it."""
         if self._most_passages is None:
-            return False
+            return None
         manifest = read_manifest(self._table, collection)
         is_full = manifest.passages >= self._most_passages
         # The passages of deleted files count until a compaction has taken them out.
         if is_full and last_change(self._table, collection) > manifest.folded:
             self._jobs.ensure(CompactJob, collection)
-        return is_full
+        return self._most_passages if is_full else None
 
     def _guard(self, store: FileStore) -> list[Write]:
         return [guard_write(self._table, store.collection)]

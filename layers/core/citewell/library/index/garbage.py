@@ -1,6 +1,7 @@
 """Removing data that nothing points to. Blobs go after a grace period, since a run may have pinned them."""
 
 import time
+from collections.abc import Callable
 
 from pydantic import Field
 
@@ -45,7 +46,9 @@ def collect(ports: Ports, garbage: Garbage) -> None:
 
 
 class Removal:
-    def __init__(self, settings: Settings, ports: Ports, jobs: Jobs) -> None:
+    def __init__(self, settings: Settings, ports: Ports, jobs: Jobs, forget: Callable[[Collection], None]) -> None:
+        """`forget` removes what is stored of a collection outside its partition."""
+        self._forget = forget
         self._settings = settings
         self._table = ports.table
         self._jobs = jobs
@@ -64,6 +67,7 @@ class Removal:
         for other in self._jobs.open():
             if other.id != job.id and other.collection and other.collection.home == collection.home:
                 self._jobs.end(other.id, "canceled")
+        self._forget(collection)
         # The garbage record alone would do it all after the grace period, even if this job were canceled.
         self._table.transact([discard(self._settings, collection=collection)])
         for items in batched(scan(self._table, collection.partition), MAX_TRANSACTION_ITEMS):

@@ -1,0 +1,67 @@
+"""`connect`, `watch` and `sync --watch`."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.cli.documents import DISK, POOL, WHY
+from tests.client.clients import new_name
+from tests.connectors.sources import Repository, files_of, needs_git
+from tests.waiting import until
+
+
+@needs_git
+def test_from_a_repository_to_a_digest(citewell, connected, receiver, tmp_path):
+    name = new_name()
+    with Repository(tmp_path, {"lift.md": "The lift was serviced.", "empty.md": ""}, "s3cret") as repository:
+        assert "without the $" in citewell("connect", repository.url, name, "--token-from", "s3cret").refusal(2)
+        assert "--every" in citewell("connect", repository.url, name, "--every", "hourly").refusal(2)
+        refused = citewell("connect", repository.url, name, "--every", "never")
+        assert (refused.code, "Check the token" in refused.err) == (1, True)
+        [connector] = citewell("connectors", "list", name, "--json").json
+        assert "Check the token" in citewell("connectors", "list", name).out
+        assert citewell("connectors", "resume", name, connector["id"], "--token-from", "T", T="s3cret").code == 0
+        synced = citewell("connectors", "sync", name, connector["id"])
+        assert (synced.code, "Could not read /empty.md" in synced.err) == (6, True)
+
+        assert "url" in citewell("watch", name, WHY, "--slack", "nowhere").refusal(2)
+        made = citewell(
+            "watch", name, WHY, "--name", "Stalls", "--settle", "0.1", "--slack", receiver.url, "--json"
+        ).json
+        until(lambda: not citewell("watches", "list", name, "--json").json[0]["is_running"])
+        repository.commit({"pool.md": POOL, "empty.md": None})
+        totals = "1 added, 0 changed, 0 renamed, 1 unchanged, 1 deleted, 0 skipped, 0 failed"
+        assert citewell("connectors", "sync", name, connector["id"]).out == f"{name}: {totals}.\n"
+    assert all(words in until(lambda: receiver.requests)[0].body for words in (b"Stalls", b"/pool.md", POOL.encode()))
+    assert citewell("watches", "run", name, made["id"]).out.startswith("rsr_")
+    for group, one in (("watches", made), ("connectors", connector)):
+        assert citewell(group, "pause", name, one["id"], "--json").json["status"] == "paused"
+        assert citewell(group, "list", name).out.count("paused") == 1
+        assert "--yes" in citewell(group, "delete", name, one["id"]).refusal(2)
+    assert citewell("watches", "resume", name, made["id"], "--json").json["status"] == "active"
+    assert citewell("watches", "delete", name, made["id"], "--yes").code == 0
+    assert citewell("connectors", "delete", name, connector["id"], "--delete-files", "--yes").code == 0
+    assert citewell("files", "list", name, "--json").json == []
+
+
+def test_sync_watch_follows_a_folder_through_an_empty_moment_until_it_is_interrupted(api, connected, shell, write):
+    collection = api.collection()
+    write({"d/a.md": POOL})
+    command = [sys.executable, "-m", "citewell", "sync", "d", collection.full_name, "--watch", "--delete"]
+    with subprocess.Popen(
+        command, env=dict(shell), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            assert "1 added" in process.stdout.readline()
+            Path("d/a.md").unlink()
+            while "nothing was deleted" not in (line := process.stderr.readline()):
+                assert line
+            assert list(files_of(collection)) == ["/a.md"]
+            write({"d/new/b.md": DISK})
+            assert "1 added, 0 changed, 0 unchanged, 1 deleted" in process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == 130
+        finally:
+            process.kill()
+    assert list(files_of(collection)) == ["/new/b.md"]
