@@ -97,6 +97,7 @@ def deploy(environment: dict[str, str]) -> dict[str, str]:
     url = environment["AWS_ENDPOINT_URL"]
     command = [str(ROOT / ".tools/sam/bin/sam"), "deploy", "--config-env", "dev", "--no-progressbar"]
     overrides = ["--parameter-overrides", "WebhookAllowPrivate=true", "BucketRequiresTls=false"]
+    overrides += ["ConnectorAllowLocal=true", "ConnectorBuckets=citewell-sources,citewell-unused"]
     done = subprocess.run([*command, *overrides], cwd=ROOT, env=environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
