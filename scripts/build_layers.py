@@ -28,6 +28,8 @@ UNUSED = [
     "**/*.h",
     "**/*.pyx",
     "numpy/f2py",
+    # For Python 2, so it does not compile.
+    "olefile/olefile2.py",
     # Only its English word list is used.
     "spellchecker/resources/[!e]?.json.gz",
     "spellchecker/resources/e[!n].json.gz",
