@@ -16,7 +16,7 @@ NEEDS = {
         GET C/files, GET C/files/{file_id}, GET C/files/{file_id}/content, GET C/files/{file_id}/text,
         POST C/search, POST C/answer, GET C/answer/{research_id}, POST C/research, GET C/research,
         GET C/research/{research_id}, POST C/research/{research_id}:cancel, GET C/research/{research_id}/export,
-        DELETE C/research/{research_id}, GET C/graph/*""",
+        POST C/research/{research_id}/rows, DELETE C/research/{research_id}, GET C/graph/*""",
     "manage": """PUT C, DELETE C, POST C/files, POST C/files:batch, PATCH C/files/{file_id}, DELETE C/files/{file_id},
         POST C/files/{file_id}:reprocess, POST C/uploads, POST C/uploads/{upload_id}:finish, POST C/graph*,
         GET /api/instance/status, * /api/tasks*""",
@@ -84,6 +84,7 @@ def test_a_restricted_key_sees_only_its_collections_and_their_tasks(api):
         "standard",
         "ultra",
         "recall",
+        "table",
     ]
 
 

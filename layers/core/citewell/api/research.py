@@ -14,9 +14,12 @@ from citewell.api import given
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, Paging, Queried, QueryJson, Readable, Reader, page_of, readable
 from citewell.api.replies import attachment, gives, gives_bytes
+from citewell.api.tables import table_export
 from citewell.api.threads import run_query
-from citewell.errors import CitewellError, Conflict
-from citewell.research.runs.export import MEDIA_TYPES, export_run
+from citewell.errors import CitewellError, Conflict, InvalidRequest
+from citewell.research.modes.table.export import MEDIA_TYPES
+from citewell.research.modes.table.rows import Rows, RowsQuery
+from citewell.research.runs.export import export_run
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import STOPPED, Run, Status
 from citewell.research.runs.service import Idempotency
@@ -31,11 +34,26 @@ class QueryRequest(Query, Body):
     pass
 
 
+class RowsRequest(RowsQuery, Body):
+    pass
+
+
 def _owned(research_id: str, runs: given.Runs, key: Reader, found: Readable) -> Run:
     return runs.get(key, found, research_id)
 
 
 Owned = Annotated[Run, Depends(_owned)]
+
+
+def _result(runs: given.Runs, key: Reader, found: Readable, run: Owned) -> dict[str, Any]:
+    if run.status != "succeeded":
+        raise Conflict(
+            f"This run is {run.status}, so it has no answer.", code="run_not_succeeded", retryable=not run.is_final
+        )
+    return runs.quotes(key, found, run)
+
+
+Result = Annotated[dict[str, Any], Depends(_result)]
 
 
 @router.post("/research", status_code=202)
@@ -87,17 +105,25 @@ def cancel_research(runs: given.Runs, key: Reader, found: Readable, run: Owned) 
 
 @router.get("/research/{research_id}/export", **gives_bytes(*MEDIA_TYPES.values()))
 def export_research(
-    runs: given.Runs, key: Reader, found: Readable, run: Owned, format: Literal["md", "csv", "json"] = "md"
+    blobs: given.Blobs, run: Owned, result: Result, format: Literal["md", "csv", "json", "xlsx"] = "md"
 ) -> Response:
-    """The answer with footnotes, or a row for each source. It has every match of a recall run, also past 2,000."""
-    if run.status != "succeeded":
-        raise Conflict(
-            f"This run is {run.status}, so it has no answer.", code="run_not_succeeded", retryable=not run.is_final
-        )
-    result = runs.quotes(key, found, run)
+    """The answer with footnotes, or a row for each source; or a table, with each cell's quote and page.
+
+    It has every match of a recall run and every row of a table, also past 2,000 sources.
+    """
     shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
+    if shown["table"]:
+        return table_export(blobs, run, result, shown, format)
+    if format == "xlsx":
+        raise InvalidRequest("format: only a table can be had as xlsx. Use csv.")
     headers = {"Content-Disposition": attachment(f"{run.id}.{format}")}
     return Response(export_run(shown, result.get("more_matches", []), format), 200, headers, MEDIA_TYPES[format])
+
+
+@router.post("/research/{research_id}/rows")
+def query_rows(blobs: given.Blobs, result: Result, body: RowsRequest | None = None) -> shapes.Rows:
+    """Filters, sorts, groups and counts all the rows of a table. It calls no model and costs no credits."""
+    return shapes.Rows.model_validate(Rows(blobs, result).query(body or RowsRequest()))
 
 
 class _Waiter:

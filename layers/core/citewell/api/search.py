@@ -10,7 +10,7 @@ from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, Queried
 from citewell.api.threads import run_query
 from citewell.library.index.views import Index
-from citewell.research.runs.query import Scoped
+from citewell.research.runs.query import QueryText, Scoped
 from citewell.search.ranking import search
 from citewell.work.budget import Budget
 
@@ -18,6 +18,7 @@ router = new_router(prefix=COLLECTION, tags=["Research"])
 
 
 class SearchRequest(Scoped, Body):
+    query: QueryText
     limit: int = Field(10, ge=1, le=200)
     rerank: bool = False
 

@@ -11,6 +11,7 @@ from citewell.formats.catalog import LIMITS, formats, tesseract_available
 from citewell.library.files import file
 from citewell.research.answers.findings import MAX_SOURCES
 from citewell.research.modes.catalog import MODES
+from citewell.research.modes.columns import MAX_CELLS, MAX_COLUMNS
 from citewell.research.runs.query import MAX_QUERY_CHARS, may_use
 from citewell.store.release import VERSION
 from citewell.store.root import read_root
@@ -67,5 +68,7 @@ async def info(settings: given.Settings, key: Reader) -> shapes.Info:
             "max_query_chars": MAX_QUERY_CHARS,
             "max_quote_chars": MAX_QUOTE_CHARS,
             "max_sources": MAX_SOURCES,
+            "max_table_columns": MAX_COLUMNS,
+            "max_table_cells": MAX_CELLS,
         },
     )

@@ -14,7 +14,7 @@ from citewell import shapes
 from citewell.client.client import Client
 from citewell.client.research import Research
 from citewell.errors import CitewellError
-from citewell.research.modes.catalog import DEFAULT_MODE, SUMMARIES, ModeName
+from citewell.research.modes.catalog import DEFAULT_MODE, SUMMARIES, QuestionMode
 from citewell.store.release import VERSION
 
 _INSTRUCTIONS = (
@@ -129,7 +129,7 @@ def tool_server(client: Client, principals: list[str] | None) -> MCPServer:
         collection: Name,
         question: str,
         context: Context,
-        mode: Annotated[ModeName, Field(description=SUMMARIES)] = DEFAULT_MODE,
+        mode: Annotated[QuestionMode, Field(description=SUMMARIES)] = DEFAULT_MODE,
         filter: Filter = None,
         wait_seconds: Wait = 45,
     ) -> Outcome:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from citewell.errors import InvalidRequest
-from citewell.research.modes.catalog import SUMMARIES, ModeName
+from citewell.research.modes.catalog import SUMMARIES, QuestionMode
 
 if TYPE_CHECKING:
     from citewell import Client
@@ -17,7 +17,7 @@ Form = Literal["text", "json", "csv"]
 
 Name = Annotated[str, typer.Argument(metavar="NAMESPACE/COLLECTION", help="Such as acme/logs.")]
 Question = Annotated[str, typer.Argument(metavar="QUESTION", help="In quotes.")]
-ModeOption = Annotated[ModeName, typer.Option(help=SUMMARIES)]
+ModeOption = Annotated[QuestionMode, typer.Option(help=SUMMARIES)]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave out what matches. Repeatable.")]
 Principals = Annotated[
     list[str] | None,

@@ -74,9 +74,13 @@ _VALUE_KINDS = {
 }
 
 
-def validate_filter(raw: Any) -> None:
-    """Raises `InvalidFilter`, naming the place of the first fault."""
-    if _count_conditions(raw, "filter", depth=1) > MAX_CONDITIONS:
+Validate = Callable[[Any, Any, Any, str], None]
+"""Takes a condition's field, operator and value, and its place in the filter."""
+
+
+def validate_filter(raw: Any, validate: Validate | None = None) -> None:
+    """Raises `InvalidFilter`, naming the place of the first fault. `validate` is for a caller with more fields."""
+    if _count_conditions(raw, "filter", 1, validate or validate_condition) > MAX_CONDITIONS:
         raise InvalidFilter(f"filter: use at most {MAX_CONDITIONS} conditions. One `in` can replace many `eq`.")
 
 
@@ -148,28 +152,29 @@ def _kind(value: Any) -> str | None:
     return None
 
 
-def _count_conditions(node: Any, place: str, depth: int) -> int:
+def _count_conditions(node: Any, place: str, depth: int, validate: Validate) -> int:
     if depth > MAX_DEPTH:
         raise InvalidFilter(f"{place}: nest a filter at most {MAX_DEPTH} deep.")
     match node:
         case {"not": inner} if len(node) == 1:
-            return _count_conditions(inner, f"{place}.not", depth + 1)
+            return _count_conditions(inner, f"{place}.not", depth + 1, validate)
         case {"and": members} | {"or": members} if len(node) == 1:
             place = f"{place}.{next(iter(node))}"
             if not isinstance(members, list) or not members:
                 raise InvalidFilter(f"{place}: send a list of one or more filters.")
             return sum(
-                _count_conditions(member, f"{place}[{index}]", depth + 1) for index, member in enumerate(members)
+                _count_conditions(member, f"{place}[{index}]", depth + 1, validate)
+                for index, member in enumerate(members)
             )
         case {"field": field, "op": op} if node.keys() <= {"field", "op", "value"}:
-            _validate_condition(field, op, node.get("value", True if op == "exists" else None), place)
+            validate(field, op, node.get("value", True if op == "exists" else None), place)
             return 1
     raise InvalidFilter(
         f"{place}: send an object with `field`, `op` and `value`, or with one of `and`, `or` and `not`."
     )
 
 
-def _validate_condition(field: Any, op: Any, value: Any, place: str) -> None:
+def validate_condition(field: Any, op: Any, value: Any, place: str) -> None:
     group, _, name = str(field).partition(".")
     if not isinstance(field, str) or not (field in _FIELDS or (group in _GROUPS and name)):
         raise InvalidFilter(f"{place}.field: use one of {', '.join(_FIELDS)}, metadata.NAME and properties.NAME.")

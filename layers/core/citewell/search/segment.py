@@ -7,6 +7,7 @@ vectors.bin     an int8 row for each passage
 keywords/       the tantivy index
 """
 
+import hashlib
 import mmap
 import shutil
 import tarfile
@@ -133,6 +134,11 @@ class Segment:
 
     def passage(self, row: int) -> StoredPassage:
         return _LINE.validate_json(self._lines[self._offsets[row] : self._offsets[row + 1]])
+
+    def digest(self, file_number: int) -> str:
+        rows = self.rows_of(file_number)
+        lines = self._lines[self._offsets[rows.start] : self._offsets[rows.stop]]
+        return hashlib.sha256(self.files[file_number].title.encode() + b"\n" + lines).hexdigest()[:32]
 
     @cached_property
     def files_by_subject(self) -> dict[str, list[int]]:

@@ -112,6 +112,15 @@ class View:
                 return _shifted(visible.segment.rows_of(number), start)
         return range(0)
 
+    def attributes_of(self, file_id: str) -> FileAttributes:
+        visible, number = self._holder(file_id)
+        return visible.attributes(number)
+
+    def digest(self, file_id: str) -> str:
+        """The same for two files with the same title and passages."""
+        visible, number = self._holder(file_id)
+        return visible.segment.digest(number)
+
     def file_rows_at(self, row: int) -> range:
         visible, own = self._locate(row)
         return _shifted(visible.segment.rows_of(int(visible.segment.file_of_row[own])), row - own)
@@ -230,6 +239,13 @@ class View:
 
     def _with_vectors(self) -> Iterator[tuple[Visibility, int]]:
         return (placed for placed, embedded in zip(self._placed(), self._embedded, strict=True) if embedded)
+
+    def _holder(self, file_id: str) -> tuple[Visibility, int]:
+        for visible in self._visible:
+            number = visible.segment.file_numbers.get(file_id)
+            if number is not None and visible.files[number]:
+                return visible, number
+        raise KeyError(file_id)
 
     def _locate(self, row: int) -> tuple[Visibility, int]:
         index = bisect_right(self._starts, row) - 1

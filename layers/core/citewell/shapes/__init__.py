@@ -56,6 +56,7 @@ class ModeInfo(Shape):
     name: str
     summary: str
     covers_every_file: bool
+    takes_columns: bool = Field(False, description="A request has `columns`, and its `query` is optional.")
     allowed: bool = Field(description="Whether the key that asks may use it.")
 
 
@@ -237,12 +238,66 @@ class Report(Shape):
     understood: Understood | None = Field(None, description="Null when the question was searched as it was asked.")
 
 
+class Column(Shape):
+    name: str
+    question: str
+    type: str = Field(description="`text`, `number`, `date`, `duration`, `boolean`, `choice` or `list`.")
+    options: list[str] | None = None
+
+
+CellValue = bool | int | float | str | list[str]
+
+
+class Cell(Shape):
+    value: CellValue = Field(description="A date or a duration is in ISO 8601.")
+    unit: str | None = Field(None, description="Of a number, such as `$`, `%` or `kg`.")
+    text: str = Field(description="The value as the file words it. It lies inside the cell's first quote.")
+    sources: list[str] = Field(description="Keys of the run's `sources`. Empty for a row that the run does not hold.")
+    confidence: float = Field(description="From 0 to 1: an estimate of the chance that the value is right.")
+
+
+class Row(Shape):
+    file_id: str
+    path: str
+    cells: dict[str, Cell | None] = Field(description="By the column's name. Null where the file does not say.")
+
+
+class Table(Shape):
+    columns: list[Column]
+    rows: list[Row] = Field(description="In order of path. A large table has only its first rows here.")
+    total_rows: int = Field(description="How many the rows route and the export have.")
+    files_left: int = Field(description="Files with no row, because time ran short. The same run again reads them.")
+
+
+class QuotedCell(Cell):
+    quotes: list[Evidence]
+
+
+class QuotedRow(Shape):
+    file_id: str
+    path: str
+    cells: dict[str, QuotedCell | None]
+
+
+class Group(Shape):
+    value: CellValue
+    count: int
+
+
+class Rows(Page[QuotedRow]):
+    total: int = Field(description="The rows that match, on all pages.")
+    unknown: int = Field(description="Rows left out because a cell needed to filter, sort or group is null.")
+    groups: list[Group] = Field(description="Largest first. Empty without `group_by`.")
+    complete: bool = Field(description="Whether the table has a row for every file that it should.")
+
+
 class Answer(Shape):
     answer: str | None = Field(description="Its marker `[[SRC:0001]]` refers to the key `[SRC:0001]` of `sources`.")
     sources: dict[str, Source] | None
     image_description: str | None
     usage: Usage | None
     report: Report | None
+    table: Table | None = Field(None, description="Only in a mode that takes `columns`.")
 
 
 class Progress(Shape):
@@ -250,6 +305,8 @@ class Progress(Shape):
     label: str
     step: int
     total_steps: int
+    cells_done: int | None = Field(None, description="While a table is being read.")
+    cells_total: int | None = None
 
 
 class RunState(Shape):

@@ -19,7 +19,7 @@ function encoded(image) {
 }
 
 function modePicker(wanted) {
-  const allowed = session.info.query.mode_details.filter((mode) => mode.allowed);
+  const allowed = session.info.query.mode_details.filter((mode) => mode.allowed && !mode.takes_columns);
   const modes = allowed.map((mode) => mode.name);
   const summary = (name) => allowed[modes.indexOf(name)].summary;
   const chosen = modes.includes(wanted) ? wanted : modes[0];

@@ -39,6 +39,11 @@ def while_empty(table: Table, collection: Collection) -> list[Check] | None:
     return list(map(Check, keys, shards)) if is_empty else None
 
 
+def cells_key(partition: str, file_id: str) -> Key:
+    """Where table runs keep what they have read in a file. It goes with the file."""
+    return Key(partition, f"cells#{file_id}")
+
+
 class Departed(Record, frozen=True):
     """Who could see a file when it was deleted, so that deleting a hidden file does not bring its quotes back."""
 
@@ -195,7 +200,7 @@ class FileEdit:
     def _remove(self, file: File) -> None:
         self._changes.append(Change(file_id=file.id, revision=file.revision, deleted=True))
         self._move(file, file.status, "deleted")
-        self._writes.append(file.delete())
+        self._writes += [file.delete(), Delete(cells_key(file.partition, file.id))]
         if file.principals:
             departed = Departed(partition=file.partition, file_id=file.id, principals=file.principals, at=time.time())
             self._writes.append(Put(departed.item()))

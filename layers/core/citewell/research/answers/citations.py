@@ -1,7 +1,7 @@
 """Turns a draft into an answer with numbered sources. Markers are made only here, so each has its source."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -19,8 +19,9 @@ def _identity(evidence: Evidence) -> _Identity:
     return evidence.origin, evidence.start, evidence.text
 
 
-def _as_text(parts: Iterable[str]) -> str:
-    text, changed = "".join(parts), 1
+def without_markers(text: str) -> str:
+    """What only looks like a marker is put in round brackets."""
+    changed = 1
     while changed:
         text, changed = _LOOKALIKE.subn(r"(\1)", text)
     return text
@@ -31,7 +32,10 @@ def render(
 ) -> dict[str, Any]:
     """`answer` and `sources`: every cited quote, the best passage of each other file up to the ten best, and `also`."""
     if not with_sources:
-        return {"answer": _as_text(part for part in parts if isinstance(part, str)).strip(), "sources": None}
+        return {
+            "answer": without_markers("".join(part for part in parts if isinstance(part, str))).strip(),
+            "sources": None,
+        }
     cited: dict[_Identity, Evidence] = {}
     for part in parts:
         if isinstance(part, Evidence):
@@ -50,7 +54,7 @@ def render(
     for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
         together = list(run)
         if is_text:
-            pieces.append(_as_text(part for part in together if isinstance(part, str)))
+            pieces.append(without_markers("".join(part for part in together if isinstance(part, str))))
         else:
             markers = dict.fromkeys(names[_identity(part)] for part in together if isinstance(part, Evidence))
             pieces[-1:] = [text.rstrip(" ") for text in pieces[-1:]]

@@ -74,6 +74,10 @@ class Findings(BaseModel):
     unmatched: list[str] = []
     """The question's names, identifiers and periods that no file in scope has."""
     understood: Understood | None = None
+    rows: dict[str, dict[str, Any]] = {}
+    """By the file's id: its `path`, and what else a mode has to say of each file, as JSON."""
+    notes: dict[str, Any] = {}
+    """What a mode's exploring leaves for its own lanes and its writer, as JSON. None of it is shown."""
 
 
 class ShortAnswer(BaseModel):

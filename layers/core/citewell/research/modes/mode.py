@@ -1,11 +1,15 @@
 """What a mode is. Listing modes must stay cheap, so a mode imports its working code only when it runs."""
 
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from citewell.library.files.store import FileStore
     from citewell.models.catalog import Models
     from citewell.research.answers.findings import Draft, Findings
+    from citewell.research.modes.columns import Column
     from citewell.search.view import View
+    from citewell.store.ports import Blobs
     from citewell.work.budget import Budget
 
 
@@ -16,6 +20,11 @@ class Inquiry(NamedTuple):
     view: "View"
     models: "Models"
     budget: "Budget"
+    files: "FileStore"
+    """The collection's records, as the run's principals see them."""
+    columns: "Sequence[Column]"
+    tally: Callable[[int, int], None]
+    """Takes how many cells this stage or lane has done, and how many the whole run has."""
 
 
 class Mode:
@@ -27,6 +36,8 @@ class Mode:
     """It has CITEWELL_BUDGET_DEEP_SECONDS, and otherwise CITEWELL_BUDGET_STANDARD_SECONDS."""
     covers_every_file = False
     """It considers each file in scope and reports its coverage. That needs a cluster key or `allow_recall`."""
+    takes_columns = False
+    """A request has `columns`, and may do without a `query`."""
 
     def credits(self, findings: "Findings") -> int:
         raise NotImplementedError
@@ -48,3 +59,7 @@ class Mode:
         from citewell.research.answers.writing import write_answer
 
         return write_answer(question, findings, models, budget)
+
+    def keep(self, findings: "Findings", sources: dict[str, Any], blobs: "Blobs", folder: str) -> dict[str, Any]:
+        """Further fields of the stored result, once its sources are numbered. Blobs of its own go in `folder`."""
+        return {}

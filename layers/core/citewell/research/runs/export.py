@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-MEDIA_TYPES = {"md": "text/markdown", "csv": "text/csv", "json": "application/json"}
+from citewell.text.escaping import in_markdown, inert
 
 _MARKER = re.compile(r" ?\[\[SRC:(\d+)\]\]")
-_MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^#", re.MULTILINE)
 _IN_A_URL = "%/:?#@!$&'()*+,;=[]"
 _PLACES = ("page", "slide", "sheet", "heading")
 
@@ -60,34 +59,20 @@ def _table(sources: Json) -> str:
         evidence = source["evidence"]
         head = [name, source["path"], source["file_id"], source["score"], str(source["is_cited"]).lower()]
         location = [evidence["location"].get(field) for field in ("char_start", "char_end", *_PLACES)]
-        writer.writerow(
-            map(_inert, [*head, *location, evidence.get("url"), evidence["text"], source.get("source_url")])
-        )
+        writer.writerow(map(inert, [*head, *location, evidence.get("url"), evidence["text"], source.get("source_url")]))
     return out.getvalue()
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    is_formula = isinstance(cell, str) and (
-        cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
-    )
-    return f"'{cell}" if is_formula else cell
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(lambda found: {"<": "&lt;", ">": "&gt;"}.get(found[0], "\\" + found[0]), text)
 
 
 def _markdown(run: Json, sources: Json, more_matches: Sequence[Json]) -> str:
     def described(source: Json) -> str:
         home = f" <{quote(source['source_url'], safe=_IN_A_URL)}>" if source.get("source_url") else ""
-        return _escaped(" ".join(f"{place_of(source)}: “{source['evidence']['text']}”".split())) + home
+        return in_markdown(" ".join(f"{place_of(source)}: “{source['evidence']['text']}”".split())) + home
 
     pieces = _MARKER.split(run["answer"])
-    answer = "".join(f"[^{int(piece)}]" if index % 2 else _escaped(piece) for index, piece in enumerate(pieces))
-    blocks = [f"# {_escaped(' '.join(run['query'].split()))}", answer]
+    answer = "".join(f"[^{int(piece)}]" if index % 2 else in_markdown(piece) for index, piece in enumerate(pieces))
+    blocks = [f"# {in_markdown(' '.join(run['query'].split()))}", answer]
     if more_matches:
         blocks += ["## Further matches", "\n".join(f"- {described(match)}" for match in more_matches)]
-    blocks += [f"> Warning: {_escaped(warning)}" for warning in run["report"]["warnings"]]
+    blocks += [f"> Warning: {in_markdown(warning)}" for warning in run["report"]["warnings"]]
     blocks += [f"[^{int(name[5:-1])}]: {described(source)}" for name, source in sources.items() if source["is_cited"]]
     return "\n\n".join(blocks) + "\n"

@@ -4,12 +4,21 @@ import base64
 import binascii
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from citewell.access.keys import ApiKey
 from citewell.errors import Forbidden, InvalidRequest
 from citewell.library.files.file import Principals
 from citewell.research.modes.catalog import DEFAULT_MODE, MODES, ModeName
+from citewell.research.modes.columns import Columns
 from citewell.research.modes.mode import Mode
 from citewell.search.filters import validate_filter
 from citewell.search.snapshot import Scope
@@ -49,7 +58,6 @@ class QueryImage(BaseModel, extra="forbid", frozen=True):
 
 
 class Scoped(BaseModel):
-    query: QueryText
     filter: Any = None
     principals: Principals | None = None
 
@@ -62,11 +70,38 @@ class Scoped(BaseModel):
 
 class Query(Scoped):
     mode: ModeName = DEFAULT_MODE
+    query: str = Field(
+        "", max_length=MAX_QUERY_CHARS, validate_default=True, description="Required, except in a mode with `columns`."
+    )
+    columns: Columns | None = Field(None, validate_default=True, description="What a table asks of each file.")
     return_sources: bool = True
     web_search: Literal["off", "use_if_needed"] = "off"
     query_image: QueryImage | None = None
 
+    @field_validator("query")
+    @classmethod
+    def _has_a_question(cls, query: str, known: ValidationInfo) -> str:
+        if query:
+            return _not_blank(query)
+        if (mode := MODES.get(known.data.get("mode", ""))) and not mode.takes_columns:
+            raise ValueError("is required, and must not be blank")
+        return query
+
+    @field_validator("columns")
+    @classmethod
+    def _suit_the_mode(cls, columns: Columns | None, known: ValidationInfo) -> Columns | None:
+        if (mode := MODES.get(known.data.get("mode", ""))) and mode.takes_columns != bool(columns):
+            raise ValueError(f"the mode {mode.name} {'needs some' if mode.takes_columns else 'takes none'}")
+        return columns
+
+    @property
+    def wording(self) -> str:
+        """Everything that the caller wrote for a model to read."""
+        return "\n".join(filter(None, [self.query, *(column.wording for column in self.columns or ())]))
+
     def require_available(self, settings: Settings) -> None:
+        if self.web_search != "off" and self.columns:
+            raise InvalidRequest("web_search: columns are read from files alone, so leave it off.")
         if self.web_search != "off" and not settings.searxng_url:
             raise InvalidRequest("web_search: this cluster has no web search. Set CITEWELL_SEARXNG_URL.")
         if self.query_image and not settings.models.vision_model:

@@ -27,6 +27,8 @@ _STAGES = {
 }
 MAX_QUEUED_SECONDS = 600
 RESTART_SECONDS = 30
+_TALLY_SECONDS = 5.1
+"""A little over the five that are promised, since an event is stamped after this is checked."""
 
 STOPPED = Unavailable("The cluster stopped this research before it ended. It is not billed. Start it again.").failure()
 
@@ -50,6 +52,8 @@ class Run(Record, frozen=True):
     """Its place among the key's active runs."""
     status: Status = "queued"
     step: int = 0
+    cells: tuple[int, int] | None = None
+    """How many of a table's cells are done, and how many it has."""
     deadline: float | None = None
     cancel_requested: bool = False
     image_description: str | None = None
@@ -84,7 +88,8 @@ class Run(Record, frozen=True):
         if not self.step:
             return None
         stage, label = _STAGES[self.step]
-        return {"stage": stage, "label": label, "step": self.step, "total_steps": len(_STAGES)}
+        cells = {"cells_done": self.cells[0], "cells_total": self.cells[1]} if self.cells else {}
+        return {"stage": stage, "label": label, "step": self.step, "total_steps": len(_STAGES), **cells}
 
     def enter(self, step: int, now: float) -> "Run":
         """Moves on to a stage, unless the run should end instead. Entering a stage again changes nothing."""
@@ -93,7 +98,12 @@ class Run(Record, frozen=True):
             return run
         if run.status == "queued":
             run = run.but(status="running", deadline=now + self.seconds, due_at=now + self.seconds + 1)
-        return run.but(step=step, updated_at=now, trouble=None)
+        return run.but(step=step, updated_at=now, trouble=None, cells=None)
+
+    def count_cells(self, done: int, total: int, now: float) -> "Run":
+        """The count never falls, although a lane that starts again counts from nothing."""
+        is_due = self.cells is None or (done > self.cells[0] and now >= self.updated_at + _TALLY_SECONDS)
+        return self.but(cells=(done, total), updated_at=now) if is_due and self.step == EXPLORING else self
 
     def ended_if_due(self, now: float) -> "Run":
         if self.cancel_requested:
@@ -132,7 +142,7 @@ class Run(Record, frozen=True):
         if before is None or before.status != self.status:
             data = {"status": self.status, "previous_status": before.status if before else None, "mode": self.mode}
             events.append(("research.updated", data | ({"error_code": self.error["code"]} if self.error else {})))
-        if before and before.step != self.step and self.progress:
+        if before and self.progress and self.progress != before.progress:
             events.append(("research.progress", self.progress))
         return [] if self.awaited else events
 
@@ -143,6 +153,7 @@ class Run(Record, frozen=True):
             "collection": self.collection.name,
             "image_description": self.image_description if self.status == "succeeded" else None,
             **dict.fromkeys(("answer", "sources", "report", "request")),
+            **({} if self.awaited else {"table": None}),
             "withheld": False,
             **result,
         }

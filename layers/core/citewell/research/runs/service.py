@@ -14,6 +14,7 @@ from citewell.access.prompt_guard import query_is_injection
 from citewell.errors import Conflict, InvalidRequest, ModelError, NotFound, RateLimited, Unavailable
 from citewell.library.files.store import Erased, being_erased, count_files
 from citewell.models.catalog import Models
+from citewell.research.modes.columns import require_room
 from citewell.research.runs.disclosure import files_in, is_withheld, may_start
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import RESTART_SECONDS, STOPPED, Run, Status
@@ -107,8 +108,11 @@ class Runs:
                     return replayed
                 also.append(claim.but(version=earlier.version if earlier else 0).put())
             if not checked:
-                require_ready(count_files(self._table, collection))
-                self._guard(query.query)
+                require_ready(counts := count_files(self._table, collection))
+                # Only the index can count a narrower scope quickly, so there the run itself refuses.
+                if query.columns and not (query.query or query.filter or query.principals):
+                    require_room(counts["ready"], len(query.columns))
+                self._guard(query.wording)
             slot = self._free_slot(key, run, active)
             if not checked and run.request is None:
                 self._ports.blobs.put(run.folder + "request", request)

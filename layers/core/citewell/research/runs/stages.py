@@ -1,8 +1,9 @@
 """The stages of the research workflow. Each is safe to repeat, and passes only ids to the next."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from citewell.errors import CitewellError, Unavailable
 from citewell.library.files.store import FileStore, count_files
@@ -17,6 +18,9 @@ from citewell.research.runs.store import RunStore
 from citewell.research.runs.synthesis import Synthesis
 from citewell.store.ports import Ports
 from citewell.work.budget import Budget, Canceled, OutOfTime, every
+
+if TYPE_CHECKING:
+    from citewell.search.view import View
 
 State = dict[str, Any]
 
@@ -55,7 +59,7 @@ class Stages:
         scope, snapshot = self._store.request(run).scope_in(run.collection), self._index.pin(run.collection)
         view = self._index.view(run.collection, scope, snapshot)
         mode = MODES[run.mode]
-        findings = mode.explore(Inquiry(question, view, self._models, budget))
+        findings = mode.explore(self._inquiry(run, question, view, budget, "exploring"))
         findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
         note_unready_files(
             mode, findings, FileStore(self._table, run.collection, scope.principals), counts, scope, view
@@ -76,10 +80,22 @@ class Stages:
             return
         explored = self._explored(run)
         view = self._index.view(run.collection, self._store.request(run).scope_in(run.collection), explored.snapshot)
-        inquiry = Inquiry(explored.question, view, self._models, budget)
+        inquiry = self._inquiry(run, explored.question, view, budget, f"lane {lane}")
         verdicts = MODES[run.mode].read(inquiry, explored.findings, lane, explored.lanes)
         done = Lane(reading=verdicts, tokens=(budget.input_tokens, budget.output_tokens))
         self._blobs.put(f"{run.folder}lane-{lane}", done.model_dump_json().encode())
+
+    def _inquiry(self, run: Run, question: str, view: "View", budget: Budget, part: str) -> Inquiry:
+        request, due = self._store.request(run), 0.0
+
+        def tally(done: int, total: int) -> None:
+            nonlocal due
+            if time.time() >= due:
+                due = time.time() + 1
+                self._store.tally(run.id, part, done, total)
+
+        files = FileStore(self._table, run.collection, request.principals)
+        return Inquiry(question, view, self._models, budget, files, request.columns or (), tally)
 
     def _synthesize(self, run: Run, budget: Budget) -> None:
         explored = self._explored(run)

@@ -14,7 +14,7 @@ from citewell.research.runs.query import Query
 from citewell.research.runs.run import Run, folder_of, run_key
 from citewell.settings import Settings
 from citewell.store.collection import Collection
-from citewell.store.ports import ABSENT, BlobMissing, ConditionFailed, Delete, Key, Ports, Put, Write
+from citewell.store.ports import ABSENT, Add, BlobMissing, ConditionFailed, Delete, Key, Ports, Put, Write
 from citewell.store.records import batched, retrying, scan
 from citewell.store.release import require_format
 from citewell.work.budget import Budget
@@ -23,7 +23,7 @@ from citewell.work.events import Event, Launch
 RESULT_FORMAT = 1
 _ACTIVE, _ENDED = "open#runs", "ended#runs"
 _WAITER_SECONDS = 20
-_FILE_ID = re.compile(r"fil_[0-9A-Z]{26}")
+_FILE_ID = re.compile(rb"fil_[0-9A-Z]{26}")
 
 
 def no_such_run(run_id: str) -> NotFound:
@@ -63,6 +63,13 @@ class RunStore:
             return after
 
         return attempt() if also else retrying(attempt)
+
+    def tally(self, run_id: str, part: str, done: int, total: int) -> None:
+        """Each part of a run counts its own cells, in an item that no transaction contends for."""
+        counted = {f"done by {part}": done, "expires_at": int(time.time()) + 86_400}
+        item = self._table.add(Add(Key(run_key(run_id).pk, "tally"), {"reports": 1}, counted))
+        done = sum(count for name, count in item.items() if name.startswith("done by "))
+        self.change(run_id, lambda run, now: run.count_cells(done, total, now))
 
     def request(self, run: Run) -> Query:
         return run.request or Query.model_validate_json(self._read(run, run.folder + "request"))
@@ -106,7 +113,8 @@ class RunStore:
 
     def forget(self, run: Run) -> None:
         """Deletes an ended run. It stays on the list of ended runs, so the cleanup finds what a crash here leaves."""
-        writes: list[Write] = [run.delete(), Delete(Key(run.key.pk, "waiter")), *map(Delete, _listings(run))]
+        writes: list[Write] = [run.delete(), *map(Delete, _listings(run))]
+        writes += [Delete(Key(run.key.pk, name)) for name in ("waiter", "tally")]
         writes += settle_credits(run.key_id, run.id, run.usage["credits"]) if run.usage else []
         with suppress(ConditionFailed):
             self._table.transact(writes)
@@ -125,15 +133,14 @@ class RunStore:
 
     def forget_files(self, collection: Collection, file_ids: set[str], since: float, budget: Budget) -> None:
         """Deletes the ended runs that quote these files, and what any other run's stages kept of them."""
+        erased = {file_id.encode() for file_id in file_ids}
         for entries in batched(scan(self._table, _ENDED, after=f"{since:017.6f}"), 100):
             for item in self._table.get_many([run_key(entry["run_id"]) for entry in entries]):
                 budget.check()
                 if not item or (run := Run.of(item)).collection.full_name != collection.full_name:
                     continue
                 keys = [blob.key for blob in self._blobs.list(run.folder) if not blob.key.endswith("/request")]
-                naming = [
-                    key for key in keys if not file_ids.isdisjoint(_FILE_ID.findall(self._blobs.get(key).decode()))
-                ]
+                naming = [key for key in keys if not erased.isdisjoint(_FILE_ID.findall(self._blobs.get(key)))]
                 # A result of the first format names no files when it was asked for without sources.
                 if naming and run.result and (run.result in naming or "files" not in self.result(run)):
                     self.forget(run)

@@ -25,6 +25,7 @@ from citewell.store.records import retrying
 from citewell.work.budget import Budget, Canceled
 
 _GUARDED_ATTEMPTS = 8
+_SHOWN = ("evidence", "chain", "uncertain", "rows")
 
 
 class Synthesis:
@@ -52,7 +53,7 @@ class Synthesis:
             while gone:
                 before, findings = findings, _without(findings, gone)
                 # Any sentence may rest on what the writer was shown, whether or not it cites it.
-                if any(getattr(findings, held) != getattr(before, held) for held in ("evidence", "chain", "uncertain")):
+                if any(getattr(findings, held) != getattr(before, held) for held in _SHOWN):
                     findings.warnings.append("A file was deleted or hidden during this run, and is left out.")
                     draft = mode.write(question, findings, self._models, budget)
                 gone, last = self._gone(store, findings, position)
@@ -60,7 +61,9 @@ class Synthesis:
             usage = {"credits": mode.credits(findings) + (request.query_image is not None) + searched_web, **tokens}
             # A name of its own, so that a repeat of this stage cannot change a finished run.
             blob = run.folder + new_id("result")
-            self._blobs.put(blob, json.dumps(_result(request, findings, draft), ensure_ascii=False).encode())
+            result = _result(request, findings, draft)
+            result |= mode.keep(findings, result["sources"] or {}, self._blobs, run.folder)
+            self._blobs.put(blob, json.dumps(result, ensure_ascii=False).encode())
             # Closes the gap between that look and this write, unless a stream of deletes keeps reopening it.
             guards = [unchanged_since(run.collection, last)] if next(attempts) < _GUARDED_ATTEMPTS else []
             self._store.change(run.id, lambda run, now: run.succeed(blob, usage, now), *guards)
@@ -99,18 +102,21 @@ class Synthesis:
 def _named_files(findings: Findings) -> dict[str, str | None]:
     quotes = (*findings.evidence, *findings.chain, *findings.uncertain)
     quoted = {quote.file_id: quote.path for quote in quotes if quote.file_id}
+    quoted |= {file_id: row["path"] for file_id, row in findings.rows.items()}
     return quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
 
 
 def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
     evidence = [quote for quote in findings.evidence if quote.file_id not in gone]
     uncertain = [quote for quote in findings.uncertain if quote.file_id not in gone]
-    counts = {"files_matched": len(evidence), "files_uncertain": len(uncertain)}
+    rows = {file_id: row for file_id, row in findings.rows.items() if file_id not in gone}
+    counts = {"files_matched": len(rows or evidence), "files_uncertain": len(uncertain)}
     paths = set(gone.values())
     return findings.model_copy(
         update={
             "evidence": evidence,
             "uncertain": uncertain,
+            "rows": rows,
             "chain": [quote for quote in findings.chain if quote.file_id not in gone],
             "steps": [
                 step.model_copy(
@@ -138,7 +144,7 @@ def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
     if MODES[request.mode].covers_every_file and request.return_sources:
         result["more_matches"] = [shapes.as_json(quote.as_source()) for quote in findings.evidence[MAX_SOURCES:]]
     listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
-    files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited}
+    files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited} | findings.rows.keys()
     files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}
     # A model's words may rest on any passage that it was shown.
     files |= _named_files(findings).keys() if draft.writer == "model" else set()

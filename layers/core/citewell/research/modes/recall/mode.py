@@ -23,7 +23,7 @@ class Recall(Mode):
     def explore(self, inquiry: Inquiry) -> "Findings":
         from citewell.research.modes.recall.explore import explore
 
-        return explore(*inquiry)
+        return explore(inquiry.question, inquiry.view, inquiry.models, inquiry.budget)
 
     def lanes(self, findings: "Findings", models: "Models") -> int:
         return min(_MAX_LANES, len(findings.ranked_files)) if models.chat() else 0

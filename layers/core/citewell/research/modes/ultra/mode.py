@@ -18,4 +18,5 @@ class Ultra(Mode):
     def explore(self, inquiry: Inquiry) -> "Findings":
         from citewell.research.modes.ultra import explore, guided
 
-        return guided.extend(inquiry.question, explore.explore(*inquiry), inquiry.view, inquiry.models, inquiry.budget)
+        question, means = inquiry.question, (inquiry.view, inquiry.models, inquiry.budget)
+        return guided.extend(question, explore.explore(question, *means), *means)

@@ -1,0 +1,51 @@
+"""The table mode."""
+
+from typing import TYPE_CHECKING, Any
+
+from citewell.research.modes.mode import Inquiry, Mode
+
+if TYPE_CHECKING:
+    from citewell.models.catalog import Models
+    from citewell.research.answers.findings import Draft, Findings
+    from citewell.store.ports import Blobs
+    from citewell.work.budget import Budget
+
+_CELLS_A_CREDIT = 250
+
+
+class Table(Mode):
+    name = "table"
+    summary = "Reads the same facts out of every file: a row for each file, and a quote for each cell."
+    covers_every_file = True
+    takes_columns = True
+
+    def credits(self, findings: "Findings") -> int:
+        return 4 + int(findings.notes["cells_read"]) // _CELLS_A_CREDIT
+
+    def explore(self, inquiry: Inquiry) -> "Findings":
+        from citewell.research.modes.table.planning import explore
+
+        return explore(inquiry)
+
+    def lanes(self, findings: "Findings", models: "Models") -> int:
+        return int(findings.notes["lanes"])
+
+    def read(self, inquiry: Inquiry, findings: "Findings", lane: int, lanes: int) -> dict[str, Any]:
+        from citewell.research.modes.table.lanes import fill_rows
+
+        return fill_rows(inquiry, findings, lane, lanes)
+
+    def combine(self, findings: "Findings", readings: list[dict[str, Any]]) -> "Findings":
+        from citewell.research.modes.table.lanes import combine
+
+        return combine(findings, readings)
+
+    def write(self, question: str, findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
+        from citewell.research.modes.table.writing import write
+
+        return write(findings)
+
+    def keep(self, findings: "Findings", sources: dict[str, Any], blobs: "Blobs", folder: str) -> dict[str, Any]:
+        from citewell.research.modes.table.writing import keep
+
+        return keep(findings, sources, blobs, folder)

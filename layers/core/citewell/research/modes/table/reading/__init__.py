@@ -1,0 +1,1 @@
+"""Reading one file for some columns, with a language model or without."""
