@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.console.browser import CHROMIUM, DESKTOP, Console, chromium
-from tests.servers import ok, serving
+from tests.servers import ON_LOOPBACK, ok, serving
 
 INCIDENTS = Path(__file__).parents[2] / "examples" / "incidents"
 
@@ -19,7 +19,7 @@ def tab():
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("console-server"), {"CITEWELL_WEBHOOK_ALLOW_PRIVATE": "true"}) as api:
+    with serving(tmp_path_factory.mktemp("console-server"), ON_LOOPBACK) as api:
         yield api
 
 

@@ -8,7 +8,12 @@ import { signInPage } from "./sign-in.js";
 import { h } from "./ui/dom.js";
 import { emptyState, failure, toast } from "./ui/notices.js";
 
-const COLLECTION_PAGES = { ask: "./research/ask.js", files: "./library/files.js" };
+const COLLECTION_PAGES = {
+  ask: "./research/ask.js",
+  files: "./library/files.js",
+  connectors: "./current/connectors.js",
+  watches: "./current/watches.js",
+};
 
 const app = document.getElementById("app");
 let frame, visit;

@@ -18,10 +18,13 @@ export function shell() {
   const main = h("main", { tabindex: -1 });
   const picker = h("select", {
     "aria-label": "Collection",
-    onchange: () => (location.hash = `#/c/${picker.value}/${current === "files" ? "files" : "ask"}`),
+    onchange: () => (location.hash = `#/c/${picker.value}/${isInCollection(current) ? current : "ask"}`),
   });
   const link = (name, label) => h("a", { href: `#/${name}`, "data-page": name }, icon(name), label);
-  const inCollection = [link("ask", "Ask"), link("files", "Files")];
+  const tabs = [link("ask", "Ask"), link("files", "Files")];
+  const keeping = may("admin") ? [link("connectors", "Connectors"), link("watches", "Watches")] : [];
+  const inCollection = [...tabs, ...keeping];
+  const isInCollection = (name) => inCollection.some((a) => a.dataset.page === name);
   const operating = OPERATOR_PAGES.filter((page) => may(page.needs)).map((page) => link(page.name, page.label));
   const menu = iconButton("menu", "Menu", () => (menu.ariaExpanded = String(menu.ariaExpanded !== "true")));
   menu.classList.add("menu");
@@ -33,8 +36,9 @@ export function shell() {
       "header.sidebar",
       h("a.brand", { href: "#/" }, h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), "Citewell"),
       h("div.picker", picker, may("manage") && iconButton("plus", "New collection", newCollection)),
-      h("nav.tabs", { "aria-label": "This collection" }, inCollection),
+      h("nav.tabs", { "aria-label": "This collection" }, tabs),
       menu,
+      keeping.length > 0 && h("nav.more", { "aria-label": "Keep current" }, h("p.eyebrow", "Keep current"), keeping),
       operating.length > 0 && h("nav.more", { "aria-label": "Operate" }, h("p.eyebrow", "Operate"), operating),
       h(
         "div.account.more",

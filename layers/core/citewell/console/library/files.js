@@ -7,6 +7,7 @@ import { fill, h, pageOf } from "../ui/dom.js";
 import { capitalized, number, shortPath, size, when } from "../ui/format.js";
 import { button } from "../ui/forms.js";
 import { iconButton } from "../ui/icons.js";
+import { sourceLink } from "../ui/links.js";
 import { announce, badge, emptyState } from "../ui/notices.js";
 import { pagedList, table } from "../ui/tables.js";
 import { collections } from "./collections.js";
@@ -30,6 +31,7 @@ function fileTable(collection, files, { open, changed }) {
       file.status === "ready"
         ? button(shortPath(file.path), (control) => open(file, control), "link")
         : shortPath(file.path),
+      sourceLink(file),
       collection.guarded && h("p.hint", file.principals.join(", ")),
       file.error && h("p.hint.bad", file.error.message),
       file.warnings.map((text) => h("p.hint.warn", text)),

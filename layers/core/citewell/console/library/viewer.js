@@ -5,6 +5,7 @@ import { fill, h } from "../ui/dom.js";
 import { shortPath } from "../ui/format.js";
 import { button } from "../ui/forms.js";
 import { iconButton } from "../ui/icons.js";
+import { outward, sourceLink } from "../ui/links.js";
 import { failure, progress, warning } from "../ui/notices.js";
 import { Utf8Text } from "./text.js";
 
@@ -57,11 +58,7 @@ function highlighted(text, evidence) {
 }
 
 function fromWeb(evidence) {
-  const link = { href: evidence.url, target: "_blank", rel: "noopener noreferrer" };
-  return [
-    h("p", /^https?:\/\//i.test(evidence.url) ? h("a", link, evidence.url) : evidence.url),
-    h("div.document", h("mark", evidence.text)),
-  ];
+  return [h("p", outward(evidence.url)), h("div.document", h("mark", evidence.text))];
 }
 
 export function viewerFor(collection) {
@@ -82,7 +79,7 @@ export function viewerFor(collection) {
     return loaded.text;
   }
 
-  async function show({ id, title, place }, from, content) {
+  async function show({ id, title, place, home }, from, content) {
     opener?.removeAttribute("aria-current");
     opener = from;
     opener.ariaCurrent = "true";
@@ -91,7 +88,7 @@ export function viewerFor(collection) {
       id && iconButton("download", "Download the original", save),
       iconButton("close", "Close", () => panel.close()),
     ];
-    fill(head, h("div.grow", h("h2", title), place && h("p.hint", place)), h("div.row", actions));
+    fill(head, h("div.grow", h("h2", title), place && h("p.hint", place), home), h("div.row", actions));
     fill(body, progress("Loading the text…"));
     if (!panel.open) ROOMY.matches ? panel.show() : panel.showModal();
     body.focus();
@@ -111,12 +108,15 @@ export function viewerFor(collection) {
       return h("div.with-viewer", { onkeydown }, page, panel);
     },
 
-    showFile: ({ id, path }, from) =>
-      show({ id, title: shortPath(path) }, from, async () => around(await textOf(id, path), 0, 0)),
+    showFile({ id, path, source_url }, from) {
+      const home = sourceLink({ path, source_url });
+      return show({ id, title: shortPath(path), home }, from, async () => around(await textOf(id, path), 0, 0));
+    },
 
-    showSource({ file_id: id, path, evidence }, from) {
+    showSource({ file_id: id, path, source_url, evidence }, from) {
       if (!id) return show({ title: evidence.title || evidence.url }, from, async () => fromWeb(evidence));
-      return show({ id, title: shortPath(path), place: placeOf(evidence) }, from, async () => {
+      const home = sourceLink({ path, source_url });
+      return show({ id, title: shortPath(path), place: placeOf(evidence), home }, from, async () => {
         try {
           return highlighted(await textOf(id, path), evidence);
         } catch (error) {

@@ -15,6 +15,7 @@ const EVENTS = {
   "research.progress": "A run enters a stage.",
   "file.updated": "A file's status changes.",
   "job.updated": "A job's status changes.",
+  "watch.changed": "A watch has news. It quotes your documents.",
 };
 
 function scopeOf({ events, namespace, collection }) {
@@ -29,6 +30,7 @@ async function create() {
     const json = {
       url: data.get("url"),
       events: data.getAll("events"),
+      format: data.get("format") ?? "events",
       namespace: from?.namespace,
       collection: from?.name,
     };
@@ -44,10 +46,11 @@ async function create() {
       h("input", { type: "url", name: "url", required: true, placeholder: "https://example.com/hooks/citewell" }),
     ),
     group("Events", Object.entries(EVENTS).map(event)),
+    choice("Send Slack messages", { name: "format", value: "slack" }, "For the URL of a Slack incoming webhook."),
     field("From", h("select", { name: "collection" }, h("option", { value: "" }, "All collections"), options)),
   );
   if (!made) return;
-  await showOnce("The webhook is ready", "Signing secret", made.secret);
+  if (made.format !== "slack") await showOnce("The webhook is ready", "Signing secret", made.secret);
   location.hash = `#/webhooks/${made.id}`;
 }
 

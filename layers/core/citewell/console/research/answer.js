@@ -4,6 +4,7 @@ import { placeOf } from "../library/viewer.js";
 import { h } from "../ui/dom.js";
 import { counted, shortPath } from "../ui/format.js";
 import { button } from "../ui/forms.js";
+import { sourceLink } from "../ui/links.js";
 
 const MARKER = / ?\[(\[SRC:\d+\])\]/;
 
@@ -44,6 +45,7 @@ export function sourceList({ sources }, viewer) {
     return h(
       "li",
       button(content, (control) => viewer.showSource(source, control), "source"),
+      sourceLink(source),
     );
   }
 

@@ -4,6 +4,7 @@ import { placeOf } from "../library/viewer.js";
 import { h } from "../ui/dom.js";
 import { number, shortPath } from "../ui/format.js";
 import { button } from "../ui/forms.js";
+import { sourceLink } from "../ui/links.js";
 import { warning } from "../ui/notices.js";
 import { figures, pagedList, pageIn, table } from "../ui/tables.js";
 import { withCitations } from "./answer.js";
@@ -16,6 +17,7 @@ export function matches({ answer, sources, report: { coverage } }, viewer) {
       button(titleOf(source), (control) => viewer.showSource(source, control), "link"),
       h("span.hint.place", placeOf(source.evidence)),
       h("p.excerpt", source.evidence.text),
+      sourceLink(source),
     ],
     Score: (source) => source.score.toFixed(2),
   };

@@ -4,6 +4,8 @@ import { button } from "./forms.js";
 const PATHS = {
   ask: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l4.5 4.5",
   files: "M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h6",
+  connectors: "M9 3v5M15 3v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3",
+  watches: "M6 17v-6a6 6 0 0 1 12 0v6zM4 17h16M10 20.5h4",
   keys: "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11.5 12.5 20 4M16.5 7.5l3 3",
   usage: "M4 20h16M7 16v-4M12 16V5M17 16V9",
   webhooks: "M13 3 5 14h6l-1 7 9-11h-6z",
