@@ -37,6 +37,7 @@ lint: $(READY)
 bench: models
 	$(BIN)/python -m benchmarks.server
 	$(BIN)/python -m benchmarks.transfer
+	$(BIN)/python -m benchmarks.connectors
 	$(BIN)/python -m benchmarks.capacity
 	$(BIN)/python -m benchmarks.models
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --target .tools/peers lancedb

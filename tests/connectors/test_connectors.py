@@ -1,5 +1,6 @@
 """What holds for every kind of source. A site is the quickest to make."""
 
+import gzip
 import json
 import socket
 import threading
@@ -16,7 +17,7 @@ from citewell.work import addresses
 from citewell.work.addresses import Guard
 from citewell.work.budget import Budget
 from tests.connectors.sources import Connected, Site, counts, ended, files_of, page, redirect
-from tests.servers import ok, refused
+from tests.servers import ON_LOOPBACK, ok, refused
 from tests.waiting import until
 from tests.work.test_addresses import resolving_to, tls  # noqa: F401
 
@@ -67,6 +68,23 @@ def test_a_file_that_is_uploaded_while_the_sync_is_at_work_is_safe(api, site, mo
     monkeypatch.setattr(api.services.intake, "accept", overtaken)
     assert counts(connector.sync()).items() >= {"added": 1, "skipped": 3}.items()
     assert {path: text_of(collection, path) for path in mine} == mine
+
+
+def test_an_erased_file_stays_out_until_the_source_has_another_version(serve, site):
+    collection = serve(ON_LOOPBACK).collection()
+    connector = Connected(collection, "web", publish(site, "a.md", "b.md"))
+    ok(collection.delete(f"/files/{files_of(collection)['/a.md']['id']}", params={"erase": True}), 202)
+    assert (counts(connector.sync()), list(files_of(collection))) == ({"unchanged": 1, "skipped": 1}, ["/b.md"])
+    site.pages["/a.md"] = "Corrected."
+    assert counts(connector.sync()) == {"added": 1, "unchanged": 1}
+
+
+def test_a_full_collection_fails_new_files_and_still_loses_those_that_have_gone(serve, site):
+    collection = serve(ON_LOOPBACK | {"CITEWELL_MAX_COLLECTION_PASSAGES": 2}).collection()
+    connector = Connected(collection, "web", publish(site, "a.md", "b.md"))
+    publish(site, "a.md", "c.md")
+    assert counts(connector.sync()) == {"unchanged": 1, "failed": 1, "deleted": 1}
+    until(lambda: connector.sync()["added"], what="room")
 
 
 def test_deleting_keeps_the_files_and_stops_a_sync_that_is_under_way(api, site):
@@ -203,8 +221,6 @@ def test_a_request_goes_to_the_checked_address_and_a_redirect_is_checked_too(tls
 
 
 def test_a_reply_that_is_too_large_or_too_slow_is_refused_quickly(site):
-    import gzip
-
     fetcher = Fetcher(Guard(True, resolving_to("127.0.0.1")), Budget(), site.origin, None)
     for reply, cause in [
         ((200, {"content-length": 10**12}, b""), "1,000 bytes"),

@@ -125,6 +125,15 @@ def test_a_source_that_is_down_cut_short_too_large_or_empty_deletes_nothing(api,
     assert set(files_of(connector.collection)) == PATHS
 
 
+def test_a_download_that_fails_while_files_are_fetched_is_not_repeated_for_each(api, repository):
+    connector = Connected(api.collection(), "git", repository.url, include=["checkout.md"])
+    repository.scripted["/handbook/.git/git-upload-pack"] = (403, {}, b"")
+    repository.asked.clear()
+    last = connector.patch(include=["ops"])
+    assert (counts(last), list(files_of(connector.collection))) == ({"failed": 2}, ["/checkout.md"])
+    assert [asked.status for asked in repository.asked].count(403) == 1
+
+
 def test_a_sync_goes_on_over_many_steps_while_the_branch_moves(api, repository, monkeypatch):
     monkeypatch.setattr(SyncJob, "step_seconds", 0.02)
     packs = []

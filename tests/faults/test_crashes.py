@@ -1,5 +1,6 @@
-"""`kill -9` at random moments. `make test` does a few; `make test-slow` does 200."""
+"""`kill -9` at random moments. `make test` does a few; `make test-slow` does 240."""
 
+import hashlib
 import random
 import threading
 import time
@@ -11,9 +12,11 @@ import httpx
 import pytest
 
 from tests.archives import export, fill, library_of, restore
+from tests.connectors.sources import Connected, Repository, ended, files_of, needs_git
 from tests.reports import REPORTS, WHY
-from tests.servers import ServerProcess, ok, serving
+from tests.servers import ON_LOOPBACK, ServerProcess, ok, serving
 from tests.waiting import until
+from tests.watches.watching import Watching, printer
 from tests.webhooks.receiver import Receiver
 
 ENV = {"CITEWELL_WEBHOOK_ALLOW_PRIVATE": "true"}
@@ -122,6 +125,58 @@ def test_nothing_acknowledged_is_lost_billed_twice_or_delivered_out_of_order(tmp
         )
         assert all(seen[run_id] == LIFE for run_id in runs)
         assert all(seen[file_id] == ["pending", "processing", "ready"] for file_id in kept)
+
+
+@needs_git
+@pytest.mark.parametrize("kills", [1, pytest.param(40, marks=pytest.mark.slow)])
+def test_a_sync_goes_on_and_a_watch_neither_loses_nor_repeats_its_news(tmp_path, kills):
+    dice, texts = random.Random(kills), {"first.md": printer("first")["/first.md"]}
+    with (
+        Receiver() as receiver,
+        Repository(tmp_path, texts) as repository,
+        ServerProcess(tmp_path / "data", ON_LOOPBACK) as server,
+    ):
+        collection = server.api.collection({"/mine.md": "The lift was serviced."})
+        connector = Connected(collection, "git", repository.url)
+        Watching(collection, receiver)
+        first = ok(
+            collection.patch(f"/files/{files_of(collection)['/first.md']['id']}", json={"metadata": {"mine": 1}})
+        )
+        moving = "first.md"
+        for number in range(kills):
+            change = {
+                path[1:]: text
+                for n in range(dice.choice([1, 2, 35]))
+                for path, text in printer(f"p{number}x{n}").items()
+            }
+            change |= dict.fromkeys(dice.sample(sorted(texts.keys() - {moving}), len(texts) // 2))
+            change |= {moving: None, (moving := f"first-{number}.md"): printer("first")["/first.md"]}
+            texts = {name: text for name, text in (texts | change).items() if text}
+            repository.commit(change)
+            job = insist(lambda: collection.post(f"{connector.route}:sync"))
+            # Half the kills fall in the sync, and the rest in the indexing, the run or the delivery after it.
+            time.sleep(dice.uniform(0, 0.3) if number % 2 == 0 else dice.uniform(0.3, 3))
+            server.kill()
+            server.start()
+            assert ended(collection, job)["status"] == "succeeded"
+        assert collection.settle() == {"pending": 0, "processing": 0, "ready": len(texts) + 1, "failed": 0}
+        files = files_of(collection)
+        assert (files[f"/{moving}"]["id"], files[f"/{moving}"]["metadata"]) == (first["id"], {"mine": 1})
+        for name, text in texts.items():
+            assert files[f"/{name}"]["sha256"] == hashlib.sha256(text.encode()).hexdigest()
+
+        def told():
+            """What a receiver knows that applies each event once, in order."""
+            known, events = {"/first.md"}, {event["id"]: event for event in receiver.events()}.values()
+            assert len({event["research_id"] for event in events}) == len(events)
+            for event in events:
+                added, removed = {file["path"] for file in event["data"]["added"]}, set(event["data"]["removed"])
+                assert added.isdisjoint(known)
+                assert removed <= known
+                known = known - removed | added
+            return known
+
+        until(lambda: told() == {f"/{name}" for name in texts}, what="the watch's news")
 
 
 @pytest.mark.parametrize("kills", [2, pytest.param(60, marks=pytest.mark.slow)])

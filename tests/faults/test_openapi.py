@@ -33,6 +33,7 @@ def real_ids(api):
     until(lambda: not api.services.jobs.open())
     collection = api.collection(name="acme/logs")
     file = collection.add(REPORTS | {"/v.md": "We buy from Northwind Traders."})["/ops/disk.md"]
+    watch = {"name": "Stalls", "request": {"query": WHY}, "when": "0 0 29 2 *"}
     return {
         "namespace": "acme",
         "collection": "logs",
@@ -41,6 +42,7 @@ def real_ids(api):
         "task_id": file["job_id"],
         "key_id": api.new_key()["id"],
         "research_id": collection.research(WHY)["id"],
+        "watch_id": ok(collection.post("/watches", json=watch))["id"],
         "entity_id": ok(collection.get("/graph/entities"))["items"][0]["id"],
     }
 

@@ -140,6 +140,7 @@ def print_answer(run: Mapping[str, Any], shown_path: Callable[[str], str] = str)
     for name, source in (run["sources"] or {}).items():
         if source["is_cited"]:
             place = place_of({**source, "path": source["path"] and shown_path(source["path"])})
+            place += f"  {source['source_url']}" if source.get("source_url") else ""
             print(f"\n{name} {one_line(place)}\n{wrapped(source['evidence']['text'], '    ')}")
     sys.stdout.flush()
     for warning in run["report"]["warnings"]:

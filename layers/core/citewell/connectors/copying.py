@@ -17,7 +17,7 @@ from citewell.connectors.source import Item, Listing, Source, SourceError
 from citewell.errors import CitewellError, Conflict, Unavailable
 from citewell.library.files.file import MAX_BATCH_FILES, File, Origin, clean_path
 from citewell.library.files.intake import Incoming, Intake, check_size
-from citewell.library.files.store import FileStore
+from citewell.library.files.store import FileStore, barred_versions
 from citewell.store.collection import EVERYONE, collection_full
 from citewell.store.records import batched
 from citewell.store.root import guard_write
@@ -63,6 +63,7 @@ class Copy:
         self.is_unsure = job.state.is_unsure
         roots = {connector.root, *connector.earlier_prefixes}
         self._stored = {file.path: file for root in roots for file in store.in_path_order(root)}
+        self._barred = barred_versions(store.table, store.collection, connector.id)
         self._own = {path: file for path, file in self._stored.items() if file.is_made_by(connector.id)}
         self._items, self._misnamed = _by_path(connector.root, listing)
         self._plan = reconcile(self._items, self._own, self._is_same)
@@ -138,6 +139,10 @@ class Copy:
         """Notes why, if the item is not to be fetched."""
         if path in self._stored and path not in self._own:
             self.tally.note("skipped", path, _TAKEN)
+        elif self._items[path].version in self._barred:
+            self.tally.note(
+                "skipped", path, "It was erased here. It is copied again once it has changed at the source."
+            )
         elif cause := self._listing.refused.get(self._items[path].version):
             self.tally.note("failed", path, cause)
         else:

@@ -121,6 +121,7 @@ class GitSource:
         self._open = ExitStack()
         self._objects: BaseObjectStore | None = None
         self._has_all = False
+        self._failure: SourceError | None = None
 
     def list(self, listing: Listing, until: float) -> None:
         earlier = self._visit.earlier.notes
@@ -145,8 +146,16 @@ class GitSource:
         listing.notes, listing.is_done = {"head": head, "commit": commit, "root": root, "trees": trees}, True
 
     def fetch(self, item: Item) -> bytes:
-        with self._talking():
-            data = cast(Blob, self._object(item.locator)).data
+        if self._failure:
+            raise self._failure
+        try:
+            with self._talking():
+                data = cast(Blob, self._object(item.locator)).data
+        except SourceError as error:
+            # It is no fault of this file's, and a download that failed is not worth repeating for each of the others.
+            error.retryable = True
+            self._failure = None if self._has_all else error
+            raise
         if data.startswith(_LFS):
             raise UnreadableFile("It is kept in Git LFS, which connectors do not read.")
         return data

@@ -114,19 +114,18 @@ class WebSource:
             self._take(crawl, listing, self._start, answer)
 
     def _read_sitemaps(self, crawl: _Crawl, listing: Listing, first: site.Sitemap) -> None:
-        read, waiting = {self._start}, [first]
-        while waiting:
-            sitemap = waiting.pop()
-            self._queue(crawl, listing, sitemap.pages)
-            for url in (url for url in sitemap.sitemaps if url not in read and len(crawl.waiting) <= self._most * 3):
+        self._queue(crawl, listing, first.pages)
+        waiting, read = deque(first.sitemaps), {self._start}
+        # Past a limit or an outage, there is no use in asking for the rest.
+        while waiting and not (listing.gap and (listing.gap["retryable"] or listing.gap["code"] == "source_too_large")):
+            if (url := waiting.popleft()) not in read:
                 read.add(url)
                 try:
-                    waiting.append(self._sitemap_at(url, len(read)))
-                    self._queue(crawl, listing, waiting[-1].pages)
+                    sitemap = self._sitemap_at(url, len(read))
+                    self._queue(crawl, listing, sitemap.pages)
+                    waiting += sitemap.sitemaps
                 except SourceError as error:
                     listing.gap = error.failure() | {"message": f"The sitemap {url} failed. {error.message}"}
-                    if error.retryable or len(read) > _MAX_SITEMAPS:
-                        return
 
     def _sitemap_at(self, url: str, number: int) -> site.Sitemap:
         if number > _MAX_SITEMAPS:
@@ -164,7 +163,7 @@ class WebSource:
         if isinstance(answer, SourceError):
             return self._hold(crawl, listing, url, answer)
         reply, data = answer
-        final, seen = site.normal(reply.url) or url, {"lastmod": crawl.known[url], "checked_at": time.time()}
+        final, lastmod = site.normal(reply.url) or url, crawl.known[url]
         is_gone = reply.status in (404, 410) or reply.location is not None
         if (diverted := self._diverted(reply)) or not (is_gone or reply.status in (200, 304)):
             return self._hold(crawl, listing, diverted or final, _trouble_with(reply))
@@ -175,7 +174,7 @@ class WebSource:
         if final in crawl.pages:
             return None
         if reply.status == 304 and final in self._earlier:
-            self._keep(crawl, listing, final, self._earlier[final]._replace(**seen))  # type: ignore[arg-type]
+            self._keep(crawl, listing, final, self._earlier[final]._replace(lastmod=lastmod, checked_at=time.time()))
         elif is_document:
             asks = (("If-None-Match", "etag"), ("If-Modified-Since", "last-modified"))
             links = site.links_in(data, reply.url) if crawl.follows_links and site.is_html(reply.media_type) else []
@@ -187,7 +186,8 @@ class WebSource:
                     ask: value for ask, name in asks if (value := reply.headers.get(name, "")) and value.isascii()
                 },
                 links=[link for link in links if self._is_below_root(link)],
-                **seen,  # type: ignore[arg-type]
+                lastmod=lastmod,
+                checked_at=time.time(),
             )
             self._keep(crawl, listing, final, page, data)
         return None

@@ -21,7 +21,7 @@ class LastSync(Shape):
     renamed: int
     deleted: int
     unchanged: int
-    skipped: int = Field(description="Another file holds the path.")
+    skipped: int = Field(description="Another file holds the path, or this version was erased.")
     failed: int = Field(description="Could not be fetched. A file that cannot be read has its own status instead.")
     problems: list[Problem] = Field(description="The first 50 that were skipped or failed.")
     error: Failure | None = Field(description="Why the source could not be read whole. Nothing is deleted then.")

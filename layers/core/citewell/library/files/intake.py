@@ -15,7 +15,7 @@ from citewell.formats.catalog import LIMITS, guess_content_type
 from citewell.library.files.change_log import last_change, read_manifest
 from citewell.library.files.file import File, Origin
 from citewell.library.files.jobs import CompactJob, IngestJob
-from citewell.library.files.store import Erased, FileEdit, FileStore
+from citewell.library.files.store import Erased, FileEdit, FileStore, barred
 from citewell.settings import Settings
 from citewell.store import packs
 from citewell.store.collection import EVERYONE, Audience, Collection, collection_full
@@ -199,7 +199,8 @@ class Intake:
             guard, file = self._guard(store), store.get(file_id)
             edit = FileEdit(store)
             edit.save(file, None)
-            edit.commit(*guard, Put(Erased.of_file(store.collection, file).item()))
+            bar = [barred(store.collection, file.origin)] if file.origin else []
+            edit.commit(*guard, *bar, Put(Erased.of_file(store.collection, file).item()))
 
         retrying(attempt)
 

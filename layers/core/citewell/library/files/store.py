@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from citewell.errors import NotFound
 from citewell.library.files.change_log import FOLD_EVERY, LogEntry, last_change
-from citewell.library.files.file import STATUSES, File
+from citewell.library.files.file import STATUSES, File, Origin
 from citewell.library.files.jobs import CompactJob
 from citewell.search.snapshot import Change
 from citewell.store.collection import EVERYONE, Audience, Collection
@@ -248,6 +248,16 @@ class Erased(Record, frozen=True):
     @property
     def key(self) -> Key:
         return Key(self.collection.partition, f"erased#{self.file_id}")
+
+
+def barred(collection: Collection, origin: Origin) -> Put:
+    """Keeps a connector from fetching again what has been erased."""
+    return Put({"pk": collection.partition, "sk": f"barred#{origin.connector_id}#{origin.version}"})
+
+
+def barred_versions(table: Table, collection: Collection, connector_id: str) -> set[str]:
+    prefix = f"barred#{connector_id}#"
+    return {item["sk"].removeprefix(prefix) for item in scan(table, collection.partition, prefix)}
 
 
 def being_erased(table: Table, collection: Collection) -> list[Erased]:
