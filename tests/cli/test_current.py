@@ -1,12 +1,16 @@
 """`connect`, `watch` and `sync --watch`."""
 
+import json
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
-from tests.cli.documents import DISK, POOL, WHY
-from tests.client.clients import new_name
+import pytest
+
+from tests.cli.documents import CHECKOUT_ROOT, DISK, EXAMPLES, POOL, WHY
+from tests.client.clients import client_of, new_name
 from tests.connectors.sources import Repository, files_of, needs_git
 from tests.waiting import until
 
@@ -43,6 +47,34 @@ def test_from_a_repository_to_a_digest(citewell, connected, receiver, tmp_path):
     assert citewell("watches", "delete", name, made["id"], "--yes").code == 0
     assert citewell("connectors", "delete", name, connector["id"], "--delete-files", "--yes").code == 0
     assert citewell("files", "list", name, "--json").json == []
+
+
+@needs_git
+@pytest.mark.slow
+def test_the_commands_in_the_manual_give_a_digest(api, connected, shell, receiver, tmp_path):
+    script = re.search(r"```sh\n(.*?)```", (CHECKOUT_ROOT / "docs/current.md").read_text(), re.DOTALL)[1]
+    reports = {f"reports/{path.name}": path.read_bytes() for path in sorted(EXAMPLES.glob("*.md"))}
+    late = {name: reports.pop(name) for name in list(reports) if "flash-sale" in name}
+    name = new_name()
+    with Repository(tmp_path, reports) as repository:
+        env = {
+            "REPOSITORY": repository.url,
+            "SLACK_URL": receiver.url,
+            "PATH": f"{Path(sys.executable).parent}:{shell['PATH']}",
+        }
+        subprocess.run(["bash", "-ec", script.replace("acme/incidents", name)], env=shell | env, check=True)
+        with client_of(api) as client:
+            collection = client.collection(name)
+            [connector], [watch] = collection.connectors.list(), collection.watches.list()
+            until(lambda: not collection.watches.get(watch.id).is_running)
+            repository.commit(late)
+            collection.connectors.sync(connector.id)
+            collection.connectors.wait(connector.id)
+            collection.wait()
+            collection.watches.run(watch.id)
+    text = json.loads(until(lambda: receiver.requests)[0].body)["text"]
+    assert text.startswith("*Database incidents*")
+    assert "• /2025-05-23-flash-sale.md\n> " in text
 
 
 def test_sync_watch_follows_a_folder_through_an_empty_moment_until_it_is_interrupted(api, connected, shell, write):
