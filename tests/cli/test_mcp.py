@@ -20,7 +20,9 @@ def test_the_official_client_calls_each_tool_and_sees_only_what_its_principal_ma
         [{"path": "/a.md", "text": text, "principals": ["ops"]}, {"path": "/b.md", "text": DISK, "principals": ["hr"]}]
     )
     name = secret.full_name
-    key = api.new_key("read", collection_scope="restricted", allowed_collections=[name], allowed_principals=["ops"])
+    key = api.new_key(
+        "read", collection_scope="restricted", allowed_collections=[name], allowed_principals=["ops"], allow_recall=True
+    )
     server = StdioServerParameters(
         command=sys.executable,
         args=["-m", "citewell", "mcp", "--principal", "ops"],
@@ -51,6 +53,17 @@ def test_the_official_client_calls_each_tool_and_sees_only_what_its_principal_ma
             start = source["evidence"]["location"]["char_start"]
             part = await call("read_file", collection=name, file=source["file_id"], start=start, max_chars=8)
             assert (part["text"], part["next_start"]) == (source["evidence"]["text"][:8], start + 8)
+
+            assert [file["path"] for file in (await call("list_files", collection=name))["files"]] == ["/a.md"]
+            columns = [{"name": "what", "question": "What did the service exhaust?"}]
+            table = await call("build_table", collection=name, columns=columns)
+            [row] = table["rows"]["items"]
+            assert row["cells"]["what"]["quotes"][0]["text"] == POOL
+            groups = (await call("query_rows", collection=name, run_id=table["run_id"], group_by="what"))["rows"][
+                "groups"
+            ]
+            assert [("connection pool" in group["value"], group["count"]) for group in groups] == [(True, 1)]
+            assert "query_rows" in (await call("read_run", collection=name, run_id=table["run_id"]))["answer"]
 
             hidden = await client.call_tool("read_file", {"collection": name, "file": "/b.md"})
             assert hidden.is_error

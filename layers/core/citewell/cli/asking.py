@@ -5,7 +5,9 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 from pydantic import ValidationError
@@ -40,10 +42,33 @@ _BATCH_BYTES = 32 * 2**20
 def ask_locally(
     question: str, named: Sequence[Path], mode: str, exclude: Sequence[str], form: Form, data_dir: Path | None
 ) -> None:
+    query = query_of({"query": question, "mode": mode})
+    with indexed(named, exclude, data_dir, entailment=mode != "standard") as (services, collection, files):
+        run = run_to_its_end(services, collection, query)
+        result = services.run_store.result(run)
+    shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
+    if form == "json":
+        print_json(shown)
+    elif form == "csv":
+        print_data(export_run(shown, result.get("more_matches", []), "csv"))
+    else:
+        print_answer(shown, lambda path: os.fsencode(files[path]).decode(errors="replace"))
+
+
+def query_of(body: dict[str, Any]) -> Query:
     try:
-        query = Query.model_validate({"query": question, "mode": mode})
+        return Query.model_validate(body)
     except ValidationError as error:
-        raise InvalidRequest(f"QUESTION: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+        problem = error.errors()[0]
+        place = str(problem["loc"][0]).replace("query", "QUESTION")
+        raise InvalidRequest(f"{place}: {problem['msg'].removeprefix('Value error, ')}.") from None
+
+
+@contextmanager
+def indexed(
+    named: Sequence[Path], exclude: Sequence[str], data_dir: Path | None, *, entailment: bool
+) -> Iterator[tuple[Services, Collection, dict[str, Path]]]:
+    """A collection that holds exactly the named files, and where each of its paths is on this machine."""
     # One collection for each set of paths, so that no answer comes from a folder that was not named.
     name = hashlib.sha256(b"\0".join(sorted({os.fsencode(path.resolve()) for path in named}))).hexdigest()[:24]
     data_dir = data_dir or user_cache_path("citewell") / "ask" / name
@@ -57,19 +82,10 @@ def ask_locally(
             f"There are no files in {', '.join(map(str, named))}. Hidden and excluded ones are skipped."
         )
     settings = load_settings()
-    fetch_all(settings, entailment=mode != "standard" or bool(settings.models.openai_model))
+    fetch_all(settings, entailment=entailment or bool(settings.models.openai_model))
     with open_local(data_dir, settings) as services:
         collection = services.collections.find(f"ask/{name}") or services.collections.put("ask", name, {})[0]
-        files = _index(services, collection, files)
-        run = _research(services, collection, query)
-        result = services.run_store.result(run)
-    shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
-    if form == "json":
-        print_json(shown)
-    elif form == "csv":
-        print_data(export_run(shown, result.get("more_matches", []), "csv"))
-    else:
-        print_answer(shown, lambda path: os.fsencode(files[path]).decode(errors="replace"))
+        yield services, collection, _index(services, collection, files)
 
 
 def _index(services: Services, collection: Collection, found: dict[str, Path]) -> dict[str, Path]:
@@ -128,7 +144,7 @@ def _batches(paths: Sequence[str], files: dict[str, Path]) -> Iterator[list[Inco
         yield batch
 
 
-def _research(services: Services, collection: Collection, query: Query) -> Run:
+def run_to_its_end(services: Services, collection: Collection, query: Query) -> Run:
     run = services.runs.start(_USER, collection, query, Idempotency(new_id("ask"), None))
     try:
         with progress() as show:

@@ -22,6 +22,7 @@ from citewell.cli import (
     serve,
     status,
     sync,
+    table,
     watches,
     webhooks,
 )
@@ -44,6 +45,7 @@ app.command()(serve.serve)
 app.command()(sync.sync)
 app.command()(connectors.connect)
 app.command()(research.research)
+app.command()(table.table)
 app.command()(watches.watch)
 app.command("export")(archives.export_library)
 app.command("import")(archives.import_library)

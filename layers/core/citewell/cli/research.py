@@ -1,5 +1,7 @@
 """`citewell research`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -48,8 +50,14 @@ def research(
     if not wait:
         print_result(run.get(), as_json, run.id)
         return
-    try:
+    with canceled_if_interrupted(run):
         follow(run, form)
+
+
+@contextmanager
+def canceled_if_interrupted(run: "Research") -> Iterator[None]:
+    try:
+        yield
     except KeyboardInterrupt:
         note(f"Canceling {run.id}…")
         note(f"The run ended as {run.cancel().status}.")

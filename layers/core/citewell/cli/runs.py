@@ -1,5 +1,6 @@
 """`citewell runs`."""
 
+import sys
 import textwrap
 from itertools import islice
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ import typer
 from citewell.cli.options import AsJson, Limit, Name, connect
 from citewell.cli.research import follow
 from citewell.cli.terminal import note, print_answer, print_data, print_list, print_result
+from citewell.errors import InvalidRequest
 
 runs = typer.Typer(name="runs", help="List, read, cancel, export and delete research runs.")
 RunId = Annotated[str, typer.Argument(metavar="RUN_ID")]
@@ -63,10 +65,16 @@ def cancel(name: Name, run_id: RunId, as_json: AsJson = False) -> None:
 def export(
     name: Name,
     run_id: RunId,
-    form: Annotated[Literal["md", "csv", "json"], typer.Option("--format", help="What to print.")] = "md",
+    form: Annotated[Literal["md", "csv", "json", "xlsx"], typer.Option("--format", help="What to print.")] = "md",
 ) -> None:
-    """Print the answer with footnotes, or a row for each source."""
-    print_data(connect().collection(name).run(run_id).export(form))
+    """Print the answer with footnotes, a row for each source, or a table."""
+    research = connect().collection(name).run(run_id)
+    if form != "xlsx":
+        print_data(research.export(form))
+    elif sys.stdout.isatty():
+        raise InvalidRequest("A workbook is not text. Send it to a file: add > table.xlsx")
+    else:
+        sys.stdout.buffer.write(research.export(form))
 
 
 @runs.command()

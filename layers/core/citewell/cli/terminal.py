@@ -118,7 +118,8 @@ def progress() -> Iterator["OnProgress"]:
             bar.reset(task)
             if not is_live:
                 note(f"{now.label}…")
-        bar.update(task, description=one_line(now.label), completed=now.step, total=now.total_steps or None)
+        done, total = (now.cells_done, now.cells_total) if now.cells_total else (now.step, now.total_steps)
+        bar.update(task, description=one_line(now.label), completed=done, total=total or None)
 
     with bar:
         yield show

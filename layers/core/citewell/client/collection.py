@@ -29,6 +29,14 @@ class QueryImage(TypedDict):
     data: str
 
 
+class Column(TypedDict):
+    name: str
+    question: str
+    type: NotRequired[str]
+    """`text`, `number`, `date`, `duration`, `boolean`, `choice` or `list`."""
+    options: NotRequired[list[str]]
+
+
 class QueryOptions(TypedDict, total=False):
     mode: str
     """One of `Client.info().query.modes`."""
@@ -37,6 +45,7 @@ class QueryOptions(TypedDict, total=False):
     return_sources: bool
     web_search: Literal["off", "use_if_needed"]
     query_image: QueryImage | None
+    columns: Sequence[Column | dict[str, Any]] | None
 
 
 class Text(TypedDict):
@@ -195,19 +204,35 @@ class Collection:
         body = given(query=query, limit=limit, rerank=rerank, filter=filter, principals=principals)
         return self._connection.call(shapes.SearchResults, "POST", f"{self._path}/search", json=body, repeatable=True)
 
-    def answer(self, query: str, **options: Unpack[QueryOptions]) -> shapes.Answer:
+    def answer(self, query: str = "", **options: Unpack[QueryOptions]) -> shapes.Answer:
         """Waits for the answer. The work is canceled if this call is interrupted."""
         # The server holds the request while the run is queued and while it runs, and limits both.
-        body = given(query=query, **options)
+        body = given(query=query or None, **options)
         return self._connection.call(shapes.Answer, "POST", f"{self._path}/answer", json=body, timeout=1800)
 
-    def research(self, query: str, *, idempotency_key: str | None = None, **options: Unpack[QueryOptions]) -> Research:
+    def research(
+        self, query: str = "", *, idempotency_key: str | None = None, **options: Unpack[QueryOptions]
+    ) -> Research:
         """Starts a run and returns at once. A retry never starts a second one."""
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
-        body = given(query=query, **options)
+        body = given(query=query or None, **options)
         route = f"{self._path}/research"
         return self.run(
             self._connection.call(shapes.Run, "POST", route, json=body, headers=headers, repeatable=True).id
+        )
+
+    def table(
+        self,
+        columns: Sequence[Column | dict[str, Any]],
+        *,
+        query: str = "",
+        filter: Mapping[str, Any] | None = None,
+        principals: Principals = None,
+        idempotency_key: str | None = None,
+    ) -> Research:
+        """Starts a run that reads these columns out of every file, or out of those that recall lists for `query`."""
+        return self.research(
+            query, mode="table", columns=columns, filter=filter, principals=principals, idempotency_key=idempotency_key
         )
 
     def run(self, run_id: str) -> Research:

@@ -1,11 +1,46 @@
 """One research run, as its caller holds it."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict, Unpack, overload
 
-from citewell.client.connection import Connection, error_of, segment
+from citewell.client.connection import Connection, error_of, given, segment
 from citewell.client.waiting import OnProgress, poll
 from citewell.errors import CitewellError, NotFound
-from citewell.shapes import Run
+from citewell.shapes import Rows, Run
+
+TextFormat = Literal["md", "csv", "json"]
+
+
+class RowsOptions(TypedDict, total=False):
+    filter: Mapping[str, Any] | None
+    """As a query's, and also on `cells.NAME`."""
+    sort: str | None
+    """A column's name. With `-` before it, falling."""
+    group_by: str | None
+    keep_unknown: bool
+    limit: int
+    cursor: str | None
+
+
+class Result(Run):
+    """A run as it was when it was fetched. It compares, copies and pickles as its data alone."""
+
+    __slots__ = ("_research",)
+
+    @overload
+    def export(self, format: TextFormat = "md") -> str: ...
+    @overload
+    def export(self, format: Literal["xlsx"]) -> bytes: ...
+    def export(self, format: TextFormat | Literal["xlsx"] = "md") -> str | bytes:
+        return self._source().export(format)
+
+    def rows(self, **options: Unpack[RowsOptions]) -> Rows:
+        return self._source().rows(**options)
+
+    def _source(self) -> "Research":
+        if not isinstance(research := getattr(self, "_research", None), Research):
+            raise CitewellError(f"A copy has no connection. Use collection.run({self.id!r}).", code="not_connected")
+        return research
 
 
 def _has_ended(run: Run) -> bool:
@@ -23,15 +58,17 @@ class Research:
     def __repr__(self) -> str:
         return f"<Research {self.id}>"
 
-    def get(self) -> Run:
+    def get(self) -> Result:
         """The run as it is now, whatever its status."""
-        return self._connection.call(Run, "GET", self._path)
+        result = self._connection.call(Result, "GET", self._path)
+        object.__setattr__(result, "_research", self)
+        return result
 
-    def wait(self, timeout: float | None = None, *, on_progress: OnProgress | None = None) -> Run:
+    def wait(self, timeout: float | None = None, *, on_progress: OnProgress | None = None) -> Result:
         """The run once it has succeeded. One that failed or was canceled raises its error."""
         reported = None
 
-        def look() -> Run:
+        def look() -> Result:
             nonlocal reported
             run = self.get()
             if on_progress and run.progress and run.progress != reported:
@@ -47,7 +84,7 @@ class Research:
             raise error_of(run.error)
         raise CitewellError(f"The run {self.id} was canceled.", code="canceled")
 
-    def cancel(self, timeout: float | None = 30) -> Run:
+    def cancel(self, timeout: float | None = 30) -> Result:
         """The run once it has stopped. If it had already ended, it is unchanged."""
         self._connection.send("POST", f"{self._path}:cancel", repeatable=True)
         return poll(self.get, _has_ended, timeout, f"The run {self.id}")
@@ -56,6 +93,15 @@ class Research:
         """Removes a run that has ended, with its quotes."""
         self._connection.send("DELETE", self._path)
 
-    def export(self, format: Literal["md", "csv", "json"] = "md") -> str:
-        """The answer with footnotes, or a row for each source. It has every match of a recall run."""
-        return self._connection.send("GET", f"{self._path}/export", params={"format": format}).content.decode()
+    @overload
+    def export(self, format: TextFormat = "md") -> str: ...
+    @overload
+    def export(self, format: Literal["xlsx"]) -> bytes: ...
+    def export(self, format: TextFormat | Literal["xlsx"] = "md") -> str | bytes:
+        """The answer with footnotes, a row for each source, or a table. It has every match, and every row."""
+        content = self._connection.send("GET", f"{self._path}/export", params={"format": format}).content
+        return content if format == "xlsx" else content.decode()
+
+    def rows(self, **options: Unpack[RowsOptions]) -> Rows:
+        """One page of a table's rows with their quotes, and counts over all of them."""
+        return self._connection.call(Rows, "POST", f"{self._path}/rows", json=given(**options), repeatable=True)

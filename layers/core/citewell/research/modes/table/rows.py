@@ -20,6 +20,7 @@ from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import BlobMissing, Blobs
 from citewell.store.records import batched, paged, position_in
 
+MAX_PAGE_ROWS = 1000
 _ROWS_AT_ONCE = 500
 
 Row = dict[str, Any]
@@ -31,7 +32,7 @@ class RowsQuery(BaseModel):
     sort: str | None = Field(None, description="A column's name, or `path`. With `-` before it, falling.")
     group_by: str | None = Field(None, description="A column's name. A list counts once for each of its members.")
     keep_unknown: bool = Field(False, description="List the rows that `unknown` counts too, after the others.")
-    limit: int = Field(100, ge=1, le=1000)
+    limit: int = Field(100, ge=1, le=MAX_PAGE_ROWS)
     cursor: str | None = None
 
 
@@ -48,6 +49,16 @@ def store_rows(blobs: Blobs, folder: str, rows: Mapping[str, Mapping[str, Any]])
             listing.write(b"".join(lines))
     pack.flush()
     return key
+
+
+def sorting(columns: Sequence[Column], sort: str | None, place: str) -> tuple[int | None, bool]:
+    """The column's number, or `None` for the path; and whether the order falls."""
+    names = {column.name for column in columns}
+    falling = sort is not None and sort.startswith("-") and sort not in names
+    name = (sort or "")[falling:]
+    if sort is None or (name == "path" and name not in names):
+        return None, falling
+    return find_column(columns, name, place), falling
 
 
 class _Match(NamedTuple):
@@ -71,7 +82,7 @@ class Rows:
 
     def query(self, asked: RowsQuery) -> dict[str, Any]:
         """As `shapes.Rows`."""
-        holds, (sorted_by, falling) = row_test(asked.filter, self.columns), self._sorting(asked.sort)
+        holds, (sorted_by, falling) = row_test(asked.filter, self.columns), sorting(self.columns, asked.sort, "sort")
         grouped_by = None if asked.group_by is None else find_column(self.columns, asked.group_by, "group_by")
         start = _offset(asked.cursor)
         matches: list[_Match] = []
@@ -103,15 +114,6 @@ class Rows:
             "complete": self._complete,
             "next_cursor": page.next_cursor,
         }
-
-    def _sorting(self, sort: str | None) -> tuple[int | None, bool]:
-        """The column's number, or `None` for the path; and whether the order falls."""
-        names = {column.name for column in self.columns}
-        falling = sort is not None and sort.startswith("-") and sort not in names
-        name = (sort or "")[falling:]
-        if sort is None or (name == "path" and name not in names):
-            return None, falling
-        return find_column(self.columns, name, "sort"), falling
 
     def _comparable(self, column: int, value: Any) -> Any:
         return comparable(self.columns[column].type, value)

@@ -1,0 +1,131 @@
+"""The MCP tools that go over every file: listing them, building a table, and computing over its rows."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Annotated, Any
+
+import anyio
+from mcp.server.mcpserver import Context, MCPServer
+from pydantic import BaseModel, Field
+
+from citewell import shapes
+from citewell.cli.mcp_calls import READS, Filter, Name, Wait, awaited, explained, started
+from citewell.client.client import Client
+from citewell.client.research import Research
+from citewell.research.modes.columns import Columns
+
+# More would flood the caller's context.
+_CELLS_AT_ONCE = 100
+_GROUPS_AT_ONCE = 200
+_CONDITION = (
+    'Such as {"field": "cells.term", "op": "gt", "value": "P2Y"}, or {"and": [...]}, {"or": [...]}, {"not": ...}. '
+    "The operators are eq, ne, in, gt, gte, lt, lte, exists, contains (a list's member) and mentions (these words)."
+)
+
+
+class ListedFile(BaseModel):
+    file_id: str
+    path: str
+    status: str
+    title: str | None
+    date: str | None
+
+
+class Files(BaseModel):
+    files: list[ListedFile]
+    next_start: int | None = Field(description="If set, list_files with this as start gives more.")
+
+
+class TableOutcome(BaseModel):
+    run_id: str
+    status: str
+    progress: shapes.Progress | None = None
+    summary: str | None = None
+    warnings: list[str] = []
+    rows: shapes.Rows | None = Field(None, description="query_rows with its next_cursor gives more.")
+
+
+def summary_of(run: shapes.Run) -> str:
+    """The counts that a table's answer opens with."""
+    return (run.answer or "").partition("\n")[0]
+
+
+async def _outcome(research: Research, run: shapes.Run, limit: int | None, **asked: Any) -> TableOutcome:
+    if run.status != "succeeded":
+        return TableOutcome(run_id=run.id, status=run.status, progress=run.progress)
+    limit = limit or _CELLS_AT_ONCE // (len(run.table.columns) if run.table else 1)
+    rows = await anyio.to_thread.run_sync(lambda: research.rows(limit=limit, **asked))
+    warnings = run.report.warnings if run.report else []
+    if len(rows.groups) > _GROUPS_AT_ONCE:
+        warnings.append(f"These are the largest {_GROUPS_AT_ONCE} of {len(rows.groups):,} groups.")
+        del rows.groups[_GROUPS_AT_ONCE:]
+    return TableOutcome(run_id=run.id, status=run.status, summary=summary_of(run), warnings=warnings, rows=rows)
+
+
+def add_table_tools(server: MCPServer, client: Client, audience: Callable[[str], list[str] | None]) -> None:
+    @server.tool(annotations=READS)
+    def list_files(
+        collection: Name,
+        path_prefix: str | None = None,
+        q: Annotated[str | None, Field(description="Any part of a path or title.")] = None,
+        start: Annotated[int, Field(ge=0)] = 0,
+        limit: Annotated[int, Field(ge=1, le=500)] = 100,
+    ) -> Files:
+        """Lists a collection's files in order of path, with their titles and their own dates."""
+        with explained():
+            files = client.collection(collection).files(path_prefix=path_prefix, q=q, principals=audience(collection))
+            found = list(islice(files, start, start + limit + 1))
+        return Files(
+            files=[
+                ListedFile(file_id=f.id, path=f.path, status=f.status, title=f.title, date=f.date)
+                for f in found[:limit]
+            ],
+            next_start=start + limit if len(found) > limit else None,
+        )
+
+    @server.tool(annotations=READS)
+    async def build_table(
+        collection: Name,
+        columns: Columns,
+        context: Context,
+        query: Annotated[str, Field(description="If given, only the files that match it get a row.")] = "",
+        filter: Filter = None,
+        wait_seconds: Wait = 45,
+    ) -> TableOutcome:
+        """Reads the same facts out of every file: a row for each file, and a typed cell with its quote for each column.
+
+        Each column asks one question of one file, such as "How long did the outage last?". A cell is null when
+        no answer was found. Then call query_rows to count, compare or rank, and also if the run has not ended.
+        """
+
+        def start() -> Research:
+            asked = [column.model_dump() for column in columns]
+            return client.collection(collection).table(
+                asked, query=query, filter=filter, principals=audience(collection)
+            )
+
+        with explained():
+            run = await started(start, context, wait_seconds)
+            return await _outcome(client.collection(collection).run(run.id), run, None)
+
+    @server.tool(annotations=READS)
+    async def query_rows(
+        collection: Name,
+        run_id: str,
+        context: Context,
+        filter: Annotated[dict[str, Any] | None, Field(description=_CONDITION)] = None,
+        sort: Annotated[str | None, Field(description="A column's name. With - before it, largest first.")] = None,
+        group_by: Annotated[str | None, Field(description="A column's name.")] = None,
+        limit: Annotated[int | None, Field(ge=1, le=200)] = None,
+        cursor: str | None = None,
+        wait_seconds: Wait = 45,
+    ) -> TableOutcome:
+        """Filters, sorts, groups and counts all the rows of a table, exactly. It waits for a run that has not ended.
+
+        `total` counts the rows that match. `unknown` counts those that could not be judged because a cell is null:
+        state both.
+        """
+        with explained():
+            research = client.collection(collection).run(run_id)
+            run = await awaited(research, context, wait_seconds)
+            return await _outcome(research, run, limit, filter=filter, sort=sort, group_by=group_by, cursor=cursor)
