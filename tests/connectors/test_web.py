@@ -104,6 +104,9 @@ def test_sitemaps_may_be_nested_and_packed_and_a_broken_one_deletes_nothing(api,
         site.pages["/one.xml.gz"] = broken
         assert "one.xml.gz" in connector.sync()["error"]["message"]
         assert len(files_of(connector.collection)) == 3
+    site.scripted["/sitemap.xml"] = (200, {"content-type": "text/html"}, page("Back soon.", "/a.html").encode())
+    assert "not a sitemap" in connector.sync()["error"]["message"]
+    site.scripted.clear()
     site.pages["/one.xml.gz"] = sitemap(site.origin, {})
     assert counts(connector.sync()) == {"deleted": 2, "unchanged": 1}
 

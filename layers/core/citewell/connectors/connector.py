@@ -17,6 +17,7 @@ from citewell.work.standing import Standing
 SourceType = Literal["git", "s3", "web"]
 
 DEFAULT_PAGES, MAX_PAGES = 1000, 50_000
+MOST_EARLIER_LABELS, MOST_EARLIER_PREFIXES = 5, 20
 _PROBLEMS_KEPT = 50
 
 

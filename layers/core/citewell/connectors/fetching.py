@@ -1,6 +1,7 @@
 """Requests to a source. Each, after a redirect too, goes to an address that was checked, within limits."""
 
 import asyncio
+import ssl
 import threading
 from collections.abc import Callable, Mapping
 from tempfile import SpooledTemporaryFile
@@ -149,7 +150,7 @@ class Fetcher:
                     await response.aclose()
         except BaseException as error:
             body.close()
-            if isinstance(error, httpx.HTTPError | httpx.InvalidURL | TimeoutError):
+            if isinstance(error, httpx.HTTPError | httpx.InvalidURL | ssl.SSLError | TimeoutError):
                 raise _unreachable(target, error, limits) from None
             raise
 

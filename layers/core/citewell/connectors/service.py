@@ -5,7 +5,14 @@ from typing import Any
 
 from citewell.access.keys import ApiKey
 from citewell.connectors.catalog import Sources
-from citewell.connectors.connector import DEFAULT_PAGES, Connector, Options, Token
+from citewell.connectors.connector import (
+    DEFAULT_PAGES,
+    MOST_EARLIER_LABELS,
+    MOST_EARLIER_PREFIXES,
+    Connector,
+    Options,
+    Token,
+)
 from citewell.connectors.jobs import DisconnectJob, SyncJob
 from citewell.errors import Conflict, NotFound, Unavailable
 from citewell.library.files.collections import Collections
@@ -16,7 +23,6 @@ from citewell.store.root import guard_write
 from citewell.work.jobs import Job, Jobs
 
 MAX_CONNECTORS = 100
-_MOST_EDITS_PENDING = 5
 _WHAT_IS_COPIED = {"url", *Options.model_fields} - {"every_seconds"}
 
 
@@ -181,7 +187,7 @@ def _edited(before: Connector, after: Connector) -> Connector:
     if after.root != before.root:
         after = after.but(earlier_prefixes=tuple({*before.earlier_prefixes, before.root}))
     if after.labels != before.labels and before.labels not in before.earlier_labels:
-        if len(before.earlier_labels) == _MOST_EDITS_PENDING:
-            raise Conflict("Its files do not have its earlier metadata and principals yet. Let it sync first.")
         after = after.but(earlier_labels=(*before.earlier_labels, before.labels))
+    if len(after.earlier_labels) > MOST_EARLIER_LABELS or len(after.earlier_prefixes) > MOST_EARLIER_PREFIXES:
+        raise Conflict("Its files have not caught up with its earlier changes yet. Let it sync first.")
     return after

@@ -69,6 +69,10 @@ def name_of(url: str, root: str, media_type: str = "text/html") -> str:
     return name if known or not fitting else f"{name}.{fitting}"
 
 
+def is_named_sitemap(url: str) -> bool:
+    return bool(re.search(r"sitemap[^/]*\.(xml|txt|gz)$", url.partition("?")[0], re.IGNORECASE))
+
+
 def is_html(media_type: str) -> bool:
     return media_type in _HTML
 

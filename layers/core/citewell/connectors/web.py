@@ -61,7 +61,9 @@ class WebSource:
         self._root = site.root_of(self._start)
         self._most = visit.connector.max_pages or DEFAULT_PAGES
         self._selection = visit.connector.selection
-        self._earlier = _Crawl.model_validate(visit.earlier.notes).pages
+        earlier = _Crawl.model_validate(visit.earlier.notes)
+        self._earlier = earlier.pages
+        self._expects_sitemap = not earlier.follows_links or site.is_named_sitemap(self._start)
         self._pack = PackWriter(visit.blobs, visit.scratch)
         self._fetcher = Fetcher(visit.guard, visit.budget, self._start, visit.token and f"Bearer {visit.token}")
         self._next_request_at = 0.0
@@ -110,6 +112,9 @@ class WebSource:
         if sitemap := site.sitemap_in(data, reply.url, reply.media_type):
             crawl.follows_links = False
             self._read_sitemaps(crawl, listing, sitemap)
+        elif self._expects_sitemap:
+            # Its links would be taken for the whole site, and the other pages for gone.
+            raise SourceError("What came from this URL is not a sitemap in UTF-8.", retryable=True)
         else:
             self._take(crawl, listing, self._start, answer)
 
@@ -225,7 +230,7 @@ class WebSource:
             if isinstance(answer, SourceError) or answer.reply.status not in (404, 410):
                 listing.gap = SourceError("The first page no longer links to any other.", retryable=True).failure()
         listing.is_done = True
-        return _Crawl(pages=(self._earlier if listing.gap else {}) | crawl.pages)
+        return _Crawl(pages=(self._earlier if listing.gap else {}) | crawl.pages, follows_links=crawl.follows_links)
 
     def _too_many(self) -> SourceError:
         return SourceError(f"The site has more than {self._most:,} pages (max_pages).", code="source_too_large")

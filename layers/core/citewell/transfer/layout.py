@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from citewell.connectors.connector import Labels, Options, SourceType, Url
+from citewell.connectors.connector import MOST_EARLIER_LABELS, MOST_EARLIER_PREFIXES, Labels, Options, SourceType, Url
 from citewell.errors import Failure
 from citewell.library.files.file import CheckedMetadata, FilePath, Origin, Principals
 from citewell.research.runs.query import Query
@@ -50,8 +50,8 @@ class ConnectorRow(Options, frozen=True):
     id: Annotated[str, StringConstraints(pattern=r"^con_[0-9A-Z]{26}$")]
     type: SourceType
     url: Url
-    earlier_prefixes: tuple[Short, ...] = Field((), max_length=100)
-    earlier_labels: tuple[Labels, ...] = Field((), max_length=5)
+    earlier_prefixes: tuple[Short, ...] = Field((), max_length=MOST_EARLIER_PREFIXES)
+    earlier_labels: tuple[Labels, ...] = Field((), max_length=MOST_EARLIER_LABELS)
     created_at: float = Field(ge=0, lt=2**37)
 
 

@@ -56,6 +56,8 @@ def listed_as_receiver(webhook: Webhook, *, deleted: bool = False) -> list[Put]:
 
 def erase_quotes(table: Table, full_name: str, file_ids: Collection[str]) -> None:
     """It follows an event's way from the log to a delivery, so that one on the move is met further on."""
+    if not file_ids:
+        return
     known = list(Quoting.scan(table, f"quoting#{full_name}"))
     clean = {one.event_id for one in known if one.files is not None and set(one.files).isdisjoint(file_ids)}
     newest = max((one.event_id for one in known), default="")
