@@ -1,12 +1,17 @@
 import json
 import time
 from datetime import UTC, datetime
+from fnmatch import fnmatch
+from unittest import mock
 
 import pytest
 
 from citewell.watches import baseline, changes
+from citewell.watches.notice import notice
 from citewell.watches.schedule import next_time
 from citewell.watches.watch import Watch
+from citewell.work.events import Event
+from tests.aws.emulator import template
 from tests.reports import CHECKOUT
 from tests.servers import ok, refused
 from tests.waiting import until
@@ -125,6 +130,25 @@ def test_a_watch_is_billed_to_its_key_and_pauses_when_that_may_no_longer_ask(api
     assert "allow_recall" in refused(collection.post(f"{watch.route}:run"), 409, "watch_paused")["message"]
     assert ok(collection.patch(watch.route, json={"status": "active"}))["key_id"] == "cluster"
     assert watch.change() == (["/beta.md"], [])
+
+
+def test_a_watch_takes_any_research_body_such_as_a_tables(api, receiver):
+    request = {"mode": "table", "columns": [{"name": "law", "question": "Which law governs the agreement?"}]}
+    text = "# Agreement\n\nThis agreement is governed by the laws of {}."
+    watch = Watching(api.collection({"/a.md": text.format("Delaware")}), receiver, request=request)
+    watch.collection.add({"/b.md": text.format("Ontario")})
+    assert (watch.change(), watch.get()["request"]) == ((["/b.md"], []), request)
+
+
+def test_the_fan_out_tells_watches_within_the_partitions_that_its_role_allows(api, receiver):
+    watch, table = stored(api, Watching(api.collection(), receiver)), mock.Mock(wraps=api.services.ports.table)
+    notice(table, [Event.of_edit(watch.collection).model_dump()])
+    touched = [call.args[0] for call in table.query.mock_calls] + [call.args[0].pk for call in table.get.mock_calls]
+    touched += [write.item["pk"] for call in table.transact.mock_calls for write in call.args[0]]
+    statement = template()["Resources"]["WebhookFanOutFunction"]["Properties"]["Policies"][0]["Statement"][1]
+    allowed = statement["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]
+    assert {call[0] for call in table.mock_calls} == {"query", "get", "transact"}
+    assert {next((pattern for pattern in allowed if fnmatch(pk, pattern)), pk) for pk in touched} == set(allowed)
 
 
 def test_another_request_starts_afresh(api, receiver):
