@@ -10,10 +10,18 @@ import pypdfium2
 import pytest
 
 from citewell.formats.catalog import LIMITS
+from citewell.formats.draft import Draft
 from citewell.formats.isolation import Parser
-from citewell.formats.reader import read_document
+from citewell.formats.reader import read_document, read_into
 from citewell.settings import Settings
 from tests.formats.samples import PROSE, opendocument, refusal, saved, workbook, zipped
+
+LINK = '<Relationships><Relationship Id="a" Type="x/{}" Target="{}"/></Relationships>'
+WORD_PARTS = {
+    "_rels/.rels": LINK.format("officeDocument", "word/document.xml"),
+    "word/_rels/document.xml.rels": LINK.format("styles", "styles.xml"),
+    "word/styles.xml": '<styles><style styleId="H"><name val="heading 1"/></style></styles>',
+}
 
 
 def many_bytes():
@@ -57,6 +65,16 @@ def many_cells():
     return buffer.getvalue()
 
 
+def long_part(name, piece, times):
+    """A package whose main part is the piece again and again. It is not even well-formed."""
+    parts = {"mimetype": "application/vnd.oasis.opendocument.text"} if name == "content.xml" else WORD_PARTS
+    buffer = io.BytesIO(zipped(parts))
+    with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as package, package.open(name, "w") as xml:
+        for _ in range(times // 10_000 + 1):
+            xml.write(piece * 10_000)
+    return buffer.getvalue()
+
+
 def many_pixels():
     header = b"IHDR" + struct.pack(">IIBBBBB", 50_000, 50_000, 8, 2, 0, 0, 0)
     return b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
@@ -91,6 +109,8 @@ def parser():
         ("max_cells", "a.xlsx", many_cells),
         ("max_passages", "a.md", lambda: b"# Part\nText.\n" * 150_001 + b"\nPart\n----\nText.\n" * 150_000),
         ("max_passages", "a.html", lambda: b"<h2>Part</h2><p>Text.</p>" * 300_001),
+        ("max_passages", "a.docx", lambda: long_part("word/document.xml", b'<w:pStyle w:val="H"/>', 300_000)),
+        ("max_passages", "a.odt", lambda: long_part("content.xml", b"<text:h>Part</text:h>", 300_000)),
     ],
 )
 def test_past_a_limit_comes_a_refusal_that_names_it(parser, limit, name, build):
@@ -105,6 +125,26 @@ COUNTED = [
     ("max_passages", "a.md", lambda count: b"# Part\nText.\n" * count),
     ("max_text_chars", "a.csv", lambda count: b"%b,b\n" % (b"a" * 100) + b"1,2\n" * (count // 111)),
 ]
+
+
+@pytest.mark.parametrize(
+    ("limit", "name", "data"),
+    [
+        ("max_cells", "a.docx", lambda: long_part("word/document.xml", b"1</w:t></w:r></w:p></w:tc>", 2000)),
+        ("max_cells", "a.odt", lambda: long_part("content.xml", b"1</text:p></table:table-cell>", 2000)),
+        ("max_text_chars", "a.docx", lambda: long_part("word/document.xml", b"<t>%b</t>" % (b"a" * 20), 100)),
+        ("max_cells", "a.html", lambda: b"<table>" + b"<tr><td>1<td>2" * 1001),
+        ("max_text_chars", "a.csv", lambda: b"%b,b\n" % (b"a" * 100) + b"1,2\n" * 100),
+        ("max_text_chars", "a.xlsx", lambda: saved(workbook([("a" * 100, "b"), *[(1, 2)] * 100]))),
+        ("max_text_chars", "a.json", lambda: b'{"%b": [%b{}]}' % (b"a" * 100, b'{"b": 1},' * 30)),
+        ("max_passages", "a.jsonl", lambda: b'{"a": "%b"}\n' % (b"a " * 3000) * 2001),
+    ],
+)
+def test_a_file_far_past_a_counted_limit_is_refused_before_any_of_it_is_written(monkeypatch, limit, name, data):
+    monkeypatch.setitem(LIMITS, limit, 2000)
+    draft = Draft()
+    assert limit in refusal(data(), name, lambda *file: read_into(draft, *file)).message
+    assert len(draft) == 0
 
 
 @pytest.mark.parametrize(("limit", "name", "build"), COUNTED)

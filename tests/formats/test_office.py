@@ -11,7 +11,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from citewell.formats.reader import read_document
-from tests.formats.samples import PROSE, lines, opendocument, passage_with, picture, saved
+from tests.formats.samples import PROSE, lines, opendocument, passage_with, picture, saved, with_part
 
 BOX = 0, 0, 4_000_000, 2_000_000
 
@@ -136,3 +136,38 @@ def test_rtf_has_its_own_code_page_and_named_rows():
         rb"\trowd\cellx1\cellx2 Part\cell Count\cell\row\trowd Bolt\cell 3\cell\row\pard End\par}"
     )
     assert read_document(source, "a.rtf").text == "Мир 😀 a|b C:\\cell\n\nPart | Count\nPart: Bolt | Count: 3\n\nEnd"
+
+
+def test_rtf_as_word_writes_it_has_its_ticks_notes_merged_cells_and_no_deleted_text():
+    tick = rb"{\field{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres25\ffdefres%d}}}{\fldrslt}}"
+    source = (
+        rb"{\rtf1{\fonttbl{\f0 Arial;}{\f1\fcharset204{\*\panose 0;}Arial Cyr;}}{\info{\title Unseen}}"
+        rb"{\f1 \'cc\'e8\'f0} {\deleted 5}8{\super\chftn{\footnote\pard{\super\chftn} Net.}}\par "
+        + tick % 1
+        + b"Yes "
+        + tick % 0
+        + rb"No\par"
+        rb"\trowd\trhdr\cellx1000\cellx2000\cellx3000\intbl Team\cell May\cell June\cell\row"
+        rb"\trowd\cellx1000\clmgf\cellx2000\clmrg\cellx3000\intbl Ops\cell Ann\cell\cell\row}"
+    )
+    assert [line for line in lines(source, "a.rtf") if line] == [
+        *("Мир 8[1]", "☒Yes ☐No", "Team | May | June", "Team: Ops | May: Ann | June: Ann", "[1] Net.")
+    ]
+
+
+def test_a_slide_of_labels_beside_values_is_read_across_and_its_comments_are_kept():
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    for text, column, row in [("40", 1, 1), ("Vans", 0, 0), ("Bikes", 0, 1), ("12", 1, 0)]:
+        shapes.add_textbox(column * 4_000_000, row * 600_000, 2_000_000, 500_000).text = text
+    link = '<Relationship Id="c" Type="x/comments" Target="../c.xml"/></Relationships>'
+    data = with_part(saved(deck), "ppt/slides/_rels/slide1.xml.rels", lambda xml: xml.replace("</Relationships>", link))
+    data = with_part(data, "ppt/c.xml", lambda _: "<cmLst><cm><text>Too few.</text></cm></cmLst>")
+    assert lines(data, "a.pptx")[::2] == ["Vans", "12", "Bikes", "40", "Comment by a reader: Too few."]
+
+
+def test_a_field_that_is_not_filled_in_has_no_value():
+    source = docx.Document()
+    prompt = "<w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent><w:r><w:t>Click to enter.</w:t></w:r></w:sdtContent>"
+    source.add_paragraph("Name: ")._p.append(parse_xml(f"<w:sdt {nsdecls('w')}>{prompt}</w:sdt>"))
+    assert lines(saved(source), "a.docx") == ["Name:"]

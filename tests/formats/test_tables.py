@@ -1,8 +1,12 @@
 import datetime
+import io
 
 import pytest
+import xlsxwriter
+from openpyxl.comments import Comment
 
 from citewell.formats.reader import read_document
+from citewell.formats.sheets.marks import UNSAVED
 from tests.formats.samples import lines, opendocument, passage_with, quotes, saved, with_part, workbook
 
 ROW = "Name: Zoë | City: Köln | Cost: 20,5"
@@ -16,6 +20,7 @@ ROW = "Name: Zoë | City: Köln | Cost: 20,5"
         "Name;City;Cost\rBo;Oslo;1,5\rZoë;Köln;20,5\r",
         "Name\tCity\tCost\nBo\tOslo\t1\nZoë\tKöln\t20,5\n",
         "Name|City|Cost\nBo|Oslo|1\nZoë|Köln|20,5\n",
+        "```csv\nName;City;Cost\nZoë;Köln;20,5\n```\n",
         "sep=;\nName;City;Cost\nZoë;Köln;20,5\n",
         "Costs, by city\nMade by:;Ana\n\nName;City;Cost\nBo;Oslo;1\nZoë;Köln;20,5\n",
         "Costs;;;\n;;;\nName;City;Cost;\n;;;\nBo;Oslo;1;\n\n\nZoë;Köln;20,5;\n;;;\n",
@@ -48,6 +53,93 @@ def test_a_row_reads_the_same_however_the_table_was_saved(text):
 )
 def test_columns_are_named_only_by_a_real_header(text, row):
     assert row in lines(text.encode(), "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("rows", "row"),
+    [
+        # Forms, also where few of their labels are known words.
+        ("Project,Heron/Budget,5000/Staff,12/Duration,6", "Staff | 12"),
+        ("Event,Spring gala,Marquee,Atrium/Florist,Petal,Band,The Larks", "Florist | Petal | Band | The Larks"),
+        ("Title,Bridge survey/Author,Kemi/Revision,C", "Author | Kemi"),
+        (
+            "Wine,Grape,Vintner,Pairing/Barolo,Nebbiolo,Rossi,Beef",
+            "Wine: Barolo | Grape: Nebbiolo | Vintner: Rossi | Pairing: Beef",
+        ),
+        ("Vessel,Northern Star/Keel,Steel/Hull,Red", "Hull | Red"),
+        (
+            "Supplier,Acme,Date,2025-03-04/Buyer,Ines,Terms,Net 30/Item,Colour,Qty,Price/Pen,Red,4,3",
+            "Item: Pen | Colour: Red | Qty: 4 | Price: 3",
+        ),
+        ("Prepared by,Ana//Part,Count/Bolt,3/Nut,4/Pin,5/Cap,6", "Part: Cap | Count: 6"),
+        ("Part,Size,Count/Bolt,M4,3/Nut,M5,4//Approved by,Ines", "Approved by | Ines"),
+        # One table below another, or the same one going on.
+        (
+            "System,Owner,Site/Wiki,Karl,Graz/Supplier,Contact,Country/Acme,Mina,Peru",
+            "Supplier: Acme | Contact: Mina | Country: Peru",
+        ),
+        (
+            "System,Owner,Site/Payroll,Ines,Porto//Wiki,Karl,Graz/Chat,Mina,Oslo",
+            "System: Chat | Owner: Mina | Site: Oslo",
+        ),
+        ("Kasvi,Maa,Valo/Fern,Peat,Shade//Tuho,Keino,Aika/Aphid,Soap,Spring", "Aphid | Soap | Spring"),
+        ("Item,2023,2024/Rent,100,110/Tax,5,6//Staff,2021,2022/Porto,4,5/Graz,7,8", "Staff: Graz | 2021: 7 | 2022: 8"),
+        # Side by side, or only spaced out.
+        ("Fruit,Kilos,,,Driver,Van/Pear,12,,,Otto,Blue/Plum,7,,,Ravi,Red/Fig,3", "Driver: Ravi | Van: Red"),
+        ("Item,2023,2024,,Q1,Q2/Rent,1,2,,3,4/Tax,5,6,,7,8", "Item: Tax | 2023: 5 | 2024: 6 | Q1: 7 | Q2: 8"),
+        # Figures as names, or only a first row that rises.
+        (",100,250/Flyer,20,35/Poster,60,120", "Poster | 100: 60 | 250: 120"),
+        (
+            "Room,09:00,10:00,11:00/Aspen,Ines,Karl,Mina/Birch,Otto,Pia,Ravi",
+            "Birch | 09:00: Otto | 10:00: Pia | 11:00: Ravi",
+        ),
+        ("Zone A,4,7,11/Zone B,6,9,14/Zone C,7,9,15", "Zone C | 7 | 9 | 15"),
+        ("Revenue,100,200,300/Cost,50,60,70/Profit,50,140,230", "Cost | 50 | 60 | 70"),
+        ("Ann,Oslo,Sales/Bob,Rome,Sales/Cy,Oslo,Legal", "Bob | Rome | Sales"),
+    ],
+)
+def test_a_value_stands_under_its_own_name_or_under_none(rows, row):
+    assert row in lines(rows.replace("/", "\n").encode(), "a.csv")
+
+
+def test_a_total_after_the_sections_is_in_none_of_them():
+    rows = "Item,Cost/Lisbon/Rent,100//Vienna/Rent,300//Total,400"
+    document = read_document(rows.replace("/", "\n").encode(), "a.csv")
+    assert [passage_with(document, cost).heading for cost in ("100", "300", "400")] == ["Lisbon", "Vienna", None]
+
+
+def test_a_formula_with_no_saved_result_is_no_zero_and_is_warned_of():
+    def written(*result):
+        with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+            sheet = book.add_worksheet()
+            sheet.write_row("A1", ["Part", "Total"])
+            sheet.write("A2", "Bolt")
+            sheet.write_formula("B2", "=2*3", None, *result)
+        return read_document(buffer.getvalue(), "a.xlsx")
+
+    assert (written().text.splitlines()[-1], written().warnings) == (
+        "Part: Bolt | Total: [no saved result for =2*3]",
+        [UNSAVED],
+    )
+    assert (written(6).text.splitlines()[-1], written(6).warnings) == ("Part: Bolt | Total: 6", [])
+
+
+def test_rows_that_a_filter_or_a_folded_group_hides_are_still_read():
+    filtered, folded = (workbook([("Part", "Count"), ("Bolt", 3), ("Nut", 4)]) for _ in range(2))
+    filtered.active.auto_filter.ref = "A1:B3"
+    filtered.active.auto_filter.add_filter_column(0, ["Nut"])
+    filtered.active.row_dimensions[2].hidden = True
+    folded.active.row_dimensions.group(2, hidden=True)
+    assert all("Part: Bolt | Count: 3" in lines(saved(book), "a.xlsx") for book in (filtered, folded))
+
+
+def test_a_check_box_drawn_over_a_cell_is_in_its_row():
+    book = workbook([("Task", "Status"), ("Patch", None), ("Rotate", "Soon")])
+    book.active["A1"].comment = Comment("Weekly.", "Ana")
+    tick = '<v:shape id="a"><x:ClientData ObjectType="Checkbox"><x:Anchor>1, 5, 1, 2, 2, 0, 2, 1</x:Anchor>'
+    tick += "<x:Checked>1</x:Checked></x:ClientData></v:shape>"
+    data = with_part(saved(book), "xl/drawings/commentsDrawing1.vml", lambda _: tick)
+    assert lines(data, "a.xlsx")[:2] == ["Task | Status | Comment by Ana: Weekly.", "Task: Patch | Status: ☒"]
 
 
 def test_an_unclosed_quote_swallows_no_rows_and_is_reported():
@@ -84,6 +176,13 @@ def test_passages_name_their_sheet():
         (15, '0"%"', "15%"),
         (1200.5, '"$"#,##0.00', "$1200.5"),
         (9, "[$€-407] 0", "€9"),
+        (-5, '_("R$"* #,##0_);_("R$"* \\(#,##0\\);_("R$"* "-"??_)', "-R$ 5"),
+        (0, '_("R$"* #,##0_);_("R$"* \\(#,##0\\);_("R$"* "-"??_)', "0"),
+        (1_500_000, '[>=1000000]0.0,,"M";0', "1.5M"),
+        (1_500_000, "#,##0,", "1500000"),
+        (42, '"INV-"0000', "INV-0042"),
+        (5550101, "000-0000", "555-0101"),
+        (1, '"Yes";;"No"', "Yes"),
         (501, "00000", "00501"),
         (True, "General", "TRUE"),
         (datetime.datetime(2024, 1, 2), "dd/mm/yyyy", "2024-01-02"),  # noqa: DTZ001

@@ -37,6 +37,29 @@ def test_a_web_page_reads_as_a_browser_shows_it():
     assert (document.title, document.passages[0].heading) == ("Menu", "Lunch")
 
 
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<style>.old {text-decoration: line-through}</style>Now <span class=old>49</span>39", "Now 39"),
+        ("<style>p {display: none} #a {display: block}</style><p id=a>Seen<p>Unseen", "Seen"),
+        ("<style>@media print {p {display: none}}</style><p>Seen", "Seen"),
+        ("<style>.tab-pane, body {display: none}</style><div class=tab-pane>In a tab</div>", "In a tab"),
+        ("<p style='visibility: hidden'>Unseen <b style='visibility: visible'>Seen</b>", "Seen"),
+        ("<div style='font-size: 0'><p style='font-size: 14px'>Seen</p>Unseen</div>", "Seen"),
+        (
+            "Size: <select><option>S<option selected>L</select> <input value=Ana><input type=hidden value=x>",
+            "Size: L Ana",
+        ),
+        ("<ul><li><input type=checkbox checked>Patch<li><input type=checkbox>Rotate</ul>", "- ☒ Patch\n- ☐ Rotate"),
+        ("<ol style='list-style: upper-roman' start=3><li>A<li value=9>B</ol>", "III. A\nIX. B"),
+        ("<math><mn>2</mn><mfrac><mn>1</mn><mrow><mi>n</mi><mo>+</mo><mn>2</mn></mrow></mfrac></math>", "2 1/(n+2)"),
+        ("<math><msup><mn>10</mn><mn>6</mn></msup><annotation>10^6</annotation></math>", "10⁶"),
+    ],
+)
+def test_styles_fields_and_equations_read_as_they_are_shown(page, text):
+    assert read_document(page.encode(), "a.html").text == text
+
+
 def test_html_rows_have_their_names_through_spans_and_layout_tables():
     page = b"""<table><tr><td><p>Intro.</p><td><table>
         <tr><th rowspan=2>Team<th colspan=2>Hours<tr><th>Day<th>Night

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from citewell.formats.draft import one_line
@@ -109,6 +110,7 @@ def is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
+@lru_cache(maxsize=1024)
 def kind(cell: str) -> str | None:
     """What sort of thing it holds. None for a cell that says only that there is nothing."""
     if cell.lower() in _PLACEHOLDERS:

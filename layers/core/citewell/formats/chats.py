@@ -32,7 +32,7 @@ def is_chat(records: Any, key: str = "") -> bool:
     if not (isinstance(records, list) and records and all(isinstance(record, dict) for record in records)):
         return False
     said = [record for record in records if _first(record, _WORDS) and _first(record, _SPEAKERS)]
-    if len(said) <= len(records) / 2:
+    if len(said) < len(records) / 2:
         return False
     parts = {*_WORDS, *_SPEAKERS, *_TIMES, *_THREADS}
     if all("message" in (each.get("type"), each.get("messageType")) or "client_msg_id" in each for each in said):

@@ -11,7 +11,7 @@ from citewell.formats.catalog import LIMITS, over_limit
 from citewell.formats.cells import Row, trimmed
 from citewell.formats.draft import Draft
 from citewell.formats.passages import Section
-from citewell.formats.tables import require_cells_within, write_sheet
+from citewell.formats.tables import require_cells_within, require_text_within, write_sheet
 from citewell.formats.verbatim import Outline, plain_outline
 
 _SAMPLE_CHARS = 100_000
@@ -28,6 +28,8 @@ def read(text: str, draft: Draft) -> None:
         if '"' not in text:
             raise over_limit("max_cells")
         require_cells_within(_rows(text, separator))
+    if len(text) > LIMITS["max_text_chars"] / 20:
+        require_text_within(_rows(text, separator))
     quoting = _quotes_close(text, separator)
     if not quoting:
         draft.warnings.append("A quotation mark is never closed, so all of them were read as ordinary characters.")

@@ -19,7 +19,7 @@ from citewell.formats.cells import (
     own,
     usual_kind,
 )
-from citewell.formats.field_names import is_field_name, share_of_names
+from citewell.formats.field_names import is_field_name, is_series, share_of_names
 
 __all__ = ["Row", "is_value"]
 
@@ -28,6 +28,7 @@ MAX_NAME_CHARS = 100
 
 _MAX_HEADER_ROWS = 3
 _MAX_FORM_ROWS = 30
+_MAX_UNSURE_ROWS = 12
 _FIGURES = ("number", "year", "date")
 
 
@@ -82,7 +83,7 @@ def judge(row: Row, later: Sequence[Row], *, marked: bool = False) -> Verdict:
     stands_out = any(name and under not in (None, "words", name) and name not in _FIGURES for name, under in pairs)
     if _is_form([row, *below]) and not (marked and (stands_out or len(cells) > 2)):
         return Verdict.UNSURE if stands_out else Verdict.FORM
-    if marked:
+    if marked or (is_series(cells[1:]) and not is_series(own(below[0])[1:])):
         return Verdict.SURE
     if any(name in _FIGURES for name, _ in pairs):
         return Verdict.SURE if _figures_are_names(row, below, pairs) else Verdict.NO
@@ -92,6 +93,8 @@ def judge(row: Row, later: Sequence[Row], *, marked: bool = False) -> Verdict:
         return Verdict.SURE
     if any(name == under != "words" for name, under in pairs if name):
         return Verdict.NO
+    if len(below) <= _MAX_UNSURE_ROWS and _could_be_form(cells, below):
+        return Verdict.UNSURE
     is_list = len(below) > _MAX_FORM_ROWS or len(set(column_of(below, indent(row)))) < len(below)
     is_list |= len(below) > 3 and is_field_name(cells[0]) and not share_of_names(column_of(below, indent(row)))
     return Verdict.LIKELY if len(cells) > 2 or is_list or len(row) < len(below[0]) or not row[0] else Verdict.UNSURE
@@ -128,9 +131,19 @@ def _is_form(rows: list[Row]) -> bool:
         return True
     if all(map(is_bold, labels)) and not any(map(is_bold, values)):
         return True
-    if any(map(is_field_name, values)) or all(kind(cell) == "year" for cell in values):
+    # Several words that end in a known one, such as "Bridge survey", may be a value, if the labels say so.
+    has_labels = len(lines) > 2 and share_of_names(labels[len(values) :]) > 0.6
+    names = [cell for cell in values if is_field_name(cell) and not (has_labels and " " in cell)]
+    if names or is_series(lines[0][1:]) or all(kind(cell) == "year" for cell in values):
         return False
     return len(set(labels)) == len(labels) and share_of_names(labels) >= 0.5 and share_of_names(labels[1:]) > 0.3
+
+
+def _could_be_form(cells: Row, below: list[Row]) -> bool:
+    """No known name stands where a form has its values, and some do where it has its labels."""
+    if len(cells) % 2 or len(cells) < 4 or any(map(is_field_name, cells[1::2])):
+        return False
+    return any(is_field_name(label) for line in map(own, below) for label in line[::2])
 
 
 def _figures_are_names(row: Row, below: list[Row], pairs: list[tuple[str | None, str | None]]) -> bool:
@@ -151,6 +164,8 @@ def _figures_are_names(row: Row, below: list[Row], pairs: list[tuple[str | None,
     if kind(cells[0]) in _FIGURES:
         return False
     has_unit = re.search(r"\(.+\)$|[/\\]", cells[0]) and not any(re.search(r"[(/\\]", label) for label in labels)
+    counts_things = cells[0].endswith("s") and not any(label.endswith("s") for label in labels)
+    has_corner |= counts_things or any(map(is_field_name, cells[0].split()))
     return bool(has_unit) or (has_corner and len(scale) > 2 and share_of_names(labels) < 0.3)
 
 

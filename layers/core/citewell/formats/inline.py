@@ -1,7 +1,7 @@
 """A paragraph's runs as the words that a person sees. Every format with rich text goes through `shown`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -36,8 +36,10 @@ Run = tuple[str, Look]
 PLAIN = Look()
 
 
-def shown(runs: Iterable[Run], warnings: list[str]) -> str:
+def shown(runs: Sequence[Run], warnings: list[str]) -> str:
     """Without what is hidden or struck out, with raised and lowered text marked, and each link before its target."""
+    if not any(look.hidden or look.struck or look.shift or look.font or look.link for _, look in runs):
+        return "".join([text for text, _ in runs])
     seen: list[Run] = []
     after_gap = False
     for text, look in runs:

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, groupby, islice
 from typing import Any
 
-from citewell.formats.catalog import require_within
+from citewell.formats.catalog import LIMITS, require_within
 from citewell.formats.chats import is_chat, write_chat
 from citewell.formats.draft import Draft
 from citewell.formats.passages import TARGET_CHARS
@@ -23,6 +24,8 @@ _decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, 
 
 def read(text: str, draft: Draft) -> None:
     """What is not valid JSON, such as a file with comments or a line cut short, is kept as text."""
+    if len(text) > LIMITS["max_text_chars"] / 20:
+        _require_within_limits(text)
     position = 0
     while (position := _skip_space(text, position)) < len(text):
         try:
@@ -32,6 +35,32 @@ def read(text: str, draft: Draft) -> None:
             _read_by_line(text[position:], draft)
             return
         _write_value(value, draft)
+
+
+def _require_within_limits(text: str) -> None:
+    """Measures a large file in a fraction of the time that writing it takes."""
+    position = total = passages = 0
+    with suppress(json.JSONDecodeError):
+        while (position := _skip_space(text, position)) < len(text):
+            value, position = _decoder.raw_decode(text, position)
+            for record in (value if not is_chat(value) else ()) if isinstance(value, list) else [value]:
+                size = _size(record, 0)
+                total += size
+                # No passage holds two such records.
+                passages += size > TARGET_CHARS / 2 + len(" | ")
+                require_within("max_text_chars", total)
+                require_within("max_passages", passages)
+
+
+def _size(value: Any, path: int) -> int:
+    """No more than the characters of its fields, under a path of that length."""
+    if isinstance(value, dict):
+        members = (item for item in value.items() if not (type(item[1]) is list and is_chat(item[1], item[0])))
+        return sum([_size(member, min(path + len(key) + bool(path), _MAX_PATH_CHARS)) for key, member in members])
+    if isinstance(value, list):
+        return sum([_size(member, path if isinstance(member, dict) else 0) for member in value])
+    words = len(value) if isinstance(value, str) and not (len(value) > 500 and " " not in value[:500]) else 1
+    return words and words + (path and path + len(": | "))
 
 
 def _write_value(value: Any, draft: Draft) -> None:

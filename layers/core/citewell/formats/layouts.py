@@ -94,7 +94,7 @@ def opening(ahead: list[Row], last: Table, *, marked: bool, is_sheet: bool) -> O
     rows = _band(ahead, last)
     found = headers.locate(rows)
     titles = next((index for index, row in enumerate(rows) if is_wide(row)), 0)
-    if not found:
+    if not found or (len(rows) == 1 and last.names and last.fits(rows[0])):
         return Opening(0, 0, last)
     header, below = rows[found[-1]], _until_next_header(rows[found.stop :])
     verdict = headers.judge(header, below, marked=marked or len(found) > 1)
@@ -186,9 +186,11 @@ def _beside(last: Table, rows: list[Row], header: Row, verdict: Verdict) -> Verd
         return None
     if not is_as_wide:
         return None if fits else verdict
+    if verdict == Verdict.UNSURE and share_of_names(news) >= 0.5 and not share_of_names(column_of(body[1:], last.left)):
+        return Verdict.LIKELY
     if verdict == Verdict.FORM or share_of_names(news) > 0:
         return verdict if share_of_names(news) >= 0.5 else min(verdict, Verdict.UNSURE)
     if last.typed:
         return None if fits or len(body) < 2 else verdict
-    # If the last header had no word that is known here, this one may have none either.
-    return None if fits or len(body) < 2 or share_of_names(own(last.header)) > 0 else Verdict.UNSURE
+    # If the last header had few words that are known here, this one may have none.
+    return None if fits or len(body) < 2 or share_of_names(own(last.header)) >= 0.5 else Verdict.UNSURE

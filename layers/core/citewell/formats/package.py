@@ -20,7 +20,7 @@ Element = etree._Element
 
 _BLOCK_BYTES = 2**22
 _SHORTEST_TAG = len("<v>1</v>")
-_TAG = re.compile(rb"<[^>]*>|&\w+(?=;)")
+_WORDS = re.compile(rb">([^<&]{16,})")
 _NO_CHARACTERS = bytes([*b" \t\r\n", *range(0x80, 0xC0)])
 
 
@@ -69,10 +69,11 @@ def require_few(package: ZipFile, name: str, marks: Mapping[str, bytes]) -> None
     characters = 0
     for block in blocks_of(package, name) if counts or size > LIMITS["max_text_chars"] else ():
         for limit in counts:
-            counts[limit] += len(re.findall(marks[limit], block))
+            mark = marks[limit]
+            counts[limit] += len(re.findall(mark, block)) if b"(" in mark else block.count(mark)
             require_within(limit, counts[limit])
         if size > LIMITS["max_text_chars"]:
-            characters += len(_TAG.sub(b"", block).translate(None, _NO_CHARACTERS))
+            characters += len(b"".join(_WORDS.findall(b">" + block)).translate(None, _NO_CHARACTERS))
             require_within("max_text_chars", characters)
 
 

@@ -1,6 +1,7 @@
 """A file's bytes in, a `Document` out."""
 
 import logging
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
@@ -106,8 +107,9 @@ def read_into(draft: Draft, data: bytes, name: str) -> Document:
 
 def _decoded(data: bytes, extension: str) -> str:
     text = decode(data)
-    if text is None and data.isascii() and data.count(0) < len(data) / 2 and extension in ("txt", "log", "md", "csv"):
-        # UTF-8 text is the file itself, even with the NULs that a crash leaves in a log.
+    is_text = extension in FORMATS and FORMATS[extension].kind in ("text", "code", "markdown", "csv")
+    if text is None and is_text and data.isascii() and data.count(0) < len(data) / 2:
+        # UTF-8 text is the file itself, even with colour codes or the NULs that a crash leaves in a log.
         return data.decode()
     if text is None and extension in FORMATS:
         raise refusals.corrupt_file(extension)
@@ -121,10 +123,16 @@ def _read(draft: Draft, data: bytes, text: str, extension: str) -> Document:
     if kind in _FROM_BYTES:
         import_module(f"{__package__}.{_FROM_BYTES[kind]}").read(data, draft)
     elif kind in _FROM_TEXT:
-        import_module(f"{__package__}.{_FROM_TEXT[kind]}").read(text, draft)
+        import_module(f"{__package__}.{_FROM_TEXT[kind]}").read(_unfenced(text), draft)
     else:
         return _verbatim(text, extension)
     return draft.finish(content_type)
+
+
+def _unfenced(text: str) -> str:
+    """Data that was copied from a chat still has the lines of a Markdown code block around it."""
+    fenced = re.fullmatch(r"```\w*[ \t]*\r?\n(.*)\n```\s*", text, re.DOTALL)
+    return fenced[1] if fenced else text
 
 
 def _verbatim(text: str, extension: str) -> Document:

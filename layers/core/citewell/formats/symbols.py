@@ -1,6 +1,7 @@
 """The characters that symbol fonts draw in the place of letters: "m" in Symbol is "μ", and "ü" in Wingdings a tick."""
 
 import re
+from functools import lru_cache
 
 OPEN_BOX, TICKED_BOX = "☐", "☒"
 
@@ -61,6 +62,7 @@ def from_symbol_font(text: str, font: str) -> str:
     return "".join(map(drawn, text))
 
 
+@lru_cache(maxsize=256)
 def _family(font: str) -> str | None:
     found = _FONT.search(re.sub(r"[^a-z0-9+]", "", font.lower())) if font else None
     return found[1] if found else None

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import compress, islice, takewhile, zip_longest
 
 from citewell.formats import layouts
 from citewell.formats.catalog import require_within
@@ -22,6 +22,17 @@ def require_cells_within(rows: Iterable[Sequence[object]], before: int = 0) -> N
     for row in rows:
         before += len(row) - row.count("")
         require_within("max_cells", before)
+
+
+def require_text_within(rows: Iterator[Sequence[object]]) -> None:
+    """The same for the text of a sheet's first table, in which each cell repeats its column's name."""
+    sample = [trimmed(map(str, row)) for row in islice(rows, SAMPLE_ROWS)]
+    names = layouts.opening(list(_gapped(sample)), Table(), marked=False, is_sheet=True).table.names
+    sizes, total = [len(name) + len(": ") for name in names], 0
+    for row in takewhile(any, rows):
+        total += sum(compress(sizes, row)) + len(" | ") * (len(row) - row.count("") - 1)
+        total += sum(map(len, filter(str.__instancecheck__, row)))  # type: ignore[arg-type]
+        require_within("max_text_chars", total)
 
 
 def write_sheet(draft: Draft, cells: Iterable[Iterable[str]]) -> None:
@@ -117,11 +128,13 @@ class _Writer:
         rows = []
         while self._ahead and not "".join(self._ahead[0][gap : gap + 1]):
             rows.append(self._take())
+        # Beside a header, a row that starts a table is one too.
+        marked = False
         for part in (layouts.left_of, layouts.right_of):
-            side = _Writer(
-                self._draft, _gapped(part(row, gap) for row in rows), is_sheet=self._is_sheet, beside=self._beside + 1
-            )
-            side.write()
+            own_rows = _gapped(part(row, gap) for row in rows)
+            side = _Writer(self._draft, own_rows, is_sheet=self._is_sheet, beside=self._beside + 1)
+            side.write(marked=marked)
+            marked = side._named.header == part(rows[0], gap) and is_wide(layouts.right_of(rows[0], gap))
             self._draft.end_section(_TITLE_LEVEL if side._titles else ROW_LEVEL)
         self._table = self._named = Table()
 

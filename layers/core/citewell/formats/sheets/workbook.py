@@ -11,7 +11,7 @@ from citewell.formats.draft import Draft
 from citewell.formats.package import Part
 from citewell.formats.sheets import xls, xlsb, xlsx
 from citewell.formats.sheets.marks import Marks, Merge, report_hidden, write_marked
-from citewell.formats.tables import require_cells_within
+from citewell.formats.tables import require_cells_within, require_text_within
 
 
 def read(data: bytes, draft: Draft) -> None:
@@ -34,6 +34,8 @@ def _read(data: bytes, draft: Draft) -> None:
             sheet = workbook.get_sheet_by_name(name)
             if sheet.start is not None and draft.totals.cells + sheet.height * sheet.width > LIMITS["max_cells"]:
                 require_cells_within(sheet.iter_rows(), draft.totals.cells)
+            if sheet.start is not None and sheet.height * sheet.width > LIMITS["max_text_chars"] / 200:
+                require_text_within(sheet.iter_rows())
             marks = marks_of(name)
             marks.merges += (Merge(*first, *last) for first, last in sheet.merged_cell_ranges or ())
             rows = enumerate(sheet.iter_rows() if sheet.start else ())
