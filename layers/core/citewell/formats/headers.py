@@ -165,7 +165,9 @@ def _figures_are_names(row: Row, below: list[Row], pairs: list[tuple[str | None,
         return False
     has_unit = re.search(r"\(.+\)$|[/\\]", cells[0]) and not any(re.search(r"[(/\\]", label) for label in labels)
     counts_things = cells[0].endswith("s") and not any(label.endswith("s") for label in labels)
-    has_corner |= counts_things or any(map(is_field_name, cells[0].split()))
+    has_corner |= counts_things or any(
+        is_field_name(word) and word not in " ".join(labels) for word in cells[0].split()
+    )
     return bool(has_unit) or (has_corner and len(scale) > 2 and share_of_names(labels) < 0.3)
 
 
