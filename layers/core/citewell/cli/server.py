@@ -21,6 +21,7 @@ from citewell.access.keys import new_secret
 from citewell.api.app import create_app
 from citewell.errors import CitewellError
 from citewell.local.home import open_local
+from citewell.local.indexing import LOG_FORMAT
 from citewell.models.download import fetch_all
 from citewell.settings import load_settings
 
@@ -28,7 +29,7 @@ _OPEN_FILES = 10_240
 
 
 def run_server(host: str, port: int, data_dir: Path | None) -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.basicConfig(level=logging.WARNING, format=LOG_FORMAT)
     _favour_requests()
     _allow_many_connections()
     data_dir = data_dir or user_data_path("citewell")
@@ -40,7 +41,7 @@ def run_server(host: str, port: int, data_dir: Path | None) -> None:
     if not settings.cluster_key:
         secret = new_secret() if is_new else key_file.read_text().strip()
         settings = settings.model_copy(update={"cluster_key": SecretStr(secret)})
-    with listener, open_local(data_dir, settings) as services:
+    with listener, open_local(data_dir, settings, index_apart=True) as services:
         if is_new:
             _keep(key_file, secret)
             print(f"Your cluster key, shown this once and kept in {key_file}:\n\n    {secret}\n")
@@ -93,7 +94,7 @@ def http_server(app: FastAPI) -> uvicorn.Server:
 
 
 def _favour_requests() -> None:
-    """Requests share the interpreter with indexing, which keeps it busy and makes many objects."""
+    """Requests share the interpreter with runs and with the recording of uploads, which make many objects."""
     # A request takes the interpreter lock dozens of times, and by default waits up to 5 ms for each.
     sys.setswitchinterval(0.0002)
     # A full collection stops every thread.

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import threading
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -38,8 +37,6 @@ class FolderBlobs:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._unfinished = root / ".unfinished"
-        # Keeps `delete` from pruning an empty folder that a write is about to use.
-        self._folders = threading.Lock()
         with on_disk():
             self._unfinished.mkdir(parents=True, exist_ok=True)
 
@@ -112,7 +109,7 @@ class FolderBlobs:
         for path in map(self._path, keys):
             with on_disk(), suppress(*_ABSENT):
                 path.unlink()
-            with self._folders, suppress(OSError):
+            with suppress(OSError):
                 for folder in path.relative_to(self._root).parents[:-1]:
                     (self._root / folder).rmdir()
 
@@ -126,10 +123,16 @@ class FolderBlobs:
         return self._root / check_blob_key(key)
 
     def _place(self, aside: Path, target: Path) -> None:
-        with self._folders:
-            for folder in reversed([folder for folder in target.parents if not folder.exists()]):
-                folder.mkdir()
-                sync_folder(folder.parent)
-            aside.replace(target)
+        # A delete, in this process or the indexing one, may prune the empty folder just before it is used.
+        for tries_left in reversed(range(10)):
+            try:
+                for folder in reversed([folder for folder in target.parents if not folder.exists()]):
+                    folder.mkdir(exist_ok=True)
+                    sync_folder(folder.parent)
+                aside.replace(target)
+                break
+            except FileNotFoundError:
+                if not tries_left:
+                    raise
         with suppress(FileNotFoundError):  # Deleted again already.
             sync_folder(target.parent)

@@ -1,4 +1,4 @@
-"""Local mode: the whole product in one process, on one data folder. This is the one place where it is wired."""
+"""Local mode: the whole product on one data folder. This is the one place where it is wired."""
 
 import logging
 import os
@@ -6,14 +6,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from citewell.app.relay import relay
+from citewell.library.ingest.steps import SMALLEST
 from citewell.local.blobs import FolderBlobs
 from citewell.local.database import Database
 from citewell.local.folder import own_folder
+from citewell.local.indexing import IndexingProcess
 from citewell.local.machine import load_machines
 from citewell.local.queue import DirectBus, SqliteQueue
 from citewell.local.runner import Runner, Widths
@@ -36,10 +38,13 @@ _GRACE_SECONDS = 2
 
 
 @contextmanager
-def open_local(data_dir: Path, settings: Settings) -> Iterator["Services"]:
-    """Work that is open when the block ends goes on the next time the folder is opened."""
+def open_local(data_dir: Path, settings: Settings, *, index_apart: bool = False) -> Iterator["Services"]:
+    """Work that is open when the block ends goes on the next time the folder is opened.
+
+    With `index_apart`, all but the smallest uploads are indexed in a process of their own.
+    """
     with own_folder(data_dir), closing(Database(data_dir / "citewell.sqlite")) as database:
-        home = _Home(data_dir, settings, database)
+        home = _Home(data_dir, settings, database, index_apart)
         try:
             home.start()
             yield home.services
@@ -63,7 +68,7 @@ def _widths(settings: Settings, ingest_queue: Callable[[str], str]) -> Widths:
 
 
 class _Home:
-    def __init__(self, data_dir: Path, settings: Settings, database: Database) -> None:
+    def __init__(self, data_dir: Path, settings: Settings, database: Database, index_apart: bool) -> None:
         from citewell.app.services import Services
 
         self._database = database
@@ -72,17 +77,19 @@ class _Home:
         self._table = SqliteTable(database)
         self._blobs = FolderBlobs(data_dir / "blobs")
         self._queue = SqliteQueue(database, self._closing)
+        self._ingest_queue = lru_cache(4096)(lambda job_id: self.services.ingest.queue(job_id))
         self._runner = Runner(
             database,
             load_machines(),
-            lambda payload: self.services.run_task(payload),
+            self._run_task,
             lambda workflow, name: self.services.execution_ended(workflow, name),
             self._closing,
-            _widths(settings, lambda job_id: self.services.ingest.queue(job_id)),
+            _widths(settings, self._ingest_queue),
         )
         bus = DirectBus(lambda nudges: self.services.fan_out(nudges))
         self._ports = Ports(self._table, self._blobs, self._runner, bus, self._queue)
         self.services: Services = Services(settings, self._ports, data_dir / "cache")
+        self._indexing = IndexingProcess(data_dir, settings, self._ports) if index_apart else None
 
     def start(self) -> None:
         free_all_leases(self._table)
@@ -106,7 +113,21 @@ class _Home:
         deadline = time.monotonic() + _GRACE_SECONDS
         for workers in (self._background, self._queue.workers, *self._runner.pools.values()):
             workers.wait(deadline - time.monotonic())
+        if self._indexing:
+            self._indexing.close()
         self.services.close()
+
+    def _run_task(self, payload: dict[str, Any]) -> Any:
+        if self._indexing and self._is_heavy(payload["task"], payload["state"].get("job")):
+            return self._indexing.run_task(payload)
+        return self.services.run_task(payload)
+
+    def _is_heavy(self, task: str, job_id: str | None) -> bool:
+        """A small upload is ready before another process would have started."""
+        if task.startswith("ingest."):
+            return self._ingest_queue(job_id) not in ("", SMALLEST)
+        job = self.services.jobs.find(job_id) if job_id and task == "job.step" else None
+        return job is not None and job.workflow == "upkeep"
 
     def _follow(self, kind: str) -> None:
         changed = self._table.watch(kind)

@@ -28,6 +28,8 @@ _FILES_A_GROUP = 200
 _MAX_WARNINGS, _MAX_WARNING_CHARS = 4, 300
 _STEP_SECONDS = 60
 _MAX_SETBACKS = 6
+SMALLEST = "0"
+"""The queue of the smallest uploads."""
 _SIZE_CLASSES = (2**14, 2**18, 2**22)
 _INTERRUPTED = Unavailable("Processing was interrupted again and again. Reprocess the file, or upload it again.")
 
