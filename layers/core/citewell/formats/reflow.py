@@ -52,13 +52,11 @@ class Reflow:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._words: set[str] = set()
-        self._breaks: set[tuple[str, str]] = set()
         for text in map(str.lower, texts):
-            if "-\n" in text:
-                self._breaks.update(_BROKEN_WORD.findall(text))
-                text = _BROKEN_WORD.sub(" ", text)
-            self._words.update(text.split())
-        self._words = set(_WORD.findall(" ".join(self._words)))
+            self._words.update(text.replace("-\n", "\0").split())
+        broken = "\n ".join(word for word in self._words if "\0" in word).replace("\0", "-\n")
+        self._breaks = set(_BROKEN_WORD.findall(broken))
+        self._words = set(_WORD.findall(" ".join(word for word in self._words if "\0" not in word)))
 
     def join(self, lines: list[str]) -> str:
         parts = lines[:1]

@@ -4,7 +4,9 @@ pypdfium2's own declarations check and wrap each pointer, which takes longer tha
 """
 
 import ctypes
-from collections.abc import Callable
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterable
 from ctypes import c_double, c_int, c_void_p
 from typing import Any
 
@@ -46,6 +48,7 @@ count_clip_segments = _declare(raw.FPDFClipPath_CountPathSegments, c_int, _P, c_
 clip_segment = _declare(raw.FPDFClipPath_GetPathSegment, _P, _P, c_int, c_int)
 set_active = _declare(raw.FPDFPageObj_SetIsActive, c_int, _P, c_int)
 segment_type = _declare(raw.FPDFPathSegment_GetType, c_int, _P)
+_TAKE_A_STRUCTURE = (letter_box, letter_matrix)
 
 
 class Results:
@@ -54,3 +57,12 @@ class Results:
     def __init__(self, kind: Any, count: int) -> None:
         self.values = (kind * count)()
         self.at = tuple(ctypes.addressof(self.values) + index * ctypes.sizeof(kind) for index in range(count))
+
+
+def numbers(function: Callable[..., Any], kind: str, width: int, count: int, *arguments: Iterable[int]) -> list[Any]:
+    """Calls it `count` times, each with room for `width` numbers of an array's `kind`. Returns a list for each number."""
+    results = array(kind, bytes(array(kind).itemsize * width * count))
+    first, step = results.buffer_info()[0], results.itemsize * width
+    rooms = [range(first + offset, first + step * count, step) for offset in range(0, step, results.itemsize)]
+    deque(map(function, *arguments, *(rooms[:1] if function in _TAKE_A_STRUCTURE else rooms)), 0)
+    return [results[index::width].tolist() for index in range(width)]

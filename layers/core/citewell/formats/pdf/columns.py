@@ -54,6 +54,8 @@ class Columns:
     def walls(self, run: Run) -> tuple[float, float] | None:
         """The upright rules on either side of it, if it has both."""
         rules = self._ruling.upright
+        if len(rules.all) < 2:
+            return None
         before = rules.crossing(min(self.all[0].left, run.left) - 300, run.left + 1, run.middle) if rules.all else []
         after = before and rules.crossing(run.right - 1, max(self.all[-1].right, run.right) + 300, run.middle)
         return (before[-1].at, after[0].at) if after else None

@@ -12,6 +12,7 @@ from citewell.formats.pdf import calls
 from citewell.formats.pdf.shapes import Box, Rule, Rules, Ruling
 from citewell.formats.pdf.words import Colour
 
+_TEXT = raw.FPDF_PAGEOBJ_TEXT
 _THIN = 2.6
 _MAX_SEGMENTS = 5_000
 _MAX_DEPTH = 15
@@ -23,6 +24,7 @@ Point = tuple[float, float]
 class Shape(NamedTuple):
     box: Box
     order: int
+    """How many text objects were drawn before it."""
     fill: Colour | None
     """None for an outline or a picture."""
 
@@ -32,8 +34,7 @@ class Drawing:
         self.shapes: list[Shape] = []
         self.pictures: list[Shape] = []
         self.texts: list[int] = []
-        self.order: dict[int, int] = {}
-        """When each object was drawn, by its address."""
+        """The address of each text object, in the order of drawing."""
         self._turn = turn
         self._level: list[tuple[Rule, Colour]] = []
         self._upright: list[tuple[Rule, Colour]] = []
@@ -51,6 +52,8 @@ class Drawing:
             Rules(rule for rule, colour in rules if colour not in shades and min(colour[:3]) < _WHITE and colour[3])
             for rules in (self._level, self._upright)
         )
+        # The ends of a thick level line are no walls.
+        upright = Rules(rule for rule in upright.all if rule.end - rule.start > _THIN + 1)
         tops = {(round(box.top), round(box.left), fill) for box, _, fill in shaded}
         bottoms = {(round(box.bottom), round(box.left), fill) for box, _, fill in shaded}
         bands = Rules(
@@ -62,18 +65,21 @@ class Drawing:
         return Ruling(level, upright, bands)
 
     def _walk(self, objects: list[int], outer: pdfium.PdfMatrix | None, depth: int) -> None:
-        for thing, kind in zip(objects, map(calls.object_type, objects), strict=True):
-            self.order[thing] = len(self.order)
-            if kind == raw.FPDF_PAGEOBJ_TEXT:
-                self.texts.append(thing)
-            elif kind == raw.FPDF_PAGEOBJ_PATH:
+        kinds = list(map(calls.object_type, objects))
+        done = 0
+        for index in [index for index, kind in enumerate(kinds) if kind != _TEXT]:
+            thing, kind = objects[index], kinds[index]
+            self.texts += objects[done:index]
+            done = index + 1
+            if kind == raw.FPDF_PAGEOBJ_PATH:
                 self._path(thing, outer)
             elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-                self.pictures.append(Shape(self._bounds(thing, outer), self.order[thing], None))
+                self.pictures.append(Shape(self._bounds(thing, outer), len(self.texts), None))
             elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
                 count = raw.FPDFFormObj_CountObjects(ctypes.cast(thing, raw.FPDF_PAGEOBJECT))
                 inner = list(map(calls.form_object, repeat(thing), range(count)))
                 self._walk(inner, self._matrix(thing, outer), depth + 1)
+        self.texts += objects[done:]
 
     def _path(self, path: int, outer: pdfium.PdfMatrix | None) -> None:
         calls.draw_mode(path, *self._flags.at)
@@ -84,9 +90,9 @@ class Drawing:
             fill = tuple(self._colour.values)
             outlines = self._outlines(path, outer) if 5 < count < _MAX_SEGMENTS else ()
             boxes = [self._around(outline) for outline in outlines] or [self._bounds(path, outer)]
-            for box in self._sides(boxes, self.order[path]) or boxes:
+            for box in self._sides(boxes, len(self.texts)) or boxes:
                 if not self._add_rule(box, fill, _THIN):
-                    self.shapes.append(Shape(box, self.order[path], fill))
+                    self.shapes.append(Shape(box, len(self.texts), fill))
         if is_stroked and count < _MAX_SEGMENTS:
             calls.stroke_colour(path, *self._colour.at)
             stroke = tuple(self._colour.values)
@@ -96,7 +102,7 @@ class Drawing:
                         self._add_rule(self._around([(start, True), (end, True)]), stroke, 0.7)
                 box = self._around(outline)
                 if min(box.width, box.height) > _THIN:
-                    self.shapes.append(Shape(box, self.order[path], None))
+                    self.shapes.append(Shape(box, len(self.texts), None))
 
     def _sides(self, boxes: list[Box], order: int) -> list[Box]:
         """A border can be drawn as the fill between two rectangles."""

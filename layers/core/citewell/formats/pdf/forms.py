@@ -19,14 +19,14 @@ def drawn_ticks(shapes: list[Shape]) -> Iterator[Field]:
     """Printing a web page or flattening a form leaves small squares and circles, of which some have a mark inside."""
     small = Sorted((shape for shape in shapes if max(shape.box.width, shape.box.height) < 17), lambda s: s.box.top)
     found: list[Field] = []
-    for box, order, fill in small.all:
+    for box, _, fill in small.all:
         if (
             box.width < 6
             or abs(box.width - box.height) > 1
             or any(_is_inside(box, each.box, -1.5) for each in found[-9:])
         ):
             continue
-        inner = (shape for shape in small.between(box.top, box.bottom)[:50] if shape.order >= order)
+        inner = small.between(box.top, box.bottom)[:50]
         is_ticked = any(_is_inside(shape.box, box, 0.5) and shape.box.width < 0.85 * box.width for shape in inner)
         if is_ticked or not fill or min(fill[:3]) > 230:
             found.append(Field(box, is_ticked))

@@ -90,7 +90,7 @@ def _is_twin(run: Run, other: Run, distance: int, number: int) -> bool:
     """The same words, but for a number that counts the pages. An invoice's number may count them too, from far off."""
     if run.text == other.text:
         return True
-    if _NUMBER.sub("", run.text).split() != _NUMBER.sub("", other.text).split() or run.bold:
+    if run.bold or abs(len(run.text) - len(other.text)) > 4 or _NUMBER.sub("", run.text) != _NUMBER.sub("", other.text):
         return False
     pairs = zip(map(int, _NUMBER.findall(run.text)), map(int, _NUMBER.findall(other.text)), strict=False)
     is_bare = _PAGE_NUMBER.fullmatch(run.text)

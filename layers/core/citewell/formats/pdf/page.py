@@ -44,7 +44,9 @@ def look_at(pdf: pdfium.PdfDocument, index: int) -> tuple[Page, bool]:
         words = letters.words()
         unseen = unseen_words(source, letters, words, drawing, turn)
         has_hidden = bool(unseen) and any(any(map(str.isalnum, word.text)) for word in words if word.start in unseen)
-        strokes = Strokes(letters, [replace(word, text="") if word.start in unseen else word for word in words], turn)
+        for word in (word for word in words if word.start in unseen) if unseen else ():
+            word.text = ""
+        strokes = Strokes(letters, words, turn)
         kept = strokes.apply(page.ruling, annotations.crossed_out(turn))
     kept = closed_over(kept) if unseen or strokes.has_struck else kept
     name_letters(kept)

@@ -32,7 +32,7 @@ class _Gutter(NamedTuple):
 def regions(lines: list[Line], ruling: Ruling, depth: int = 0) -> Iterator[list[Line]]:
     cuts: list[_Gutter] = []
     if depth < _MAX_DEPTH and not _is_plain(lines):
-        found = [cut for gutter in _gutters(lines) for cut in _cuts(gutter, lines, ruling)]
+        found = [cut for gutter in dict.fromkeys(_gutters(lines)) for cut in _cuts(gutter, lines, ruling)]
         for cut in sorted(found, key=lambda cut: (cut.start - cut.end, cut.left - cut.right)):
             if all(cut.end <= other.start or other.end <= cut.start for other in cuts):
                 cuts.append(cut)
@@ -83,18 +83,20 @@ def _spaces(line: Line) -> list[tuple[float, float]]:
 
 
 def _sides(lines: list[Line], x: float) -> tuple[list[Line], list[Line]]:
-    left = [part for line in lines if (part := [run for run in line if run.centre < x])]
-    right = [part for line in lines if (part := [run for run in line if run.centre >= x])]
+    left = [part for line in lines if (part := [run for run in line if run.left < x])]
+    right = [part for line in lines if (part := [run for run in line if run.left >= x])]
     return left, right
 
 
 def _cuts(gutter: _Gutter, lines: list[Line], ruling: Ruling) -> Iterator[_Gutter]:
     """The stretches of the gutter that part two regions."""
-    stretches = [
-        gutter._replace(start=gutter.start + start, end=gutter.start + end)
-        for start, end in _drawn_together(lines[gutter.start : gutter.end])
+    x = gutter.x
+    own = lines[gutter.start : gutter.end]
+    two_sided = [
+        _Gutter(gutter.left, gutter.right, gutter.start + start, gutter.start + end)
+        for start, end in _drawn_together(own)
+        if any(line[0].left < x for line in own[start:end]) and any(line[-1].left > x for line in own[start:end])
     ]
-    two_sided = [each for each in stretches if all(_sides(lines[each.start : each.end], gutter.x))]
     if not two_sided:
         return
     whole = gutter._replace(start=two_sided[0].start, end=two_sided[-1].end)
@@ -105,14 +107,14 @@ def _cuts(gutter: _Gutter, lines: list[Line], ruling: Ruling) -> Iterator[_Gutte
         # The lines were drawn across both.
         yield _to_paragraph_end(whole, gutter.end, lines)
         return
-    for stretch in two_sided:
+    for stretch in (each for each in two_sided if each.end - each.start > 1):
         edges = [edge for edge in (stretch.start, stretch.end) if 0 < edge < len(lines)]
         is_row = any(0 <= max(stretch.start - other.end, other.start - stretch.end) < 2 for other in two_sided) or any(
             len(line) > 2 and lines[edge][0].base - lines[edge - 1][0].base < 2.6 * line[0].size
             for edge in edges
             for line in [lines[edge - (edge == stretch.start)]]
         )
-        if stretch.end - stretch.start > 1 and _parts(stretch, lines, ruling, is_row):
+        if _parts(stretch, lines, ruling, is_row):
             limit = min((other.start for other in two_sided if other.start >= stretch.end), default=gutter.end)
             yield _to_paragraph_end(stretch, limit, lines)
 
@@ -179,14 +181,14 @@ def _stand_apart(gutter: _Gutter, lines: list[Line], ruling: Ruling) -> bool:
     """Each side is a table whose rules stop well short of the other's. A statement's figures have such rules too."""
     first, last = lines[gutter.start][0], lines[gutter.end - 1][0]
     rules = ruling.level.between(first.middle, last.middle)
-    if len(rules) < 4 or not all(map(_has_cells, sides := _sides(lines[gutter.start : gutter.end], gutter.x))):
-        return False
     inner = [rule for rule in rules if rule.start < gutter.left - 1 and rule.end > gutter.left - 3 * first.size]
     outer = [rule for rule in rules if rule.end > gutter.right + 1 and rule.start < gutter.right + 3 * first.size]
     if min(len(inner), len(outer)) < 2 or min(rule.start for rule in outer) - max(rule.end for rule in inner) < 10:
         return False
-    return sum(is_figure(line[0].text) for line in sides[1]) < len(sides[1]) / 2 or bool(
-        ruling.upright.crossing(gutter.left, gutter.right, last.middle)
+    sides = _sides(lines[gutter.start : gutter.end], gutter.x)
+    has_labels = sum(not is_figure(line[0].text.lstrip("$€£ ") or "0") for line in sides[1]) > len(sides[1]) / 2
+    return all(map(_has_cells, sides)) and (
+        has_labels or bool(ruling.upright.crossing(gutter.left, gutter.right, last.middle))
     )
 
 
@@ -203,7 +205,10 @@ def _has_rows(side: list[Line]) -> bool:
 
 
 def _are_prose(gutter: _Gutter, lines: list[Line], ruling: Ruling) -> bool:
-    left, right = _sides(lines[gutter.start : gutter.end], gutter.x)
+    own = lines[gutter.start : gutter.end]
+    if sum(len(line[-1].text) > 18 for line in own) < len(own) / 3:
+        return False
+    left, right = _sides(own, gutter.x)
     return _is_prose(left, -1) and _is_prose(right, 0) and not _is_crossed(gutter, lines, ruling)
 
 

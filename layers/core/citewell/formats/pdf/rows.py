@@ -46,9 +46,9 @@ class Row:
 def rows_of(lines: list[Line], columns: Columns, ruling: Ruling) -> list[Row]:
     singles = [Row(line, columns) for line in lines]
     steps = sorted(
-        below[0].base - above[0].base
-        for above, below in pairwise(lines)
-        if len(below) > 1 and 0 in Row(below, columns).cells
+        below.lines[0][0].base - above.lines[0][0].base
+        for above, below in pairwise(singles)
+        if len(below.cells) > 1 and 0 in below.cells
     )
     usual = steps[len(steps) // 2] if steps else 0
     orders = [line[0].order for line in lines if len(line) > 1]

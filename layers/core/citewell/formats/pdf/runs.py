@@ -1,5 +1,6 @@
 """From words to runs, and from runs to lines."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +8,7 @@ from itertools import pairwise
 
 from citewell.formats.pdf import direction
 from citewell.formats.pdf.cells import is_amount
-from citewell.formats.pdf.shapes import Gap, Line, Rules, Run, lines_of
+from citewell.formats.pdf.shapes import Gap, Line, Rule, Rules, Run, lines_of
 from citewell.formats.pdf.spelling import spelled
 from citewell.formats.pdf.words import SLANTING, Word
 
@@ -23,10 +24,33 @@ _BLANK = re.compile(r"_{3,}")
 def runs_of(words: list[Word], upright: Rules, *, leftward: bool) -> list[Run]:
     """The words must all run one way. `leftward` says how the page is read."""
     types_spaces = sum(word.follows_space for word in words) > len(words) / 5
-    drawn = list(_with_justified_lines_joined(_as_drawn(words, upright), upright))
+    drawn = list(_with_justified_lines_joined(_as_drawn(_phrases(words, upright), upright), upright))
     groups = _with_neighbours_joined(drawn, upright)
     runs = (_run(group, types_spaces, leftward) for group in groups)
     return [run for run in runs if run.text]
+
+
+def _phrases(words: list[Word], upright: Rules) -> list[Word]:
+    """Words that differ in nothing, with a common space typed between them, are one from here on. It saves time."""
+    phrases: list[Word] = []
+    last: Word | None = None
+    walls: list[Rule] = []
+    for word in words:
+        if last is None or word.base != last.base:
+            walls = upright.crossing(-math.inf, math.inf, word.centre[1]) if upright.all else []
+        elif (
+            word.follows_space
+            and word.style is last.style
+            and 0.12 < (word.left - last.right) / word.style.size < _WIDE_SPACE
+            and word.underlined == last.underlined
+            and word.text[0] not in ",.;:)"
+            and not (last.target or "__" in word.text or "__" in last.text)
+            and not (walls and any(last.right - 0.3 <= wall.at <= word.left + 0.3 for wall in walls))
+        ):
+            last.text, last.right, last.end, last.target = f"{last.text} {word.text}", word.right, word.end, word.target
+            continue
+        phrases.append(last := word)
+    return phrases
 
 
 def _as_drawn(words: list[Word], upright: Rules) -> list[list[Word]]:
@@ -70,7 +94,8 @@ def _is_stretched(line: list[list[Word]], nearby: list[list[list[Word]]], uprigh
     first, last = line[0][0], line[-1][-1]
     gaps = [after.left - before.right for before, after in pairwise(word for group in line for word in group)]
     return (
-        max(gaps) < min(1.25 * min(gaps), 9 * first.style.size)
+        not any(" " in word.text for group in line for word in group)
+        and max(gaps) < min(1.25 * min(gaps), 9 * first.style.size)
         and not upright.crossing(first.right, last.left, first.centre[1])
         and any(
             len(other) == 1 and abs(other[0][0].left - first.left) < 2 and abs(other[0][-1].right - last.right) < 2
@@ -125,6 +150,12 @@ def _overlaid(under: list[Word], over: list[Word]) -> list[Word] | None:
 
 
 def _run(words: list[Word], types_spaces: bool, leftward: bool) -> Run:
+    word, style = words[0], words[0].style
+    if len(words) == 1 and not (word.target or leftward or direction.has_leftward(word.text)):
+        text, slanted = word.text.strip(), style.italic or word.underlined
+        run = Run(text, word.left, word.right, word.base, style.size, style.bold, slanted, word.start, style.turn)
+        run.lead = len(text) if style.bold or slanted else 0
+        return run
     texts = spelled(words)
     main = max(
         words, key=lambda word: (word.style.size, len(word.text)) if len(word.text) > 1 else (0, word.style.size)

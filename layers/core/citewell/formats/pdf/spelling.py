@@ -25,6 +25,9 @@ def name_letters(words: list[Word]) -> None:
     previous_base = None
     for word in words:
         text = word.text
+        if text.isascii() and text.isprintable() and not symbol_fonts:
+            previous_base = word.base
+            continue
         # PDFium names the letters of Symbol itself, unless they are private ones.
         if word.style.font in symbol_fonts and (_PRIVATE.search(text) or "symbol" not in word.style.font.lower()):
             text = from_symbol_font(text, word.style.font)

@@ -6,7 +6,7 @@ signs pick out the words that may be so. Then the page is drawn with and without
 
 import ctypes
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pypdfium2 as pdfium
 from PIL import Image, ImageChops
@@ -29,7 +29,11 @@ def unseen_words(page: pdfium.PdfPage, letters: Letters, words: list[Word], draw
     frames = [Box.of(page.get_bbox(), each) for each in range(SLANTING + 1)]
     # A page can be stored at any scale, so small is measured against it.
     smallest = _SMALLEST_SIZE * min(1, max(frames[0].width, frames[0].height) / 600)
-    outside = {word.start for word in words if not _is_within(word, frames[word.style.turn])}
+    left, top, right, bottom = frames[turn]
+    at_edges = (
+        word for word in words if not (left < word.left < right and top < word.base < bottom) or word.style.turn != turn
+    )
+    outside = {word.start for word in at_edges if not _is_within(word, frames[word.style.turn])}
     tiny = {word.start for word in words if word.style.size < smallest}
     within = [word for word in words if word.start not in outside] if outside else words
     # Lines that run off the page were badly printed, not hidden.
@@ -57,21 +61,23 @@ def _is_within(word: Word, frame: Box) -> bool:
 
 
 def _doubted(words: list[Word], drawing: Drawing, turn: int) -> Iterator[Word]:
-    styles = {word.style for word in words}
+    styles = set({id(word.style): word.style for word in words}.values())
     faint = {style for style in styles if style.colour[3] < 40 or min(style.colour[:3]) > 220}
     yield from (word for word in words if word.style in faint) if faint else ()
     yield from _set_apart(words)
     inks = {style.colour for style in styles}
     by_base = Sorted((word for word in words if word.style.turn == turn), lambda word: word.base)
     left = _MAX_COMPARISONS
-    for box, order, fill in [*drawing.pictures, *(shape for shape in drawing.shapes if shape.fill)]:
+    covers = [*drawing.pictures, *(shape for shape in drawing.shapes if shape.fill)]
+    drawn = dict(zip(drawing.texts[: max((shape.order for shape in covers), default=0)], count(), strict=False))
+    for box, order, fill in covers:
         alike = [ink for ink in inks if fill and _is_alike(ink, fill)]
-        nearby = by_base.between(box.top, box.bottom + 3)
+        nearby = by_base.between(box.top, box.bottom + 3) if alike or order else ()
         if (left := left - len(nearby)) < 0:
             break
         for word in nearby:
             if box.left < (word.left + word.right) / 2 < box.right and (
-                drawing.order.get(word.drawn_by, order) < order or word.style.colour in alike
+                drawn.get(word.drawn_by, order) < order or word.style.colour in alike
             ):
                 yield word
 

@@ -3,12 +3,11 @@
 import ctypes
 import math
 import re
-from array import array
-from collections import Counter, deque
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -75,65 +74,76 @@ class Letters:
             self.text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
         self._is_mixed = direction.has_leftward(self.text)
         """Then PDFium's order says little, also of the words that run rightward."""
-        self._matrix = calls.Results(ctypes.c_float, 6)
-        self._origin = calls.Results(ctypes.c_double, 2)
-        self._colour = calls.Results(ctypes.c_uint, 4)
-        self._styles: dict[tuple[object, ...], Style] = {}
-        self._latest = 0, Style(1, 0, "", False, False, (0, 0, 0, 0))
-        self._edges: dict[int, list[list[float]]] = {}
+        self._styles: dict[tuple[Any, ...], Style] = {}
 
     def main_turn(self) -> int:
         step = len(self.text) // 24 + 1
-        sample = (index for index in range(0, len(self.text), step) if not self.text[index].isspace())
-        turns = Counter(self._style(index)[1].turn for index in sample)
+        sample = [index for index in range(0, len(self.text), step) if not self.text[index].isspace()]
+        turns = Counter(style.turn for style in self._look_up(sample)[1])
         return max(range(4), key=lambda turn: turns[turn])
 
     def words(self) -> list[Word]:
-        """In the order in which they are drawn."""
+        """In the order in which they are drawn. Most are alike from their first letter to their last."""
+        found = list(_WORD.finditer(self.text))
+        texts, starts, ends = ([*map(part, found)] for part in (re.Match.group, re.Match.start, re.Match.end))
+        objects, styles, bases = self._look_up(starts)
+        lasts = [end - 1 for end in ends]
+        uneven = self._uneven(texts, starts, lasts, styles)
+        are_generated = map(calls.is_generated, repeat(self._page), [start - 1 for start in starts])
+        spaced = [
+            not made and self.text[start - 1] in " \xa0" for made, start in zip(are_generated, starts, strict=True)
+        ]
+        (lefts, tops, _, bottoms), (_, last_tops, rights, last_bottoms) = self._boxes(starts), self._boxes(lasts)
         words: list[Word] = []
-        for found in _WORD.finditer(self.text):
-            start, end = found.span()
-            drawn_by, style = self._style(start)
-            lefts, tops, rights, bottoms = self.edges(style.turn)
-            count = end - start
-            is_even = count == 1 or (
-                tops[start:end].count(tops[start]) == count == bottoms[start:end].count(bottoms[start])
-                and 0 < rights[end - 1] - lefts[start] < 1.05 * count * style.size
-                and self._style(end - 1)[1].colour == style.colour
-                and not self._is_mixed
-            )
-            first = len(words)
-            if is_even:
-                base = self._base(start, style.turn)
-                words.append(Word(found[0], lefts[start], rights[end - 1], base, style, start, end, drawn_by))
+        for word, top, last_top, bottom, last_bottom in zip(
+            map(Word, texts, lefts, rights, bases, styles, starts, ends, objects, spaced),
+            *(tops, last_tops, bottoms, last_bottoms),
+            strict=True,
+        ):
+            style = word.style
+            is_even = top == last_top and bottom == last_bottom and word.start not in uneven
+            if is_even and not style.turn and 0 < word.right - word.left < 1.05 * len(word.text) * style.size:
+                words.append(word)
             else:
-                words += self._pieces(start, end)
-            if start and self.text[start - 1] in " \xa0":
-                words[first].follows_space = not calls.is_generated(self._page, start - 1)
+                words += self._pieces(word)
         return words
 
-    def edges(self, turn: int) -> list[list[float]]:
-        """Each letter's left, top, right and bottom."""
-        if turn not in self._edges:
-            count = len(self.text)
-            boxes = array("f", bytes(16 * count))
-            first = boxes.buffer_info()[0]
-            deque(map(calls.letter_box, repeat(self._page), range(count), range(first, first + 16 * count, 16)), 0)
-            west, north, east, south = (boxes[side::4].tolist() for side in range(4))
-            # Only the left and right ones are used as coordinates. The others are only compared.
-            sides = [west, north, east, south] if turn % 2 == 0 else [south, west, north, east]
-            if turn in (2, 3):
-                sides[0], sides[2] = [-x for x in sides[2]], [-x for x in sides[0]]
-            self._edges[turn] = sides
-        return self._edges[turn]
+    def _uneven(self, texts: list[str], starts: list[int], lasts: list[int], styles: list[Style]) -> set[int]:
+        """The starts of those that change inside. Only a word with figures or signs in it is looked at so closely."""
+        if self._is_mixed:
+            return set(starts)
+        chosen = [index for index, text in enumerate(texts) if len(text) > 1 and not text.rstrip(",.").isalpha()]
+        colours = self._colours(self._objects(lasts[index] for index in chosen))
+        uneven = {
+            starts[index] for index, colour in zip(chosen, colours, strict=True) if colour != styles[index].colour
+        }
+        letters = [letter for index in chosen for letter in range(starts[index], lasts[index])]
+        _, tops, _, bottoms = self._boxes(letters)
+        done = 0
+        for index in chosen:
+            count = lasts[index] - starts[index]
+            if len({*tops[done : done + count]}) + len({*bottoms[done : done + count]}) > 2:
+                uneven.add(starts[index])
+            done += count
+        return uneven
+
+    def _boxes(self, indexes: Sequence[int]) -> list[list[float]]:
+        """The western, northern, eastern and southern edges of those letters."""
+        return calls.numbers(calls.letter_box, "f", 4, len(indexes), repeat(self._page), indexes)
+
+    def _edges(self, start: int, end: int, turn: int) -> tuple[list[float], list[float]]:
+        """The left and right edges of those letters, as they are read."""
+        west, north, east, south = self._boxes(range(start, end))
+        low, high = (south, north) if turn % 2 else (west, east)
+        return ([-x for x in high], [-x for x in low]) if turn in (2, 3) else (low, high)
 
     def objects(self, start: int, end: int) -> set[int]:
-        return set(map(calls.letter_object, repeat(self._page), range(start, end))) - {None}
+        return set(self._objects(range(start, end))) - {None}
 
     def cut(self, word: Word, x: float) -> tuple[Word | None, Word | None]:
         """The parts to the left and to the right of `x`."""
-        lefts, _, rights, _ = self.edges(word.style.turn)
-        before = [index for index in range(word.start, word.end) if lefts[index] + rights[index] < 2 * x]
+        edges = zip(*self._edges(word.start, word.end, word.style.turn), strict=True)
+        before = [index for index, (left, right) in enumerate(edges, word.start) if left + right < 2 * x]
         if len(before) in (0, word.end - word.start):
             return (word, None) if before else (None, word)
         middle = word.start + len(before) if before[0] == word.start else word.end - len(before)
@@ -141,20 +151,19 @@ class Letters:
         return (first, second) if before[0] == word.start else (second, first)
 
     def _part(self, word: Word, start: int, end: int) -> Word:
-        lefts, _, rights, _ = self.edges(word.style.turn)
-        text, lefts, rights = self.text[start:end], lefts[start:end], rights[start:end]
+        text, (lefts, rights) = self.text[start:end], self._edges(start, end, word.style.turn)
         if self._is_mixed:
             text = direction.as_seen(text, lefts, rights)
         spaced = word.follows_space and start == word.start
         return replace(word, text=text, left=min(lefts), right=max(rights), start=start, end=end, follows_space=spaced)
 
-    def _pieces(self, start: int, end: int) -> Iterator[Word]:
+    def _pieces(self, word: Word) -> Iterator[Word]:
         """Letters with no space between them can be a figure and its exponent, or the ends of two cells."""
+        start, end = word.start, word.end
         piece: Word | None = None
-        for index in range(start, end):
-            drawn_by, style = self._style(index)
-            lefts, _, rights, _ = self.edges(style.turn)
-            letter = Word("", lefts[index], rights[index], self._base(index, style.turn), style, index, index, drawn_by)
+        letters = zip(*self._look_up(range(start, end)), *self._edges(start, end, word.style.turn), strict=True)
+        for index, (drawn_by, style, base, left, right) in enumerate(letters, start):
+            letter = Word("", left, right, base, style, index, index, drawn_by, word.follows_space and index == start)
             if piece and (
                 direction.is_mark(self.text[index]) or _is_alike(piece, letter, 0.2 if self._is_mixed else 0.5)
             ):
@@ -166,31 +175,40 @@ class Letters:
         if piece:
             yield self._part(piece, piece.start, end)
 
-    def _base(self, index: int, turn: int) -> float:
-        calls.letter_origin(self._page, index, *self._origin.at)
-        x, y = self._origin.values
-        base: float = (-y, x, y, -x, -y)[turn]
-        return base
+    def _objects(self, indexes: Iterable[int]) -> list[int]:
+        return list(map(calls.letter_object, repeat(self._page), indexes))
 
-    def _style(self, index: int) -> tuple[int, Style]:
-        drawn_by = calls.letter_object(self._page, index)
-        if drawn_by and drawn_by != self._latest[0]:
-            calls.letter_matrix(self._page, index, self._matrix.at[0])
-            calls.fill_colour(drawn_by, *self._colour.at)
-            key = (
-                calls.font_of(drawn_by),
-                calls.letter_size(self._page, index),
-                calls.render_mode(drawn_by),
-                bytes(self._matrix.values)[:16],
-                bytes(self._colour.values),
-            )
-            if key not in self._styles:
-                self._styles[key] = self._new_style(index, *key[:3])
-            self._latest = drawn_by, self._styles[key]
-        return self._latest
+    def _colours(self, objects: list[int]) -> list[Colour]:
+        """Text that is not painted has no opacity."""
+        distinct = list(dict.fromkeys(objects))
+        red, green, blue, opacity = calls.numbers(calls.fill_colour, "I", 4, len(distinct), distinct)
+        painted = [
+            0 if mode in _UNPAINTED else own
+            for mode, own in zip(map(calls.render_mode, distinct), opacity, strict=True)
+        ]
+        return list(
+            map(dict(zip(distinct, zip(red, green, blue, painted, strict=True), strict=True)).__getitem__, objects)
+        )
 
-    def _new_style(self, index: int, font: int, size: float, mode: int) -> Style:
-        a, b, c, d, _, _ = (math.copysign(1, size) * value for value in self._matrix.values)
+    def _look_up(self, indexes: Sequence[int]) -> tuple[list[int], list[Style], list[float]]:
+        """The object, style and baseline of each of those letters. PDFium is asked for all at once, for speed."""
+        objects = self._objects(indexes)
+        by_object = dict(zip(objects, indexes, strict=True))
+        distinct, letters = list(by_object), list(by_object.values())
+        matrices = calls.numbers(calls.letter_matrix, "f", 6, len(letters), repeat(self._page), letters)
+        sizes = map(calls.letter_size, repeat(self._page), letters)
+        keys = zip(map(calls.font_of, distinct), sizes, self._colours(distinct), *matrices[:4], strict=True)
+        styles = {
+            thing: self._styles.get(key) or self._styles.setdefault(key, self._new_style(index, thing, *key))
+            for thing, index, key in zip(distinct, letters, keys, strict=True)
+        }
+        xs, ys = calls.numbers(calls.letter_origin, "d", 2, len(indexes), repeat(self._page), indexes)
+        own = [*map(styles.__getitem__, objects)]
+        bases = [(-y, x, y, -x, -y)[style.turn] if style.turn else -y for style, x, y in zip(own, xs, ys, strict=True)]
+        return objects, own, bases
+
+    def _new_style(self, index: int, thing: int, font: int, size: float, colour: Colour, *matrix: float) -> Style:
+        a, b, c, d = (math.copysign(1, size) * value for value in matrix)
         quarters = math.atan2(b, a) / (math.pi / 2)
         turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.15 else SLANTING
         size = abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1)
@@ -201,9 +219,7 @@ class Letters:
         handle = ctypes.cast(font, raw.FPDF_FONT)
         raw.FPDFFont_GetBaseFontName(handle, name, len(name))
         family = name.value.decode("latin-1")
-        red, green, blue, opacity = self._colour.values
-        bold = bool(_BOLD.search(family)) or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-        colour = (red, green, blue, 0 if mode in _UNPAINTED else opacity)
+        bold = bool(_BOLD.search(family)) or calls.render_mode(thing) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
         return Style(max(round(size, 1), 0.1), turn, family, bold, bool(_ITALIC.search(family)), colour)
 
 
