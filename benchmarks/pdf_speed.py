@@ -44,7 +44,8 @@ def seconds(process: subprocess.Popen[str], path: Path) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         archive = subprocess.check_output(["git", "archive", RELEASED, "layers/core"], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(scratch, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(scratch, filter="data")
         with (
             reader(Path(scratch), "citewell.library.formats.reader") as released,
             reader(ROOT, "citewell.formats.reader") as current,

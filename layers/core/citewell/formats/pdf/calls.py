@@ -60,7 +60,7 @@ class Results:
 
 
 def numbers(function: Callable[..., Any], kind: str, width: int, count: int, *arguments: Iterable[int]) -> list[Any]:
-    """Calls it `count` times, each with room for `width` numbers of an array's `kind`. Returns a list for each number."""
+    """Calls it `count` times with room for `width` numbers of an array's `kind`. Returns `width` lists."""
     results = array(kind, bytes(array(kind).itemsize * width * count))
     first, step = results.buffer_info()[0], results.itemsize * width
     rooms = [range(first + offset, first + step * count, step) for offset in range(0, step, results.itemsize)]

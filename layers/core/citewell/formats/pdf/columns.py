@@ -1,9 +1,12 @@
-"""A table's columns, from where its text stands and where its rules are."""
+"""A table's columns, from its upright rules or else from where its text stands."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from itertools import combinations
 
 from citewell.formats.pdf.shapes import Line, Ruling, Run
+
+_WIDEST_CELL = 500
 
 
 @dataclass(slots=True)
@@ -20,23 +23,22 @@ class Column:
 
 class Columns:
     def __init__(self, lines: list[Line], ruling: Ruling) -> None:
-        """Narrow runs come first and make the columns. A wide one joins two, unless some line has text in both."""
+        """Narrow cells come first and make the columns. A wide one joins two, unless some line has text in both."""
         self.all: list[Column] = []
-        self._ruling = ruling
-        numbered = [(number, run) for number, line in enumerate(lines) for run in line]
-        for number, run in sorted(numbered, key=lambda each: (len(lines[each[0]]) == 1, each[1].width)):
-            span = self.under(run.left, run.right)
+        self._walls = ruling.upright
+        runs = [(number, run, self._own_walls(run, line)) for number, line in enumerate(lines) for run in line]
+        in_rows = [walls for number, _, walls in runs if len(lines[number]) > 1]
+        self.is_ruled = sum(map(bool, in_rows)) > 0.8 * len(in_rows)
+        """Nearly every cell has a rule on either side."""
+        cells = [
+            (walls[0] + 1, walls[1] - 1, number) if walls and self.is_ruled else (run.left, run.right, number)
+            for number, run, walls in runs
+        ]
+        for left, right, number in sorted(cells, key=lambda cell: (len(lines[cell[2]]) == 1, cell[1] - cell[0])):
+            span = self.under(left, right)
             touched = self.all[span.start : span.stop]
-            if not _are_one(touched):
-                continue
-            kept = max(touched, key=lambda column: len(column.lines), default=None) or Column(
-                run.left, run.right, set()
-            )
-            kept.lines.update([number], *(column.lines for column in touched if column is not kept))
-            kept.left = min(run.left, *(column.left for column in [kept, *touched]))
-            kept.right = max(run.right, *(column.right for column in [kept, *touched]))
-            self.all[span.start : span.stop] = [kept]
-        self._join_within_rules(lines)
+            if len(touched) < 2 or not (self.is_ruled or _share_a_line(touched)):
+                self.all[span.start : span.stop] = [_joined([*touched, Column(left, right, {number})])]
 
     def __len__(self) -> int:
         return len(self.all)
@@ -51,28 +53,31 @@ class Columns:
         start = bisect_left(self.all, left, key=lambda column: column.centre)
         return range(start, bisect_right(self.all, right, key=lambda column: column.centre))
 
-    def walls(self, run: Run) -> tuple[float, float] | None:
-        """The upright rules on either side of it, if it has both."""
-        rules = self._ruling.upright
-        if len(rules.all) < 2:
+    def own_walls(self, run: Run, line: Line) -> tuple[float, float] | None:
+        """The upright rules on either side of it, unless other runs are between them or they frame the whole table."""
+        walls = self._own_walls(run, line)
+        return walls if walls and (self.is_ruled or len(self.within(*walls)) < len(self)) else None
+
+    def _own_walls(self, run: Run, line: Line) -> tuple[float, float] | None:
+        if len(self._walls.all) < 2:
             return None
-        before = rules.crossing(min(self.all[0].left, run.left) - 300, run.left + 1, run.middle) if rules.all else []
-        after = before and rules.crossing(run.right - 1, max(self.all[-1].right, run.right) + 300, run.middle)
-        return (before[-1].at, after[0].at) if after else None
-
-    def _join_within_rules(self, lines: list[Line]) -> None:
-        """Words at the left of a ruled column and figures at its right are in one column."""
-        for index in range(len(self.all) - 1, 0, -1) if self._ruling.upright.all else ():
-            pair = self.all[index - 1 : index + 1]
-            if not _are_one(pair):
-                continue
-            runs = [next(run for run in lines[min(column.lines)] if run.right > column.left) for column in pair]
-            first, second = map(self.walls, runs)
-            is_inner = len(self.within(*first)) < len(self.all) if first else False
-            if first and second and is_inner and abs(first[0] - second[0]) + abs(first[1] - second[1]) < 2:
-                self.all[index - 1 : index + 1] = [Column(pair[0].left, pair[1].right, pair[0].lines | pair[1].lines)]
+        # Text that is too long for its cell runs on under the rule.
+        inside = run.left + min(run.size, run.width / 2)
+        before = self._walls.crossing(run.left - _WIDEST_CELL, inside, run.middle)
+        after = self._walls.crossing(inside, run.right + _WIDEST_CELL, run.middle) if before else []
+        if not after or any(other is not run and before[-1].at < other.centre < after[0].at for other in line):
+            return None
+        return before[-1].at, after[0].at
 
 
-def _are_one(columns: list[Column]) -> bool:
-    """No line has text in two of them."""
-    return all(first.lines.isdisjoint(second.lines) for i, first in enumerate(columns) for second in columns[i + 1 :])
+def _share_a_line(columns: list[Column]) -> bool:
+    return any(not first.lines.isdisjoint(second.lines) for first, second in combinations(columns, 2))
+
+
+def _joined(columns: list[Column]) -> Column:
+    kept = max(columns, key=lambda column: len(column.lines))
+    for column in columns:
+        kept.left, kept.right = min(kept.left, column.left), max(kept.right, column.right)
+        if column is not kept:
+            kept.lines |= column.lines
+    return kept

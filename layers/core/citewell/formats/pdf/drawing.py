@@ -35,6 +35,8 @@ class Drawing:
         self.pictures: list[Shape] = []
         self.texts: list[int] = []
         """The address of each text object, in the order of drawing."""
+        self.veiled: set[int] = set()
+        """Those in a group that is translucent, or may be in an optional layer."""
         self._turn = turn
         self._level: list[tuple[Rule, Colour]] = []
         self._upright: list[tuple[Rule, Colour]] = []
@@ -78,7 +80,11 @@ class Drawing:
             elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
                 count = raw.FPDFFormObj_CountObjects(ctypes.cast(thing, raw.FPDF_PAGEOBJECT))
                 inner = list(map(calls.form_object, repeat(thing), range(count)))
+                first = len(self.texts)
                 self._walk(inner, self._matrix(thing, outer), depth + 1)
+                calls.fill_colour(thing, *self._colour.at)
+                if self._colour.values[3] < 255 or calls.count_marks(thing):
+                    self.veiled.update(self.texts[first:])
         self.texts += objects[done:]
 
     def _path(self, path: int, outer: pdfium.PdfMatrix | None) -> None:

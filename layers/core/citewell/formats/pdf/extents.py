@@ -1,7 +1,7 @@
 """Where a region's tables start and end."""
 
 from collections.abc import Iterator
-from itertools import pairwise, zip_longest
+from itertools import combinations, pairwise, zip_longest
 from statistics import median
 
 from citewell.formats.pdf.cells import is_amount, is_figure, is_item, is_period
@@ -20,9 +20,8 @@ def table_extents(lines: list[Line], ruling: Ruling) -> Iterator[tuple[int, int]
             index += 1
             continue
         end = _end(lines, index, ruling)
-        if sum(len(line) > 1 for line in lines[index:end]) > 1 or (
-            _is_row(lines[index]) and not _is_prose(lines, index)
-        ):
+        rows = [line for line in lines[index:end] if len(line) > 1]
+        if _share_a_gap(rows) or (_is_row(lines[index]) and not _is_prose(lines, index)):
             yield _start(lines, index, end, done, ruling), end
             done = end
         index = end
@@ -37,17 +36,19 @@ def _is_row(line: Line) -> bool:
     return median(after.left - before.right for before, after in pairwise(line)) > 1.6 * line[0].size
 
 
+def _share_a_gap(rows: list[Line]) -> bool:
+    gaps = [[(before.right, after.left) for before, after in pairwise(row)] for row in rows[: 2 * _RECENT]]
+    return any(a < d and c < b for upper, lower in combinations(gaps, 2) for a, b in upper for c, d in lower)
+
+
 def _is_prose(lines: list[Line], index: int) -> bool:
-    """A line with a gap in it, such as a blank or a sign that was drawn, amid its paragraph."""
-    line, near = lines[index], lines[max(0, index - 1) : index + 2]
-    return len(near) == 3 and all(
-        other is line
-        or (
-            len(other) == 1
-            and other[0].right > line[-1].left
-            and abs(other[0].base - line[0].base) < 1.5 * line[0].size
-        )
-        for other in near
+    """A line of a paragraph with a gap in it, such as a blank to fill in or a sign that was drawn."""
+    line = lines[index]
+    return sum(run.text.count(" ") for run in line) > 5 and any(
+        abs(other[0].base - line[0].base) < 1.5 * line[0].size
+        and any(run.left < line[0].right and run.right > line[1].left for run in other)
+        for other in lines[max(0, index - 1) : index + 2]
+        if other is not line
     )
 
 
@@ -72,8 +73,10 @@ def _end(lines: list[Line], start: int, ruling: Ruling) -> int:
             is_larger = line[0].size > 1.2 * max(run.size for run in rows[0] + rows[-1]) and len(rows) > 1
             if (is_far or is_text or (is_larger and not is_row)) and not _resumes(lines[index - 1 : index + 4], rows):
                 break
-            if is_row and _starts_another(line, rows, step > max(1.6 * usual, 2.2 * line[0].size), ruling):
-                break
+        widest = usual if any(map(_has_amount, rows[-_RECENT:])) else 0.8 * max(steps[-2 * _RECENT :], default=step)
+        after_gap = step > max(1.6 * usual, 1.6 * widest, 2.2 * line[0].size) and not is_framed
+        if is_row and (line[0].bold or not is_framed) and _starts_another(line, rows, after_gap, ruling):
+            break
         if is_row:
             rows.append(line)
         if is_row or is_framed or (end == index and _ends_cell(above, line[0], rows, step, ruling)):
@@ -89,13 +92,15 @@ def _is_sentence(run: Run) -> bool:
 def _resumes(lines: list[Line], rows: list[Line]) -> bool:
     """After the first of these lines come a few labels at most, and then figures that are lined up with the table's."""
     edges = [run.right for row in rows[-_RECENT:] for run in row[1:]]
+    lefts = [run.left for row in rows[-_RECENT:] for run in row]
     for above, line in pairwise(lines):
-        if line[0].base - above[0].base > _MAX_EMPTY_ROWS * line[0].size or line[-1].text.endswith("."):
+        if line[0].base - above[0].base > _MAX_EMPTY_ROWS * line[0].size or line[0].text.endswith("."):
             return False
         if len(line) > 1:
             is_under = all(any(abs(run.right - edge) < 2.5 * run.size for edge in edges) for run in line[1:])
             is_alike = is_under and len(line) >= min(len(row) for row in rows[-_RECENT:])
-            return _has_amount(line) and (is_alike or _is_header(rows))
+            is_flush = all(any(abs(run.left - left) < 1 for left in lefts) for run in line)
+            return (is_alike or _is_header(rows)) if _has_amount(line) else is_flush and line is lines[1]
     return False
 
 
@@ -128,7 +133,7 @@ def _ends_cell(above: Line, run: Run, rows: list[Line], step: float, ruling: Rul
     if run.left > rows[-1][0].right and is_figure(run.text):
         return step < 2.2 * run.size
     over = [other for other in above + rows[-1] if other.left < run.right and run.left < other.right]
-    if step > 1.5 * run.size or ruling.parts_rows(above[0].middle, run.middle, run.centre):
+    if step > 1.8 * run.size or ruling.parts_rows(above[0].middle, run.middle, run.centre):
         return False
     is_wrapped = bool(over) and abs(over[0].size - run.size) < 0.3 and not is_figure(over[0].text)
     return step < 0.9 * run.size or (is_wrapped and (run.left > rows[-1][0].right or run.text[0].islower()))
@@ -145,6 +150,8 @@ def _starts_another(line: Line, rows: list[Line], after_gap: bool, ruling: Rulin
         return after_gap and bridges and not _is_header(rows)
     amounts = [run for row in recent for run in row[1:] if is_amount(run.text)]
     is_bold = all(run.bold for run in line) and not all(run.bold for row in recent[-3:] for run in row)
+    if is_bold and len(line) >= len(rows[0]) and all(run.bold for run in rows[0]) and not is_figure(line[-1].text):
+        return len(rows) > 1
     if not amounts:
         was_plain = len(rows) > 1 and not any(run.bold for run in rows[-1])
         return (is_bold and was_plain and len(line) > 1) or (after_gap and len(rows) > 2 and not _is_header(rows))

@@ -11,6 +11,7 @@ _MARGIN = 0.12
 _MAX_LINES = 4
 _NEARBY_PAGES = 4
 _NUMBER = re.compile(r"\d{1,6}")
+_STATEMENT = re.compile(r"\w: |[a-z]{4}\.$")
 _PAGE_NUMBER = re.compile(
     r"[-–—\[( ]*(?:(?:page|p\.|seite|pagina|página|side|sida) ?)?(?:(?:[A-Z]{1,3} ?[-–] ?)?\d{1,4}|[ivx]{1,5})"
     r"(?: ?(?:of|/|von|de|sur|van|di) ?\d{1,4})?[-–—\]). ]*",
@@ -43,7 +44,7 @@ def _count_running(
 ) -> int:
     """They end at a gap or a change of size, which a table's header that is repeated on each page does not."""
     lines = page.lines if at_top else page.lines[::-1]
-    count, floats = 0, False
+    count = 0
     for index, run in enumerate(edge[: min(_MAX_LINES, len(edge) - 1)]):
         twins = [other for distance, other in others if _is_twin(run, other, distance, number)]
         is_outside = min(run.middle - page.box.top, page.box.bottom - run.middle) < _MARGIN * page.box.height
@@ -59,12 +60,12 @@ def _count_running(
                 or any(run.text != each.text for each in twins)
             ):
                 break
-            # A web page that was printed has its footers where its text ends.
-            count, floats = index + 1, not at_top
+            count = index + 1
         elif is_outside and any(abs(other.base - run.base) < 2 for other in twins) and run.size < 1.3 * body_size:
             count = index + 1 if is_apart and not _is_in_grid(run, page) else count
-        elif floats and len(twins) > 1 and len(run.text) < 60 and is_apart and not run.text.endswith("."):
-            count = index + 1
+        elif not at_top and len(twins) > 1 and not _STATEMENT.search(run.text):
+            # A web page that was printed has its footers where its text ends.
+            count = index + 1 if is_apart and not _is_in_grid(run, page) else count
         else:
             break
     return count
@@ -75,7 +76,7 @@ def _is_apart(lines: list[Line], least: float) -> bool:
     outer, inner = lines[0][0], lines[1][0]
     step, *steps = (abs(after[0].base - before[0].base) for before, after in pairwise(lines))
     if len(lines[0]) > 1 and len(lines[1]) > 1:
-        return step > 1.5 * max(steps, default=step)
+        return step > max(1.5 * max(steps, default=step), 2.5 * inner.size)
     is_far = step > least * max(outer.size, inner.size) and step > 1.2 * min(steps, default=0)
     return is_far or step > 3 * inner.size or abs(outer.size - inner.size) > 0.1 * outer.size
 

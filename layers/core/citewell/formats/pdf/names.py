@@ -1,10 +1,14 @@
 """The names of a table's columns, from a header that can have names above names."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 
 from citewell.formats.pdf.columns import Columns
 from citewell.formats.pdf.shapes import Line, Ruling, Run
+
+_UNITS = re.compile(r"\((?:\S+ )?(?:in|unaudited)\b.*\)", re.IGNORECASE)
+"""Alone on its line, this is about the whole table, wherever it stands."""
 
 
 def column_names(header: list[Line], below: float, columns: Columns, ruling: Ruling) -> list[list[Run]]:
@@ -12,14 +16,23 @@ def column_names(header: list[Line], below: float, columns: Columns, ruling: Rul
     names: list[list[Run]] = [[] for _ in columns.all]
     for index in reversed(range(len(header))):
         line = header[index]
+        if len(line) == 1 and line[0].left > columns.all[0].right and _UNITS.fullmatch(line[0].text):
+            continue
         lower = [run for other in header[index + 1 :] for run in other]
         spans = [_ruled_span(run, line, lower, below, columns, ruling) for run in line]
         if None in spans:
             guessed = _guessed_spans(line, lower, names, columns)
             spans = [guess if span is None else span for span, guess in zip(spans, guessed, strict=True)]
         for run, span in reversed(list(zip(line, spans, strict=True))):
-            for column in span or ():
+            # Words with a wide gap between them may be several names.
+            is_several = span and 0 < len(span) - 1 <= len(run.gaps) and not any(names[column] for column in span)
+            for column in span if span and not is_several else ():
                 names[column].insert(0, run)
+    for column, (before, own) in enumerate(pairwise(columns.all), 1):
+        # A sheet sets the numbers of a column at its right, and what it takes for text at its left.
+        is_bare = column > 1 and not names[column] and not columns.is_ruled and before.lines.isdisjoint(own.lines)
+        if is_bare and not any(before.right < run.left < own.right for line in header for run in line):
+            names[column] = names[column - 1]
     return _without_doubles(names)
 
 
@@ -29,7 +42,7 @@ def _ruled_span(run: Run, line: Line, lower: list[Run], below: float, columns: C
     def is_own(left: float, right: float) -> bool:
         return all(other is run or not left < other.centre < right for other in line)
 
-    if (walls := columns.walls(run)) and is_own(*walls) and (walls[1] - walls[0] < _width(columns) or len(columns) < 2):
+    if walls := columns.own_walls(run, line):
         return columns.within(*walls)
     if run.left < columns.all[0].right and run.left < columns.all[0].left + 3 * run.size:
         return None
@@ -42,10 +55,6 @@ def _ruled_span(run: Run, line: Line, lower: list[Run], below: float, columns: C
         if is_own(rule.start, rule.end) and rule.end - rule.start > run.width + 1 and (is_placed or len(span) < 2):
             return span if span or not columns.under(rule.start, rule.end) else None
     return None
-
-
-def _width(columns: Columns) -> float:
-    return columns.all[-1].right - columns.all[0].left
 
 
 def _guessed_spans(line: Line, lower: list[Run], names: list[list[Run]], columns: Columns) -> list[range]:
@@ -105,7 +114,7 @@ def _nearest(line: Line, lower: list[Run], names: list[list[Run]], columns: Colu
                 and not (column == after and any(other.left < columns.all[column].left for other in line[index + 1 :]))
                 and not (column == 0 and after and columns.all[0].right < run.left - 2 * run.size)
             ]
-            if free and min(free)[0] < 6 * run.size and (not lower or len(free) == 1 or not names[min(free)[1]]):
+            if free and (not lower or not names[min(free)[1]] or (len(free) == 1 and min(free)[0] < 6 * run.size)):
                 spans[index] = range(min(free)[1], min(free)[1] + 1)
     return spans
 

@@ -97,7 +97,10 @@ def _may_start_item(above: Run, line: Run, margin: float) -> bool:
     marker = line.text.partition(" ")[0]
     is_bullet = len(marker) == 1 and marker not in "-–+"
     return (
-        is_bullet or starts_item(above.text) or bool(_ITEM_ENDED.search(above.text)) or _has_room(above, line, margin)
+        is_bullet
+        or (starts_item(above.text) and (len(above.text) < 60 or not marker[0].isdigit()))
+        or bool(_ITEM_ENDED.search(above.text))
+        or _has_room(above, line, margin)
     )
 
 

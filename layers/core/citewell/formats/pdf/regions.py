@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from citewell.formats.pdf.cells import is_figure, is_marker
-from citewell.formats.pdf.shapes import Line, Ruling, lines_of
+from citewell.formats.pdf.shapes import Line, Ruling, drawn_together, lines_of
 
 _NARROWEST = 5
 _MAX_DEPTH = 8
@@ -94,7 +94,7 @@ def _cuts(gutter: _Gutter, lines: list[Line], ruling: Ruling) -> Iterator[_Gutte
     own = lines[gutter.start : gutter.end]
     two_sided = [
         _Gutter(gutter.left, gutter.right, gutter.start + start, gutter.start + end)
-        for start, end in _drawn_together(own)
+        for start, end in drawn_together(own)
         if any(line[0].left < x for line in own[start:end]) and any(line[-1].left > x for line in own[start:end])
     ]
     if not two_sided:
@@ -110,7 +110,7 @@ def _cuts(gutter: _Gutter, lines: list[Line], ruling: Ruling) -> Iterator[_Gutte
     for stretch in (each for each in two_sided if each.end - each.start > 1):
         edges = [edge for edge in (stretch.start, stretch.end) if 0 < edge < len(lines)]
         is_row = any(0 <= max(stretch.start - other.end, other.start - stretch.end) < 2 for other in two_sided) or any(
-            len(line) > 2 and lines[edge][0].base - lines[edge - 1][0].base < 2.6 * line[0].size
+            len(line) > 2 and lines[edge][0].base - lines[edge - 1][0].base < 3.4 * line[0].size
             for edge in edges
             for line in [lines[edge - (edge == stretch.start)]]
         )
@@ -131,19 +131,12 @@ def _to_paragraph_end(cut: _Gutter, limit: int, lines: list[Line]) -> _Gutter:
     return cut._replace(end=end)
 
 
-def _drawn_together(lines: list[Line]) -> Iterator[tuple[int, int]]:
-    """The shortest stretches that were drawn one after the other: a table's row, or all of two columns."""
-    latest = accumulate((max(run.order for run in line) for line in lines), max)
-    earliest = [*accumulate((min(run.order for run in line) for line in reversed(lines)), min)][::-1]
-    ends = [index + 1 for index, (last, first) in enumerate(zip(latest, earliest[1:], strict=False)) if last < first]
-    return pairwise([0, *ends, len(lines)])
-
-
 def _parts(stretch: _Gutter, lines: list[Line], ruling: Ruling, is_row: bool) -> bool:
     """`is_row` says that what is just above or below it has text on both sides too, as in a table."""
     own = lines[stretch.start : stretch.end]
     left, right = _sides(own, stretch.x)
-    if all(is_marker(line[-1].text) for line in left) or _is_crossed(stretch, lines, ruling):
+    widest = stretch._replace(left=max(line[-1].right for line in left), right=min(line[0].left for line in right))
+    if all(is_marker(line[-1].text) for line in left) or _is_crossed(widest, lines, ruling):
         return False
     if len(own) < 9 and all(run.bold for line in own for run in line):
         # A table's header.
@@ -170,10 +163,10 @@ def _parts(stretch: _Gutter, lines: list[Line], ruling: Ruling, is_row: bool) ->
 def _is_crossed(stretch: _Gutter, lines: list[Line], ruling: Ruling) -> bool:
     """Rules or shading run across it close above and below its lines, or between them, as they do in a table."""
     first, last = lines[stretch.start][0], lines[stretch.end - 1][0]
-    high, low = first.middle - 1.5 * first.size, last.middle + 1.5 * last.size
-    heights = {
-        round(rule.at / 4) for rules in (ruling.level, ruling.bands) for rule in rules.crossing(high, low, stretch.x)
-    }
+    walls = ruling.upright.crossing(stretch.left, stretch.right, first.middle)
+    reach, x = (6 * first.size, stretch.left - 1) if walls else (1.5 * first.size, stretch.x)
+    found = (rules.crossing(first.middle - reach, last.middle + reach, x) for rules in (ruling.level, ruling.bands))
+    heights = {round(rule.at / 4) for rules in found for rule in rules}
     return len(heights) > (1 if stretch.end - stretch.start <= _MAX_CELL_LINES else 2)
 
 
@@ -183,13 +176,13 @@ def _stand_apart(gutter: _Gutter, lines: list[Line], ruling: Ruling) -> bool:
     rules = ruling.level.between(first.middle, last.middle)
     inner = [rule for rule in rules if rule.start < gutter.left - 1 and rule.end > gutter.left - 3 * first.size]
     outer = [rule for rule in rules if rule.end > gutter.right + 1 and rule.start < gutter.right + 3 * first.size]
-    if min(len(inner), len(outer)) < 2 or min(rule.start for rule in outer) - max(rule.end for rule in inner) < 10:
+    if min(len(inner), len(outer)) < 2 or min(rule.start for rule in outer) - max(rule.end for rule in inner) < 6:
         return False
     sides = _sides(lines[gutter.start : gutter.end], gutter.x)
-    has_labels = sum(not is_figure(line[0].text.lstrip("$€£ ") or "0") for line in sides[1]) > len(sides[1]) / 2
-    return all(map(_has_cells, sides)) and (
-        has_labels or bool(ruling.upright.crossing(gutter.left, gutter.right, last.middle))
-    )
+    firsts = [line[0] for line in sides[1] if not line[0].bold]
+    has_labels = sum(any(map(str.isalpha, run.text)) for run in firsts) > max(1, len(firsts) / 2)
+    has_frames = len(ruling.upright.crossing(gutter.left, gutter.right, last.middle)) > 1
+    return all(map(_has_cells, sides)) and (has_labels or has_frames)
 
 
 def _has_cells(side: list[Line]) -> bool:

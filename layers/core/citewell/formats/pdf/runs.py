@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from citewell.formats.pdf import direction
-from citewell.formats.pdf.cells import is_amount
+from citewell.formats.pdf.cells import is_amount, is_marker
 from citewell.formats.pdf.shapes import Gap, Line, Rule, Rules, Run, lines_of
 from citewell.formats.pdf.spelling import spelled
 from citewell.formats.pdf.words import SLANTING, Word
@@ -23,7 +23,10 @@ _BLANK = re.compile(r"_{3,}")
 
 def runs_of(words: list[Word], upright: Rules, *, leftward: bool) -> list[Run]:
     """The words must all run one way. `leftward` says how the page is read."""
-    types_spaces = sum(word.follows_space for word in words) > len(words) / 5
+    near = [word for before, word in pairwise(words) if 0.15 < (word.left - before.right) / word.style.size < 0.45]
+    types_spaces = any(word.follows_space for word in words) and 2 * sum(word.follows_space for word in near) >= len(
+        near
+    )
     drawn = list(_with_justified_lines_joined(_as_drawn(_phrases(words, upright), upright), upright))
     groups = _with_neighbours_joined(drawn, upright)
     runs = (_run(group, types_spaces, leftward) for group in groups)
@@ -60,7 +63,7 @@ def _as_drawn(words: list[Word], upright: Rules) -> list[list[Word]]:
         height = max(size, word.style.size)
         start, end = (right, word.left) if word.left > left else (word.right, left)
         # A subscript can stand under a superscript.
-        overlap = 2 if word.style.size < 0.85 * size else 0.5
+        overlap = 2 if word.style.size < 0.85 * size else 0.4
         is_next = -overlap * height < end - start < _CELL_GAP * height and abs(word.base - base) < 0.6 * height
         is_walled = is_next and upright.all and upright.crossing(start - 0.3, end + 0.3, word.centre[1])
         if groups and (word.style.turn == SLANTING or (is_next and not is_walled)):
@@ -120,9 +123,11 @@ def _with_neighbours_joined(groups: list[list[Word]], upright: Rules) -> Iterato
         for group in rest:
             last, first = joined[-1], group[0]
             gap = (first.left - last.right) / max(first.style.size, last.style.size)
-            if gap < -0.3 and (merged := _overlaid(joined, group)):
+            if gap < -0.25 and (merged := _overlaid(joined, group)):
                 joined = merged
-            elif -0.3 <= gap < _WIDE_SPACE and not upright.crossing(last.right - 0.3, first.left + 0.3, last.centre[1]):
+            elif -0.25 <= gap < _WIDE_SPACE and not upright.crossing(
+                last.right - 0.3, first.left + 0.3, last.centre[1]
+            ):
                 joined = joined + group
             else:
                 yield joined
@@ -165,7 +170,7 @@ def _run(words: list[Word], types_spaces: bool, leftward: bool) -> Run:
     for before, word, text in zip(words, words[1:], texts[1:], strict=False):
         is_wide = word.left - before.right > (_WIDE_TYPED_SPACE if word.follows_space else _WIDE_SPACE) * size
         if text[:1] == " " and (is_wide or (types_spaces and not word.follows_space)):
-            gaps.append(Gap(offset, before.right, word.left))
+            gaps.append(Gap(offset, before.right, word.left, word.follows_space or not types_spaces))
         offset += len(text)
     text = "".join(texts)[1:]
     named = [word for word in words if len(word.text) > 1 or word.text.isalnum()] or words
@@ -220,7 +225,7 @@ def _parted(run: Run, nearby: list[Line]) -> Iterator[Run]:
     is_justified = len(widths) > 2 and len(widths) == run.text.count(" ") and max(widths) < 1.1 * min(widths)
     is_in_row = sum(len(line) > 1 for line in nearby) > len(nearby) / 2
     start, left = 0, run.left
-    for gap in () if is_justified and run.text[-1].isalpha() else run.gaps:
+    for gap in [gap for gap in run.gaps if not (gap.is_typed and is_justified and run.text[-1].isalpha())]:
         if _is_gutter(gap, run, nearby, is_in_row):
             yield replace(run, text=run.text[start : gap.offset], left=left, right=gap.left, gaps=())
             start, left = gap.offset + 1, gap.right
@@ -228,16 +233,19 @@ def _parted(run: Run, nearby: list[Line]) -> Iterator[Run]:
 
 
 def _is_gutter(gap: Gap, run: Run, nearby: list[Line], is_in_row: bool) -> bool:
-    aligned = crossing = 0
+    aligned = starting = crossing = 0
     for other in (other for line in nearby for other in line if other is not run):
         if other.right < gap.left - 1 or other.left > gap.right + 1:
             continue
         edges = [(other.right, other.left), *((each.left, each.right) for each in other.gaps)]
         if any(abs(left - gap.left) < 0.5 or abs(right - gap.right) < 0.5 for left, right in edges):
             aligned += 1
+            starting += len(other.text) > 1 and any(abs(right - gap.right) < 0.5 for _, right in edges)
         elif other.left < gap.left and other.right > gap.right and abs(other.base - run.base) < 4 * run.size:
             crossing += 1
     if gap.right - gap.left > _WIDE_SPACE * run.size:
-        return aligned > max(1, crossing)
+        return aligned > max(1, crossing) or (
+            is_in_row and crossing < 2 and not gap.is_typed and not is_marker(run.text[: gap.offset])
+        )
     follows_figure = is_amount(run.text[: gap.offset].rpartition(" ")[2])
-    return aligned > crossing if follows_figure and is_in_row else aligned > 2 and not crossing
+    return aligned > crossing if follows_figure and is_in_row else starting > 2 and not crossing

@@ -1,8 +1,9 @@
 """What stands on a page. Coordinates are points, and grow rightward and downward as the text is read."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -52,6 +53,8 @@ class Gap(NamedTuple):
     offset: int
     left: float
     right: float
+    is_typed: bool
+    """A space was typed there, or the page does not show where they were."""
 
 
 @dataclass(slots=True)
@@ -165,6 +168,14 @@ def lines_of(runs: Iterable[Run]) -> list[Line]:
         else:
             lines.append([run])
     return [sorted(line, key=lambda run: run.left) if len(line) > 1 else line for line in lines]
+
+
+def drawn_together(lines: list[Line]) -> Iterator[tuple[int, int]]:
+    """The shortest stretches that were drawn one after the other: a table's row, or all of two columns."""
+    latest = accumulate((max(run.order for run in line) for line in lines), max)
+    earliest = [*accumulate((min(run.order for run in line) for line in reversed(lines)), min)][::-1]
+    ends = [index + 1 for index, (last, first) in enumerate(zip(latest, earliest[1:], strict=False)) if last < first]
+    return pairwise([0, *ends, len(lines)])
 
 
 def as_one(line: Line) -> Run:

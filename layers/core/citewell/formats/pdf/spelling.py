@@ -15,6 +15,7 @@ _PRIVATE = re.compile("[\ue000-\uf8ff]")
 _UNNAMED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _LOOSE_ACCENT = re.compile("([´¨ˆ˜¸ˇ˚])([^\\W\\d_])")
 _ACCENTS = dict(zip("´¨ˆ˜¸ˇ˚", "\u0301\u0308\u0302\u0303\u0327\u030c\u030a", strict=True))
+_SIGNS = {"TM": "™", "SM": "℠"}
 _SLASHES = ("/", "\u2044", "\u2215")
 UNNAMED = "\ufffd"
 
@@ -64,8 +65,12 @@ def _touch(before: Word, word: Word, gap: float) -> bool:
     if word.follows_space:
         return word.text in ",." or (gap < 0.05 and word.text[0] in ",.;:)")
     is_shifted = abs(word.base - before.base) > 0.1 * word.style.size
-    return before.end == word.start or (
-        gap < 0.1 and (is_shifted or word.text[0] in ",.;:)” " or before.text[-1] in "(“$")
+    # Tight letters, as in 11, can make PDFium see a space.
+    is_tight = gap < 0.06 and not (word.style.italic or before.style.italic)
+    return (
+        before.end == word.start
+        or is_tight
+        or (gap < 0.1 and (is_shifted or word.text[0] in ",.;:)” " or before.text[-1] in "(“$"))
     )
 
 
@@ -84,7 +89,8 @@ def _mark_scripts(words: list[Word], texts: list[str]) -> None:
             # A fraction, which may follow a whole number.
             texts[start:end] = [" " * bool(space or before[-1:].isdecimal()) + text, *[""] * (end - start - 1)]
         elif shifts[start] and not (text[0].isdecimal() and before.endswith(_SLASHES)):
-            texts[start:end] = [space + (raised if shifts[start] > 0 else lowered)(text), *[""] * (end - start - 1)]
+            marked = _SIGNS.get(text) or (raised if shifts[start] > 0 else lowered)(text)
+            texts[start:end] = [space + marked, *[""] * (end - start - 1)]
         start = end
 
 

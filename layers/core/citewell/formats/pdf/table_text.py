@@ -68,7 +68,7 @@ class TableWriter:
         self._draft.end_section(ROW_LEVEL)
 
     def _named(self, table: Table, lead_in: str) -> _Named:
-        names = [self._join(name)[-_MAX_NAME_CHARS:].rstrip(": ") for name in table.names]
+        names = [_shortened(self._join(name)) for name in table.names]
         notes = [lead_in, *_unused(table)]
         has_amounts = any(is_amount(run.text) for line in table.lines for run in line[1:])
         if has_amounts and (_NOTE.search(self._join(table.names[0])) or names[0].count(" ") > 5):
@@ -103,6 +103,11 @@ class TableWriter:
 
     def _cells(self, row: Row, count: int) -> list[str]:
         return [closed_up(self._join(row.cells[column])) if column in row.cells else "" for column in range(count)]
+
+
+def _shortened(name: str) -> str:
+    """A name's last words are its own, and the first are those of the names above it."""
+    return (name if len(name) <= _MAX_NAME_CHARS else name[-_MAX_NAME_CHARS:].partition(" ")[2]).rstrip(": ")
 
 
 def _unused(table: Table) -> list[str]:

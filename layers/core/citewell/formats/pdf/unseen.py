@@ -64,6 +64,7 @@ def _doubted(words: list[Word], drawing: Drawing, turn: int) -> Iterator[Word]:
     styles = set({id(word.style): word.style for word in words}.values())
     faint = {style for style in styles if style.colour[3] < 40 or min(style.colour[:3]) > 220}
     yield from (word for word in words if word.style in faint) if faint else ()
+    yield from (word for word in words if word.drawn_by in drawing.veiled) if drawing.veiled else ()
     yield from _set_apart(words)
     inks = {style.colour for style in styles}
     by_base = Sorted((word for word in words if word.style.turn == turn), lambda word: word.base)

@@ -85,10 +85,11 @@ class Letters:
     def words(self) -> list[Word]:
         """In the order in which they are drawn. Most are alike from their first letter to their last."""
         found = list(_WORD.finditer(self.text))
-        texts, starts, ends = ([*map(part, found)] for part in (re.Match.group, re.Match.start, re.Match.end))
+        texts = [each[0] for each in found]
+        starts, ends = [each.start() for each in found], [each.end() for each in found]
         objects, styles, bases = self._look_up(starts)
         lasts = [end - 1 for end in ends]
-        uneven = self._uneven(texts, starts, lasts, styles)
+        uneven = self._uneven(texts, starts, lasts, objects, styles)
         are_generated = map(calls.is_generated, repeat(self._page), [start - 1 for start in starts])
         spaced = [
             not made and self.text[start - 1] in " \xa0" for made, start in zip(are_generated, starts, strict=True)
@@ -108,7 +109,9 @@ class Letters:
                 words += self._pieces(word)
         return words
 
-    def _uneven(self, texts: list[str], starts: list[int], lasts: list[int], styles: list[Style]) -> set[int]:
+    def _uneven(
+        self, texts: list[str], starts: list[int], lasts: list[int], objects: list[int], styles: list[Style]
+    ) -> set[int]:
         """The starts of those that change inside. Only a word with figures or signs in it is looked at so closely."""
         if self._is_mixed:
             return set(starts)
@@ -117,6 +120,9 @@ class Letters:
         uneven = {
             starts[index] for index, colour in zip(chosen, colours, strict=True) if colour != styles[index].colour
         }
+        if len(set(objects)) < 0.9 * len(objects):
+            ends = self._objects(lasts)
+            uneven.update(start for start, first, last in zip(starts, objects, ends, strict=True) if first != last)
         letters = [letter for index in chosen for letter in range(starts[index], lasts[index])]
         _, tops, _, bottoms = self._boxes(letters)
         done = 0
@@ -159,13 +165,18 @@ class Letters:
 
     def _pieces(self, word: Word) -> Iterator[Word]:
         """Letters with no space between them can be a figure and its exponent, or the ends of two cells."""
-        start, end = word.start, word.end
+        start, end, last = word.start, word.end, word.drawn_by
         piece: Word | None = None
         letters = zip(*self._look_up(range(start, end)), *self._edges(start, end, word.style.turn), strict=True)
         for index, (drawn_by, style, base, left, right) in enumerate(letters, start):
             letter = Word("", left, right, base, style, index, index, drawn_by, word.follows_space and index == start)
-            if piece and (
-                direction.is_mark(self.text[index]) or _is_alike(piece, letter, 0.2 if self._is_mixed else 0.5)
+            # Text that is too long for its cell runs on under the next one's.
+            is_over = piece and drawn_by != last and not self._is_mixed and left < piece.right - 0.4 * style.size
+            last = drawn_by
+            if (
+                piece
+                and not is_over
+                and (direction.is_mark(self.text[index]) or _is_alike(piece, letter, 0.2 if self._is_mixed else 0.5))
             ):
                 piece.left, piece.right = min(piece.left, letter.left), max(piece.right, letter.right)
                 continue

@@ -55,8 +55,10 @@ class Writer:
         parts: list[Part] = [*page.headers]
         for region in regions(page.lines, page.ruling):
             for index, part in enumerate(self._parts(region, page)):
-                last = parts[-1] if parts else None
                 part.body_size = body_size
+                # A column's footnotes come between it and the next.
+                before = [each for each in parts[-8:] if index or self._is_body(each) or not self._is_body(part)]
+                last = before[-1] if before else None
                 if isinstance(part, Paragraph) and isinstance(last, Paragraph) and self._joins(last, part, not index):
                     last.lines += part.lines
                     last.is_full = part.is_full
