@@ -3,6 +3,8 @@ from statistics import mean
 
 import pytest
 
+from citewell.errors import Unavailable
+from citewell.models.catalog import Models
 from citewell.research.answers.findings import MAX_SOURCES, NOT_FOUND, Coverage, Findings
 from citewell.research.modes.recall import explore as recall
 from citewell.research.modes.recall import listing
@@ -36,12 +38,14 @@ def test_every_wording_is_listed_and_near_misses_are_not(some, models, question)
     view, expected = some
     findings = recall.explore(question, view, models, Budget())
     assert {quote.path for quote in findings.evidence} == expected
-    assert findings.coverage == Coverage(files_in_scope=600, files_scored=600, files_matched=37)
+    assert findings.coverage == Coverage(files_in_scope=600, files_scored=600, files_matched=37, method="read")
     assert set(findings.ranked_files[:37]) == expected
     assert len(set(findings.ranked_files)) == 600
     draft = listing.write(findings)
     assert draft.parts[0].startswith("37 files match. Files were judged by similarity")
+    assert "some may be missing" in draft.parts[0]
     assert draft.cited == findings.evidence
+    assert all(re.search("memory", quote.text, re.IGNORECASE) for quote in findings.evidence)
 
 
 @pytest.mark.parametrize("topic", ["a shark attacked a swimmer", "a service ran out of licences", "data was stolen"])
@@ -56,6 +60,30 @@ def test_a_question_with_no_match_lists_none(some, models, topic):
 def test_a_small_collection_is_listed_too(index, total, matches):
     view, expected = collection(index, total, matches)
     assert f1(recall.explore(MEMORY, view, index.models, Budget()), expected) >= 0.8
+
+
+@pytest.mark.parametrize(("cause", "words"), [("deploy", "a bad deploy"), ("processor", "high CPU usage")])
+def test_a_cause_is_found_in_reports_that_do_not_use_its_words(some, models, cause, words):
+    expected = {f"/{number}.md" for number, (kind, _) in enumerate(reports(600, {"memory": 37})) if kind == cause}
+    assert f1(recall.explore(f"Find every incident caused by {words}.", some[0], models, Budget()), expected) >= 0.85
+
+
+def test_a_topic_combines_with_a_negation_and_with_words(some, models):
+    view, memory = some
+    billing = {file.path for file in view.files() if "billing" in view.passages(file.id)[0].text}
+    question = "Find every incident that mentions billing and was not caused by running out of memory."
+    assert memory & billing
+    assert {quote.path for quote in recall.explore(question, view, models, Budget()).evidence} == billing - memory
+
+
+def test_without_the_entailment_model_the_list_is_by_similarity_and_says_so(some, models, monkeypatch):
+    def unavailable(_):
+        raise Unavailable("The model could not be downloaded.")
+
+    monkeypatch.setattr(Models, "entailment", property(unavailable))
+    findings = recall.explore(MEMORY, some[0], models, Budget())
+    assert (findings.coverage.method, f1(findings, some[1])) == ("similarity", 1)
+    assert findings.warnings == ["Files were judged by similarity alone. The model could not be downloaded."]
 
 
 def test_a_list_made_in_a_hurry_says_so(some, models):

@@ -5,6 +5,8 @@ import pytest
 from citewell.models.catalog import Models
 from citewell.models.prompting import tokens
 from citewell.research.answers.findings import Coverage, Findings
+from citewell.research.modes.recall.explore import explore
+from citewell.research.modes.recall.listing import write
 from citewell.research.modes.recall.reading import combine, read_files
 from citewell.settings import Settings
 from citewell.work.budget import Budget
@@ -68,7 +70,21 @@ def test_verdicts_replace_similarity_for_the_files_read(read, view):
     findings = combine(by_similarity(view, "cut00"), [read(SHORT[::2]), read(SHORT[1::2])])
     assert [match.file_id for match in findings.evidence] == ["fall"]
     assert (findings.coverage.files_read_by_model, findings.coverage.files_matched) == (13, 1)
-    assert (findings.coverage.complete, findings.warnings) == (True, [])
+    assert (findings.coverage.complete, findings.coverage.method, findings.warnings) == (True, "read", [])
+
+
+def test_a_model_is_given_only_the_files_that_the_words_leave_in_doubt(endpoint, view):
+    models = endpoint.models()
+    assert explore("Find every file that mentions ladder", view, models, Budget()).ranked_files == []
+    question = "Find every incident that mentions ladder and was caused by a fall"
+    assert explore(question, view, models, Budget()).ranked_files == ["fall", "long"]
+
+
+@pytest.mark.parametrize(("reply", "opening"), [(judge, "2 files match."), (Failure(401), "Not counted")])
+def test_a_comparison_is_counted_only_by_a_model_s_verdicts(endpoint, view, read, reply, opening):
+    findings = explore("Find every fall of more than two metres", view, endpoint.models(), Budget())
+    endpoint.default = reply
+    assert write(combine(findings, [read(findings.ranked_files)])).parts[0].startswith(opening)
 
 
 def test_when_time_runs_short_it_says_how_far_it_got(endpoint, read, view):
@@ -77,6 +93,7 @@ def test_when_time_runs_short_it_says_how_far_it_got(endpoint, read, view):
     findings = combine(by_similarity(view, "cut00", "cut11"), [read(SHORT, budget)])
     assert [match.file_id for match in findings.evidence] == ["cut11"]
     assert (findings.coverage.files_read_by_model, findings.coverage.complete) == (10, False)
+    assert findings.coverage.method == "similarity"
     assert "read 10 of 13 files" in findings.warnings[-1]
 
 

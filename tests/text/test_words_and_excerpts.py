@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.research.modes.recall.topic import topic_of
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
 from citewell.text.mentions import mentions_in
@@ -64,20 +63,3 @@ def test_every_mention_is_in_its_text(text):
 )
 def test_names_identifiers_and_links_are_mentions(text, names):
     assert mentions_in(text) == names
-
-
-@pytest.mark.parametrize(
-    ("question", "topic"),
-    [
-        ("Find every incident in which a pump failed.", "a pump failed"),
-        ("How many outages were caused by a full disk?", "a full disk"),
-        ("Please list all of our news stories about wheat prices", "wheat prices"),
-        ("Which documents mention Kestrel?", "Kestrel"),
-        ("Find all contracts with a penalty clause", "contracts with a penalty clause"),
-        ("email delivery failures", "email delivery failures"),
-        ("which ones?", "ones"),
-        ("List all", "List all"),
-    ],
-)
-def test_the_request_is_not_part_of_the_topic(question, topic):
-    assert topic_of(question) == topic

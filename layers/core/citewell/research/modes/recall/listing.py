@@ -1,4 +1,4 @@
-"""Recall's answer: a count that is computed from the list, and each match with its own quote."""
+"""Recall's answer: a count that is computed from the list, how the list was made, and each match with its own quote."""
 
 from citewell.research.answers.findings import MAX_SOURCES, NOT_FOUND, Coverage, Draft, Findings
 from citewell.research.answers.wording import quoted
@@ -8,6 +8,8 @@ _SHOWN_CHARS = 300
 
 
 def write(findings: Findings) -> Draft:
+    if findings.declined:
+        return Draft(parts=[findings.declined], writer="extractive")
     count = len(findings.evidence)
     opening = (
         [NOT_FOUND, "No file matches."]
@@ -17,22 +19,39 @@ def write(findings: Findings) -> Draft:
     if count > MAX_SOURCES:
         opening.append(f"The best {MAX_SOURCES} are listed here, and the run's export has them all.")
     if findings.coverage:
-        opening += _caveats(findings.coverage)
-    parts: list[str | Evidence] = [" ".join(opening)]
+        opening += [_method(findings.coverage, findings.terms), *findings.terms, *_left_out(findings.coverage)]
+    parts: list[str | Evidence] = [" ".join(filter(None, opening))]
     for number, quote in enumerate(findings.evidence[:MAX_SOURCES]):
         parts += [("\n" if number else "\n\n") + f"- {quote.path}: {quoted(quote, _SHOWN_CHARS)}", quote]
     return Draft(parts=parts, writer="extractive")
 
 
-def _caveats(coverage: Coverage) -> list[str]:
-    caveats = []
-    if not coverage.files_read_by_model:
-        caveats.append("Files were judged by similarity to the question, and no language model read them.")
-    elif coverage.files_read_by_model < coverage.files_scored:
-        caveats.append("A language model read the likeliest files, and the rest were judged by similarity.")
+def _method(coverage: Coverage, terms: list[str]) -> str:
+    if coverage.method == "all":
+        return "" if terms else "The question sets no condition, so each file in scope counts."
+    if coverage.method == "words":
+        return "The text of each file was searched."
+    if coverage.files_read_by_model and coverage.complete:
+        return "A language model read the files, and it can be wrong."
+    if coverage.files_read_by_model:
+        how = "A language model read the likeliest files"
+    elif coverage.method == "read":
+        how = "Files were judged by similarity to the question, and a small model read those near the cut"
+    else:
+        how = "Files were judged by similarity to the question, and no model read them"
+    return f"{how}, so some may be missing or wrongly listed."
+
+
+def _left_out(coverage: Coverage) -> list[str]:
+    notes = []
+    if count := coverage.files_uncertain:
+        were = "file is uncertain. It is" if count == 1 else "files are uncertain. They are"
+        notes.append(f"{count} more {were} among the sources, uncited.")
+    if count := coverage.files_undated:
+        notes.append(f"{count} {'file has no date, and is' if count == 1 else 'files have no date, and are'} left out.")
     if not coverage.complete:
         cause = (
             "some files in scope are not ready" if coverage.files_unavailable else "not every file was fully checked"
         )
-        caveats.append(f"The list may be incomplete: {cause}.")
-    return caveats
+        notes.append(f"The list may be incomplete: {cause}.")
+    return notes

@@ -1,149 +1,173 @@
 """Decides which files are about a topic, with no language model.
 
-A first score joins meaning and keywords. The passages that lead by it then teach a linear classifier, which finds
-other wordings and learns what sets them apart from the rest. The list ends at a gap in the scores, if there is one.
+A small model reads a sample from across the ranking, and its verdicts are spread to like files. With meaning and
+wording they give a first score. The files that lead by it teach a linear classifier, which finds other wordings.
+Then the files nearest the cut are read too, and all is worked out again.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from citewell.research.modes.recall.likeness import Likeness, Scores, standardized
-from citewell.search.keywords import Mask, Rows
+from citewell.errors import ModelError, Unavailable
+from citewell.research.modes.recall.candidates import Candidates, Scores
+from citewell.research.modes.recall.topic import Topic
+from citewell.research.modes.recall.wording import Wording
+from citewell.research.modes.recall.words import Phrases, opening
+from citewell.search.vectors import Floats
 from citewell.search.view import View
+from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 
-_ROUNDS = 5
-_LEADERS = 2
-_FIRST_SCORE_WEIGHT = 0.8
-# Shares of the way from the median score to the leaders'.
-_TEACHES_FROM, _TEACHES_FULLY = 0.4, 0.5
-_USUAL_CUT = 0.55
-_GAP_REACH = 0.25
-# Levels of `Likeness.evidence`.
-_ANY_FROM = 0.42
-_STRONG = 0.55
-_FEW_FILES, _MANY_FILES = 40, 200
-# Depths of a gap.
-_GAP_FROM, _BROAD_GAP_FROM = 2, 1.45
-# The share of a list that outscores everything else.
-_APART_FROM = 0.9
-# Correlations of being listed with closeness to the topic.
-_BROAD_FIT_FROM, _BROAD_FIT_GAIN = 0.68, 0.12
+LISTED_FROM, UNCERTAIN_FROM = 0.5, 0.3
+"""Levels of `Membership.chances`."""
+
+# How much work is done.
+_SAMPLED, _READ_NEAR_THE_CUT, _QUOTED_BY_MEANING, _ROUNDS = 64, 32, 300, 5
+# Shares in the first score, beside 1 for meaning; and the first score's, beside 1 for the classifier.
+_WORDING, _VERDICTS, _FIRST_SCORE = 1.4, 0.5, 0.4
+# Heights: 0 is the median file, and 1 the leaders. The more those stand out, the narrower the topic is taken to be.
+_TEACHES_FROM, _TEACHES_FROM_EACH_DEVIATION, _CUT = 0.11, 0.06, 0.45
+# Levels of `_evidence`: a list needs a file that reaches the first, and has each that reaches the second.
+_PRESENT_FROM, _PLAIN_FROM = 1.35, 3.2
+# Among a few files half may match, and then none stands out.
+_FEW_FILES, _PLAIN_AMONG_FEW_FROM = 20, 2.2
+# A list also needs one passage this close to the topic, or one verdict this sure.
+_CLOSE_FROM, _CONFIRMED_FROM = 0.33, 2
 
 
-class Verdicts(NamedTuple):
-    """One entry for each file, likeliest first."""
+class Membership:
+    chances: Scores
+    """From 0 to 1, for each file in the view. It orders them, and is not calibrated."""
 
-    rows: Rows
-    """The passage that shows most plainly what the file has on the topic."""
-    scores: Scores
-    """From 0 to 1."""
-    matched: int
-    """This many of the first files match."""
-    hurried: bool
+    def __init__(self, topic: Topic, wanted: Sequence[int], view: View, budget: Budget) -> None:
+        """Every file in the view helps to tell what the topic is. Those near the cut are read only if `wanted`."""
+        self._candidates = candidates = Candidates(topic.text, view, budget)
+        self._budget = budget
+        self._verdicts: dict[int, float] = {}
+        self.warnings: list[str] = []
+        self.hurried = False
+        self._sample = np.argsort(-candidates.likeness, kind="stable")[_spread(len(candidates.rows))].tolist()
+        self._wording = Wording(candidates, (sentence.text for sentence in candidates.sentences(self._sample)))
+        self._closeness = candidates.closeness(self._wording.words, self._wording.weights)
 
+        self.was_read = self._read(self._sample)
+        self.chances = self._judged()
+        unread = (file for file in wanted if file not in self._verdicts)
+        near = sorted(unread, key=lambda file: abs(self.chances[file] - LISTED_FROM))[:_READ_NEAR_THE_CUT]
+        if self.was_read and near and self.chances.max() >= UNCERTAIN_FROM and self._read(near):
+            self.chances = self._judged()
+        self._literal = _with_the_words(topic.text, candidates, wanted) if topic.is_mentioned else {}
+        self.chances[list(self._literal)] = 1
 
-def judge(topic: str, view: View, budget: Budget) -> Verdicts:
-    likeness = Likeness(topic, view, budget)
-    files = view.file_of_row[view.rows]
-    hurried = budget.remaining() <= 0
-    learning = likeness.has_vectors and not hurried
-    scores = _learned(likeness, budget) if learning else likeness.first
-    best = _best_of_each(files, scores)
-    cut = _cut(scores[best], likeness.first[best])
-    if learning and len(best) >= _MANY_FILES and (broad := _as_broad_class(likeness, scores >= cut, budget)):
-        scores, cut = broad
-        best = _best_of_each(files, scores)
+    def quotes(self, files: Sequence[int]) -> dict[int, Evidence]:
+        """For each, the sentence that is most like the topic. Far down a long list, the passage that is."""
+        first = files[: _QUOTED_BY_MEANING if self._budget.remaining() > 0 else 0]
+        sentences = self._candidates.sentences(first, self._wording.share_in)
+        quotes = {file: sentence.quote for file, sentence in zip(first, sentences, strict=True)}
+        view, rows = self._candidates.view, self._candidates.rows
+        return quotes | {file: view.evidence(int(rows[file])) for file in files[len(first) :]} | self._literal
 
-    plainest = _best_of_each(files, likeness.evidence - likeness.near_misses)
-    matches = scores[best] >= cut
-    strongest = likeness.evidence.max()
-    if len(best) <= _FEW_FILES:
-        # Among a few files, most may match, and then none stands out from the rest.
-        matches |= likeness.evidence[plainest] >= max(_STRONG, _STRONG * strongest)
-    matches &= ~likeness.near_misses[plainest] & (strongest >= _ANY_FROM and likeness.is_present)
+    def opening(self, file: int) -> Evidence:
+        view = self._candidates.view
+        return opening(view.evidence(view.file_rows_at(int(self._candidates.rows[file])).start))
 
-    # A match that did not stand out moves up, so the scores are dealt again in the new order.
-    order = np.lexsort((-scores[best], ~matches))
-    falling = 1 / (1 + np.exp(np.sort(-scores[best]) / 2))
-    return Verdicts(view.rows[plainest[order]], falling, int(matches.sum()), hurried)
+    def _read(self, files: list[int]) -> bool:
+        if self._budget.remaining() <= 0:
+            self.hurried = True
+            self.warnings.append("Time ran short, so files near the cut were not read.")
+            return False
+        try:
+            entailment = self._candidates.view.models.entailment
+        except (Unavailable, ModelError) as error:
+            self.warnings.append(f"Files were judged by similarity alone. {error.message}")
+            return False
+        self._verdicts.update(zip(files, self._candidates.read(files, entailment), strict=True))
+        return True
 
+    def _judged(self) -> Scores:
+        wording, vectors = self._wording, self._candidates.vectors
+        first = _standard(_standard(self._closeness) + _WORDING * _standard(wording.has))
+        verdicts = _spread_to_like_files(self._verdicts, first, vectors)
+        first = np.where(wording.near_misses, 0, _standard(first + _VERDICTS * _standard(verdicts)))
+        heights = _heights(self._learned(first) + _FIRST_SCORE * first)
 
-def _learned(likeness: Likeness, budget: Budget) -> Scores:
-    scores = likeness.first
-    for _ in range(_ROUNDS):
-        budget.check()
-        examples = (_way_up(scores).clip(_TEACHES_FROM, _TEACHES_FULLY) - _TEACHES_FROM) * ~likeness.near_misses
-        if examples.any():
-            scores = standardized(likeness.learned_from(examples) + _FIRST_SCORE_WEIGHT * likeness.first)
-    return scores
+        # Heights are relative: they would list something on any topic, and only a part where most files match.
+        seen = list(dict.fromkeys([*self._sample, *self._verdicts]))
+        cosines = np.array([sentence.cosine for sentence in self._candidates.sentences(seen)])
+        likely_cosines = _spread_to_like_files(dict(zip(seen, cosines, strict=True)), first, vectors)
+        evidence = _evidence(verdicts, wording.has_all, likely_cosines)
+        evidence[seen] = _evidence(np.array([self._verdicts.get(f, 0) for f in seen]), wording.has_all[seen], cosines)
+        plain_from = _PLAIN_FROM if len(first) > _FEW_FILES else _PLAIN_AMONG_FEW_FROM
+        odds = 10 * np.maximum(heights - _CUT, evidence - plain_from)
+        lacking = _PRESENT_FROM - evidence[seen].max(initial=0, where=~wording.near_misses[seen])
+        if max(self._verdicts.values(), default=0) < _CONFIRMED_FROM:
+            lacking = max(lacking, 4 * (_CLOSE_FROM - self._closeness.max()))
+        if lacking > 0:
+            odds = np.minimum(odds, 0) - 4 * lacking
+        return _logistic(np.where(wording.near_misses, np.minimum(odds, -1), odds))
 
-
-def _as_broad_class(likeness: Likeness, listed: Mask, budget: Budget) -> tuple[Scores, float] | None:
-    """Few stories on sport say "sport", yet those few lead. So a large class is tried too.
-
-    It wins when the short list has no edge of its own, and the class has one and fits the topic's meaning better.
-    """
-    if likeness.near_misses.any() or listed.all():
-        return None
-    learned = likeness.learned_from(listed.astype(np.float64))
-    if np.mean(learned[listed] > learned[~listed].max()) >= _APART_FROM:
-        return None
-    scores = likeness.first
-    for _ in range(_ROUNDS + 1):
-        budget.check()
-        order = np.argsort(-scores, kind="stable")
-        examples = np.zeros(len(scores))
-        examples[order[: _most_agreeing(likeness.meaning[order], lenience=0.45)]] = 1
-        learned = likeness.learned_from(examples)
-        scores = learned + _FIRST_SCORE_WEIGHT / 2 * likeness.first
-    levels = np.linspace(np.median(learned), learned.max(), 101)
-    depths = _gap_depths(learned, levels, width=0.15)
-    if depths.max() < _BROAD_GAP_FROM:
-        return None
-    cut = float(levels[depths.argmax()])
-    fit, listed_fit = (
-        np.mean(standardized(members.astype(float)) * likeness.meaning) for members in (learned >= cut, listed)
-    )
-    return (learned, cut) if fit >= max(_BROAD_FIT_FROM, listed_fit + _BROAD_FIT_GAIN) else None
-
-
-def _best_of_each(files: Rows, scores: Scores) -> Rows:
-    """For each file in turn, the index of its highest score."""
-    order = np.argsort(-scores, kind="stable")
-    return order[np.unique(files[order], return_index=True)[1]]
-
-
-def _cut(scores: Scores, first: Scores) -> float:
-    """The lowest score that matches, given each file's score and its first score."""
-    order = np.argsort(-scores, kind="stable")
-    way_up = _way_up(scores[order])
-    by_level = max(int(np.count_nonzero(way_up > _USUAL_CUT)), 1)
-    last = int(np.sqrt(by_level * _most_agreeing(first[order], lenience=0.4))) - 1
-    levels = np.linspace(0, 1, 101)
-    depths = _gap_depths(way_up, levels, width=0.02) * (np.abs(levels - way_up[last]) <= _GAP_REACH)
-    if depths.max() > _GAP_FROM:
-        last = int(np.count_nonzero(way_up > levels[depths.argmax()])) - 1
-    return float(scores[order[last]])
+    def _learned(self, first: Scores) -> Scores:
+        """Scores by Fisher's discriminant between the leading files and the rest, as each round redraws that line."""
+        vectors = self._candidates.vectors
+        size = vectors.shape[1]
+        whitening = np.linalg.inv(vectors.T @ vectors / len(vectors) + np.eye(size) * 2 / size)
+        teaches_from = np.clip(_TEACHES_FROM + _TEACHES_FROM_EACH_DEVIATION * _leaders(first), 0.25, 0.65)
+        learned = first
+        for _ in range(_ROUNDS):
+            self._budget.check()
+            examples = _logistic(30 * (_heights(learned) - teaches_from)) * ~self._wording.near_misses
+            direction = whitening @ ((examples - examples.mean()).astype(np.float32) @ vectors)
+            learned = _standard((vectors @ direction.astype(np.float32)).astype(np.float64))
+        return learned
 
 
-def _most_agreeing(values: Scores, lenience: float) -> int:
-    """The length of the opening run whose mean stands out most, for its length. At 0.5 that is correlation."""
-    lengths = np.arange(1, max(len(values) // 2, 1) + 1)
-    means = np.cumsum(values - values.mean())[: len(lengths)] / lengths
-    return int((means * (lengths / (len(values) + 1 - lengths)) ** lenience).argmax()) + 1
+def _with_the_words(topic: str, candidates: Candidates, wanted: Sequence[int]) -> dict[int, Evidence]:
+    article, _, rest = topic.partition(" ")
+    phrases, view = Phrases([rest if article.lower() in ("a", "an", "any", "the") and rest else topic]), candidates.view
+    quotes = {file: phrases.quote(map(view.evidence, view.file_rows_at(int(candidates.rows[file])))) for file in wanted}
+    return {file: quote for file, quote in quotes.items() if quote}
 
 
-def _gap_depths(scores: Scores, levels: Scores, width: float) -> Scores:
-    """How many times denser the scores are on both sides of each level than at it."""
-    density = np.array([np.exp(-(((scores - level) / width) ** 2) / 2).sum() for level in levels]) + 2
-    depths: Scores = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1]) / density
-    return depths
+def _evidence(verdicts: Scores, wording: Scores, cosines: Scores) -> Scores:
+    """On a scale that does not depend on the other files."""
+    return verdicts / 6 + 2 * wording + 2 * cosines
 
 
-def _way_up(scores: Scores) -> Scores:
-    """0 at the median score, and 1 at the leaders'."""
+def _spread(files: int) -> list[int]:
+    """Ranks to sample: each of the first, and then ever fewer."""
+    if files <= _SAMPLED:
+        return list(range(files))
+    ranks = np.geomspace(10, files + 9, _SAMPLED).round().astype(int) - 10
+    return list(np.maximum(ranks, np.arange(_SAMPLED)))
+
+
+def _spread_to_like_files(known: dict[int, float], first: Scores, vectors: Floats) -> Scores:
+    """A value for every file: a line through the first score, and ridge regression over the vectors for the rest."""
+    if not known:
+        return np.zeros(len(first))
+    files, values = list(known), np.array(list(known.values()))
+    line = np.column_stack([np.ones(len(first)), first])
+    expected = line @ np.linalg.lstsq(line[files], values, rcond=None)[0]
+    alike = vectors @ vectors[files].T
+    spread: Scores = expected + alike @ np.linalg.solve(alike[files] + np.eye(len(files)), values - expected[files])
+    return spread
+
+
+def _heights(scores: Scores) -> Scores:
     median = float(np.median(scores))
-    leaders = np.sort(scores)[-min(_LEADERS, 1 + len(scores) // 20) :]
-    return (scores - median) / max(float(leaders.mean()) - median, 1e-9)
+    rise = _leaders(scores) - median
+    return (scores - median) / rise if rise > 1e-6 else np.where(scores >= median, 1.0, 0.0)
+
+
+def _leaders(scores: Scores) -> float:
+    return float(np.sort(scores)[-min(3, 1 + len(scores) // 20) :].mean())
+
+
+def _standard(scores: Scores) -> Scores:
+    return (scores - float(scores.mean())) / max(float(scores.std()), 1e-6)
+
+
+def _logistic(odds: Scores) -> Scores:
+    chances: Scores = 1 / (1 + np.exp(-odds.clip(-30, 30)))
+    return chances

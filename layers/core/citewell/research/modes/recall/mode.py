@@ -33,7 +33,9 @@ class Recall(Mode):
 
         # Dealt out in turn, so that all lanes start with the likeliest files.
         file_ids = findings.ranked_files[lane::lanes]
-        return read_files(inquiry.question, file_ids, inquiry.view, inquiry.models, inquiry.budget).model_dump()
+        # A period has already chosen the files, by dates that the model may not see.
+        question = findings.understood.query if findings.understood else inquiry.question
+        return read_files(question, file_ids, inquiry.view, inquiry.models, inquiry.budget).model_dump()
 
     def combine(self, findings: "Findings", readings: list[dict[str, Any]]) -> "Findings":
         from citewell.research.modes.recall.reading import Reading, combine

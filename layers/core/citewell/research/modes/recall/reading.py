@@ -1,4 +1,4 @@
-"""Recall mode with a model: it reads the files, likeliest first, and its verdicts replace similarity."""
+"""Recall mode with a model: it reads the files, likeliest first, and its verdicts replace the earlier ones."""
 
 import time
 from collections import Counter
@@ -85,31 +85,44 @@ def read_files(question: str, file_ids: Sequence[str], view: "View", models: Mod
 
 
 def combine(findings: Findings, readings: Sequence[Reading]) -> Findings:
-    """The model's matches, scored above one half, then the matches by similarity among the files it did not read."""
+    """The model's matches, scored above one half, then the earlier matches among the files it did not read."""
     read = {file_id for reading in readings for file_id in reading.read}
     confirmed = {match.origin: match for reading in readings for match in reading.matches}
     total = len(findings.ranked_files)
-    evidence = [
+    asked = set(findings.ranked_files)
+    # A file that matched by its words was never in doubt.
+    evidence = [match for match in findings.evidence if match.origin not in asked]
+    evidence += [
         confirmed[file_id].model_copy(update={"score": 1 - rank / total / 2})
         for rank, file_id in enumerate(findings.ranked_files)
         if file_id in confirmed
     ]
-    unread = [match for match in findings.evidence if match.origin not in read]
-    evidence += [match.model_copy(update={"score": match.score / 2}) for match in unread]
+    unread = _halved(findings.evidence, asked - read)
+    evidence += unread
+    uncertain = _halved(findings.uncertain, asked - read)
     warnings = [*findings.warnings, *dict.fromkeys(warning for reading in readings for warning in reading.warnings)]
     if len(read) < total:
+        rest = f"judged without it, which gave {len(unread):,} of the matches"
         warnings.append(
             f"The model read {len(read):,} of {total:,} files, likeliest first. "
-            f"The rest were judged by similarity, which gave {len(unread):,} of the matches."
+            f"The rest were {'left out' if findings.declined else rest}."
         )
+    is_read = len(read) == total or bool(read and findings.declined)
     coverage = findings.coverage and findings.coverage.model_copy(
         update={
             "files_read_by_model": len(read),
             "files_matched": len(evidence),
+            "files_uncertain": len(uncertain),
+            "method": "read" if is_read else findings.coverage.method,
             "complete": findings.coverage.complete and len(read) == total,
         }
     )
-    return findings.model_copy(update={"evidence": evidence, "warnings": warnings, "coverage": coverage})
+    decided = {"evidence": evidence, "uncertain": uncertain, "declined": "" if read else findings.declined}
+    return findings.model_copy(update=decided | {"warnings": warnings, "coverage": coverage})
+
+
+def _halved(quotes: Sequence[Evidence], file_ids: set[str]) -> list[Evidence]:
+    return [quote.model_copy(update={"score": quote.score / 2}) for quote in quotes if quote.origin in file_ids]
 
 
 def _portions(file_id: str, view: "View", room: int) -> Iterator[_Portion]:
