@@ -35,8 +35,9 @@ from citewell.library.files.file import (
     Principals,
 )
 from citewell.library.files.intake import Incoming
+from citewell.library.files.outdated import find_outdated, start_reprocessing
 from citewell.library.files.store import FileStore, count_files
-from citewell.store.records import paged, position_in
+from citewell.store.records import cursor_at, paged, position_in
 from citewell.transfer.jobs import EraseJob
 
 router = new_router(prefix=COLLECTION, tags=["Files"])
@@ -141,6 +142,19 @@ def list_files(
     wanted = (file for file in files if status in (None, file.status))
     found = paged(named(with_facts(blobs, wanted), q) if q else wanted, page.limit, lambda file: file.path)
     return page_of(found._replace(items=list(with_facts(blobs, found.items))), File.shown)
+
+
+@router.get("/files:outdated")
+def count_outdated_files(store: ReadableFiles, cursor: str | None = None) -> shapes.Outdated:
+    """How many files would be read better now. In a very large collection, add up the counts of all pages."""
+    found, after = find_outdated(store, position_in(cursor))
+    return shapes.Outdated(count=len(found), next_cursor=after and cursor_at(after))
+
+
+@router.post("/files:reprocess", status_code=202)
+def reprocess_outdated_files(store: WritableFiles) -> shapes.Job:
+    """Reads them all again, a few at a time. Their texts and offsets may change."""
+    return shapes.Job.of(start_reprocessing(store))
 
 
 def _visible(file_id: str, store: ReadableFiles) -> File:

@@ -14,7 +14,8 @@ from citewell.connectors.jobs import DisconnectJob, SyncJob
 from citewell.graph.jobs import GraphJob
 from citewell.library.files.collections import Collections
 from citewell.library.files.intake import Intake
-from citewell.library.files.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob
+from citewell.library.files.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob, ReprocessJob
+from citewell.library.files.outdated import Reprocessing
 from citewell.library.files.store import Erased
 from citewell.library.files.uploads import Uploads
 from citewell.library.index.garbage import Garbage, Removal, collect
@@ -81,6 +82,7 @@ class Services:
         jobs.register(IngestJob, abandon=self.ingest.abandon)
         jobs.register(CompactJob, lambda: self.upkeep.compact)
         jobs.register(ReindexJob, lambda: self.upkeep.reindex)
+        jobs.register(ReprocessJob, lambda: Reprocessing(ports.table, jobs).step)
         jobs.register(GraphJob, lambda: self.graph.enrich)
         jobs.register(DeleteCollectionJob, lambda: self.removal.delete_collection)
         jobs.register(PurgeJob, lambda: self.removal.purge)

@@ -7,7 +7,7 @@ from citewell.access.keys import ApiKey
 from citewell.errors import Unavailable
 from citewell.graph.stored import last_times
 from citewell.library.files.collections import Collections
-from citewell.library.files.jobs import IngestJob
+from citewell.library.files.jobs import IngestJob, ReprocessJob
 from citewell.library.files.store import FileStore
 from citewell.research.runs.store import RunStore
 from citewell.shapes.admin import InstanceStatus, TaskSummary
@@ -30,6 +30,8 @@ class Instance:
         if job.collection is None:
             return job if key.is_cluster_key or key.allowed_principals is None else None
         if (audience := key.audience_in(job.collection)) is EVERYONE:
+            return job
+        if isinstance(job, ReprocessJob) and job.state.audience == audience:
             return job
         if not isinstance(job, IngestJob):
             return job.but(done=0, total=0, result=None, message="")

@@ -24,6 +24,7 @@ from citewell.errors import CitewellError, InvalidRequest
 from citewell.library.files.file import MAX_BATCH_FILES
 from citewell.library.files.intake import Incoming, check_size
 from citewell.library.files.jobs import ReindexJob
+from citewell.library.files.outdated import start_reprocessing
 from citewell.library.files.store import FileStore
 from citewell.local.home import open_local
 from citewell.models.download import fetch_all
@@ -107,6 +108,7 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
         FileStore(services.ports.table, collection, EVERYONE),
         [file.id for path, file in stored.items() if path not in files],
     )
+    outdated = {path for path in files.keys() - changed if stored[path].is_outdated}
     with progress() as show:
         label = f"Indexing {len(changed):,} of {counted(len(files), 'file')}" if changed else "Indexing"
         if changed:
@@ -117,6 +119,11 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
             total = max(len(changed), left)
             report(show, "indexing", label, total - left, total)
             time.sleep(0.05)
+        if outdated:
+            started = start_reprocessing(FileStore(services.ports.table, collection, EVERYONE))
+            while (job := services.jobs.find(started.id)) and job.is_open:
+                report(show, "rereading", f"Reading {counted(len(outdated), 'file')} again", job.done, len(outdated))
+                time.sleep(0.05)
         services.index.pin(collection)
         while any(isinstance(job, ReindexJob) for job in services.jobs.open()):
             report(show, "reindexing", "Indexing again, with another model", 0, 0)
@@ -124,9 +131,9 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
     for record in FileStore(services.ports.table, collection, EVERYONE).in_path_order():
         if record.error:
             note(f"Could not read {files[record.path]}: {record.error['message']}")
-        for warning in record.warnings if record.path in changed else ():
+        for warning in record.warnings if record.path in changed or record.path in outdated else ():
             note(f"Warning: {files[record.path]}: {warning}")
-    if not counts["ready"]:
+    if not services.collections.counts(collection)["ready"]:
         raise CitewellError("None of the files could be read.")
     return files
 

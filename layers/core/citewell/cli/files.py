@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from citewell.cli.options import AsJson, Name, Principals, connect
-from citewell.cli.terminal import note, print_data, print_list, print_result
-from citewell.errors import InvalidRequest
+from citewell.cli.terminal import counted, note, print_data, print_list, print_result, progress
+from citewell.errors import CitewellError, InvalidRequest
 
 files = typer.Typer(name="files", help="List, read and delete a collection's files.")
 File = Annotated[str, typer.Argument(metavar="FILE", help="Its path in the collection, or its id.")]
@@ -25,13 +25,16 @@ def list_files(
     as_json: AsJson = False,
 ) -> None:
     """List files by path, with the cause of each failure."""
+    listed = list(connect().collection(name).files(status=status, path_prefix=prefix, principals=principals, q=find))
     print_list(
-        connect().collection(name).files(status=status, path_prefix=prefix, principals=principals, q=find),
+        listed,
         as_json,
         "ID STATUS BYTES PATH NOTE",
         lambda f: (f.id, f.status, f"{f.size:,}", f.path, f.error.message if f.error else " ".join(f.warnings)),
         "No files.",
     )
+    if count := sum(file.outdated for file in listed):
+        note(f"{counted(count, 'file')} would be read better now: citewell files reprocess {name} --outdated")
 
 
 @files.command()
@@ -57,10 +60,28 @@ def download(
 
 
 @files.command()
-def reprocess(name: Name, file: File, as_json: AsJson = False) -> None:
-    """Read and index a file again."""
-    queued = connect().collection(name).reprocess_file(file)
-    print_result(queued, as_json, f"{queued.path} is {queued.status}.")
+def reprocess(
+    name: Name,
+    file: Annotated[str | None, typer.Argument(metavar="FILE", help="Its path in the collection, or its id.")] = None,
+    outdated: Annotated[bool, typer.Option("--outdated", help="All that would be read better now, and wait.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read and index a file again, or all that an earlier release read worse."""
+    if (file is not None) == outdated:
+        raise InvalidRequest("Name one FILE, or give --outdated.")
+    collection = connect().collection(name)
+    if file is not None:
+        queued = collection.reprocess_file(file)
+        print_result(queued, as_json, f"{queued.path} is {queued.status}.")
+        return
+    with progress() as show:
+        job = collection.reprocess_outdated(on_progress=show)
+    if job.error:
+        raise CitewellError(job.error.message, code=job.error.code)
+    result = job.result or {}
+    failed = f" {result['files_failed']:,} failed." if result.get("files_failed") else ""
+    rest = f" The job {result['next_job_id']} reads the rest." if "next_job_id" in result else ""
+    print_result(job, as_json, f"Read {counted(job.done, 'file')} again.{failed}{rest}")
 
 
 @files.command()

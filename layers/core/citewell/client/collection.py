@@ -175,6 +175,27 @@ class Collection:
     def reprocess_file(self, file: str) -> shapes.File:
         return self._connection.call(shapes.File, "POST", f"{self._file_route(file)}:reprocess")
 
+    def count_outdated(self, *, principals: Principals = None) -> int:
+        """How many files an earlier release read, and this one would read better."""
+        count, cursor = 0, None
+        while True:
+            asked = given(principals=principals, cursor=cursor)
+            page = self._connection.call(shapes.Outdated, "GET", f"{self._path}/files:outdated", params=asked)
+            count, cursor = count + page.count, page.next_cursor
+            if cursor is None:
+                return count
+
+    def reprocess_outdated(self, *, wait: bool = True, on_progress: OnProgress | None = None) -> shapes.Job:
+        """Has them all read again. The job goes on in the server if this call is interrupted."""
+        job = self._connection.call(shapes.Job, "POST", f"{self._path}/files:reprocess", repeatable=True)
+
+        def look() -> shapes.Job:
+            now = self._connection.call(shapes.Job, "GET", f"{self._path}/jobs/{job.id}")
+            report(on_progress, "indexing", "Reading again", now.done, now.total)
+            return now
+
+        return poll(look, lambda now: now.completed_at is not None, None, f"Reprocessing {self.name}") if wait else job
+
     def delete_file(self, file: str, *, erase: bool = False) -> None:
         """`erase` also removes the runs that quote it, and has its text leave storage at once."""
         self._connection.send("DELETE", self._file_route(file), params={"erase": True} if erase else None)

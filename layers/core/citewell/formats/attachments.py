@@ -13,7 +13,6 @@ from citewell.formats.passages import label
 from citewell.formats.reader import read_into
 
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
-_MAX_WARNINGS = 100
 _UTF8_NAME = 0x800
 
 
@@ -51,8 +50,8 @@ def read(data: bytes, draft: Draft) -> None:
                 faults += filter(None, [write_attachment(draft, path, content, "File")])
     if faults and not len(draft):
         raise UnreadableFile(f"No file in the archive could be read. {draft.warnings[0]}", code=faults[0].code)
-    if more := draft.warnings[_MAX_WARNINGS:]:
-        draft.warnings[_MAX_WARNINGS:] = [f"There are {len(more):,} more warnings about the archive's files."]
+    # Only the first few are kept with the file, and a member that is missing matters most.
+    draft.warnings.sort(key=lambda warning: " was not read. " not in warning)
 
 
 def _members(archive: ZipFile) -> Iterator[tuple[str, ZipInfo]]:

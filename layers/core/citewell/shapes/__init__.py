@@ -125,9 +125,15 @@ class File(Shape):
     date: str | None = Field(None, description="Its own date, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`.")
     properties: dict[str, Any] = Field(default_factory=dict, description="Its front matter, or like fields.")
     source_url: str | None = Field(None, description="Where a connector got it.")
+    outdated: bool = Field(False, description="An earlier release read it, and this one would read it better.")
     job_id: str
     created_at: Time
     updated_at: Time
+
+
+class Outdated(Shape):
+    count: int
+    next_cursor: str | None
 
 
 class Batch(Shape):

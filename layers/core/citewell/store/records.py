@@ -133,9 +133,13 @@ def paged(entries: Iterator[T], limit: int, position: Callable[[T], str]) -> Lis
     items: list[T] = []
     for entry in entries:
         if len(items) == limit:
-            return Listing(items, base64.urlsafe_b64encode(f"1:{position(items[-1])}".encode()).decode())
+            return Listing(items, cursor_at(position(items[-1])))
         items.append(entry)
     return Listing(items, None)
+
+
+def cursor_at(position: str) -> str:
+    return base64.urlsafe_b64encode(f"1:{position}".encode()).decode()
 
 
 def position_in(cursor: str | None) -> str | None:

@@ -106,6 +106,7 @@ class FileRow(BaseModel):
     created_at: float = Field(ge=0, lt=2**37)
     updated_at: float = Field(ge=0, lt=2**37)
     origin: Origin | None = None
+    reader_version: int = Field(1, ge=1, lt=2**31)
     original: str | None
     """The member that holds the bytes as uploaded."""
     content: Content | None

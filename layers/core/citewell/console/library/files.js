@@ -12,6 +12,7 @@ import { announce, badge, emptyState } from "../ui/notices.js";
 import { pagedList, table } from "../ui/tables.js";
 import { collections } from "./collections.js";
 import { dropZone } from "./drop-zone.js";
+import { outdatedNotice } from "./outdated.js";
 import { uploadsTo } from "./uploads.js";
 import { viewerFor } from "./viewer.js";
 
@@ -82,6 +83,8 @@ export async function page({ collection, signal }) {
     },
   });
 
+  let rereading = null;
+
   /** Says whether nothing is left to wait for. The list is read after the counts, so it is never the older. */
   async function look() {
     const sending = queue.busy;
@@ -90,7 +93,12 @@ export async function page({ collection, signal }) {
     await list.refresh();
     fill(summary, counts.join(" · "));
     filters.hidden = !counts.length && !prefix.value && !status.value;
-    const settled = !sending && !queue.busy && !files.pending && !files.processing;
+    if (rereading && (await api.get(`${collection.path}/jobs/${rereading.id}`, { signal })).completed_at) {
+      // The counts were read before the job ended, so they are read once more.
+      rereading = null;
+      return false;
+    }
+    const settled = !rereading && !sending && !queue.busy && !files.pending && !files.processing;
     if (settled) announce(`Files: ${counts.join(", ") || "none"}`);
     return settled;
   }
@@ -119,7 +127,11 @@ export async function page({ collection, signal }) {
     "div.row.end",
     deletable && button("Delete collection", () => deleteCollection(collection), "quiet"),
   );
-  const listing = h("div.stack", filters, list.element);
+  const reread = (job) => {
+    rereading = job;
+    watch();
+  };
+  const listing = h("div.stack", !unnamed() && outdatedNotice(collection, signal, reread), filters, list.element);
   const lead = collection.description || collection.fullName;
   const adding = may("manage") ? dropZone(collection, queue, signal) : viewAs;
   return viewer.beside(pageOf("Files", lead, ask, adding, listing, footer));

@@ -12,6 +12,7 @@ from citewell import shapes
 from citewell.clock import iso
 from citewell.errors import Failure
 from citewell.formats.catalog import extension_of
+from citewell.formats.versions import may_read_now, reads_differently
 from citewell.search.filters import FileAttributes
 from citewell.store.collection import Audience, may_see
 from citewell.store.packs import Slice
@@ -117,6 +118,8 @@ class File(Record, frozen=True):
     error: Failure | None = None
     warnings: list[str] = Field(default_factory=list)
     derived: Derived | None = None
+    reader_version: int = 1
+    """Of the reader that last read it, or refused it. The first release did not record its own."""
     facts: Facts | None = None
     origin: Origin | None = None
     is_moving: bool = False
@@ -141,6 +144,15 @@ class File(Record, frozen=True):
     def source_url(self) -> str | None:
         return self.origin.url if self.origin else None
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it would be read better now."""
+        if self.in_progress or self.original is None:
+            return False
+        if self.error:
+            return may_read_now(self.reader_version, self.error)
+        return reads_differently(self.reader_version, self.path, self.content_type)
+
     def is_made_by(self, connector_id: str) -> bool:
         return self.origin is not None and self.origin.connector_id == connector_id
 
@@ -162,7 +174,7 @@ class File(Record, frozen=True):
     def shown(self) -> shapes.File:
         facts = self.facts or facts_of(self.path, "", "")
         own = {"title": facts.title or None, "date": facts.date_beside(self.metadata), "properties": facts.properties}
-        return shapes.File.of(self, **own)
+        return shapes.File.of(self, **own, outdated=self.is_outdated)
 
     def attributes(self) -> FileAttributes:
         fields = self.model_dump(include={"id", "revision", "path", "content_type", "metadata", "principals"})

@@ -1,5 +1,7 @@
 """The library's kinds of job."""
 
+from typing import Literal
+
 from citewell.library.files.file import Derived
 from citewell.store.collection import EVERYONE, Audience
 from citewell.store.packs import Slice
@@ -43,6 +45,23 @@ class ReindexJob(Job, frozen=True):
     workflow = "upkeep"
     type: str = "reindex"
     state: State = State()
+
+
+class ReprocessJob(Job, frozen=True):
+    """Has the files that would be read better now read again."""
+
+    class State(JobState, frozen=True):
+        audience: Audience
+        """Only the files that it sees are counted and read."""
+        stage: Literal["counting", "queueing", "waiting"] = "counting"
+        after: str | None = None
+        """The id of the last file that this stage has looked at."""
+        batches: tuple[str, ...] = ()
+        """The ingest jobs that it waits for."""
+
+    workflow = "upkeep"
+    type: str = "reprocess"
+    state: State
 
 
 class DeleteCollectionJob(Job, frozen=True):

@@ -20,12 +20,15 @@ class Outcome(BaseModel, frozen=True):
     warnings: tuple[str, ...] = ()
     derived: Derived | None = None
     error: Failure | None = None
+    reader_version: int | None = None
+    """None if no reader has seen it this time."""
 
     def is_for(self, file: File | None) -> bool:
         """False once the file has been deleted, given up on, or queued again."""
         return file is not None and file.revision == self.revision and file.in_progress
 
     def applied_to(self, file: File) -> File:
+        file = file.but(reader_version=self.reader_version or file.reader_version)
         if self.error:
             return file.but(status="failed", error=self.error)
         return file.but(

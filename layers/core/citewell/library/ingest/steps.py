@@ -1,12 +1,14 @@
 """The steps of the ingest workflow, up to the point where the indexer takes over. Each is safe to repeat."""
 
 import time
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from citewell.errors import CitewellError, Failure, Unavailable
+from citewell.formats.versions import READER_VERSION
 from citewell.library.files.derived import copied, store_document
 from citewell.library.files.file import File
 from citewell.library.files.intake import Intake
@@ -25,7 +27,7 @@ from citewell.work.budget import Canceled
 from citewell.work.jobs import Jobs
 
 _FILES_A_GROUP = 200
-_MAX_WARNINGS, _MAX_WARNING_CHARS = 4, 300
+_MAX_WARNINGS, _MAX_WARNING_CHARS, _ALL_WARNINGS_CHARS = 10, 300, 1150
 _STEP_SECONDS = 60
 _MAX_SETBACKS = 6
 SMALLEST = "0"
@@ -109,14 +111,14 @@ class Ingest:
                 document = read(file, replies, budget)
             except Paused:
                 break
+            outcome = outcome.model_copy(update={"reader_version": READER_VERSION})
             if isinstance(document, CitewellError):
                 outcomes[file_id] = outcome.model_copy(update={"error": document.failure()})
                 continue
-            warnings = tuple(warning[:_MAX_WARNING_CHARS] for warning in document.warnings[:_MAX_WARNINGS])
             made = {
                 "derived": store_document(pack, document),
                 "content_type": document.content_type,
-                "warnings": warnings,
+                "warnings": _fitted(document.warnings),
             }
             outcomes[file_id] = outcome.model_copy(update=made)
         pack.flush()
@@ -198,3 +200,11 @@ class Ingest:
             stage="staged", version=0, outcomes=tuple(map(settled, group.outcomes)), due_at=time.time() + 60
         )
         self._table.transact([group.delete(), staged.put()])
+
+
+def _fitted(warnings: list[str]) -> tuple[str, ...]:
+    """A group's record holds those of 200 files."""
+    cut = [warning[:_MAX_WARNING_CHARS] for warning in warnings[:_MAX_WARNINGS]]
+    kept = cut[: bisect_right(list(accumulate(map(len, cut))), _ALL_WARNINGS_CHARS)]
+    left = len(warnings) - len(kept)
+    return (*kept, f"Warnings not shown: {left:,}.") if left else tuple(kept)

@@ -1,0 +1,111 @@
+"""Counts the files that today's reader would read better, and has them read again."""
+
+import time
+from functools import partial
+
+from citewell.library.files.file import File
+from citewell.library.files.jobs import IngestJob, ReprocessJob
+from citewell.library.files.store import FileEdit, FileStore
+from citewell.store.ports import Table
+from citewell.store.records import retrying
+from citewell.store.root import guard_write
+from citewell.work.budget import Budget, Canceled
+from citewell.work.jobs import Job, Jobs
+
+FILES_A_BATCH = 25
+BATCHES_AT_ONCE = 8
+"""A file is in no answer while it is read again, so most wait their turn as they are."""
+LOOK_SECONDS = 10
+HAND_OVER_SECONDS = 12 * 3600
+"""Half of the time that a workflow may run."""
+
+
+def find_outdated(store: FileStore, after: str | None, most: int | None = None) -> tuple[list[str], str | None]:
+    """Their ids, and the id to go on after if there are `most` or the time is up."""
+    found: list[str] = []
+    deadline = time.monotonic() + LOOK_SECONDS
+    # Hidden files take time too, but the place to go on from is always a file that the audience sees.
+    for file in store.in_id_order(after):
+        found += [file.id] * file.is_outdated
+        if len(found) == most or time.monotonic() > deadline:
+            return found, file.id
+    return found, None
+
+
+def start_reprocessing(store: FileStore) -> ReprocessJob:
+    job = ReprocessJob(collection=store.collection, state=ReprocessJob.State(audience=store.audience))
+    retrying(lambda: store.table.transact([guard_write(store.table, store.collection), *job.started()]))
+    return job
+
+
+class Reprocessing:
+    """Deals the files out to ordinary ingest jobs. Each starts in the transaction that queues its files."""
+
+    def __init__(self, table: Table, jobs: Jobs) -> None:
+        self._table = table
+        self._jobs = jobs
+
+    def step(self, job: ReprocessJob, budget: Budget) -> bool:
+        store = FileStore(self._table, job.target, job.state.audience)
+        while budget.remaining() > 0:
+            budget.check()
+            job = self._without_ended(job)
+            state = job.state
+            if state.stage == "counting":
+                found, after = find_outdated(store, state.after)
+                state = state.but(after=after, stage="counting" if after else "queueing")
+                job = self._jobs.update(job, state=state, total=job.total + len(found))
+            elif state.stage == "queueing" and time.time() > job.created_at + HAND_OVER_SECONDS and job.done:
+                job = self._hand_over(job)
+            elif state.stage == "queueing" and len(state.batches) < BATCHES_AT_ONCE:
+                job = retrying(partial(self._queue, job, store, *find_outdated(store, state.after, FILES_A_BATCH)))
+            elif state.batches:
+                time.sleep(0.2)
+            else:
+                # Some may have gone meanwhile, or be left to the next job.
+                self._jobs.update(job, total=job.done)
+                return True
+        return False
+
+    def _queue(self, job: ReprocessJob, store: FileStore, file_ids: list[str], after: str | None) -> ReprocessJob:
+        guard, before = guard_write(self._table, job.target), ReprocessJob.load(self._table, job.key)
+        if before is None or not before.is_open:
+            raise Canceled
+        if before.state != job.state:
+            return before
+        files: list[File] = [file for file in store.by_ids(file_ids) if file and file.is_outdated]
+        state = IngestJob.State(files=tuple(file.id for file in files))
+        batch, edit = IngestJob(collection=job.target, total=len(files), state=state), FileEdit(store)
+        for file in files:
+            edit.save(file, file.queued_again(batch.id))
+        batches = (*job.state.batches, batch.id) if files else job.state.batches
+        job = before.but(state=job.state.but(after=after, batches=batches, stage="queueing" if after else "waiting"))
+        edit.commit(guard, *job.writes(before), *(batch.started() if files else ()))
+        return job
+
+    def _without_ended(self, job: ReprocessJob) -> ReprocessJob:
+        found = {batch_id: self._jobs.find(batch_id) for batch_id in job.state.batches}
+        if all(batch and batch.is_open for batch in found.values()):
+            return job
+
+        def counted(job: ReprocessJob) -> ReprocessJob:
+            ended = {each: found[each] for each in job.state.batches if each in found and not _is_open(found[each])}
+            batches = list(filter(None, ended.values()))
+            failed = sum((batch.result or {}).get("files_failed", batch.total - batch.done) for batch in batches)
+            return job.but(
+                state=job.state.but(batches=tuple(each for each in job.state.batches if each not in ended)),
+                done=job.done + sum(batch.total for batch in batches),
+                result=(job.result or {}) | {"files_failed": (job.result or {}).get("files_failed", 0) + failed},
+            )
+
+        return self._jobs.change(job.id, counted)
+
+    def _hand_over(self, job: ReprocessJob) -> ReprocessJob:
+        """The files that are left are still outdated, so a new job finds them."""
+        following = ReprocessJob(collection=job.target, state=ReprocessJob.State(audience=job.state.audience))
+        state, result = job.state.but(stage="waiting"), (job.result or {}) | {"next_job_id": following.id}
+        return self._jobs.update(job, following.started, state=state, result=result)
+
+
+def _is_open(job: Job | None) -> bool:
+    return job is not None and job.is_open
