@@ -67,10 +67,27 @@ def markdown(sections: int) -> bytes:
     ).encode()
 
 
+def docx(paragraphs: int) -> bytes:
+    from docx import Document
+
+    choose, document, buffer = random.Random(0), Document(), io.BytesIO()
+    last = document.add_paragraph()
+    for _ in range(paragraphs):
+        last.insert_paragraph_before(sentence(choose)).add_run(sentence(choose)).bold = True
+    document.save(buffer)
+    return buffer.getvalue()
+
+
+def html(count: int) -> bytes:
+    return ("<table>" + "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows(count))).encode()
+
+
 CASES: list[tuple[str, Callable[[int], bytes], int, str]] = [
     ("pdf", pdf, 1_000, "pages"),
     ("xlsx", xlsx, 100_000, "rows"),
     ("csv", csv, 100_000, "rows"),
+    ("docx", docx, 30_000, "paragraphs"),
+    ("html", html, 30_000, "rows"),
     ("md", markdown, 20_000, "sections"),
 ]
 

@@ -171,3 +171,12 @@ def test_a_field_that_is_not_filled_in_has_no_value():
     prompt = "<w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent><w:r><w:t>Click to enter.</w:t></w:r></w:sdtContent>"
     source.add_paragraph("Name: ")._p.append(parse_xml(f"<w:sdt {nsdecls('w')}>{prompt}</w:sdt>"))
     assert lines(saved(source), "a.docx") == ["Name:"]
+
+
+def test_a_field_that_never_ends_takes_no_later_paragraph_with_it():
+    source = docx.Document()
+    source.add_paragraph("Page ").runs[0].element.append(
+        parse_xml(f'<w:fldChar {nsdecls("w")} w:fldCharType="begin"/>')
+    )
+    source.add_paragraph("Pay in May.")
+    assert lines(saved(source), "a.docx")[-1] == "Pay in May."

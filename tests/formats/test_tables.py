@@ -142,6 +142,16 @@ def test_a_check_box_drawn_over_a_cell_is_in_its_row():
     assert lines(data, "a.xlsx")[:2] == ["Task | Status | Comment by Ana: Weekly.", "Task: Patch | Status: ☒"]
 
 
+def test_a_workbook_whose_comments_are_damaged_keeps_its_values():
+    book = workbook([("Part", "Count"), ("Bolt", 3)])
+    book.active["A1"].comment = Comment("Weekly.", "Ana")
+    document = read_document(with_part(saved(book), "xl/comments/comment1.xml", lambda xml: xml[:50]), "a.xlsx")
+    assert (document.text.splitlines()[-1], "could not be read" in document.warnings[0]) == (
+        "Part: Bolt | Count: 3",
+        True,
+    )
+
+
 def test_an_unclosed_quote_swallows_no_rows_and_is_reported():
     document = read_document(b'Part,Size\nPipe,"3\nBolt,4\n', "a.csv")
     assert "Part: Bolt | Size: 4" in document.text.splitlines()

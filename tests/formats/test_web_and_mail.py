@@ -42,6 +42,9 @@ def test_a_web_page_reads_as_a_browser_shows_it():
     [
         ("<style>.old {text-decoration: line-through}</style>Now <span class=old>49</span>39", "Now 39"),
         ("<style>p {display: none} #a {display: block}</style><p id=a>Seen<p>Unseen", "Seen"),
+        ("<style>#app {display: none}</style><div id=app>Shown by a script</div>", "Shown by a script"),
+        ("<style>p::before, p:hover, .js p {display: none}</style>A<p>Seen", "A\n\nSeen"),
+        ("<a href=/about>Us</a>, <a href=f/form.pdf>form</a>", "Us, form (f/form.pdf)"),
         ("<style>@media print {p {display: none}}</style><p>Seen", "Seen"),
         ("<style>.tab-pane, body {display: none}</style><div class=tab-pane>In a tab</div>", "In a tab"),
         ("<p style='visibility: hidden'>Unseen <b style='visibility: visible'>Seen</b>", "Seen"),

@@ -13,15 +13,12 @@ from citewell.formats.cells import (
     indent,
     is_bold,
     is_covered,
-    is_value,
     is_wide,
     kind,
     own,
     usual_kind,
 )
 from citewell.formats.field_names import is_field_name, is_series, share_of_names
-
-__all__ = ["Row", "is_value"]
 
 SAMPLE_ROWS = 50
 MAX_NAME_CHARS = 100

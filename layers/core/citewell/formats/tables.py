@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice, takewhile, zip_longest
 
-from citewell.formats import layouts
+from citewell.formats import table_bounds
 from citewell.formats.catalog import require_within
 from citewell.formats.cells import Cell, Row, filled, indent, is_covered, is_wide, kind, own, trimmed
 from citewell.formats.draft import ROW_LEVEL, Draft, one_line
 from citewell.formats.headers import MAX_NAME_CHARS, SAMPLE_ROWS
-from citewell.formats.layouts import Table
+from citewell.formats.table_bounds import Table
 
 _TITLE_LEVEL = ROW_LEVEL - 1
 _MAX_SIDE_BY_SIDE = 20
@@ -27,7 +27,7 @@ def require_cells_within(rows: Iterable[Sequence[object]], before: int = 0) -> N
 def require_text_within(rows: Iterator[Sequence[object]]) -> None:
     """The same for the text of a sheet's first table, in which each cell repeats its column's name."""
     sample = [trimmed(map(str, row)) for row in islice(rows, SAMPLE_ROWS)]
-    names = layouts.opening(list(_gapped(sample)), Table(), marked=False, is_sheet=True).table.names
+    names = table_bounds.opening(list(_gapped(sample)), Table(), marked=False, is_sheet=True).table.names
     sizes, total = [len(name) + len(": ") for name in names], 0
     for row in takewhile(any, rows):
         total += sum(compress(sizes, row)) + len(" | ") * (len(row) - row.count("") - 1)
@@ -92,10 +92,10 @@ class _Writer:
         """Writes at least one row. Returns whether it is still open what the next row begins."""
         ahead = list(self._ahead)
         goes_on = self._named.names and self._named.fits(ahead[0])
-        if not goes_on and self._beside < _MAX_SIDE_BY_SIDE and (gap := layouts.gap_column(ahead)) is not None:
+        if not goes_on and self._beside < _MAX_SIDE_BY_SIDE and (gap := table_bounds.gap_column(ahead)) is not None:
             self._write_side_by_side(gap)
             return True
-        preface, header, table = layouts.opening(ahead, self._named, marked=marked, is_sheet=self._is_sheet)
+        preface, header, table = table_bounds.opening(ahead, self._named, marked=marked, is_sheet=self._is_sheet)
         is_new, self._table = table is not self._named, table
         if not is_new:
             self._write_row(self._take(), after_gap=True)
@@ -130,11 +130,11 @@ class _Writer:
             rows.append(self._take())
         # Beside a header, a row that starts a table is one too.
         marked = False
-        for part in (layouts.left_of, layouts.right_of):
+        for part in (table_bounds.left_of, table_bounds.right_of):
             own_rows = _gapped(part(row, gap) for row in rows)
             side = _Writer(self._draft, own_rows, is_sheet=self._is_sheet, beside=self._beside + 1)
             side.write(marked=marked)
-            marked = side._named.header == part(rows[0], gap) and is_wide(layouts.right_of(rows[0], gap))
+            marked = side._named.header == part(rows[0], gap) and is_wide(table_bounds.right_of(rows[0], gap))
             self._draft.end_section(_TITLE_LEVEL if side._titles else ROW_LEVEL)
         self._table = self._named = Table()
 

@@ -17,7 +17,7 @@ from citewell.formats.web import page
 
 LOGO_BYTES = 20_000
 
-_SEPARATOR = re.compile(rb"^From \S+ [^\n]*\d:\d\d[^\n]*\n(?=[!-9;-~]+:)", re.MULTILINE)
+_SEPARATOR = re.compile(rb"^From (?:\S+ [^\n]*\d:\d\d[^\n]*|\r?)\n(?=[!-9;-~]+:)", re.MULTILINE)
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _SUPERSETS = {"iso-8859-1": "cp1252"}
 

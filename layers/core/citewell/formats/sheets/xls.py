@@ -4,7 +4,6 @@ import io
 import re
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -28,14 +27,8 @@ _STATE = re.compile(rb"\x12\x00\x08\x00(.)", re.DOTALL)
 class Workbook:
     def __init__(self, data: bytes, draft: Draft) -> None:
         self._draft = draft
-        self._book: Any = None
-        # Calamine reads more files than xlrd does, and says what is wrong with the others.
-        with suppress(xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, LookupError, ValueError, struct.error):
-            options = {"formatting_info": True, "ragged_rows": True, "ignore_workbook_corruption": True}
-            self._book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), **options)
-        if self._book is None:
-            draft.warn("The cells' formats and comments could not be read, so numbers lack their units.")
-            return
+        options = {"formatting_info": True, "ragged_rows": True, "ignore_workbook_corruption": True}
+        self._book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), **options)
         self._looks = {index: _look(font) for index, font in enumerate(self._book.font_list)}
         styles = {index: self._mark(style) for index, style in enumerate(self._book.xf_list)}
         self._styles = {index: mark for index, mark in styles.items() if mark != Mark()}
@@ -46,7 +39,7 @@ class Workbook:
 
     def marks(self, name: str) -> Marks:
         marks = Marks()
-        if self._book is None or name not in self._book.sheet_names():
+        if name not in self._book.sheet_names():
             return marks
         sheet = self._book.sheet_by_name(name)
         for row in range(sheet.nrows):

@@ -10,7 +10,7 @@ from citewell.formats.inline import LOWERED, RAISED, Look
 Style = dict[str, str]
 
 _DECLARATION = re.compile(
-    r"(?<![\w-])(display|visibility|opacity|font-size|font-family|font-weight|vertical-align|text-decoration|list-style)"
+    r"(?<![\w-])(display|visibility|font-size|font-family|font-weight|vertical-align|text-decoration|list-style)"
     r"(?:-line|-type)?\s*:\s*([^;!]*)(!)?",
     re.IGNORECASE,
 )
@@ -26,6 +26,7 @@ _TAGS: dict[str | None, Style] = {
     "sup": {"vertical-align": "super"},
     "sub": {"vertical-align": "sub"},
 }
+_FOLDED = re.compile(r"tab-?pane|collapse|accordion")
 _ZERO = re.compile(r"0*\.?0+(px|pt|em|rem|%)?")
 
 
@@ -33,6 +34,7 @@ class Styles:
     """Rules under a condition, such as a screen's width, are not applied, unless they show what another rule hides."""
 
     def __init__(self, page: LexborHTMLParser, linked: str) -> None:
+        self.hides = True
         self._by_node: dict[int, Style] = {}
         own = (node.text() for node in page.css("style") if "print" not in (node.attributes.get("media") or ""))
         rules = sorted(_rules("\n".join([linked, *own])), key=lambda rule: rule[0])
@@ -54,15 +56,11 @@ class Styles:
         if face := options.get("face"):
             style = style | {"font-family": face}
         style = style | self._by_node.get(node.mem_id, {}) | _declared(options.get("style") or "")
-        # A reader opens tabs and folded sections, and a script shows a page that hides while it loads.
-        is_folded = options.get("role") == "tabpanel" or re.search(
-            r"tab-?pane|collapse|accordion", options.get("class") or ""
-        )
-        return (
-            {key: value for key, value in style.items() if key not in ("display", "visibility", "opacity")}
-            if is_folded or node.tag == "body"
-            else style
-        )
+        # A reader opens tabs and folded sections.
+        is_folded = options.get("role") == "tabpanel" or _FOLDED.search(options.get("class") or "")
+        if is_folded or not self.hides:
+            return {key: value for key, value in style.items() if key not in ("display", "visibility")}
+        return style
 
 
 def is_removed(style: Style) -> bool:

@@ -35,7 +35,7 @@ def read(data: bytes, draft: Draft) -> None:
             else:
                 linked = (_beside(chapter, link) for link in _STYLE_SHEET.findall(text))
                 styles = "\n".join(decode(book.read(name)) or "" for name in linked if name in names)
-                page.read(_SELF_CLOSED.sub("", text), draft, styles=styles, is_chapter=True)
+                page.read(_SELF_CLOSED.sub("", text), draft, styles=styles)
 
 
 def _beside(path: str, link: str) -> str:

@@ -32,11 +32,12 @@ _CONTAINER = re.compile(r"<(/?)(?:div|section|article|blockquote|ul|ol|table)\b"
 _HEADING_TAG = re.compile(r"<h[1-6]\b", re.IGNORECASE)
 _FILLED_CELL = re.compile(r"<t[dh]\b[^<>]*>\s*[^\s<&]", re.IGNORECASE)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
-_NEIGHBOUR_PAGE = re.compile(r"(?![a-z]+:|/)[^#?]*\.x?html?(#.*)?", re.IGNORECASE)
+# Another site, or a document. A link to a page of the same site is navigation, and its address means nothing alone.
+_LEADS_AWAY = re.compile(r"^\s*(?:[a-z]+:|//)|\.(?!x?html?|php|aspx?|jsp)[a-z]{3,4}(?:[?#]|$)", re.IGNORECASE)
 _ICON_PIXELS = 128
 
 
-def read(text: str, draft: Draft, *, styles: str = "", is_chapter: bool = False) -> None:
+def read(text: str, draft: Draft, *, styles: str = "") -> None:
     """`styles` has the style sheets that the page links to, where they are at hand."""
     _require_within_limits(text)
     page = LexborHTMLParser(text)
@@ -47,7 +48,13 @@ def read(text: str, draft: Draft, *, styles: str = "", is_chapter: bool = False)
     if title and not draft.title:
         draft.title = title.text().strip()
     if page.body:
-        for block in (blocks := _Reader(rules, draft, is_chapter).blocks(page.body, PLAIN)):
+        blocks = _Reader(rules, draft).blocks(page.body, PLAIN)
+        if not blocks and HIDDEN in draft.warnings:
+            # A page that hides all of itself waits for a script to show it.
+            rules.hides = False
+            draft.warnings.remove(HIDDEN)
+            blocks = _Reader(rules, draft).blocks(page.body, PLAIN)
+        for block in blocks:
             if isinstance(block, Paragraph) and block.level == 1 and not draft.title:
                 draft.title = block.text
         write_blocks(draft, blocks)
@@ -81,10 +88,9 @@ class _Step(NamedTuple):
 class _Reader:
     """Walks with a stack of its own, since pages nest deeper than Python's."""
 
-    def __init__(self, styles: css.Styles, draft: Draft, is_chapter: bool) -> None:
+    def __init__(self, styles: css.Styles, draft: Draft) -> None:
         self._styles = styles
         self._draft = draft
-        self._is_chapter = is_chapter
         self._blocks: list[Block] = []
         self._runs: list[Run] = []
         self._marker = ""
@@ -114,7 +120,7 @@ class _Reader:
             return []
         look = css.look_of(style, look)
         if tag == "a" and (target := node.attributes.get("href")) and self._level is None:
-            look = look if self._is_chapter and _NEIGHBOUR_PAGE.fullmatch(target) else look._replace(link=target)
+            look = look._replace(link=target) if _LEADS_AWAY.search(target) else look
         if (own := self._own_text(node)) is not None:
             self._runs.append((own, look._replace(font="", shift=0)))
             return []
@@ -177,7 +183,7 @@ class _Reader:
     def _table(self, table: LexborNode, look: Look) -> None:
         def inner(node: LexborNode, under: Look) -> list[Block]:
             style = self._styles.of(node)
-            reader = _Reader(self._styles, self._draft, self._is_chapter)
+            reader = _Reader(self._styles, self._draft)
             return reader.blocks(node, css.look_of(style, under))
 
         self._blocks += (block for child in table.iter() if child.tag == "caption" for block in inner(child, look))

@@ -55,7 +55,7 @@ def read(data: bytes, draft: Draft) -> None:
 
 
 class _Story:
-    """Reads one part's text in order, since fields, lists and notes count on from paragraph to paragraph."""
+    """Reads one part's text in order, since lists and notes count on from paragraph to paragraph."""
 
     def __init__(self, part: Part, styles: Styles, draft: Draft) -> None:
         self._part = part
@@ -75,6 +75,8 @@ class _Story:
             properties = block.find("{*}pPr")
             asides: list[Block] = []
             runs = list(self._runs(block, self._styles.look(properties), asides))
+            # A field that lacks its end must not swallow the rest of the document.
+            self._fields.clear()
             found = paragraph(runs, self._draft, self._styles.heading_level(properties))
             # An item that is struck out or empty still has its number. One that is deleted or hidden has none.
             is_gone = not found.text and (

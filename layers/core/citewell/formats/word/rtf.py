@@ -123,7 +123,7 @@ class _Reader:
             elif self._destination(word, state, story):
                 break
             else:
-                state, is_optional = self._formatted(token, state), False
+                state, is_optional, self._to_skip = self._formatted(token, state), False, 0
                 self._structure(token, state, story)
         self._to_skip = 0
         return state
