@@ -30,8 +30,8 @@ _WORDING, _VERDICTS, _FIRST_SCORE = 1.4, 0.5, 0.4
 _TEACHES_FROM, _TEACHES_FROM_EACH_DEVIATION, _CUT = 0.11, 0.06, 0.45
 # Levels of `_evidence`: a list needs a file that reaches the first, and has each that reaches the second.
 _PRESENT_FROM, _PLAIN_FROM = 1.35, 3.2
-# Among a few files half may match, and then none stands out.
-_FEW_FILES, _PLAIN_AMONG_FEW_FROM = 20, 2.2
+# A few files teach little, and half may match. So evidence counts for more, and a match needs a share of the best.
+_FEW_FILES, _PLAIN_AMONG_FEW_FROM, _SHARE_AMONG_FEW = 20, 2.2, 0.55
 # A list also needs one passage this close to the topic, or one verdict this sure.
 _CLOSE_FROM, _CONFIRMED_FROM = 0.33, 2
 
@@ -98,8 +98,10 @@ class Membership:
         likely_cosines = _spread_to_like_files(dict(zip(seen, cosines, strict=True)), first, vectors)
         evidence = _evidence(verdicts, wording.has_all, likely_cosines)
         evidence[seen] = _evidence(np.array([self._verdicts.get(f, 0) for f in seen]), wording.has_all[seen], cosines)
-        plain_from = _PLAIN_FROM if len(first) > _FEW_FILES else _PLAIN_AMONG_FEW_FROM
-        odds = 10 * np.maximum(heights - _CUT, evidence - plain_from)
+        odds, plain_from = 10 * (heights - _CUT), _PLAIN_FROM
+        if len(first) <= _FEW_FILES:
+            odds, plain_from = np.minimum(odds, evidence - _SHARE_AMONG_FEW * evidence.max()), _PLAIN_AMONG_FEW_FROM
+        odds = np.maximum(odds, 10 * (evidence - plain_from))
         lacking = _PRESENT_FROM - evidence[seen].max(initial=0, where=~wording.near_misses[seen])
         if max(self._verdicts.values(), default=0) < _CONFIRMED_FROM:
             lacking = max(lacking, 4 * (_CLOSE_FROM - self._closeness.max()))
