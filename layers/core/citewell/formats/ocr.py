@@ -1,4 +1,4 @@
-"""Text in images and scans: read by the vision model when there is one, else by Tesseract."""
+"""Text in images and scans: read by the vision model or a service when there is one, else by Tesseract."""
 
 import io
 import os
@@ -14,8 +14,9 @@ from citewell.errors import UnreadableFile
 from citewell.formats import refusals
 from citewell.formats.catalog import require_within, tesseract_available
 from citewell.formats.draft import Draft
-from citewell.formats.passages import Place
-from citewell.formats.reflow import Reflow, starts_item
+from citewell.formats.layout.scans import Scan, ScannedWord, page_of, scan_in
+from citewell.formats.layout.shapes import Page
+from citewell.formats.layout.writer import Writer
 
 MAX_SIDE = 5000
 _VISION_SIDE = 2048
@@ -36,9 +37,10 @@ def read(data: bytes, draft: Draft) -> None:
             raise refusals.needs_ocr()
         pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
         require_within("max_pages", pages)
-        for number, page in enumerate(ImageSequence.Iterator(image) if pages > 1 else [image], 1):
-            draft.turn_to(Place(page=number if pages > 1 else None))
-            draft.paragraphs(_recognize_image(page, draft))
+        read_pages = [
+            _recognize_image(page, draft) for page in (ImageSequence.Iterator(image) if pages > 1 else [image])
+        ]
+    Writer(draft, read_pages).write(numbered=pages > 1)
 
 
 def is_available(draft: Draft) -> bool:
@@ -52,7 +54,9 @@ def write_pictures(draft: Draft, pictures: list[bytes]) -> bool:
     for picture in pictures:
         # Vector drawings are not opened.
         with suppress(UnidentifiedImageError), Image.open(io.BytesIO(picture), formats=_FORMATS) as image:
-            draft.paragraphs(_recognize_image(image, draft))
+            inner = draft.inner()
+            Writer(inner, [_recognize_image(image, draft)]).write(numbered=False)
+            draft.paragraphs(inner.finish("text/plain").text)
     return True
 
 
@@ -76,25 +80,27 @@ def numbered(unit: str, numbers: list[int]) -> str:
     return f"{unit}s {shown}" if len(numbers) > 1 else f"{unit} {shown}"
 
 
-def _recognize_image(image: Image.Image, draft: Draft) -> str:
+def _recognize_image(image: Image.Image, draft: Draft) -> Page:
     require_within("max_pixels", image.width * image.height)
     return recognize(lambda: image, draft)
 
 
-def recognize(draw: Callable[[], Image.Image], draft: Draft) -> str:
+def recognize(draw: Callable[[], Image.Image], draft: Draft) -> Page:
     def for_the_model() -> bytes:
         picture = _upright_on_white(draw())
         picture.thumbnail((_VISION_SIDE, _VISION_SIDE))
         return _encoded(picture, "JPEG", quality=90)
 
     if draft.read_image:
-        return draft.read_image(for_the_model)
+        reply = draft.read_image(for_the_model).strip()
+        return page_of(scan) if (scan := scan_in(reply)) else Page(asides=[reply] if reply else [])
     picture = _upright_on_white(draw())
     picture.thumbnail((MAX_SIDE, MAX_SIDE))
     if max(picture.size) < _SMALL_SIDE:
         # Screenshots have smaller letters than Tesseract was trained on.
         picture = ImageOps.scale(picture, 2)
-    return _unwrapped(_tesseract(["stdin", "stdout", *_options()], _encoded(picture, "PNG", compress_level=1)))
+    table = _tesseract(["stdin", "stdout", *_options()], _encoded(picture, "PNG", compress_level=1))
+    return page_of(_scan_from(table, picture.size))
 
 
 def _upright_on_white(image: Image.Image) -> Image.Image:
@@ -118,7 +124,7 @@ def _options() -> list[str]:
     installed = _tesseract(["--list-langs"], b"").splitlines()[1:]
     languages = sorted(set(installed) - {"osd", "equ"}, key=lambda name: (name != "eng", name))
     chosen = languages if len(languages) <= _MAX_LANGUAGES else languages[:1]
-    return ["-l", "+".join(chosen), "--psm", "1" if "osd" in installed else "3"]
+    return ["-l", "+".join(chosen), "--psm", "1" if "osd" in installed else "3", "-c", "tessedit_create_tsv=1"]
 
 
 def _tesseract(arguments: list[str], image: bytes) -> str:
@@ -134,22 +140,8 @@ def _tesseract(arguments: list[str], image: bytes) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def _is_figures(line: str) -> bool:
-    return sum(map(str.isdigit, line)) > len(line) / 5
-
-
-def _unwrapped(text: str) -> str:
-    """Tesseract keeps the page's line breaks. One after a nearly full line is no more than a wrap."""
-    reflow = Reflow([text])
-    paragraphs = []
-    for block in text.split("\n\n"):
-        lines = [line for line in block.splitlines() if line.strip()]
-        full = max(30, 0.75 * max(map(len, lines), default=0))
-        wrapped: list[list[str]] = []
-        for line in lines:
-            if wrapped and len(wrapped[-1][-1]) >= full and not starts_item(line) and not _is_figures(line):
-                wrapped[-1].append(line)
-            else:
-                wrapped.append([line])
-        paragraphs.append("\n".join(map(reflow.join, wrapped)))
-    return "\n\n".join(paragraphs)
+def _scan_from(table: str, size: tuple[int, int]) -> Scan:
+    """Tesseract's table has a row for each word, after the numbers of its page, block, paragraph and line."""
+    rows = [row for line in table.splitlines()[1:] if len(row := line.split("\t")) == 12 and row[11].strip()]
+    lines = groupby(rows, lambda row: row[1:5])
+    return Scan(*size, [[ScannedWord(row[11], *map(float, row[6:10])) for row in line] for _, line in lines])

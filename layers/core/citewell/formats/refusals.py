@@ -2,7 +2,10 @@
 
 from citewell.errors import UnreadableFile
 
-HOW_TO_GET_OCR = "Set VISION_MODEL, or install Tesseract (apt install tesseract-ocr), and reprocess the file."
+HOW_TO_GET_OCR = (
+    "Install Tesseract (apt install tesseract-ocr), deploy to AWS with Textract=true, or set VISION_MODEL. "
+    "Then reprocess the file."
+)
 
 
 def empty_file() -> UnreadableFile:

@@ -1,6 +1,6 @@
 """PDF files, read as a person sees them.
 
-`page` looks at each page and keeps its lines of text and its rules. `writer` then lays the pages out.
+`page` looks at each page and keeps its lines of text and its rules. The `layout` package does the rest.
 """
 
 from collections import Counter, defaultdict
@@ -12,9 +12,9 @@ from pypdfium2 import raw
 from citewell.formats import ocr, refusals
 from citewell.formats.catalog import require_within
 from citewell.formats.draft import Draft
+from citewell.formats.layout.shapes import Box, Page
+from citewell.formats.layout.writer import Writer
 from citewell.formats.pdf.page import look_at
-from citewell.formats.pdf.shapes import Box, Page
-from citewell.formats.pdf.writer import Writer
 
 _DOTS_PER_POINT = 300 / 72
 _SMALLEST_PICTURE = 4000
@@ -33,8 +33,10 @@ def read(data: bytes, draft: Draft) -> None:
                 if is_scan and not ocr.is_available(draft):
                     unread.append(number)
                     pages[-1].pictures = []
-                elif is_scan and not _recognize(pdf, number - 1, pages[-1], draft):
-                    blank.append(number)
+                elif is_scan:
+                    pages[-1] = _recognized(pdf, number - 1, pages[-1], draft)
+                    if not (pages[-1].lines or pages[-1].asides):
+                        blank.append(number)
             except pdfium.PdfiumError:
                 damaged.append(number)
         has_attachments = pdf.count_attachments() > 0
@@ -64,16 +66,16 @@ def _open(data: bytes) -> pdfium.PdfDocument:
     return pdf
 
 
-def _recognize(pdf: pdfium.PdfDocument, index: int, page: Page, draft: Draft) -> bool:
-    """Returns whether the page has any text now."""
+def _recognized(pdf: pdfium.PdfDocument, index: int, page: Page, draft: Draft) -> Page:
+    """What OCR finds, unless that is no more than the page's own text."""
     with closing(pdf[index]) as source:
         scale = min(_DOTS_PER_POINT, ocr.MAX_SIDE / max(source.get_size()))
-        text = ocr.recognize(lambda: source.render(scale=scale).to_pil(), draft).strip()
+        found = ocr.recognize(lambda: source.render(scale=scale).to_pil(), draft)
     page.pictures = []
-    if len(text) > sum(len(run.text) for line in page.lines for run in line):
-        page.lines, page.left_out = [], set()
-        page.asides.insert(0, text)
-    return bool(text or page.lines)
+    if found.length + sum(map(len, found.asides)) <= page.length:
+        return page
+    found.asides += page.asides
+    return found
 
 
 def _report_left_out(pages: list[Page], draft: Draft) -> None:

@@ -9,7 +9,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from citewell.formats.inline import linked
-from citewell.formats.pdf.shapes import Box, Rule, Sorted
+from citewell.formats.layout.shapes import Box, Rule, Sorted
 from citewell.formats.pdf.words import Word
 
 _PRINTED = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK)

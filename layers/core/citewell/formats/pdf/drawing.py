@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from citewell.formats.layout.shapes import Box, Rule, Rules, Ruling
 from citewell.formats.pdf import calls
-from citewell.formats.pdf.shapes import Box, Rule, Rules, Ruling
 from citewell.formats.pdf.words import Colour
 
 _TEXT = raw.FPDF_PAGEOBJ_TEXT

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from citewell.formats import symbols
+from citewell.formats.layout.shapes import Box, Run, Sorted
 from citewell.formats.pdf.annotations import Field
 from citewell.formats.pdf.drawing import Shape
-from citewell.formats.pdf.shapes import Box, Run, Sorted
 
 _BLANK = re.compile(r"\s*[_.…]{3,}")
 _WORDED = re.compile(r"(?![a-z])[^\W\d_]{2,}(?: .*)?")

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from citewell.formats.pdf import direction
+from citewell.formats.layout import direction
+from citewell.formats.layout.gaps import lines_with_cells_parted, place
+from citewell.formats.layout.shapes import Box, Page, Rules, Run, as_one
 from citewell.formats.pdf.annotations import Annotations
 from citewell.formats.pdf.drawing import Drawing
 from citewell.formats.pdf.forms import drawn_ticks, fill_in
-from citewell.formats.pdf.runs import lines_with_cells_parted, runs_of
-from citewell.formats.pdf.shapes import Box, Page, Rule, Rules, Ruling, Run, as_one
+from citewell.formats.pdf.runs import runs_of
 from citewell.formats.pdf.spelling import UNNAMED, name_letters
 from citewell.formats.pdf.strokes import Strokes
 from citewell.formats.pdf.unseen import unseen_words
@@ -70,18 +71,6 @@ def look_at(pdf: pdfium.PdfDocument, index: int) -> tuple[Page, bool]:
     if not kept:
         return page, is_unnamed or bool(page.pictures) or len(drawing.shapes) > _OUTLINED_LETTERS
     return page, len(text) <= _STAMP_CHARS and covered > 0.5 * page.box.width * page.box.height
-
-
-def place(page: Page, runs: list[Run], *, leftward: bool) -> None:
-    """A page that is read leftward is mirrored, so that its first column is on the left like any other's."""
-    if leftward:
-        runs = [replace(run, left=-run.right, right=-run.left, gaps=()) for run in runs]
-        level, bands = (
-            Rules(Rule(at, -end, -start) for at, start, end in rules.all)
-            for rules in (page.ruling.level, page.ruling.bands)
-        )
-        page.ruling = Ruling(level, Rules(Rule(-at, start, end) for at, start, end in page.ruling.upright.all), bands)
-    page.lines = lines_with_cells_parted(runs)
 
 
 def _runs(page: Page, words: list[Word], turn: int, leftward: bool) -> list[Run]:

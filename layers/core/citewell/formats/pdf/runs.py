@@ -1,4 +1,4 @@
-"""From words to runs, and from runs to lines."""
+"""From words to runs."""
 
 import math
 import re
@@ -6,18 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from citewell.formats.pdf import direction
-from citewell.formats.pdf.cells import is_amount, is_marker
-from citewell.formats.pdf.shapes import Gap, Line, Rule, Rules, Run, lines_of
+from citewell.formats.layout import direction
+from citewell.formats.layout.gaps import CELL_GAP, WIDE_SPACE, WIDE_TYPED_SPACE
+from citewell.formats.layout.shapes import Gap, Rule, Rules, Run
 from citewell.formats.pdf.spelling import spelled
 from citewell.formats.pdf.words import SLANTING, Word
 
-_WIDE_SPACE = 0.5
-_WIDE_TYPED_SPACE = 0.65
-_CELL_GAP = 0.9
-"""In letters' heights. Wider than the spaces of most justified text."""
-_NEARBY = 8
-_LEADER = re.compile(r"(?: ?[.…]){5,} ?")
 _BLANK = re.compile(r"_{3,}")
 
 
@@ -44,7 +38,7 @@ def _phrases(words: list[Word], upright: Rules) -> list[Word]:
         elif (
             word.follows_space
             and word.style is last.style
-            and 0.12 < (word.left - last.right) / word.style.size < _WIDE_SPACE
+            and 0.12 < (word.left - last.right) / word.style.size < WIDE_SPACE
             and word.underlined == last.underlined
             and word.text[0] not in ",.;:)"
             and not (last.target or "__" in word.text or "__" in last.text)
@@ -64,7 +58,7 @@ def _as_drawn(words: list[Word], upright: Rules) -> list[list[Word]]:
         start, end = (right, word.left) if word.left > left else (word.right, left)
         # A subscript can stand under a superscript.
         overlap = 2 if word.style.size < 0.85 * size else 0.4
-        is_next = -overlap * height < end - start < _CELL_GAP * height and abs(word.base - base) < 0.6 * height
+        is_next = -overlap * height < end - start < CELL_GAP * height and abs(word.base - base) < 0.6 * height
         is_walled = is_next and upright.all and upright.crossing(start - 0.3, end + 0.3, word.centre[1])
         if groups and (word.style.turn == SLANTING or (is_next and not is_walled)):
             groups[-1].append(word)
@@ -125,9 +119,7 @@ def _with_neighbours_joined(groups: list[list[Word]], upright: Rules) -> Iterato
             gap = (first.left - last.right) / max(first.style.size, last.style.size)
             if gap < -0.25 and (merged := _overlaid(joined, group)):
                 joined = merged
-            elif -0.25 <= gap < _WIDE_SPACE and not upright.crossing(
-                last.right - 0.3, first.left + 0.3, last.centre[1]
-            ):
+            elif -0.25 <= gap < WIDE_SPACE and not upright.crossing(last.right - 0.3, first.left + 0.3, last.centre[1]):
                 joined = joined + group
             else:
                 yield joined
@@ -168,7 +160,7 @@ def _run(words: list[Word], types_spaces: bool, leftward: bool) -> Run:
     size = main.style.size
     gaps, offset, lead = [], len(texts[0]) - 1, 0
     for before, word, text in zip(words, words[1:], texts[1:], strict=False):
-        is_wide = word.left - before.right > (_WIDE_TYPED_SPACE if word.follows_space else _WIDE_SPACE) * size
+        is_wide = word.left - before.right > (WIDE_TYPED_SPACE if word.follows_space else WIDE_SPACE) * size
         if text[:1] == " " and (is_wide or (types_spaces and not word.follows_space)):
             gaps.append(Gap(offset, before.right, word.left, word.follows_space or not types_spaces))
         offset += len(text)
@@ -191,61 +183,3 @@ def _run(words: list[Word], types_spaces: bool, leftward: bool) -> Run:
     elif "  " in text or text[0] == " ":
         run.text, run.gaps = " ".join(text.split()), ()
     return run
-
-
-def without_leaders(run: Run) -> Iterator[Run]:
-    """The dots that lead from an entry to its figure are a gap."""
-    start, letter = 0, run.width / len(run.text)
-    for found in _LEADER.finditer(run.text) if "…" in run.text or run.text.count(".") > 4 else ():
-        if found.start() > start:
-            # Dots are narrow, so the words take more than their share.
-            right = min(run.left + found.start() * 0.5 * run.size, run.left + found.end() * letter - 2 * run.size)
-            left = run.left + start * letter
-            yield replace(run, text=run.text[start : found.start()], left=left, right=max(right, left + 1), gaps=())
-        start = found.end()
-    if not start:
-        yield run
-    elif rest := run.text[start:]:
-        yield replace(run, text=rest, left=run.right - 0.5 * run.size * len(rest), gaps=(), lead=0)
-
-
-def lines_with_cells_parted(runs: list[Run]) -> list[Line]:
-    """A narrow gap parts two cells where the nearby lines have one too, or end there."""
-    lines = lines_of(part for run in runs for part in without_leaders(run))
-    return [
-        [part for run in line for part in _parted(run, lines[max(0, index - _NEARBY) : index + _NEARBY + 1])]
-        if any(run.gaps for run in line)
-        else line
-        for index, line in enumerate(lines)
-    ]
-
-
-def _parted(run: Run, nearby: list[Line]) -> Iterator[Run]:
-    widths = [gap.right - gap.left for gap in run.gaps]
-    is_justified = len(widths) > 2 and len(widths) == run.text.count(" ") and max(widths) < 1.1 * min(widths)
-    is_in_row = sum(len(line) > 1 for line in nearby) > len(nearby) / 2
-    start, left = 0, run.left
-    for gap in [gap for gap in run.gaps if not (gap.is_typed and is_justified and run.text[-1].isalpha())]:
-        if _is_gutter(gap, run, nearby, is_in_row):
-            yield replace(run, text=run.text[start : gap.offset], left=left, right=gap.left, gaps=())
-            start, left = gap.offset + 1, gap.right
-    yield replace(run, text=run.text[start:], left=left, gaps=(), lead=max(0, run.lead - start)) if start else run
-
-
-def _is_gutter(gap: Gap, run: Run, nearby: list[Line], is_in_row: bool) -> bool:
-    aligned = starting = crossing = 0
-    for other in (other for line in nearby for other in line if other is not run):
-        if other.right < gap.left - 1 or other.left > gap.right + 1:
-            continue
-        edges = [(other.right, other.left), *((each.left, each.right) for each in other.gaps)]
-        if any(abs(left - gap.left) < 0.5 or abs(right - gap.right) < 0.5 for left, right in edges):
-            aligned += 1
-            starting += len(other.text) > 1 and any(abs(right - gap.right) < 0.5 for _, right in edges)
-        elif other.left < gap.left and other.right > gap.right and abs(other.base - run.base) < 4 * run.size:
-            crossing += 1
-    if gap.right - gap.left > _WIDE_SPACE * run.size:
-        return aligned > max(1, crossing) or (
-            is_in_row and crossing < 2 and not gap.is_typed and not is_marker(run.text[: gap.offset])
-        )
-    follows_figure = is_amount(run.text[: gap.offset].rpartition(" ")[2])
-    return aligned > crossing if follows_figure and is_in_row else starting > 2 and not crossing

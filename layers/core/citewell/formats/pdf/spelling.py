@@ -5,7 +5,7 @@ import unicodedata
 from itertools import pairwise
 
 from citewell.formats.inline import lowered, raised
-from citewell.formats.pdf.direction import has_leftward
+from citewell.formats.layout.direction import has_leftward
 from citewell.formats.pdf.words import Word
 from citewell.formats.symbols import from_symbol_font, is_symbol_font
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from citewell.formats.pdf.shapes import Rule, Ruling, Sorted
+from citewell.formats.layout.shapes import Rule, Ruling, Sorted
 from citewell.formats.pdf.words import Letters, Word
 
 

@@ -12,9 +12,9 @@ import pypdfium2 as pdfium
 from PIL import Image, ImageChops
 from pypdfium2 import raw
 
+from citewell.formats.layout.shapes import Box, Sorted
 from citewell.formats.pdf import calls
 from citewell.formats.pdf.drawing import Drawing
-from citewell.formats.pdf.shapes import Box, Sorted
 from citewell.formats.pdf.words import SLANTING, Colour, Letters, Word
 
 _SMALLEST_SIZE = 1.6

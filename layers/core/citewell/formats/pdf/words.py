@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from citewell.formats.pdf import calls, direction
-from citewell.formats.pdf.shapes import Box
+from citewell.formats.layout import direction
+from citewell.formats.layout.shapes import Box
+from citewell.formats.pdf import calls
 
 # PDFium puts U+FFFE or U+0002 in place of a hyphen that ends a line, and no line break after it.
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise, zip_longest
 from statistics import median
 
-from citewell.formats.pdf.cells import is_amount, is_figure, is_item, is_period
-from citewell.formats.pdf.shapes import Line, Ruling, Run
+from citewell.formats.layout.figures import is_amount, is_figure, is_item, is_period
+from citewell.formats.layout.shapes import Line, Ruling, Run
 
 _MAX_GAP = 3.4
 """From one baseline to the next, in letters' heights. It allows for an empty row."""
@@ -44,11 +44,19 @@ def _share_a_gap(rows: list[Line]) -> bool:
 def _is_prose(lines: list[Line], index: int) -> bool:
     """A line of a paragraph with a gap in it, such as a blank to fill in or a sign that was drawn."""
     line = lines[index]
-    return sum(run.text.count(" ") for run in line) > 5 and any(
-        abs(other[0].base - line[0].base) < 1.5 * line[0].size
-        and any(run.left < line[0].right and run.right > line[1].left for run in other)
-        for other in lines[max(0, index - 1) : index + 2]
-        if other is not line
+    words = sum(run.text.count(" ") for run in line)
+    return (
+        (words > 12 and line[0].text[0].islower())
+        or line[0].text.endswith(("[", "("))
+        or (
+            words > 5
+            and any(
+                abs(other[0].base - line[0].base) < 1.5 * line[0].size
+                and any(run.left < line[0].right and run.right > line[1].left for run in other)
+                for other in lines[max(0, index - 1) : index + 2]
+                if other is not line
+            )
+        )
     )
 
 
@@ -161,8 +169,11 @@ def _starts_another(line: Line, rows: list[Line], after_gap: bool, ruling: Rulin
     over = [run for run in names if any(run.left - reach < a.right and a.left < run.right + reach for a in amounts)]
     repeats = [run.text for run in line] in [[run.text for run in row] for row in rows[:3]]
     is_new = len(over) > len(names) / 2 and not any(run.text[0].islower() for run in over)
+    is_apart = line[0].base - rows[-1][0].base > 1.45 * line[0].size and line[-1].text[0] != "("
     are_periods = sum(is_period(run.text) for run in over) > 1 and all(run.bold for run in names)
-    return repeats or after_gap or are_periods or (is_new and (is_bold or (not has_label and len(over) > 1)))
+    return (
+        repeats or after_gap or are_periods or (is_new and (is_bold or (not has_label and len(over) > 1 and is_apart)))
+    )
 
 
 def _start(lines: list[Line], start: int, end: int, limit: int, ruling: Ruling) -> int:

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from itertools import combinations
 
-from citewell.formats.pdf.shapes import Line, Ruling, Run
+from citewell.formats.layout.shapes import Line, Ruling, Run
 
 _WIDEST_CELL = 500
 

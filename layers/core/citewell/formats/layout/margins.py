@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from citewell.formats.pdf.shapes import Line, Page, Run, as_one
+from citewell.formats.layout.shapes import Line, Page, Run, as_one
 
 _MARGIN = 0.12
 _MAX_LINES = 4

@@ -1,20 +1,20 @@
-"""Writing a PDF's pages as paragraphs, headings and rows, with sentences that run on from page to page."""
+"""Writing pages as paragraphs, headings and rows, with sentences that run on from page to page."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from citewell.formats.draft import Draft
+from citewell.formats.layout import headings
+from citewell.formats.layout.extents import table_extents
+from citewell.formats.layout.figures import with_signs_joined
+from citewell.formats.layout.margins import remove_margins
+from citewell.formats.layout.paragraphs import Paragraph, is_open, paragraphs, runs_on
+from citewell.formats.layout.regions import regions
+from citewell.formats.layout.shapes import Line, Page, Run
+from citewell.formats.layout.table import Table, tables_of
+from citewell.formats.layout.table_text import TableWriter
 from citewell.formats.passages import Place
-from citewell.formats.pdf import headings
-from citewell.formats.pdf.cells import with_signs_joined
-from citewell.formats.pdf.extents import table_extents
-from citewell.formats.pdf.margins import remove_margins
-from citewell.formats.pdf.paragraphs import Paragraph, is_open, paragraphs, runs_on
-from citewell.formats.pdf.regions import regions
-from citewell.formats.pdf.shapes import Line, Page, Run
-from citewell.formats.pdf.table import Table, tables_of
-from citewell.formats.pdf.table_text import TableWriter
 from citewell.formats.reflow import Reflow
 from citewell.text.sentences import SENTENCE_END
 
@@ -85,11 +85,8 @@ class Writer:
         step = following.base - last.base
         rank, next_rank = self._rank(first), self._rank(second)
         if rank:
-            is_alike = next_rank and (last.size, last.bold, last.slanted) == (
-                following.size,
-                following.bold,
-                following.slanted,
-            )
+            is_alike = (last.bold, last.slanted) == (following.bold, following.slanted)
+            is_alike &= abs(last.size - following.size) < 0.08 * last.size
             is_near = 0 < step < (3 if is_open(last.text.lower()) else 1.45) * last.size
             is_note = following.text[0] == "(" and following.text[-1] == ")" and following.bold
             is_short = sum(len(line.text) for line in first.lines + second.lines) < headings.MAX_HEADING_CHARS - 10

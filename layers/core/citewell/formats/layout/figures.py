@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from citewell.formats.cells import is_value
-from citewell.formats.pdf.shapes import Line
+from citewell.formats.layout.shapes import Line
 
 _MARKS = re.compile(r"(?:[⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾*†‡ᵃ-ᶻ]+|\^\S+|(?<=[\d)%]) ?\([a-z\d]\))+$")
 _SIGNS = re.compile(r"^(?:[A-Z]{3} |[A-Z]{1,2}(?=\$))|[$€£¥₹₩%()<>~≈±+−–— ]|(?<=\d) ?(?:[xKMBk]|bn|bps?|pts?)$")

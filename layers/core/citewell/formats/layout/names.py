@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from citewell.formats.pdf.columns import Columns
-from citewell.formats.pdf.shapes import Line, Ruling, Run
+from citewell.formats.layout.columns import Columns
+from citewell.formats.layout.figures import is_period
+from citewell.formats.layout.shapes import Line, Ruling, Run
 
 _UNITS = re.compile(r"\((?:\S+ )?(?:in|unaudited)\b.*\)", re.IGNORECASE)
 """Alone on its line, this is about the whole table, wherever it stands."""
@@ -68,7 +69,8 @@ def _guessed_spans(line: Line, lower: list[Run], names: list[list[Run]], columns
             for (index,), chunk in zip(found, chunks, strict=True):
                 spans[index] = chunk
             return spans
-    groups = [index for index in groups if not _is_first_line(line[index], lower)]
+    over_periods = len(groups) == 1 and sum(is_period(run.text) for run in lower) > 1
+    groups = [index for index in groups if over_periods or not _is_first_line(line[index], lower)]
     end = len(columns)
     centred = {}
     for index in reversed(groups):

@@ -159,6 +159,10 @@ class Page:
     left_out: set[str] = field(default_factory=set)
     """Kinds of text that the page has and that were not read, as a warning names them."""
 
+    @property
+    def length(self) -> int:
+        return sum(len(run.text) for line in self.lines for run in line)
+
 
 def lines_of(runs: Iterable[Run]) -> list[Line]:
     lines: list[Line] = []

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
-from citewell.formats.pdf.cells import is_amount
-from citewell.formats.pdf.columns import Columns
-from citewell.formats.pdf.header import Header, find_header
-from citewell.formats.pdf.names import column_names
-from citewell.formats.pdf.rows import Row, rows_of
-from citewell.formats.pdf.shapes import Line, Ruling, Run
+from citewell.formats.layout.columns import Columns
+from citewell.formats.layout.figures import is_amount
+from citewell.formats.layout.header import Header, find_header
+from citewell.formats.layout.names import column_names
+from citewell.formats.layout.rows import Row, rows_of
+from citewell.formats.layout.shapes import Line, Ruling, Run
 
 
 @dataclass

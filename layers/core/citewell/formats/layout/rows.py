@@ -3,10 +3,10 @@
 from itertools import pairwise, zip_longest
 from statistics import median_high
 
-from citewell.formats.pdf.cells import is_figure
-from citewell.formats.pdf.columns import Column, Columns
-from citewell.formats.pdf.paragraphs import is_open
-from citewell.formats.pdf.shapes import Line, Ruling, Run, drawn_together
+from citewell.formats.layout.columns import Column, Columns
+from citewell.formats.layout.figures import is_figure
+from citewell.formats.layout.paragraphs import is_open
+from citewell.formats.layout.shapes import Line, Ruling, Run, drawn_together
 
 
 class Row:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from citewell.formats.pdf.cells import is_item, is_marker
-from citewell.formats.pdf.shapes import Line, Run, as_one
+from citewell.formats.layout.figures import is_item, is_marker
+from citewell.formats.layout.shapes import Line, Run, as_one
 from citewell.formats.reflow import starts_item
 
 _ENDED = re.compile(r"[.!?:。！？؟][\"”’')\]]*[⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾]*$")

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from citewell.formats.pdf.cells import is_figure, is_marker
-from citewell.formats.pdf.shapes import Line, Ruling, drawn_together, lines_of
+from citewell.formats.layout.figures import is_figure, is_marker
+from citewell.formats.layout.shapes import Line, Ruling, drawn_together, lines_of
 
 _NARROWEST = 5
 _MAX_DEPTH = 8

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from citewell.formats.cells import Cell, trimmed
 from citewell.formats.headers import MAX_NAME_CHARS, Verdict, judge
-from citewell.formats.pdf.cells import is_amount, is_bare_number, is_figure, is_period
-from citewell.formats.pdf.columns import Columns
-from citewell.formats.pdf.rows import Row, rows_of
-from citewell.formats.pdf.shapes import Line, Ruling
+from citewell.formats.layout.columns import Columns
+from citewell.formats.layout.figures import is_amount, is_bare_number, is_figure, is_period
+from citewell.formats.layout.rows import Row, rows_of
+from citewell.formats.layout.shapes import Line, Ruling
 
 _MAX_LINES = 12
 _SAMPLE_LINES = 40
@@ -23,6 +23,12 @@ class Header(NamedTuple):
 
 def find_header(lines: list[Line], ruling: Ruling) -> Header:
     columns = Columns(lines, ruling)
+    if (
+        len(columns) == 2
+        and 2 * sum(line[0].text.endswith(":") for line in lines) >= len(lines)
+        and not lines[0][-1].bold
+    ):
+        return Header()
     count = _above_figures([Row(line, columns) for line in lines], len(columns))
     if count and _is_marked(lines[:count], columns):
         return Header(count, is_sure=True)

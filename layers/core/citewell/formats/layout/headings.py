@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from citewell.formats.pdf.cells import is_marker
-from citewell.formats.pdf.paragraphs import Paragraph
-from citewell.formats.pdf.shapes import Page
+from citewell.formats.layout.figures import is_marker
+from citewell.formats.layout.paragraphs import Paragraph
+from citewell.formats.layout.shapes import Page
 
 LARGER = 1.12
 MAX_HEADING_CHARS = 200

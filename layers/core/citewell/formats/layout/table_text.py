@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from citewell.formats.catalog import require_within
 from citewell.formats.draft import ROW_LEVEL, Draft
-from citewell.formats.pdf.cells import closed_up, is_amount
-from citewell.formats.pdf.rows import Row
-from citewell.formats.pdf.shapes import Run
-from citewell.formats.pdf.table import Table
+from citewell.formats.layout.figures import closed_up, is_amount
+from citewell.formats.layout.rows import Row
+from citewell.formats.layout.shapes import Run
+from citewell.formats.layout.table import Table
 
 _MAX_NAME_CHARS = 150
 _MAX_SECTION_CHARS = 100
