@@ -49,6 +49,11 @@ Parameters:
     Type: String
     Default: cross-encoder/nli-MiniLM2-L6-H768
     Description: Likewise, with CITEWELL_ENTAILMENT_MODEL.
+  Textract:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Reads scans and images with Amazon Textract, which charges for each page, unless VISION_MODEL is set.
   RecoveryDays:
     Type: Number
     Default: 7
@@ -82,6 +87,7 @@ Parameters:
 Conditions:
   RequiresTls: !Equals [!Ref BucketRequiresTls, "true"]
   HasConnectorBuckets: !Not [!Equals [!Join ["", !Ref ConnectorBuckets], ""]]
+  UsesTextract: !Equals [!Ref Textract, "true"]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -104,6 +110,7 @@ Globals:
         CITEWELL_AWS_QUEUE_URL: !Ref WebhookQueue
         # Spelled out, because the state machines refer to the functions.
         CITEWELL_AWS_MACHINE_PREFIX: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-
+        CITEWELL_AWS_TEXTRACT: !Ref Textract
         CITEWELL_CLUSTER: !Ref ClusterName
         CITEWELL_MAX_ACTIVE_RUNS: !Ref MaxActiveRuns
         CITEWELL_BUDGET_STANDARD_SECONDS: !Ref BudgetStandardSeconds
@@ -673,6 +680,12 @@ Resources:
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:AbortMultipartUpload]
               Resource: [!Sub "${Bucket.Arn}/library/*"]
+        - !If
+          - UsesTextract
+          - Statement:
+              # Textract has no resources that this action could be limited to.
+              - {Effect: Allow, Action: [textract:DetectDocumentText], Resource: "*"}
+          - !Ref AWS::NoValue
 
   IndexFunction:
     Type: AWS::Serverless::Function

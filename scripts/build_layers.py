@@ -20,7 +20,7 @@ UV = [sys.executable, "-m", "uv", "--quiet", "pip"]
 # Amazon Linux 2023 has glibc 2.34.
 FOR_LAMBDA = ["--python-platform", "x86_64-manylinux_2_34", "--python-version", "3.13", "--only-binary", ":all:"]
 MAX_FUNCTION_BYTES = 250 * 2**20
-AWS_SERVICES = {"dynamodb", "events", "s3", "secretsmanager", "sqs", "stepfunctions", "sts", "xray"}
+AWS_SERVICES = {"dynamodb", "events", "s3", "secretsmanager", "sqs", "stepfunctions", "sts", "textract", "xray"}
 UNUSED = [
     "bin",
     "**/tests",

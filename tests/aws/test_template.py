@@ -119,6 +119,9 @@ def test_no_role_is_allowed_everything_on_anything():
     own = [one["If"][1] if "If" in one else one for function in FUNCTIONS.values() for one in function["Policies"]]
     policies += [policy for policy in own if "Statement" in policy]
     allowed = [statement for policy in policies for statement in policy["Statement"] if statement["Effect"] == "Allow"]
+    allowed.remove(
+        {"Effect": "Allow", "Action": ["textract:DetectDocumentText"], "Resource": "*"}
+    )  # It has no resources.
     assert [one for one in allowed if "*" in str(one["Action"]) or "'*'" in repr(one["Resource"])] == []
 
 

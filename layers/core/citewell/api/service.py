@@ -33,7 +33,7 @@ def health(table: given.Table, blobs: given.Blobs, response: Response) -> shapes
 
 
 @router.get("/info")
-async def info(settings: given.Settings, key: Reader) -> shapes.Info:
+async def info(settings: given.Settings, models: given.Models, key: Reader) -> shapes.Info:
     """Lists only what works as this cluster is configured."""
     modes = [shapes.ModeInfo.of(mode, allowed=may_use(key, mode)) for mode in MODES.values()]
     sees = bool(settings.models.vision_model)
@@ -57,7 +57,7 @@ async def info(settings: given.Settings, key: Reader) -> shapes.Info:
             web_search=bool(settings.searxng_url),
             query_image=sees,
         ),
-        formats=formats(ocr=sees or tesseract_available()),
+        formats=formats(ocr=sees or bool(models.read_scan) or tesseract_available()),
         limits={
             **settings.model_dump(include=timed | sized, exclude_none=True),
             **LIMITS,

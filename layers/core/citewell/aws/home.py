@@ -21,6 +21,7 @@ from citewell.aws.blobs import S3Blobs
 from citewell.aws.clients import BULK, QUICK, reaching
 from citewell.aws.messaging import EventBridge, Sqs, StepFunctions
 from citewell.aws.table import DynamoTable
+from citewell.aws.textract import PATIENT, read_scan
 from citewell.errors import CitewellError, InvalidRequest, Unavailable
 from citewell.models.catalog import Models
 from citewell.models.download import fetch_published
@@ -47,6 +48,7 @@ class Stack(BaseSettings):
     machine_prefix: str
     cluster_key_secret: str | None = None
     models_secret: str | None = None
+    textract: bool = False
 
 
 def aws_ports(stack: Stack, client: Callable[[str], Any]) -> Ports:
@@ -66,7 +68,7 @@ def clients(session: boto3.Session) -> Callable[[str], Any]:
     @cache
     def client(service: Any) -> Any:
         with lock:
-            return session.client(service, config=BULK if service == "s3" else QUICK)
+            return session.client(service, config={"s3": BULK, "textract": PATIENT}.get(service, QUICK))
 
     return client
 
@@ -101,7 +103,9 @@ class AwsHome:
         if self._services:
             self._services.close()
         models = Models(
-            settings, partial(fetch_published, cache_dir=self._cache_dir / "models", blobs=self.ports.blobs)
+            settings,
+            partial(fetch_published, cache_dir=self._cache_dir / "models", blobs=self.ports.blobs),
+            partial(read_scan, partial(self._client, "textract")) if self._stack.textract else None,
         )
         self._services = Services(settings, self.ports, self._cache_dir, models)
         return self._services

@@ -29,9 +29,18 @@ class Embedder(Protocol):
 
 
 class Models:
-    def __init__(self, settings: Settings, fetch_large: Callable[[str], Path] | None = None) -> None:
-        """`fetch_large` gives the folder of a model that a Lambda layer has no room for."""
+    def __init__(
+        self,
+        settings: Settings,
+        fetch_large: Callable[[str], Path] | None = None,
+        read_scan: Callable[[bytes], str] | None = None,
+    ) -> None:
+        """`fetch_large` gives the folder of a model that a Lambda layer has no room for.
+
+        `read_scan` is the home's own OCR service, which reads images when there is no vision model.
+        """
         self.settings = settings
+        self.read_scan = read_scan
         self._fetch_large = fetch_large or partial(fetch, model_dir=settings.model_dir)
         self._chats: dict[Role, Chat] = {}
 

@@ -78,15 +78,19 @@ class FileParser:
     def _parse(self, data: bytes, file: File, replies: Replies, budget: Budget) -> Document:
         if file.sent_as_text:
             return self._parser.parse_text(data, file.path)
-        chat = self._models.chat("vision")
-        if chat is None:
+        read = self._models.read_scan
+        if chat := self._models.chat("vision"):
+            from citewell.models.vision import transcribe_image
+
+            def read(image: bytes, /) -> str:
+                # An outage is worth waiting out once there are paid pages to lose.
+                return transcribe_image(chat, image, budget, _OUTAGE_SECONDS if len(replies) else 0)
+
+        if read is None:
             return self._parser.parse(data, file.path)
-        from citewell.models.vision import transcribe_image
 
         def read_image(number: int, image: bytes) -> str:
-            # An outage is worth waiting out once there are paid pages to lose.
-            patience = _OUTAGE_SECONDS if len(replies) else 0
-            return replies.once(str(number), lambda: transcribe_image(chat, image, budget, patience))
+            return replies.once(str(number), lambda: read(image))
 
         already_read = {int(name): text for name, text in replies.earlier.items() if name.isdecimal()}
         return self._parser.parse(data, file.path, read_image, already_read)
