@@ -55,4 +55,4 @@ lock:
 openapi: $(READY)
 	$(BIN)/python -m citewell.api.reference > docs/openapi.json
 
-include stack.mk model.mk
+include stack.mk model.mk console.mk

@@ -121,6 +121,9 @@ class TaskSummary(Shape):
     task_id: str
     task_type: str
     status: TaskStatus
+    collection_id: str | None = Field(None, description="`namespace/collection`. Null for work on the whole library.")
+    progress_current: int = 0
+    progress_total: int = 0
     progress_percent: float
     message: str
     started_at: Time | None

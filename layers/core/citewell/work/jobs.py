@@ -132,6 +132,7 @@ class Job(Record, frozen=True):
             task_id=self.id,
             task_type=self.type,
             status=_TASK_STATUS.get(self.status, self.status),
+            collection_id=self.collection and self.collection.full_name,
             progress_current=self.done,
             progress_total=self.total,
             progress_percent=100

@@ -120,7 +120,11 @@ export async function page({ collection, signal }) {
     nextTime: (item) => item.next_run_at,
     signal,
   });
-  const lead = ["Standing questions. A ", h("a", { href: "#/webhooks" }, "webhook"), " for watch.changed gets the news."];
+  const lead = [
+    "Standing questions. A ",
+    h("a", { href: "#/webhooks" }, "webhook"),
+    " for watch.changed gets the news.",
+  ];
   return pageOf(
     "Watches",
     lead,

@@ -148,10 +148,12 @@ function importForm(view, signal) {
     const start = async (upload) =>
       (mode === "clean" || (await agreesToReplace(view, upload, file.name))) &&
       api.post(`${upload}/finish`, { query: { mode } });
-    const started = await withUpload(file, showSent, AbortSignal.any([signal, stopping.signal]), start).catch((error) => {
-      fill(view.element);
-      throw error;
-    });
+    const started = await withUpload(file, showSent, AbortSignal.any([signal, stopping.signal]), start).catch(
+      (error) => {
+        fill(view.element);
+        throw error;
+      },
+    );
     if (started) await view.follow(started);
   }
 
@@ -193,6 +195,10 @@ export async function page({ signal }) {
       exporting.element,
     ),
     section("Import", "Takes a Citewell or a Cortex archive.", importForm(importing, signal), importing.element),
-    section("Replaced libraries", "A library that an import replaced can be brought back for 24 hours.", replaced.element),
+    section(
+      "Replaced libraries",
+      "A library that an import replaced can be brought back for 24 hours.",
+      replaced.element,
+    ),
   );
 }

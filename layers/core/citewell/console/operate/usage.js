@@ -61,5 +61,10 @@ export async function page({ id, signal }) {
 
   which.onchange = period.onchange = show;
   await show();
-  return pageOf("Usage", "Every request made with a key, this console's and deleted keys' included.", [which, period], body);
+  return pageOf(
+    "Usage",
+    "Every request made with a key, this console's and deleted keys' included.",
+    [which, period],
+    body,
+  );
 }

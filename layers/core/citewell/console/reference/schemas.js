@@ -6,7 +6,10 @@ const BLANKS = { string: "", integer: 0, number: 0, boolean: false };
 
 /** A function that follows a `$ref` within `spec`. */
 export const resolver = (spec) => (node) =>
-  node.$ref?.split("/").slice(1).reduce((inner, name) => inner[name], spec) ?? node;
+  node.$ref
+    ?.split("/")
+    .slice(1)
+    .reduce((inner, name) => inner[name], spec) ?? node;
 
 const choicesOf = (schema, resolve) => (schema.anyOf ?? schema.oneOf ?? [schema]).map(resolve);
 
