@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -138,3 +139,21 @@ def test_a_model_that_cannot_be_downloaded_is_one_line_with_the_mend(shell, writ
 def test_bad_arguments_are_named(citewell, write, arguments, cause):
     write({"d/a.md": POOL})
     assert cause in citewell("ask", *arguments).refusal(2)
+
+
+def test_a_large_folder_is_answered_before_its_vectors_are_in_and_finished_later(citewell, write, endpoint):
+    log = "\n\n".join(f"# Visit {n}\n\n" + f"The lift on floor {n} was serviced and passed. " * 20 for n in range(320))
+    write({"d/a.md": POOL, "d/log.md": log})
+
+    endpoint.embeddings = lambda request: time.sleep(0.5) or endpoint._usual(request)
+    env = endpoint.env("embedding") | {"EMBEDDING_BATCH_SIZE": 4}
+    early = citewell("ask", WHY, "d", "--json", **env)
+    assert cited(early.json) == ["/a.md"]
+    assert "keyword only" in early.json["report"]["warnings"][0]
+    assert "--wait" in early.err
+
+    endpoint.embeddings = None
+    whole = citewell("ask", WHY, "d", "--json", "--wait", **env)
+    assert cited(whole.json) == ["/a.md"]
+    assert not whole.json["report"]["warnings"]
+    assert "--wait" not in whole.err

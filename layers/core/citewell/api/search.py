@@ -31,7 +31,7 @@ async def search_passages(index: Indexes, found: Queried, body: SearchRequest) -
     """Passages, best first. No language model is called, and no credits are booked."""
 
     def look() -> shapes.SearchResults:
-        view = index.view(found, body.scope_in(found))
+        view = index.view(found, body.scope_in(found), index.pin(found, early=True))
         results = search(view, body.query, body.limit, rerank=body.rerank, budget=Budget())
         return shapes.SearchResults(results=[evidence.as_source() for evidence in results], warnings=view.warnings)
 

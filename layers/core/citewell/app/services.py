@@ -19,7 +19,7 @@ from citewell.library.files.outdated import Reprocessing
 from citewell.library.files.store import Erased
 from citewell.library.files.uploads import Uploads
 from citewell.library.index.garbage import Garbage, Removal, collect
-from citewell.library.index.indexer import Indexer
+from citewell.library.index.indexer import Indexer, Publisher
 from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
 from citewell.library.index.views import Index
@@ -183,7 +183,12 @@ class Services:
             case "ingest.split":
                 return state | {"parts": self.ingest.split(state["job"])}
             case "ingest.parse":
-                return state | {"more": self.ingest.parse(state["job"], state["part"])}
+                more = self.ingest.parse(state["job"], state["part"])
+                return state | {"more": more, "early": self.ingest.is_slow_to_embed(state["job"], state["part"])}
+            case "ingest.publish_keywords":
+                if group := self.ingest.working(state["job"], state["part"]):
+                    work = partial(Publisher.publish_keywords, group=group)
+                    self.indexer.alone(group.collection, work, self.jobs.budget(group.job_id, 60))
             case "ingest.set_aside":
                 return state | {"more": self.ingest.set_aside(state["job"], state["part"])}
             case "ingest.embed":

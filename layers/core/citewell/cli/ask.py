@@ -19,9 +19,10 @@ def ask(
     data_dir: Annotated[
         Path | None, typer.Option(file_okay=False, help="Where the index is kept. Default: your cache folder.")
     ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Finish indexing first, however long it takes.")] = False,
 ) -> None:
     """Answer a question from files on this machine, with no server."""
     form = form_of(as_json, as_csv)
     from citewell.cli.asking import ask_locally
 
-    ask_locally(question, paths, mode, exclude or [], form, data_dir)
+    ask_locally(question, paths, mode, exclude or [], form, data_dir, wait=wait)

@@ -4,8 +4,9 @@ import hashlib
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,14 @@ from citewell.client.folders import cause_of, find_files, may_work_now, sha256_o
 from citewell.client.waiting import report
 from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest
-from citewell.library.files.file import MAX_BATCH_FILES
+from citewell.library.files.file import MAX_BATCH_FILES, File
 from citewell.library.files.intake import Incoming, check_size
 from citewell.library.files.jobs import ReindexJob
 from citewell.library.files.outdated import start_reprocessing
 from citewell.library.files.store import FileStore
 from citewell.local.home import open_local
 from citewell.models.download import fetch_all
+from citewell.research.modes.catalog import MODES
 from citewell.research.runs.export import export_run
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import STOPPED, Run
@@ -38,13 +40,22 @@ from citewell.store.collection import EVERYONE, Collection
 
 _USER = ApiKey(id="ask", name="citewell ask", sha256="", key_prefix="", permissions=["admin"], created_by="ask")
 _BATCH_BYTES = 32 * 2**20
+_PASSAGES_WORTH_THE_WAIT = 300
 
 
 def ask_locally(
-    question: str, named: Sequence[Path], mode: str, exclude: Sequence[str], form: Form, data_dir: Path | None
+    question: str,
+    named: Sequence[Path],
+    mode: str,
+    exclude: Sequence[str],
+    form: Form,
+    data_dir: Path | None,
+    *,
+    wait: bool,
 ) -> None:
-    query = query_of({"query": question, "mode": mode})
-    with indexed(named, exclude, data_dir, entailment=mode != "standard") as (services, collection, files):
+    query = query_of({"query": question, "mode": mode, "early": True})
+    early = not (wait or MODES[query.mode].covers_every_file)
+    with indexed(named, exclude, data_dir, entailment=mode != "standard", early=early) as (services, collection, files):
         run = run_to_its_end(services, collection, query)
         result = services.run_store.result(run)
     shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
@@ -67,7 +78,7 @@ def query_of(body: dict[str, Any]) -> Query:
 
 @contextmanager
 def indexed(
-    named: Sequence[Path], exclude: Sequence[str], data_dir: Path | None, *, entailment: bool
+    named: Sequence[Path], exclude: Sequence[str], data_dir: Path | None, *, entailment: bool, early: bool = False
 ) -> Iterator[tuple[Services, Collection, dict[str, Path]]]:
     """A collection that holds exactly the named files, and where each of its paths is on this machine."""
     # One collection for each set of paths, so that no answer comes from a folder that was not named.
@@ -86,12 +97,13 @@ def indexed(
     fetch_all(settings, entailment=entailment or bool(settings.models.openai_model))
     with open_local(data_dir, settings) as services:
         collection = services.collections.find(f"ask/{name}") or services.collections.put("ask", name, {})[0]
-        yield services, collection, _index(services, collection, files)
+        yield services, collection, _index(services, collection, files, early=early)
 
 
-def _index(services: Services, collection: Collection, found: dict[str, Path]) -> dict[str, Path]:
+def _index(services: Services, collection: Collection, found: dict[str, Path], *, early: bool) -> dict[str, Path]:
     """Sends what changed, removes what is gone, and waits. Returns the files that could be opened."""
-    stored = {file.path: file for file in FileStore(services.ports.table, collection, EVERYONE).in_id_order()}
+    store = FileStore(services.ports.table, collection, EVERYONE)
+    stored = {file.path: file for file in store.in_id_order()}
     files, changed = {}, []
     for path, file in found.items():
         try:
@@ -104,10 +116,7 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
         known = stored.get(path)
         if known is None or known.sha256 != digest or (known.error and may_work_now(known.error)):
             changed.append(path)
-    services.intake.delete(
-        FileStore(services.ports.table, collection, EVERYONE),
-        [file.id for path, file in stored.items() if path not in files],
-    )
+    services.intake.delete(store, [file.id for path, file in stored.items() if path not in files])
     outdated = {path for path in files.keys() - changed if stored[path].is_outdated}
     with progress() as show:
         label = f"Indexing {len(changed):,} of {counted(len(files), 'file')}" if changed else "Indexing"
@@ -115,12 +124,13 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
             report(show, "indexing", label, 0, len(changed))
         for batch in _batches(changed, files):
             services.intake.accept(collection, EVERYONE, batch)
-        while left := (counts := services.collections.counts(collection))["pending"] + counts["processing"]:
-            total = max(len(changed), left)
-            report(show, "indexing", label, total - left, total)
-            time.sleep(0.05)
+        if early:
+            _wait(store, lambda file: file.searchable, partial(report, show, "indexing", label))
+        unembedded = sum(file.derived.passages for file in store.in_id_order() if file.in_progress and file.derived)
+        if not early or unembedded <= _PASSAGES_WORTH_THE_WAIT:
+            _wait(store, lambda file: False, partial(report, show, "indexing", label))
         if outdated:
-            started = start_reprocessing(FileStore(services.ports.table, collection, EVERYONE))
+            started = start_reprocessing(store)
             while (job := services.jobs.find(started.id)) and job.is_open:
                 report(show, "rereading", f"Reading {counted(len(outdated), 'file')} again", job.done, len(outdated))
                 time.sleep(0.05)
@@ -128,14 +138,26 @@ def _index(services: Services, collection: Collection, found: dict[str, Path]) -
         while any(isinstance(job, ReindexJob) for job in services.jobs.open()):
             report(show, "reindexing", "Indexing again, with another model", 0, 0)
             time.sleep(0.2)
-    for record in FileStore(services.ports.table, collection, EVERYONE).in_path_order():
+    records = list(store.in_path_order())
+    for record in records:
         if record.error:
             note(f"Could not read {files[record.path]}: {record.error['message']}")
         for warning in record.warnings if record.path in changed or record.path in outdated else ():
             note(f"Warning: {files[record.path]}: {warning}")
-    if not services.collections.counts(collection)["ready"]:
+    if not any(record.searchable for record in records):
         raise CitewellError("None of the files could be read.")
+    if any(record.in_progress for record in records):
+        note("Answering before indexing is done. It goes on at the next question; --wait finishes it first.")
     return files
+
+
+def _wait(store: FileStore, is_enough: Callable[[File], bool], show: Callable[[int, int], None]) -> None:
+    """Waits until each file is ready, has failed, or has come far enough."""
+    waiting = [file.id for file in store.in_id_order() if file.in_progress]
+    for done, file_id in enumerate(waiting):
+        while (file := store.by_ids([file_id])[0]) and file.in_progress and not is_enough(file):
+            show(done, len(waiting))
+            time.sleep(0.05)
 
 
 def _batches(paths: Sequence[str], files: dict[str, Path]) -> Iterator[list[Incoming]]:

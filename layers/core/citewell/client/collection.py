@@ -43,6 +43,7 @@ class QueryOptions(TypedDict, total=False):
     filter: Mapping[str, Any] | None
     principals: Principals
     return_sources: bool
+    early: bool
     web_search: Literal["off", "use_if_needed"]
     query_image: QueryImage | None
     columns: Sequence[Column | dict[str, Any]] | None

@@ -106,6 +106,7 @@ class _Home:
 
     def stop(self) -> None:
         self._closing.set()
+        self.services.jobs.closing.set()
         self._runner.halt()
         self._queue.wake()
         for kind in FEEDS:

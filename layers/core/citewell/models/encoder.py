@@ -26,7 +26,6 @@ Input = str | tuple[str, str]
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # The budget is checked after this many texts.
 _TURN = 16 * _CORES
-_BULK = 64
 
 
 def _give_way() -> None:
@@ -47,7 +46,7 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], budget: 
         for index in waiting:
             results[index] = work(items[index])
 
-    with ThreadPoolExecutor(_CORES, initializer=_give_way if len(items) > _BULK else None) as pool:
+    with ThreadPoolExecutor(_CORES, initializer=_give_way if budget.background else None) as pool:
         for turn in batched(range(len(items)), _TURN):
             # The cores share one list. A future for each text would wake this thread each time, and the worker
             # that it displaced would be left holding the interpreter lock.

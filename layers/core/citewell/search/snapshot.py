@@ -10,6 +10,8 @@ from citewell.store.collection import Audience
 from citewell.text.document import Passage
 from citewell.text.facts import Metadata
 
+NO_EMBEDDER = ""
+"""The embedder of an early segment, which has keywords and no vectors."""
 BLANK_DIMENSION = 1
 """Vectors of several sizes that were stored as one are read as zeros of this size, until they are embedded again."""
 

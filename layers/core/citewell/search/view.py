@@ -12,9 +12,10 @@ from citewell.models.catalog import Models
 from citewell.search.filters import FileAttributes
 from citewell.search.keywords import Mask, Phrase, Rows, rarity
 from citewell.search.segment import Segment
-from citewell.search.snapshot import Change, Scope
+from citewell.search.snapshot import NO_EMBEDDER, Change, Scope
 from citewell.search.vectors import Floats, products
 from citewell.text.evidence import Evidence
+from citewell.text.mentions import mentions_in
 from citewell.work.budget import Budget
 
 
@@ -74,7 +75,15 @@ class View:
         self.on_other_size: Callable[[], object] = lambda: None
         """Called when the model's vectors turn out not to have the size that some files were indexed with."""
         self._embedder_failed = False
-        if not all(self._embedded):
+        self._early = {visible for visible, embedder in shown if embedder == NO_EMBEDDER}
+        self.early_files = sum(int(np.count_nonzero(visible.files)) for visible in self._early)
+        """How many visible files have no vectors yet."""
+        if self.early_files:
+            self.warnings.append(
+                f"Files searched by keyword only, because their vectors are not in yet: {self.early_files:,}. "
+                "Ask again when they are ready, and the answer may be better."
+            )
+        if sum(self._embedded) + len(self._early) < len(shown):
             self.warnings.append(
                 f"Some files were searched by keyword only: they are not yet indexed with {models.embedder_name}."
             )
@@ -140,7 +149,8 @@ class View:
 
     def mentions_at(self, row: int) -> list[str]:
         visible, row = self._locate(row)
-        return visible.segment.passage(row).mentions
+        passage = visible.segment.passage(row)
+        return mentions_in(passage.text) if visible in self._early else passage.mentions
 
     def attributes_at(self, row: int) -> FileAttributes:
         visible, row = self._locate(row)

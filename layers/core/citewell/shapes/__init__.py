@@ -121,6 +121,7 @@ class File(Shape):
     principals: list[str]
     error: Failure | None
     warnings: list[str]
+    searchable: bool | None = Field(None, description="Queries find it: by keyword only, until it is `ready`.")
     title: str | None = Field(None, description="The title that the document gives itself.")
     date: str | None = Field(None, description="Its own date, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`.")
     properties: dict[str, Any] = Field(default_factory=dict, description="Its front matter, or like fields.")

@@ -28,11 +28,13 @@ class Budget:
         pause_at: float = math.inf,
         *,
         background: bool = False,
+        closing: threading.Event | None = None,
     ) -> None:
         self.background = background
         """Nobody is waiting for this work, so it waits out a rate limit, and leaves part of a model to queries."""
         self.paused = 0.0
         """Seconds spent between the tries of model calls."""
+        self._closing = closing
         self._deadline = deadline
         self._canceled = canceled
         self._pause_at = min(pause_at, deadline)
@@ -42,7 +44,7 @@ class Budget:
 
     def remaining(self) -> float:
         """Seconds until this work should wrap up. The deadline may be later, so this can be negative."""
-        return self._pause_at - time.time()
+        return 0 if self._closing and self._closing.is_set() else self._pause_at - time.time()
 
     def check(self) -> None:
         if self._canceled():

@@ -1,5 +1,6 @@
 """Background work. The Engine API calls a record a job, and the Admin API calls the same record a task."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -153,6 +154,8 @@ class Jobs:
     def __init__(self, ports: Ports) -> None:
         self._table = ports.table
         self._workflows = ports.workflows
+        self.closing = threading.Event()
+        """Set when the process is about to end, so that each step saves what it has done and returns."""
         self._kinds: dict[str, type[Job]] = {}
         self._steps: dict[type[Job], Callable[[], Step[Any]]] = {}
         self._abandons: dict[type[Job], Callable[[Any, Failure], None]] = {}
@@ -239,7 +242,7 @@ class Jobs:
     def budget(self, job_id: str, seconds: float) -> Budget:
         """Asks for a pause after `seconds`, and stops the work only if the job has been ended."""
         ended = every(0.5, lambda: not ((job := self.find(job_id)) and job.is_open))
-        return Budget(canceled=ended, pause_at=time.time() + seconds, background=True)
+        return Budget(canceled=ended, pause_at=time.time() + seconds, background=True, closing=self.closing)
 
     def step(self, job_id: str) -> bool:
         """Runs one step, and says whether the job has ended. A passing failure is raised, for the workflow to retry."""

@@ -35,12 +35,18 @@ class Manifest(Record, frozen=True):
 
     partition: str
     segments: tuple[SegmentRef, ...] = ()
+    early: dict[str, SegmentRef] = Field(default_factory=dict)
+    """For each group of files that is still being embedded, a segment with only its keywords."""
     folded: int = 0
     """The segments already reflect every change up to this number."""
 
     @property
     def key(self) -> Key:
         return Key(self.partition, "manifest")
+
+    @property
+    def refs(self) -> tuple[SegmentRef, ...]:
+        return (*self.segments, *self.early.values())
 
     @property
     def passages(self) -> int:
@@ -65,8 +71,11 @@ def unchanged_since(collection: Collection, number: int) -> Check:
     return Check(Key(collection.partition, _position(number + 1)), ABSENT)
 
 
-def snapshot_of(table: Table, collection: Collection, manifest: Manifest | None = None) -> Snapshot:
+def snapshot_of(
+    table: Table, collection: Collection, manifest: Manifest | None = None, *, early: bool = False
+) -> Snapshot:
     manifest = manifest or read_manifest(table, collection)
     tail = changes_after(table, collection, manifest.folded)
     position = tail[-1].number if tail else manifest.folded
-    return Snapshot(segments=manifest.segments, changes=tuple(entry.change for entry in tail), position=position)
+    segments = manifest.refs if early else manifest.segments
+    return Snapshot(segments=segments, changes=tuple(entry.change for entry in tail), position=position)

@@ -97,6 +97,8 @@ def indexed_files(blobs: Blobs, files: Iterable[File]) -> Iterator[IndexedFile]:
             document = document_in(data, file.derived)
             texts = [document.text[passage.start : passage.end] for passage in document.passages]
             vectors, mentions = vectors_in(data, file.derived)
+            # Names are found along with the vectors, so a file in an early segment has none.
+            mentions = mentions or [[] for _ in texts]
             yield IndexedFile(file.attributes(), document.title, document.passages, texts, vectors, mentions)
 
 

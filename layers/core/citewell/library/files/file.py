@@ -121,6 +121,8 @@ class File(Record, frozen=True):
     reader_version: int = 1
     """Of the reader that last read it, or refused it. The first release did not record its own."""
     facts: Facts | None = None
+    has_keywords: bool = False
+    """While it is being processed: an early segment has it, so that queries find it by keyword."""
     origin: Origin | None = None
     is_moving: bool = False
     """It was queued for a new path or origin alone, so its text and vectors still hold."""
@@ -135,6 +137,10 @@ class File(Record, frozen=True):
     @property
     def in_progress(self) -> bool:
         return self.status in ("pending", "processing")
+
+    @property
+    def searchable(self) -> bool:
+        return self.status == "ready" or (self.in_progress and self.has_keywords)
 
     @property
     def slices(self) -> list[Slice]:
@@ -161,7 +167,7 @@ class File(Record, frozen=True):
 
     def queued_again(self, job_id: str) -> "File":
         queued = self.but(status="pending", revision=self.revision + 1, job_id=job_id)
-        return queued.but(error=None, warnings=[], is_moving=False)
+        return queued.but(error=None, warnings=[], is_moving=False, has_keywords=False)
 
     def moved(self, path: str, origin: Origin | None, job_id: str) -> "File":
         """The index holds a file's path and `source_url`, so it has to be published again."""

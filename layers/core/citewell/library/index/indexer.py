@@ -16,7 +16,7 @@ from citewell.library.files.store import FileStore
 from citewell.library.index.garbage import discard
 from citewell.library.index.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
 from citewell.library.ingest.groups import FileGroup, Outcome
-from citewell.search.snapshot import DamagedSegment, IndexedFile, SegmentRef, Snapshot
+from citewell.search.snapshot import NO_EMBEDDER, DamagedSegment, IndexedFile, SegmentRef, Snapshot
 from citewell.settings import Settings
 from citewell.store.collection import EVERYONE, Collection, collection_full
 from citewell.store.ports import Check, Ports, Write
@@ -106,19 +106,33 @@ class Publisher:
             except DamagedSegment:
                 self.rebuild()
 
+    def publish_keywords(self, group: FileGroup) -> None:
+        """Makes a parsed group searchable in an early segment, which goes when the group itself is published."""
+        if FileGroup.load(self._table, group.key) is None:
+            return
+        manifest, outcomes = self._manifest(), {outcome.file_id: outcome for outcome in group.outcomes}
+        current = (file for file in self._store.by_ids(list(outcomes)) if file and outcomes[file.id].is_for(file))
+        files = [outcomes[file.id].applied_early(file) for file in current if outcomes[file.id].derived]
+        if files and group.name not in manifest.early:
+            ref = self._write(indexed_files(self._indexer.blobs, files), (NO_EMBEDDER, None))
+            self._table.transact([self._fence, manifest.but(early=manifest.early | {group.name: ref}).put()])
+        self._apply(group, Outcome.applied_early)
+
     def fold(self) -> None:
         """Rewrites the segments that the log's tail touches, so that queries no longer have to read it."""
         manifest = self._manifest()
         snapshot = snapshot_of(self._table, self._collection, manifest)
         changed = {change.file_id for change in snapshot.changes}
         try:
-            touched = [ref for ref in manifest.segments if not changed.isdisjoint(self._segments.file_ids(ref))]
+            touched = [ref for ref in manifest.refs if not changed.isdisjoint(self._segments.file_ids(ref))]
             rewritten = [self._write(self._live([ref], snapshot), ref.space) for ref in touched]
         except DamagedSegment:
             self.rebuild()
             return
         if changed:
-            self._swap(manifest.but(folded=snapshot.position), touched, rewritten)
+            successors = dict(zip(touched, rewritten, strict=True))
+            early = {name: successors.get(ref, ref) for name, ref in manifest.early.items()}
+            self._swap(manifest.but(folded=snapshot.position, early=early), touched, rewritten)
 
     def rebuild(self) -> None:
         """Builds the whole index again from the stored files, with no model called."""
@@ -129,7 +143,13 @@ class Publisher:
         # Read before the files: a change that the scan misses is then still in the tail.
         position = last_change(self._table, self._collection)
         built = self._segments_of(file for file in self._store.in_id_order() if file.status == "ready")
-        self._swap(manifest.but(folded=position), manifest.segments, built)
+        early = (
+            [file.id for file in self._store.in_id_order() if file.in_progress and file.searchable]
+            if manifest.early
+            else []
+        )
+        self._store.update(early, lambda file: file.but(has_keywords=False))
+        self._swap(manifest.but(folded=position), manifest.refs, built)
 
     def _within_limit(self, groups: list[FileGroup]) -> list[FileGroup]:
         """Fails the files that the collection has no room for. Only now is it known how many passages they have."""
@@ -169,31 +189,35 @@ class Publisher:
             older = self._live(tiny, snapshot_of(self._table, self._collection, manifest)) if tiny else ()
             added.append(self._write(chain(older, indexed_files(self._indexer.blobs, some)), space))
             absorbed += tiny
+        absorbed += [manifest.early[group.name] for group in groups if group.name in manifest.early]
         self._swap(manifest, absorbed, added, *(group.but(stage="published").put() for group in groups))
 
     def _announce(self, group: FileGroup) -> None:
         """`ready` follows publication, so that it means the next query finds the file."""
-        outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
-        waiting = [file for file in self._store.by_ids(list(outcomes)) if file and outcomes[file.id].is_for(file)]
-        ended = with_facts(self._indexer.blobs, (outcomes[file.id].applied_to(file) for file in waiting))
-        facts = {file.id: file.facts for file in ended}
-
-        def announced(file: File) -> File:
-            made = outcomes[file.id]
-            return made.applied_to(file).but(facts=facts[file.id]) if made.is_for(file) else file
-
-        self._store.update(facts, announced)
+        self._apply(group, Outcome.applied_to)
         failures = sum(outcome.error is not None for outcome in group.outcomes)
 
         def advance(job: Job) -> Job:
             failed = (job.result or {}).get("files_failed", 0) + failures
-            job = job.but(done=job.done + len(outcomes), result={"files_failed": failed})
+            job = job.but(done=job.done + len(group.outcomes), result={"files_failed": failed})
             return job.ended("succeeded") if job.done >= job.total else job
 
         with suppress(Canceled):
             self._indexer.jobs.change(group.job_id, advance, lambda: [group.delete()])
             return
         self._table.transact([group.delete()])
+
+    def _apply(self, group: FileGroup, apply: Callable[[Outcome, File], File]) -> None:
+        outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
+        waiting = [file for file in self._store.by_ids(list(outcomes)) if file and outcomes[file.id].is_for(file)]
+        applied = with_facts(self._indexer.blobs, (apply(outcomes[file.id], file) for file in waiting))
+        facts = {file.id: file.facts for file in applied}
+
+        def announced(file: File) -> File:
+            made = outcomes[file.id]
+            return apply(made, file).but(facts=facts[file.id]) if made.is_for(file) else file
+
+        self._store.update(facts, announced)
 
     def _segments_of(self, files: Iterable[File]) -> list[SegmentRef]:
         blobs = self._indexer.blobs
@@ -218,8 +242,11 @@ class Publisher:
         return ref.model_copy(update={"dimension": dimension})
 
     def _swap(self, manifest: Manifest, old: Sequence[SegmentRef], new: Sequence[SegmentRef], *also: Write) -> None:
-        kept = tuple(ref for ref in (*manifest.segments, *new) if ref.files and ref not in old)
-        dropped = [ref.blob for ref in (*old, *new) if ref not in kept]
+        kept = tuple(ref for ref in (*manifest.segments, *new) if ref.files and ref not in old and ref.embedder)
+        manifest = manifest.but(
+            early={name: ref for name, ref in manifest.early.items() if ref.files and ref not in old}
+        )
+        dropped = [ref.blob for ref in (*old, *new) if ref not in (*kept, *manifest.early.values())]
         garbage = [discard(self._indexer.settings, *dropped)] if dropped else []
         self._table.transact([self._fence, manifest.but(segments=kept).put(), *garbage, *also])
 

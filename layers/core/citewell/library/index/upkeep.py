@@ -139,7 +139,7 @@ class Upkeep:
         segments: list[str] = []
 
         def find_segments(_: Publisher) -> None:
-            live = {ref.blob for ref in read_manifest(self._table, job.target).segments}
+            live = {ref.blob for ref in read_manifest(self._table, job.target).refs}
             segments.extend(b.key for b in self._blobs.list(f"{job.target.folder}segments/") if b.key not in live)
 
         # Only the indexer writes segments, so under its lease none is on its way into the manifest.
@@ -167,7 +167,7 @@ class Upkeep:
             for blob in blobs
             if not blob.key.startswith(busy) and (blob.modified <= long_ago or is_done(blob.key.split("/")[-2]))
         }
-        live = Counter({ref.blob: sizes.get(ref.blob, 1) for ref in read_manifest(self._table, collection).segments})
+        live = Counter({ref.blob: sizes.get(ref.blob, 1) for ref in read_manifest(self._table, collection).refs})
         for file in FileStore(self._table, collection, EVERYONE).in_id_order():
             for piece in file.slices:
                 live[piece.blob] += piece.length
@@ -191,14 +191,13 @@ def _is_outdated(vectors: Derived | SegmentRef, embedder: str, dimension: int | 
 
 
 def needs_rebuild(indexer: Indexer, collection: Collection, embedder: str, dimension: int | None) -> bool:
-    for ref in read_manifest(indexer.table, collection).segments:
+    manifest = read_manifest(indexer.table, collection)
+    for ref in manifest.refs:
         try:
             indexer.segments.file_ids(ref)
         except DamagedSegment:
             return True
-        if _is_outdated(ref, embedder, dimension):
-            return True
-    return False
+    return any(_is_outdated(ref, embedder, dimension) for ref in manifest.segments)
 
 
 def compacted_key(collection: Collection) -> Key:

@@ -6,7 +6,7 @@ from citewell.errors import Unavailable
 from citewell.library.files.change_log import snapshot_of
 from citewell.library.files.jobs import ReindexJob
 from citewell.models.catalog import Models
-from citewell.search.snapshot import DamagedSegment, Scope, Snapshot
+from citewell.search.snapshot import NO_EMBEDDER, DamagedSegment, Scope, Snapshot
 from citewell.store.collection import Collection
 from citewell.store.ports import Table
 from citewell.work.jobs import Jobs
@@ -23,10 +23,10 @@ class Index:
         self._segments = segments
         self._models = models
 
-    def pin(self, collection: Collection) -> Snapshot:
-        """The index as it is now. It stays readable for the grace period."""
-        snapshot = snapshot_of(self._table, collection)
-        if any(ref.embedder != self._models.embedder_name for ref in snapshot.segments):
+    def pin(self, collection: Collection, *, early: bool = False) -> Snapshot:
+        """The index as it is now, readable for the grace period. `early` adds the files that have no vectors yet."""
+        snapshot = snapshot_of(self._table, collection, early=early)
+        if any(ref.embedder not in (self._models.embedder_name, NO_EMBEDDER) for ref in snapshot.segments):
             self._jobs.ensure(ReindexJob, collection)
         return snapshot
 

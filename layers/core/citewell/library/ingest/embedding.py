@@ -14,7 +14,7 @@ from citewell.text.document import Document, Passage
 from citewell.text.evidence import in_context
 from citewell.work.budget import Budget
 
-_LOCAL_BATCH = 512
+_LOCAL_BATCH = 64
 
 
 class Progress(NamedTuple):

@@ -27,6 +27,15 @@ class Outcome(BaseModel, frozen=True):
         """False once the file has been deleted, given up on, or queued again."""
         return file is not None and file.revision == self.revision and file.in_progress
 
+    def applied_early(self, file: File) -> File:
+        """Once it has been parsed, and before it has vectors."""
+        done = self.applied_to(file)
+        return (
+            done.but(status="processing", has_keywords=True, derived=self.derived.unembedded())
+            if self.derived
+            else done
+        )
+
     def applied_to(self, file: File) -> File:
         file = file.but(reader_version=self.reader_version or file.reader_version)
         if self.error:
@@ -60,6 +69,10 @@ class FileGroup(Record, frozen=True):
     def seeks_culprit(self) -> bool:
         """After a setback, each call reads one file, so that the next setback shows which file is the cause."""
         return self.setbacks % 2 == 1
+
+    @property
+    def name(self) -> str:
+        return f"{self.job_id}#{self.number}"
 
     @property
     def key(self) -> Key:

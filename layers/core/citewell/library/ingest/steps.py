@@ -2,6 +2,7 @@
 
 import time
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate
@@ -22,11 +23,14 @@ from citewell.models.catalog import Models
 from citewell.store.collection import EVERYONE
 from citewell.store.packs import PackWriter, read_many
 from citewell.store.ports import Ports
-from citewell.store.records import batched, delete_all
+from citewell.store.records import delete_all
 from citewell.work.budget import Canceled
 from citewell.work.jobs import Jobs
 
 _FILES_A_GROUP = 200
+_BYTES_A_GROUP = 2**20
+_GROUPS_BY_SIZE = 32
+_SLOW_TO_EMBED_FROM = 200
 _MAX_WARNINGS, _MAX_WARNING_CHARS, _ALL_WARNINGS_CHARS = 10, 300, 1150
 _STEP_SECONDS = 60
 _MAX_SETBACKS = 6
@@ -60,12 +64,15 @@ class Ingest:
         if job and job.status == "queued":
             job = self._intake.resume(job)
             files = FileStore(self._table, job.target, EVERYONE).by_ids(job.state.files)
-            work = [
-                Outcome(file_id=file.id, revision=file.revision) for file in files if file and file.job_id == job_id
-            ]
+            work = [file for file in files if file and file.job_id == job_id]
             groups = [
-                FileGroup(collection=job.target, job_id=job_id, number=number, outcomes=tuple(outcomes))
-                for number, outcomes in enumerate(batched(work, _FILES_A_GROUP))
+                FileGroup(
+                    collection=job.target,
+                    job_id=job_id,
+                    number=number,
+                    outcomes=tuple(Outcome(file_id=file.id, revision=file.revision) for file in some),
+                )
+                for number, some in enumerate(_dealt(work))
             ]
 
             def start(job: IngestJob) -> IngestJob:
@@ -82,7 +89,7 @@ class Ingest:
 
     def parse(self, job_id: str, number: int) -> bool:
         """Reads the group's files, and says whether some are left for another call."""
-        group = self._working(job_id, number)
+        group = self.working(job_id, number)
         if group is None:
             return False
         store = FileStore(self._table, group.collection, EVERYONE)
@@ -126,9 +133,18 @@ class Ingest:
         self._table.transact([group.put()])
         return bool(group.unread)
 
+    def is_slow_to_embed(self, job_id: str, number: int) -> bool:
+        """Whether the group is parsed, and it is worth making it searchable by keyword meanwhile."""
+        job, group = self._find(job_id), self.working(job_id, number)
+        if not (job and group) or group.unread:
+            return False
+        waiting = sum(made.derived.passages - made.derived.embedded for made in group.outcomes if made.derived)
+        may_queue = job.state.parts > 1 or bool(self._models.settings.models.embedding_model)
+        return waiting >= (1 if may_queue else _SLOW_TO_EMBED_FROM)
+
     def set_aside(self, job_id: str, number: int) -> bool:
         """Parsing used up its retries. Fails the file that is the cause, once known, and says whether any is left."""
-        group = self._working(job_id, number)
+        group = self.working(job_id, number)
         if group is None:
             return False
         setbacks = group.setbacks + 1
@@ -143,7 +159,7 @@ class Ingest:
 
     def embed(self, job_id: str, number: int) -> bool:
         """Embeds the group's passages, and says whether some are left for another call."""
-        group = self._working(job_id, number)
+        group = self.working(job_id, number)
         if group is None:
             return False
         readable = {outcome.file_id: outcome.derived for outcome in group.outcomes if outcome.derived}
@@ -166,7 +182,7 @@ class Ingest:
 
     def fail(self, job_id: str, number: int) -> None:
         """The workflow's retries ran out. The files that were finished still go on."""
-        if group := self._working(job_id, number):
+        if group := self.working(job_id, number):
             self._stage(group)
 
     def abandon(self, job: IngestJob, error: Failure) -> None:
@@ -184,7 +200,7 @@ class Ingest:
         job = self._jobs.find(job_id)
         return job if isinstance(job, IngestJob) else None
 
-    def _working(self, job_id: str, number: int) -> FileGroup | None:
+    def working(self, job_id: str, number: int) -> FileGroup | None:
         job = self._find(job_id)
         if job is None or not job.is_open:
             return None
@@ -208,3 +224,18 @@ def _fitted(warnings: list[str]) -> tuple[str, ...]:
     kept = cut[: bisect_right(list(accumulate(map(len, cut))), _ALL_WARNINGS_CHARS)]
     left = len(warnings) - len(kept)
     return (*kept, f"Warnings not shown: {left:,}.") if left else tuple(kept)
+
+
+def _dealt(files: list[File]) -> Iterator[list[File]]:
+    """Large files get groups of their own, so that they are parsed side by side."""
+    room = max(_BYTES_A_GROUP, sum(file.size for file in files) // _GROUPS_BY_SIZE)
+    group: list[File] = []
+    size = 0
+    for file in files:
+        if group and (size + file.size > room or len(group) == _FILES_A_GROUP):
+            yield group
+            group, size = [], 0
+        group.append(file)
+        size += file.size
+    if group:
+        yield group

@@ -35,8 +35,8 @@ def note_unready_files(
     if not mode.covers_every_file:
         if waiting and scope != Scope(principals=EVERYONE):
             waiting = sum(file.in_progress and scope.matches(file.attributes()) for file in store.in_id_order())
-        if waiting:
-            findings.warnings.append(f"Files still being processed were not searched: {waiting}.")
+        if (unsearched := waiting - view.early_files) > 0:
+            findings.warnings.append(f"Files still being processed were not searched: {unsearched}.")
         return
     coverage = findings.coverage
     assert coverage, "a mode that covers every file reports its coverage"

@@ -75,6 +75,7 @@ class Query(Scoped):
     )
     columns: Columns | None = Field(None, validate_default=True, description="What a table asks of each file.")
     return_sources: bool = True
+    early: bool = Field(False, description="Start even if no file is `ready`, as long as one is `searchable`.")
     web_search: Literal["off", "use_if_needed"] = "off"
     query_image: QueryImage | None = None
 

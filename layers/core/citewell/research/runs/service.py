@@ -12,8 +12,10 @@ from citewell.access.keys import ApiKey
 from citewell.access.overrides import read_overrides
 from citewell.access.prompt_guard import query_is_injection
 from citewell.errors import Conflict, InvalidRequest, ModelError, NotFound, RateLimited, Unavailable
+from citewell.library.files.change_log import read_manifest
 from citewell.library.files.store import Erased, being_erased, count_files
 from citewell.models.catalog import Models
+from citewell.research.modes.catalog import MODES
 from citewell.research.modes.columns import require_room
 from citewell.research.runs.disclosure import files_in, is_withheld, may_start
 from citewell.research.runs.query import Query
@@ -108,7 +110,10 @@ class Runs:
                     return replayed
                 also.append(claim.but(version=earlier.version if earlier else 0).put())
             if not checked:
-                require_ready(counts := count_files(self._table, collection))
+                counts = count_files(self._table, collection)
+                may_be_early = query.early and counts["processing"] and not MODES[query.mode].covers_every_file
+                if not (may_be_early and read_manifest(self._table, collection).refs):
+                    require_ready(counts)
                 # Only the index can count a narrower scope quickly, so there the run itself refuses.
                 if query.columns and not (query.query or query.filter or query.principals):
                     require_room(counts["ready"], len(query.columns))

@@ -56,9 +56,9 @@ class Stages:
     def _explore(self, run: Run, budget: Budget) -> State | None:
         question = "\n\n".join(filter(None, [run.query, run.image_description]))
         counts = count_files(self._table, run.collection)
-        scope, snapshot = self._store.request(run).scope_in(run.collection), self._index.pin(run.collection)
+        mode, scope = MODES[run.mode], self._store.request(run).scope_in(run.collection)
+        snapshot = self._index.pin(run.collection, early=not mode.covers_every_file)
         view = self._index.view(run.collection, scope, snapshot)
-        mode = MODES[run.mode]
         findings = mode.explore(self._inquiry(run, question, view, budget, "exploring"))
         findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
         note_unready_files(
