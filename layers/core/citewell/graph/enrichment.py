@@ -64,7 +64,7 @@ class Enrichment:
         cause = self._job.state.cause
         if (cause or self._skipped) and not self._starts_over():
             raise ModelError(
-                f"FileGroup of the graph is missing, because a model gave no usable reply. {cause}".strip()
+                f"Part of the graph is missing, because a model gave no usable reply. {cause}".strip()
             )
         return True
 
