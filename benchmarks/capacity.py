@@ -13,6 +13,13 @@ from benchmarks.transfer import PASSAGES_A_FILE, finish, write_library
 from tests.servers import ServerProcess, ok
 from tests.waiting import until
 
+GRAPH_REQUESTS = {
+    "In a new process: first graph request, nothing cached": "entities",
+    "Then the first with `q`": "entities?q=river",
+    "Then the first for communities": "communities",
+    "Then the first for duplicates": "duplicates",
+}
+
 
 def main(folder: Path, passages: int) -> None:
     write_library(library := folder / "library.zip", files=passages // PASSAGES_A_FILE, original_bytes=100)
@@ -37,7 +44,11 @@ def main(folder: Path, passages: int) -> None:
             report(
                 f"`{mode}`", *medians(lambda text, mode=mode: collection.research(text, mode=mode), over=questions(3))
             )
-        report("First graph request", timed(lambda: ok(collection.get("/graph/entities", timeout=600))))
+    shutil.rmtree(data / "cache", ignore_errors=True)
+    with ServerProcess(data) as server:
+        collection, memory = server.api.at("acme/big"), Memory(server.process.pid)
+        for work, route in GRAPH_REQUESTS.items():
+            report(work, timed(lambda route=route: ok(collection.get(f"/graph/{route}", timeout=600))))
 
 
 if __name__ == "__main__":

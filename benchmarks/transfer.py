@@ -10,8 +10,10 @@ import json
 import os
 import random
 import tempfile
-from itertools import cycle, islice
+from collections.abc import Iterator
+from itertools import islice, product
 from pathlib import Path
+from string import ascii_lowercase
 from zipfile import ZIP_STORED, ZipFile
 
 from benchmarks.harness import Memory, corpus, heading, questions, row, timed
@@ -26,10 +28,22 @@ from tests.waiting import until
 PASSAGES_A_FILE = 5
 
 
+def endless_paragraphs() -> Iterator[tuple[str, list[str]]]:
+    """Each with its names. Every time round a third of the names are new, as in a real library that grows."""
+    texts = [file["text"].partition("\n\n")[2][:1000] for file in corpus(16_000)]
+    named = [(text, mentions_in(text)) for text in texts]
+    yield from named
+    for ending in map("".join, product(ascii_lowercase, repeat=2)):
+        for text, names in named:
+            renamed = {name: name + ending for name in names[::3]}
+            for old, new in renamed.items():
+                text = text.replace(old, new, 1)
+            yield text, [renamed.get(name, name) for name in names]
+
+
 def write_library(path: Path, files: int, original_bytes: int) -> None:
     dice = random.Random(0)
-    texts = [file["text"].partition("\n\n")[2][:1000] for file in corpus(16_000)]
-    paragraphs = cycle([(text, mentions_in(text)) for text in texts])
+    paragraphs = endless_paragraphs()
     collection = CollectionRow(
         namespace="acme", name="big", description=None, access_control="none", created_at=0, files=files
     )

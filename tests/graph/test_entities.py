@@ -7,8 +7,9 @@ from citewell.graph.duplicates import likely_duplicates
 from citewell.graph.entities import Entities
 from citewell.graph.merges import Merge, survivors
 from citewell.graph.notes import CommunityNote, FileNote, NotedEntity, NotedRelationship, Notes
-from citewell.graph.occurrences import Mentioning, Occurrences, id_of, key_of
-from citewell.text.evidence import Evidence
+from citewell.graph.occurrences import Mentioning, occurrences_in
+from citewell.graph.visible import occurrences_seen
+from citewell.text.names import id_of, key_of
 
 BILLING = ["Priya Raman", "Billing", "Ledger", "Lisbon"]
 FLEET = ["Tom Baker", "Fleet", "Depot"]
@@ -19,11 +20,8 @@ def graph(*passages, notes=(), merges=()):
     held = Notes()
     for note in notes:
         held.add(note)
-    mentioning = (
-        Mentioning(row, Evidence(text=" met ".join(names), score=0, file_id=f"fil_{row}"), names)
-        for row, names in enumerate(passages)
-    )
-    return Entities(Occurrences(mentioning, held), survivors(merges))
+    mentioning = (Mentioning(row, f"fil_{row}", "", " met ".join(names), names) for row, names in enumerate(passages))
+    return Entities(occurrences_in(mentioning, held), survivors(merges))
 
 
 def ids(*names):
@@ -43,7 +41,7 @@ def summary(members, files):
 
 
 def test_case_accents_punctuation_and_the_article_make_no_new_entity():
-    (entity,) = graph(["Café Noir"], ["the CAFE-noir"], ["Café Noir"]).by_id.values()
+    (entity,) = graph(["Café Noir"], ["the CAFE-noir"], ["Café Noir"]).ranked
     assert (entity.name, entity.files) == ("Café Noir", 3)
 
 
@@ -53,18 +51,18 @@ def test_a_noted_name_counts_only_where_the_passage_has_it_as_whole_words():
     entities = graph(
         ["Annabel Lee", "在東京都"], notes=[FileNote(file_id="fil_0", entities=noted, relationships=stated)]
     )
-    assert {e.name for e in entities.by_id.values() if e.type == "person"} == {"Annabel Lee", "東京"}
+    assert {e.name for e in entities.ranked if e.type == "person"} == {"Annabel Lee", "東京"}
     assert {r.type for r in entities.relationships(entities.find("annabel lee"))} == {"mentioned_with"}
 
 
 def test_merges_chain_and_merging_back_makes_no_cycle():
     merges = [merge("B", "A"), merge("C", "B"), merge("A", "C")]
-    (entity,) = graph(["A"], ["B"], ["C"], merges=merges).by_id.values()
+    (entity,) = graph(["A"], ["B"], ["C"], merges=merges).ranked
     assert (entity.name, entity.aliases, entity.files) == ("C", ["A", "B"], 3)
 
 
 def test_a_merge_outlives_its_target_under_a_name_that_is_still_there():
-    (entity,) = graph(["A"], ["B"], merges=[merge("Gone", "A", "B")]).by_id.values()
+    (entity,) = graph(["A"], ["B"], merges=[merge("Gone", "A", "B")]).ranked
     assert (entity.name, entity.aliases) == ("A", ["B"])
 
 
@@ -80,8 +78,9 @@ def test_entities_outside_the_core_join_their_neighbours(monkeypatch):
 
 
 def test_links_grow_with_the_mentions_and_not_with_their_pairs():
-    links = _links(graph([f"Name{number}" for number in range(1000)]), ())
-    assert sum(map(len, links.values())) <= 6 * 1000
+    entities = graph([f"Name{number}" for number in range(1000)])
+    better, _ = _links(entities, entities.shown_as)
+    assert 1000 < len(better) <= 3 * 1000
 
 
 @pytest.mark.parametrize(
@@ -106,5 +105,40 @@ def test_likely_duplicates_are_suggested_and_near_misses_are_not():
         ("SRE", "Site Reliability Engineering"),
     ]
     apart = ["v1.11", "v11.1", "Big Red Dog", "Blue River Dam", "db-1", "db-2"]
-    entities = graph(*alike, *combinations(apart, 2)).by_id.values()
+    entities = graph(*alike, *combinations(apart, 2)).ranked
     assert {frozenset(names(group.entities)) for group in likely_duplicates(entities)} == set(map(frozenset, alike))
+
+
+def test_the_graph_is_the_same_however_files_are_spread_and_in_segments_without_stored_names(index, monkeypatch):
+    files = index.prepared(
+        {
+            "/c.md": "# Ledger\n\nLedger was written by Priya Raman in Lisbon.",
+            "/a.md": "We told PRIYA RAMAN about the Ledger.\n\n# Later\n\nSo did Tom Baker, from the Depot.",
+            "/b.md": "We ask Priya Raman, or ask TOM BAKER.",
+        }
+    )
+
+    def shown(*refs):
+        view = index.view(*refs)
+        entities = Entities(occurrences_seen(view, Notes()), {})
+        return [
+            (e.name, e.type, e.files, [view.evidence(row).path for row in e.rows.tolist()]) for e in entities.ranked
+        ]
+
+    whole = shown(index.write(files))
+    assert whole[:3] == [
+        ("Priya Raman", "name", 3, ["/a.md", "/b.md", "/c.md"]),
+        ("Ledger", "title", 2, ["/a.md", "/c.md"]),
+        ("Tom Baker", "name", 2, ["/a.md", "/b.md"]),
+    ]
+    assert shown(*(index.write([file]) for file in files)) == whole
+    monkeypatch.setattr("citewell.search.segment._NAMES_MEMBERS", ("x", "y", "z"))
+    older = index.write(files[::-1])
+    monkeypatch.undo()
+    assert shown(older) == whole
+
+
+def test_an_id_that_only_begins_like_an_entitys_finds_nothing():
+    entities, (real,) = graph(["Ledger"]), ids("Ledger")
+    assert entities.find(real).name == "Ledger"
+    assert [entities.find(other) for other in (real[:-1], real + "0", "ent_-1", "ent_" + "f" * 26, "")] == [None] * 5

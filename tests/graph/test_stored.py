@@ -75,9 +75,7 @@ def test_a_cortex_graph_is_tied_to_the_passages_that_have_its_names(serve):
         restore(ports, stored, [{"format": 1, "kind": "passage"}])
 
 
-def test_what_the_api_and_transfer_functions_import_needs_no_search_library():
-    code = (
-        "import sys; from citewell.graph import counts, foreign, service, stored; import citewell.access.prompt_guard; "
-    )
+def test_what_the_api_functions_import_needs_no_search_library():
+    code = "import sys; from citewell.graph import foreign, service, stored; import citewell.access.prompt_guard; "
     code += "print({'numpy', 'onnxruntime', 'tantivy'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -9,6 +9,7 @@ from citewell.research.modes.ultra import explore as ultra
 from citewell.search import segment
 from citewell.search.ranking import search
 from citewell.search.snapshot import DamagedSegment
+from citewell.text.facts import Facts
 from citewell.work.budget import Budget
 from tests.search.indexing import Index, paths, with_attributes
 
@@ -28,7 +29,8 @@ def restarted(index, **options):
 
 def test_files_read_back_as_they_were_written(index):
     metadata = {"flag": True, "count": 1, "ratio": 1.5, "text": "1", "tags": ["a"]}
-    files = [with_attributes(file, metadata=metadata) for file in index.prepared(FILES)]
+    facts = Facts(title="Pumps", date="2025-03", properties={"owner": "ops"})
+    files = [with_attributes(file, metadata=metadata, facts=facts) for file in index.prepared(FILES)]
     ref = index.write(files)
     read = list(restarted(index).segments.files(ref))
     assert read == files

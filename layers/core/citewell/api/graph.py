@@ -21,7 +21,6 @@ from citewell.api.dependencies import (
 )
 from citewell.errors import InvalidRequest
 from citewell.graph.service import Graph
-from citewell.graph.visible import summarized
 from citewell.shapes import graph as graph_shapes
 from citewell.store.records import paged, position_in
 
@@ -54,7 +53,7 @@ def list_entities(
 ) -> shapes.Page[graph_shapes.Entity]:
     """Those in the most files first. `q` is part of a name or alias, in any case."""
     graph = graphs.visible(found, audience)
-    return _page(graph.search(q, type), page, graph.described)
+    return _page(graph.entities.search(q, type), page, graph.described)
 
 
 @router.post("/graph/entities:merge")
@@ -76,7 +75,7 @@ def list_entity_passages(
 ) -> shapes.Page[graph_shapes.EntityPassage]:
     """Every passage that names the entity, in order of path."""
     graph = graphs.visible(found, audience)
-    return _page(graph.entity(entity_id).rows, page, graph.passage)
+    return _page(graph.entity(entity_id).rows.tolist(), page, graph.passage)
 
 
 @router.get("/graph/entities/{entity_id}/relationships")
@@ -93,7 +92,8 @@ def list_communities(
     graphs: Graphs, audience: Audience, found: Readable, page: Paging
 ) -> shapes.Page[graph_shapes.Community]:
     """Groups of entities that are mentioned together, largest first."""
-    return _page(graphs.communities(found, audience), page, summarized)
+    graph = graphs.with_communities(found, audience)
+    return _page(graph.communities, page, graph.summarized)
 
 
 @router.get("/graph/duplicates")

@@ -1,13 +1,18 @@
-"""Groups of entities that are mentioned together, and the summaries that belong to them."""
+"""Groups of entities that are mentioned together, and the summaries that belong to them.
 
-import math
-from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Iterable
+Entities are known here by their rank, so that the result is the same in every process.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
 
-from citewell.graph.entities import Entities, Entity
+import numpy as np
+from numpy.typing import NDArray
+
+from citewell.graph.entities import Entities, Listed, pairs_of
 from citewell.graph.notes import CommunityNote
+from citewell.graph.occurrences import Numbers, best_of_each
 
 _CORE_ENTITIES = 3000
 _CORE_LINKS = 20_000
@@ -15,13 +20,13 @@ _NODES_PER_RESOLUTION = 200
 _NEIGHBOURS = 3
 _STATED_WEIGHT = 3
 _MIN_OVERLAP = 0.7
+_SHARES = 16
+_LEFT_OUT = -1
 
-Links = dict[str, dict[str, float]]
 
-
-@dataclass
+@dataclass(slots=True)
 class Community:
-    members: list[Entity]
+    members: Listed
     """Those in the most files first."""
     note: CommunityNote | None = None
 
@@ -31,101 +36,101 @@ class Community:
 
     @property
     def name(self) -> str:
-        return (self.note and self.note.name) or ", ".join(member.name for member in self.members[:3])
+        return (self.note and self.note.name) or ", ".join(self.members[:3].names())
 
 
 def detect(entities: Entities) -> list[Community]:
     """Largest first. A note counts only when every file that it was made from is among the entities' files."""
-    files, notes = set(entities.occurrences.file_of.values()), entities.occurrences.community_notes
-    usable = sorted((note for note in notes if files.issuperset(note.files)), key=repr)
-    rank = {entity_id: place for place, entity_id in enumerate(entities.by_id)}
-
-    def community(ids: Iterable[str], note: CommunityNote | None = None) -> Community:
-        return Community([entities.by_id[entity_id] for entity_id in sorted(ids, key=rank.__getitem__)], note)
-
-    imported, taken = [], set[str]()
-    for note in usable:
-        if note.imported and (members := _members(note, entities) - taken):
-            imported.append(community(members, note))
-            taken |= members
-    found = [community(group) for group in _groups(_links(entities, taken), rank) if len(group) > 1]
-    _attach([note for note in usable if not note.imported], found, entities)
-    return sorted([*imported, *found], key=lambda c: (-len(c.members), rank[c.members[0].id]))
-
-
-def _members(note: CommunityNote, entities: Entities) -> set[str]:
-    return {entities.shown_as[entity_id] for entity_id in note.members if entity_id in entities.shown_as}
-
-
-def _links(entities: Entities, left_out: Collection[str]) -> Links:
-    """Each mention is linked to the next few in its passage, so links grow with the mentions and not their square."""
-    links: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for row, named in entities.named_in.items():
-        near = [(one, other, 1) for at, one in enumerate(named, 1) for other in named[at : at + _NEIGHBOURS]]
-        stated = [(source, target, _STATED_WEIGHT) for source, target, _ in entities.stated_in(row)]
-        for one, other, weight in near + stated:
-            if one not in left_out and other not in left_out:
-                links[one][other] += weight
-                links[other][one] += weight
-    # A name that stands beside everything says little about any one of them.
-    scale = {entity_id: math.sqrt(others.total()) for entity_id, others in links.items()}
-    return {
-        one: {other: weight / scale[one] / scale[other] for other, weight in others.items()}
-        for one, others in links.items()
+    files, ranked = entities.occurrences.files, entities.ranked.numbers
+    usable = sorted((note for note in entities.occurrences.community_notes if files >= set(note.files)), key=repr)
+    rank = np.full(len(entities.shown_as), _LEFT_OUT, np.int32)
+    rank[ranked] = np.arange(len(ranked))
+    members = {
+        note: {int(rank[number]) for number in map(entities.number_of, note.members) if number is not None}
+        for note in usable
     }
 
+    imported, taken = {}, set[int]()
+    for note in usable:
+        if note.imported and (own := members[note] - taken):
+            imported[note] = sorted(own)
+            taken |= own
+    rank[ranked[list(taken)]] = _LEFT_OUT
+    label = _labels(*_links(entities, rank), len(ranked))
+    for ranks in imported.values():
+        label[ranks] = ranks[0]
+    sizes = np.bincount(label)
+    notes = _summaries({note: ranks for note, ranks in members.items() if not note.imported}, label, sizes)
+    notes |= {ranks[0]: note for note, ranks in imported.items()}
 
-def _groups(links: Links, rank: dict[str, int]) -> list[list[str]]:
-    """Louvain's method on the best-attested entities, which bounds its cost. Each of the rest joins a neighbour."""
+    grouped, ends = ranked[np.argsort(label, kind="stable")], np.cumsum(sizes)
+    shown = np.union1d(np.flatnonzero(sizes > 1), np.array([ranks[0] for ranks in imported.values()], np.intp))
+    return [
+        Community(Listed(entities, grouped[ends[each] - sizes[each] : ends[each]]), notes.get(each))
+        for each in shown[np.argsort(-sizes[shown], kind="stable")].tolist()
+    ]
+
+
+def _links(entities: Entities, rank: Numbers) -> tuple[Numbers, Numbers]:
+    """The better and the worse end of each link.
+
+    Each mention is linked to the next few in its passage, so links grow with the mentions and not their square.
+    """
+    named, places = rank[entities.named], entities.places
+    stated = [(rank[s], rank[t]) for place in entities.occurrences.stated_at for s, t, _ in entities.stated_at(place)]
+    ends = [tuple(np.array(stated * _STATED_WEIGHT, np.int32).reshape(-1, 2).T)]
+    for step in range(1, _NEIGHBOURS + 1):
+        is_near = places[:-step] == places[step:]
+        ends.append((named[:-step][is_near], named[step:][is_near]))
+    better, worse = (np.concatenate([pick(*pair) for pair in ends]) for pick in (np.minimum, np.maximum))
+    return better[better != _LEFT_OUT], worse[better != _LEFT_OUT]
+
+
+def _labels(better: Numbers, worse: Numbers, count: int) -> Numbers:
+    """For each entity, the best-ranked member of its group.
+
+    Louvain's method groups the best-attested entities, which bounds its cost. Each of the rest follows its strongest
+    link to a better-ranked one.
+    """
     import networkx
 
-    ordered = sorted(links, key=rank.__getitem__)
-    core = set(islice(ordered, _CORE_ENTITIES))
-    # Nodes are ranks: sets of strings iterate in another order in each process, and the result would follow.
-    edges = [
-        (rank[one], rank[other], weight)
-        for one in ordered[:_CORE_ENTITIES]
-        for other, weight in links[one].items()
-        if other in core and rank[one] < rank[other]
-    ]
+    # A name that stands beside everything says little about any one of them.
+    scale = np.sqrt(np.bincount(better, minlength=count) + np.bincount(worse, minlength=count))
+    last_of_core = np.flatnonzero(scale)[:_CORE_ENTITIES].max(initial=0)
+    label = np.arange(count, dtype=np.int32)
+    core: list[tuple[int, int, float]] = []
+    # A share at a time, to bound the memory.
+    for share in range(_SHARES):
+        is_in = worse % _SHARES == share
+        pairs, times = np.unique(pairs_of(worse[is_in], better[is_in]), return_counts=True)
+        follower, leader = np.divmod(pairs, 1 << 32)
+        weight = times / scale[follower] / scale[leader]
+        strongest = best_of_each(follower, -weight)
+        label[follower[strongest]] = leader[strongest]
+        inner = follower <= last_of_core
+        core += zip(leader[inner].tolist(), follower[inner].tolist(), weight[inner].tolist(), strict=True)
+        core = sorted(core, key=lambda link: -link[2])[:_CORE_LINKS]
+
     graph: networkx.Graph[int] = networkx.Graph()
-    graph.add_weighted_edges_from(sorted(edges, key=lambda edge: -edge[2])[:_CORE_LINKS])
-    ids = list(rank)
+    graph.add_weighted_edges_from(core)
     # At a fixed resolution, communities grow with the graph until they say nothing.
     resolution = max(1, len(graph) / _NODES_PER_RESOLUTION)
-    partition = networkx.community.louvain_communities(graph, resolution=resolution, seed=0) if edges else []
-    label = {ids[node]: ids[min(group)] for group in partition for node in sorted(group)}
-    _spread(label, [entity_id for entity_id in reversed(ordered) if entity_id in label], links)
-    for entity_id in ordered:
-        if entity_id not in label:
-            label[entity_id] = entity_id
-            _spread(label, [entity_id], links)
-    groups = defaultdict(list)
-    for entity_id, group_label in label.items():
-        groups[group_label].append(entity_id)
-    return list(groups.values())
+    for group in networkx.community.louvain_communities(graph, resolution=resolution, seed=0) if core else ():
+        label[list(group)] = min(group)
+    while not np.array_equal(label, label[label]):
+        label = label[label]
+    return label
 
 
-def _spread(label: dict[str, str], seeds: list[str], links: Links) -> None:
-    waiting = deque(seeds)
-    while waiting:
-        for other in links[waiting.popleft()]:
-            if other not in label:
-                votes: defaultdict[str, float] = defaultdict(float)
-                for neighbour, weight in links[other].items():
-                    if neighbour in label:
-                        votes[label[neighbour]] += weight
-                label[other] = max(votes, key=votes.__getitem__)
-                waiting.append(other)
-
-
-def _attach(summaries: list[CommunityNote], communities: list[Community], entities: Entities) -> None:
+def _summaries(
+    members: Mapping[CommunityNote, set[int]], label: Numbers, sizes: NDArray[np.intp]
+) -> dict[int, CommunityNote]:
     """A summary outlives small changes to its community, so that one new file does not cost a round of calls."""
-    index_of = {member.id: index for index, community in enumerate(communities) for member in community.members}
     best: dict[int, float] = {}
-    for note in summaries:
-        members = _members(note, entities)
-        for index, shared in Counter(index_of[m] for m in sorted(members) if m in index_of).most_common(1):
-            overlap = shared / (len(members) + len(communities[index].members) - shared)
-            if overlap >= best.get(index, _MIN_OVERLAP):
-                best[index], communities[index].note = overlap, note
+    notes = {}
+    for note, ranks in members.items():
+        for each, shared in Counter(label[sorted(ranks)].tolist()).most_common(1):
+            overlap = shared / (len(ranks) + sizes[each] - shared)
+            if overlap >= best.get(each, _MIN_OVERLAP):
+                best[each], notes[each] = overlap, note
+    return notes

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from citewell.graph.entities import Entity
-from citewell.graph.occurrences import key_of
+from citewell.graph.entities import Entity, Listed
+from citewell.text.names import key_of
 
 _MAX_GROUP = 8
+_MAX_ENTITIES = 100_000
 _AFFIX = re.compile(r"^(?:dr|mr|mrs|ms|prof) | (?:inc|ltd|limited|llc|plc|corp|corporation|co|company|gmbh|ag|sa)$")
 
 
@@ -17,18 +18,19 @@ class Duplicates(NamedTuple):
     entities: list[Entity]
 
 
-def likely_duplicates(entities: Iterable[Entity]) -> list[Duplicates]:
-    groups: defaultdict[tuple[str, str], list[Entity]] = defaultdict(list)
-    for entity in entities:
-        for form in _forms(entity.name):
-            groups[form].append(entity)
-    found: dict[tuple[str, ...], Duplicates] = {}
+def likely_duplicates(entities: Listed) -> list[Duplicates]:
+    names = list(entities[:_MAX_ENTITIES].names())
+    groups: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    for place, name in enumerate(names):
+        for form in _forms(name):
+            groups[form].append(place)
+    reasons: dict[tuple[int, ...], str] = {}
     for (reason, _), group in groups.items():
         # Two long names that share their initials are a coincidence, unless the initials stand alone for just one.
-        is_clear = reason != "initials" or (len(group) == 2 and sum(e.name.isupper() for e in group) == 1)
+        is_clear = reason != "initials" or (len(group) == 2 and sum(names[place].isupper() for place in group) == 1)
         if 1 < len(group) <= _MAX_GROUP and is_clear:
-            found.setdefault(tuple(entity.id for entity in group), Duplicates(reason, group))
-    return list(found.values())
+            reasons.setdefault(tuple(group), reason)
+    return [Duplicates(reason, [entities[place] for place in group]) for group, reason in reasons.items()]
 
 
 def _forms(name: str) -> Iterator[tuple[str, str]]:

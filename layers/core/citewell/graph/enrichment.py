@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from citewell.errors import ModelError, Unavailable
 from citewell.graph import extraction
-from citewell.graph.communities import Community
 from citewell.graph.extraction import Unread
 from citewell.graph.jobs import GraphJob
 from citewell.graph.notes import CommunityNote, Note, Notes, PassageNote, Sidecars
 from citewell.graph.stored import stamp
-from citewell.graph.visible import VisibleGraph, passages_of
 from citewell.models.catalog import Models
 from citewell.store.ports import Ports
 from citewell.work.budget import Budget
 from citewell.work.jobs import Jobs
 
 if TYPE_CHECKING:
+    from citewell.graph.communities import Community
+    from citewell.graph.visible import VisibleGraph
     from citewell.models.chat import Chat
     from citewell.search.view import View
 
@@ -48,7 +48,7 @@ class Enrichment:
         self._stored = 0
         self._skipped = False
 
-    def step(self, view: "View", graph: Callable[[], VisibleGraph]) -> bool:
+    def step(self, view: "View", graph: Callable[[], "VisibleGraph"]) -> bool:
         """Whether the job is done. Passages that the model failed on hold up no others, and fail it at the end."""
         try:
             if not (self._read_passages(view) and self._summarize(graph)):
@@ -63,9 +63,7 @@ class Enrichment:
             self._sidecars.tidy()
         cause = self._job.state.cause
         if (cause or self._skipped) and not self._starts_over():
-            raise ModelError(
-                f"Part of the graph is missing, because a model gave no usable reply. {cause}".strip()
-            )
+            raise ModelError(f"Part of the graph is missing, because a model gave no usable reply. {cause}".strip())
         return True
 
     def _starts_over(self) -> bool:
@@ -88,11 +86,12 @@ class Enrichment:
     def _calls(self, view: "View", notes: Notes, chat: "Chat | None", field: str, extract: Extract) -> list[_Call]:
         if chat is None:
             return []
-        passages = (each.passage for each in passages_of(view) if not each.passage.flagged)
+        passages = (view.evidence(row) for rows in view.rows_by_path().values() for row in rows)
         unread = {
             (note.file_id, note.digest): Unread(passage.text, note)
             for passage in passages
-            if passage.origin not in notes.files
+            if not passage.flagged
+            and passage.origin not in notes.files
             and getattr(note := notes.on(passage.origin, passage.text), field) is None
             and note.failed_in != self._job.id
         }
@@ -101,7 +100,7 @@ class Enrichment:
         again = ([each] for each in unread.values() if each.note.failed_in)
         return [_Call(partial(extract, some, chat, self._budget), some) for some in (*fresh, *again)]
 
-    def _summarize(self, build: Callable[[], VisibleGraph]) -> bool:
+    def _summarize(self, build: Callable[[], "VisibleGraph"]) -> bool:
         chat = self._models.chat("relationship")
         if chat is None or self._starts_over():
             return True
@@ -113,8 +112,8 @@ class Enrichment:
         calls = [_Call(partial(self._summary, graph, community, chat)) for community in bare]
         return self._run(calls, self._settings.parallel_relationship_batches)
 
-    def _summary(self, graph: VisibleGraph, community: Community, chat: "Chat") -> list[CommunityNote]:
-        rows = Counter(row for member in community.members for row in member.rows)
+    def _summary(self, graph: "VisibleGraph", community: "Community", chat: "Chat") -> list[CommunityNote]:
+        rows = Counter(row for member in community.members for row in member.rows.tolist())
         passages = (graph.view.evidence(row) for row, _ in rows.most_common())
         shown = list(islice((passage for passage in passages if not passage.flagged), _PASSAGES_PER_SUMMARY))
         members = sorted(member.id for member in community.members)

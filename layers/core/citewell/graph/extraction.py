@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from citewell.errors import ModelError
 from citewell.graph.notes import CommunityNote, NotedEntity, NotedRelationship, PassageNote
-from citewell.graph.occurrences import Wording, key_of
 from citewell.models.prompting import batches, fence, instructions, pack, tokens, with_context
 from citewell.text.evidence import Evidence
+from citewell.text.names import Wording, key_of
 from citewell.work.budget import Budget
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from citewell.graph.notes import GRAPH_FORMAT, CommunityNote, FileNote, NotedEntity, NotedRelationship
-from citewell.graph.occurrences import id_of, key_of
 from citewell.graph.stored import Row
+from citewell.text.names import id_of, key_of
 
 _MAX_MERGE_BYTES = 100_000
 

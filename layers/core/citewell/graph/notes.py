@@ -103,6 +103,9 @@ class Notes:
         digest = hashlib.sha256(text.encode()).hexdigest()[:24]
         return self.passages.get((file_id, digest)) or PassageNote(file_id=file_id, digest=digest)
 
+    def noted_files(self) -> set[str]:
+        return {*self.files, *(file_id for file_id, _ in self.passages)}
+
     def all(self) -> list[Note]:
         return [*self.passages.values(), *self.files.values(), *sorted(self.communities, key=repr)]
 

@@ -6,16 +6,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 from citewell.errors import InvalidRequest, NotFound, TooLarge
-from citewell.graph.communities import Community
 from citewell.graph.enrichment import Enrichment
 from citewell.graph.jobs import GraphJob
 from citewell.graph.merges import Merge, read_merges
 from citewell.graph.notes import Sidecars
-from citewell.graph.occurrences import Occurrences
 from citewell.graph.stored import stamp
-from citewell.graph.visible import VisibleGraph, passages_of
 from citewell.library.files.change_log import snapshot_of
 from citewell.library.index.views import Index
 from citewell.models.catalog import Models
@@ -28,6 +26,9 @@ from citewell.store.root import guard_write
 from citewell.work.budget import Budget
 from citewell.work.jobs import Job, Jobs
 
+if TYPE_CHECKING:
+    from citewell.graph.visible import VisibleGraph
+
 _CACHED_GRAPHS = 4
 
 
@@ -37,7 +38,7 @@ class _Slot:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     state: object = None
-    graph: VisibleGraph | None = None
+    graph: "VisibleGraph | None" = None
 
 
 class Graph:
@@ -51,8 +52,10 @@ class Graph:
         self._lock = threading.Lock()
         self._cached: OrderedDict[Hashable, _Slot] = OrderedDict()
 
-    def visible(self, collection: Collection, principals: list[str] | None) -> VisibleGraph:
-        """Built once for each state of the collection and set of principals."""
+    def visible(self, collection: Collection, principals: list[str] | None) -> "VisibleGraph":
+        """Joined from the segments' names, once for each state of the collection and set of principals."""
+        from citewell.graph.visible import VisibleGraph, occurrences_seen
+
         scope = Scope(principals=None if principals is None else sorted(set(principals)))
         snapshot, merges = snapshot_of(self._table, collection), read_merges(self._table, collection)
         most = self._models.settings.max_graph_passages
@@ -72,17 +75,18 @@ class Graph:
         with slot.lock:
             if slot.graph is None or slot.state != state:
                 view = self._index().view(collection, scope, snapshot)
-                slot.graph = VisibleGraph(view, Occurrences(passages_of(view), sidecars.read()), merges)
+                slot.graph = None
+                slot.graph = VisibleGraph(view, occurrences_seen(view, sidecars.read()), merges)
                 slot.state = state
             elif slot.graph.merges != merges:
                 slot.graph = VisibleGraph(slot.graph.view, slot.graph.entities.occurrences, merges)
             return slot.graph
 
-    def communities(self, collection: Collection, principals: list[str] | None) -> list[Community]:
+    def with_communities(self, collection: Collection, principals: list[str] | None) -> "VisibleGraph":
         graph = self.visible(collection, principals)
         if "communities" not in vars(graph) and graph.communities:
             stamp(self._table, collection, "last_community_detection_at")
-        return graph.communities
+        return graph
 
     def merge(
         self, collection: Collection, principals: list[str] | None, target: str, sources: Sequence[str]

@@ -5,6 +5,8 @@ passages.jsonl  a line for each passage: its place, text and mentions
 offsets.bin     where each line starts, as little-endian 64-bit integers, and where the last ends
 vectors.bin     an int8 row for each passage
 keywords/       the tantivy index
+spellings.txt, digests.bin, mentions.bin
+                the graph's share, laid out as in `names.py`. Where a segment lacks them, they come from its passages
 """
 
 import hashlib
@@ -25,6 +27,7 @@ from pydantic_core import from_json
 
 from citewell.search.filters import FileAttributes
 from citewell.search.keywords import KeywordIndex, keyword_writer
+from citewell.search.names import DIGEST, MENTION, Names, NamesWriter
 from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
 from citewell.search.subjects import subjects_of
 from citewell.search.vectors import inverse_lengths
@@ -34,6 +37,7 @@ from citewell.text.evidence import in_context
 from citewell.text.facts import OPENING_CHARS, facts_of
 
 SEGMENT_FORMAT = 1
+_NAMES_MEMBERS = "spellings.txt", "digests.bin", "mentions.bin"
 _MAPPED_FROM_BYTES = 1 << 20
 
 
@@ -60,7 +64,7 @@ _LINE = TypeAdapter(StoredPassage)
 
 def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[StoredFile]:
     stored: list[StoredFile] = []
-    offsets = [0]
+    offsets, names = [0], NamesWriter()
     with tempfile.TemporaryDirectory(prefix="citewell-") as scratch:
         folder = Path(scratch)
         with (
@@ -75,7 +79,10 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
                 name = file.attributes.path.rpartition(".")[0] or file.attributes.path
                 for passage in map(StoredPassage, file.passages, file.texts, file.mentions):
                     add_keywords(len(offsets) - 1, in_context(passage.text, name, file.title, *passage.place.labels))
+                    names.add_passage(len(offsets) - 1, file.title, passage.text, passage.mentions)
                     offsets.append(offsets[-1] + lines.write(_LINE.dump_json(passage, exclude_defaults=True) + b"\n"))
+        for member, data in zip(_NAMES_MEMBERS, names.names(), strict=True):
+            (folder / member).write_bytes(bytes(data))
         (folder / "offsets.bin").write_bytes(np.array(offsets, "<i8").tobytes())
         (folder / "manifest.json").write_bytes(
             _Manifest(format=SEGMENT_FORMAT, files=stored).model_dump_json().encode()
@@ -105,6 +112,7 @@ class Segment:
             self._offsets = np.fromfile(folder / "offsets.bin", "<i8")
             self._lines = _contents(folder / "passages.jsonl")
             vectors = np.frombuffer(_contents(folder / "vectors.bin"), np.int8)
+            self._names = [_contents(folder / member) for member in _NAMES_MEMBERS if (folder / member).exists()]
 
         self.size = len(self._offsets) - 1
         if len(vectors) % max(self.size, 1):
@@ -147,6 +155,16 @@ class Segment:
             for subject in file.subjects:
                 numbers[subject].append(number)
         return dict(numbers)
+
+    @cached_property
+    def names(self) -> Names:
+        if self._names:
+            spellings, digests, mentions = self._names
+            return Names(bytes(spellings), np.frombuffer(digests, DIGEST), np.frombuffer(mentions, MENTION))
+        writer = NamesWriter()
+        for row in range(self.size):
+            writer.add_passage(row, self.file_at(row).title, *self.passage(row)[1:])
+        return writer.names()
 
     def indexed_files(self) -> Iterator[IndexedFile]:
         for number, file in enumerate(self.files):

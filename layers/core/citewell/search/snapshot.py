@@ -35,6 +35,8 @@ class SegmentRef(BaseModel, frozen=True):
     embedder: str
     dimension: int | None = None
     """The size of its vectors. A segment written without it is merged with no other."""
+    has_names: bool = False
+    """It has its share of the graph. One that has not is written again when the change log is next folded."""
 
     @property
     def space(self) -> tuple[str, int | None]:

@@ -11,6 +11,7 @@ from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.search.filters import FileAttributes
 from citewell.search.keywords import Mask, Phrase, Rows, rarity
+from citewell.search.names import Names
 from citewell.search.segment import Segment
 from citewell.search.snapshot import NO_EMBEDDER, Change, Scope
 from citewell.search.vectors import Floats, products
@@ -97,9 +98,22 @@ class View:
         """In the file's order. Empty for a file that is hidden or unknown."""
         return [self.evidence(row) for row in self.rows_of(file_id)]
 
-    def mentions(self) -> Iterator[tuple[int, list[str]]]:
-        """Each passage's row, and the names that it mentions."""
-        return ((row, self.mentions_at(row)) for row in self.rows.tolist())
+    def rows_by_path(self) -> dict[str, range]:
+        """Each file's rows by its id, in order of path."""
+        files = (
+            (visible.segment.files[number].attributes, _shifted(visible.segment.rows_of(number), start))
+            for visible, start in self._placed()
+            for number in np.flatnonzero(visible.files).tolist()
+        )
+        return {file.id: rows for file, rows in sorted(files, key=lambda pair: pair[0].path)}
+
+    def names(self) -> Iterator[Names]:
+        """Each segment's, with the visible mentions alone."""
+        for visible, start in self._placed():
+            names = visible.segment.names
+            mentions = names.mentions[visible.rows[names.mentions["row"]]]
+            mentions["row"] += start
+            yield names._replace(mentions=mentions)
 
     @cached_property
     def rows(self) -> Rows:

@@ -124,12 +124,14 @@ class Publisher:
         snapshot = snapshot_of(self._table, self._collection, manifest)
         changed = {change.file_id for change in snapshot.changes}
         try:
-            touched = [ref for ref in manifest.refs if not changed.isdisjoint(self._segments.file_ids(ref))]
+            touched = [
+                ref for ref in manifest.refs if not (ref.has_names and changed.isdisjoint(self._segments.file_ids(ref)))
+            ]
             rewritten = [self._write(self._live([ref], snapshot), ref.space) for ref in touched]
         except DamagedSegment:
             self.rebuild()
             return
-        if changed:
+        if changed or touched:
             successors = dict(zip(touched, rewritten, strict=True))
             early = {name: successors.get(ref, ref) for name, ref in manifest.early.items()}
             self._swap(manifest.but(folded=snapshot.position, early=early), touched, rewritten)

@@ -55,7 +55,9 @@ class Segments:
             with self._blobs.writer(blob_key) as blob:
                 shutil.copyfileobj(packed, blob, _COPY_BYTES)
         passages = sum(file.passages for file in stored)
-        return SegmentRef(blob=blob_key, sha256=sha256, files=len(stored), passages=passages, embedder=embedder)
+        return SegmentRef(
+            blob=blob_key, sha256=sha256, files=len(stored), passages=passages, embedder=embedder, has_names=True
+        )
 
     def files(self, ref: SegmentRef) -> Iterator[IndexedFile]:
         """Only merging reads a whole segment, and that retires it, so it leaves the process's cache."""
