@@ -16,7 +16,10 @@ SESSION = "arn:aws:iam::123456789012:user/me"
 NO_STACK = (
     "<ErrorResponse><Error><Code>ValidationError</Code><Message>Stack does not exist</Message></Error></ErrorResponse>"
 )
-A_STACK = "<Response><DescribeStacksResult><Stacks><member><StackStatus>UPDATE_COMPLETE</StackStatus></member></Stacks></DescribeStacksResult></Response>"
+A_STACK = (
+    "<Response><DescribeStacksResult><Stacks><member><StackStatus>UPDATE_COMPLETE</StackStatus>"
+    "</member></Stacks></DescribeStacksResult></Response>"
+)
 
 
 def refusal(status, code, message):
