@@ -5,18 +5,13 @@
 Each reader has a process of its own, and they take turns file by file, so both meet the same load on the machine.
 """
 
-import io
-import os
 import subprocess
 import sys
-import tarfile
-import tempfile
 from pathlib import Path
 
+from benchmarks.released import RELEASED, ROOT, environment_for, released_source
 from tests.shared_data import shared
 
-ROOT = Path(__file__).parents[1]
-RELEASED = "3f4391b"
 _READ = """
 import sys, time
 from pathlib import Path
@@ -30,7 +25,7 @@ for line in sys.stdin:
 
 def reader(source: Path, module: str) -> subprocess.Popen[str]:
     # With no PATH there is no Tesseract, whose time is not the reader's.
-    environment = os.environ | {"PYTHONPATH": str(source / "layers" / "core"), "PATH": ""}
+    environment = environment_for(source) | {"PATH": ""}
     command = [sys.executable, "-c", _READ.format(module=module)]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
 
@@ -42,16 +37,13 @@ def seconds(process: subprocess.Popen[str], path: Path) -> float:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        archive = subprocess.check_output(["git", "archive", RELEASED, "layers/core"], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(scratch, filter="data")
-        with (
-            reader(Path(scratch), "citewell.library.formats.reader") as released,
-            reader(ROOT, "citewell.formats.reader") as current,
-        ):
-            paths = sorted(shared("filings").glob("files/*.pdf"))
-            times = [(seconds(released, path), seconds(current, path)) for path in paths]
+    with (
+        released_source() as source,
+        reader(source, "citewell.library.formats.reader") as released,
+        reader(ROOT, "citewell.formats.reader") as current,
+    ):
+        paths = sorted(shared("filings").glob("files/*.pdf"))
+        times = [(seconds(released, path), seconds(current, path)) for path in paths]
     before, now = map(sum, zip(*times, strict=True))
     print(f"{len(paths)} filings: {before:.1f} CPU s at {RELEASED}, {now:.1f} now ({now / before:.2f}x)")
 
