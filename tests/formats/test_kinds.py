@@ -12,7 +12,7 @@ from citewell.formats.pictures import OBJECTS, PICTURES
 from citewell.formats.reader import read_document
 from tests.formats.kinds.binary_workbook import binary_workbook
 from tests.formats.kinds.sources import FORM, GRIDS, SOURCES
-from tests.formats.samples import lines, passage_with, zipped
+from tests.formats.samples import lines, passage_with, refusal, zipped
 
 TEXTS, SHEETS, DECKS = "docx doc rtf odt html", "xlsx xls ods", "pptx ppt odp"
 RICH = f"{TEXTS} {SHEETS} {DECKS}"
@@ -117,3 +117,9 @@ def test_a_binary_workbook_has_the_same_marks():
 @pytest.mark.parametrize("name", ["resaved.doc", "resaved.ppt", "resaved.xls"])
 def test_an_old_office_file_is_known_by_its_content(name):
     assert read_document(CONVERTED.read(name), "upload") == documents(name.partition(".")[2])[0]
+
+
+@pytest.mark.parametrize("name", ["resaved.doc", "resaved.ppt", "resaved.xls", "resaved.ods"])
+def test_a_file_that_is_cut_short_is_called_damaged(name):
+    data = CONVERTED.read(name)
+    assert {refusal(data[: len(data) * tenths // 10], name).code for tenths in (1, 5, 8)} == {"corrupt_file"}

@@ -180,3 +180,8 @@ def test_a_field_that_never_ends_takes_no_later_paragraph_with_it():
     )
     source.add_paragraph("Pay in May.")
     assert lines(saved(source), "a.docx")[-1] == "Pay in May."
+
+
+def test_an_rtf_file_that_is_cut_short_says_so():
+    assert read_document(rb"{\rtf1 Pay in {\b May}.}", "a.rtf").warnings == []
+    assert "cut short" in read_document(rb"{\rtf1 Pay in {\b May}", "a.rtf").warnings[0]

@@ -62,6 +62,8 @@ def read(data: bytes, draft: Draft) -> None:
         page.read(reader.html(), draft)
         return
     write_blocks(draft, reader.blocks(_State()))
+    if reader.unclosed > 0:
+        draft.warn("The file is cut short, so its end is missing.")
     draft.turn_to(Place())
     for note in reader.notes:
         draft.paragraph(note)
@@ -81,6 +83,8 @@ class _Reader:
         self._cells: list[CellFormat] = []
         self._row_words: set[str] = set()
         self._in_html = False
+        self.unclosed = -1
+        """Groups that the end of the file left open. The file itself is read as one more."""
         self.notes: list[str] = []
         self.margins: list[str] = []
 
@@ -125,6 +129,8 @@ class _Reader:
             else:
                 state, is_optional, self._to_skip = self._formatted(token, state), False, 0
                 self._structure(token, state, story)
+        else:
+            self.unclosed += 1
         self._to_skip = 0
         return state
 
