@@ -73,10 +73,11 @@ async def start_research(
 
 @router.get("/research")
 def list_research(
-    runs: given.Runs, key: Reader, found: Readable, page: Paging, status: Status | None = None
+    runs: given.Runs, key: Reader, found: Readable, page: Paging, status: Status | None = None, mode: str | None = None
 ) -> shapes.Page[shapes.RunSummary]:
     """This key's runs, or with a cluster key everyone's, newest first."""
-    return page_of(runs.page(key, found, status, page.limit, page.cursor), lambda run: run.shown(shapes.RunSummary, {}))
+    listing = runs.page(key, found, status, page.limit, page.cursor, mode)
+    return page_of(listing, lambda run: run.shown(shapes.RunSummary, {}))
 
 
 @router.get("/research/{research_id}")
@@ -124,6 +125,12 @@ def export_research(
 def query_rows(blobs: given.Blobs, result: Result, body: RowsRequest | None = None) -> shapes.Rows:
     """Filters, sorts, groups and counts all the rows of a table. It calls no model and costs no credits."""
     return shapes.Rows.model_validate(Rows(blobs, result).query(body or RowsRequest()))
+
+
+@router.get("/research/{research_id}/preview")
+def preview_rows(runs: given.Runs, found: Readable, run: Owned) -> shapes.Preview:
+    """The rows that a table has read last, while it is still being read. Of any other run, none."""
+    return shapes.Preview.model_validate({"items": runs.preview(found, run)})
 
 
 class _Waiter:

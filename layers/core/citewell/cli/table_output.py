@@ -11,7 +11,7 @@ from citewell.cli.table_runs import Result
 from citewell.cli.terminal import counted, note, one_line, print_data, print_json, print_table
 from citewell.research.modes.columns import Column
 from citewell.research.modes.table.export import export_table
-from citewell.research.modes.table.values import comparable, worded
+from citewell.research.modes.table.values import differ, worded
 from citewell.research.runs.export import place_of
 
 _DIFFERS, _ONE_IS_BLANK = "≠", "?"
@@ -71,8 +71,7 @@ def _compare(columns: Sequence[Column], one: Json, other: Json) -> None:
         cells = [row["cells"][column.name] for row in (one, other)]
         if not all(cells):
             return _ONE_IS_BLANK if any(cells) else ""
-        first, second = ((comparable(column.type, cell["value"]), cell.get("unit")) for cell in cells)
-        return "" if first == second else _DIFFERS
+        return _DIFFERS if differ(column, one, other) else ""
 
     lines = [[mark(column), column.name, _value(column, one), _value(column, other)] for column in columns]
     _print([["", "", one["path"][1:], other["path"][1:]], *lines])

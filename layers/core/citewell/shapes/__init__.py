@@ -286,6 +286,10 @@ class QuotedRow(Shape):
     cells: dict[str, QuotedCell | None]
 
 
+class Preview(Shape):
+    items: list[QuotedRow]
+
+
 class Group(Shape):
     value: CellValue
     count: int
@@ -296,6 +300,9 @@ class Rows(Page[QuotedRow]):
     unknown: int = Field(description="Rows left out because a cell needed to filter, sort or group is null.")
     groups: list[Group] = Field(description="Largest first. Empty without `group_by`.")
     complete: bool = Field(description="Whether the table has a row for every file that it should.")
+    differing: list[str] | None = Field(
+        None, description="When `items` has two rows: the columns in which both have a value, and not the same one."
+    )
 
 
 class Answer(Shape):
@@ -338,4 +345,5 @@ class Run(Answer, RunState):
 
 class RunSummary(RunState):
     query: str
+    column_names: list[str] | None = Field(None, description="Of a table, unless its request is over 8 KB.")
     usage: Usage | None

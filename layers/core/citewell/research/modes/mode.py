@@ -1,6 +1,6 @@
 """What a mode is. Listing modes must stay cheap, so a mode imports its working code only when it runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ class Inquiry(NamedTuple):
     columns: "Sequence[Column]"
     tally: Callable[[int, int], None]
     """Takes how many cells this stage or lane has done, and how many the whole run has."""
+    preview: Callable[[Mapping[str, Mapping[str, Any]]], None]
+    """Takes the rows that this lane has read so far, by their files' ids."""
 
 
 class Mode:

@@ -84,6 +84,10 @@ class Run(Record, frozen=True):
         return self.status not in ("queued", "running")
 
     @property
+    def column_names(self) -> list[str] | None:
+        return [column.name for column in self.request.columns] if self.request and self.request.columns else None
+
+    @property
     def progress(self) -> dict[str, Any] | None:
         if not self.step:
             return None

@@ -13,11 +13,12 @@ from citewell.access.overrides import read_overrides
 from citewell.access.prompt_guard import query_is_injection
 from citewell.errors import Conflict, InvalidRequest, ModelError, NotFound, RateLimited, Unavailable
 from citewell.library.files.change_log import read_manifest
-from citewell.library.files.store import Erased, being_erased, count_files
+from citewell.library.files.store import Erased, FileStore, being_erased, count_files
 from citewell.models.catalog import Models
 from citewell.research.modes.catalog import MODES
 from citewell.research.modes.columns import require_room
 from citewell.research.runs.disclosure import files_in, is_withheld, may_start
+from citewell.research.runs.preview import read_preview
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import RESTART_SECONDS, STOPPED, Run, Status
 from citewell.research.runs.store import RunStore, launch_of, no_such_run
@@ -152,6 +153,10 @@ class Runs:
             raise NotFound("This answer is withheld: it quotes a file that has since been hidden from its principals.")
         return result
 
+    def preview(self, collection: Collection, run: Run) -> list[dict[str, Any]]:
+        files = FileStore(self._table, collection, self._store.request(run).principals)
+        return read_preview(self._ports.blobs, run, files)
+
     def await_again(self, run: Run, *, renew: bool) -> Run:
         """An Answer as it is now. `renew` says that its caller is still waiting."""
         if renew:
@@ -159,14 +164,24 @@ class Runs:
         return self._store.find(run.id) or run.finish("canceled", time.time())
 
     def page(
-        self, key: ApiKey, collection: Collection, status: Status | None, limit: int, cursor: str | None
+        self,
+        key: ApiKey,
+        collection: Collection,
+        status: Status | None,
+        limit: int,
+        cursor: str | None,
+        mode: str | None,
     ) -> Listing[Run]:
         owner = None if key.is_cluster_key else key.id
         runs = self._store.newest_first(
-            collection.full_name, owner, position_in(cursor), limit + 1 if status is None else 500
+            collection.full_name, owner, position_in(cursor), 500 if status or mode else limit + 1
         )
         erased = being_erased(self._table, collection)
-        wanted = (run for run in runs if status in (None, run.status) and self._may_read(key, run))
+        wanted = (
+            run
+            for run in runs
+            if status in (None, run.status) and mode in (None, run.mode) and self._may_read(key, run)
+        )
         return paged(
             (run for run in wanted if not self._quotes_erased(collection, run, erased)), limit, lambda run: run.id
         )

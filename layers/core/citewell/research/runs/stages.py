@@ -1,7 +1,7 @@
 """The stages of the research workflow. Each is safe to repeat, and passes only ids to the next."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from citewell.models.vision import describe_image
 from citewell.research.modes.catalog import MODES
 from citewell.research.modes.mode import Inquiry
 from citewell.research.runs.exploration import Exploration, Lane, note_unready_files
+from citewell.research.runs.preview import put_preview
 from citewell.research.runs.run import EXPLORING, PLANNING, SYNTHESIZING, Run
 from citewell.research.runs.store import RunStore
 from citewell.research.runs.synthesis import Synthesis
@@ -86,7 +87,7 @@ class Stages:
         self._blobs.put(f"{run.folder}lane-{lane}", done.model_dump_json().encode())
 
     def _inquiry(self, run: Run, question: str, view: "View", budget: Budget, part: str) -> Inquiry:
-        request, due = self._store.request(run), 0.0
+        request, due, preview_due = self._store.request(run), 0.0, 0.0
 
         def tally(done: int, total: int) -> None:
             nonlocal due
@@ -94,8 +95,14 @@ class Stages:
                 due = time.time() + 1
                 self._store.tally(run.id, part, done, total)
 
+        def preview(rows: Mapping[str, Mapping[str, Any]]) -> None:
+            nonlocal preview_due
+            if time.time() >= preview_due:
+                preview_due = time.time() + 1
+                put_preview(self._blobs, run, rows, len(request.columns or ()))
+
         files = FileStore(self._table, run.collection, request.principals)
-        return Inquiry(question, view, self._models, budget, files, request.columns or (), tally)
+        return Inquiry(question, view, self._models, budget, files, request.columns or (), tally, preview)
 
     def _synthesize(self, run: Run, budget: Budget) -> None:
         explored = self._explored(run)

@@ -76,6 +76,7 @@ def fill_rows(inquiry: Inquiry, findings: Findings, number: int, lanes: int) -> 
             read += copies.unread
             done += copies.unread * len(copies.file_ids)
             inquiry.tally(done, plan.cells_total)
+            inquiry.preview(rows)
     return {"rows": rows, "read": read, "left": left, "by_model": by_model, "warnings": lane.readers.warnings}
 
 

@@ -15,7 +15,7 @@ from citewell.clock import new_id
 from citewell.errors import InvalidRequest, NotFound
 from citewell.research.modes.columns import Column
 from citewell.research.modes.table.conditions import Entry, find_column, row_test
-from citewell.research.modes.table.values import comparable
+from citewell.research.modes.table.values import comparable, differ
 from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import BlobMissing, Blobs
 from citewell.store.records import batched, paged, position_in
@@ -105,8 +105,10 @@ class Rows:
         places = [match.place for match in matches] + unknown * asked.keep_unknown
         page = paged(iter(range(start, len(places))), asked.limit, lambda number: str(number + 1))
         largest_first = sorted(groups.items(), key=lambda group: (-group[1].total(), group[0]))
+        items = self._read([places[number] for number in page.items])
         return {
-            "items": self._read([places[number] for number in page.items]),
+            "items": items,
+            "differing": [one.name for one in self.columns if differ(one, *items)] if len(items) == 2 else None,
             "total": len(matches),
             "unknown": len(unknown),
             # A group goes by its commonest spelling.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from citewell.research.modes.columns import ColumnType
+from citewell.research.modes.columns import Column, ColumnType
 from citewell.text.dates import first_day
 from citewell.text.figures import Duration
 from citewell.text.folding import fold
@@ -45,6 +45,13 @@ def comparable(kind: ColumnType, value: Any) -> Any:
         case "text" | "list":
             return " ".join(_WORD.findall(fold(value))) or value
     return value
+
+
+def differ(column: Column, one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """Whether both rows have a value in this column, and not the same one."""
+    cells = [row["cells"][column.name] for row in (one, other)]
+    values = [(comparable(column.type, cell["value"]), cell.get("unit")) for cell in cells if cell]
+    return len(values) == 2 and values[0] != values[1]
 
 
 def worded(kind: ColumnType, cell: Mapping[str, Any]) -> str:
