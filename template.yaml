@@ -473,6 +473,32 @@ Resources:
         ContentsPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
         ContentsDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
 
+  PagesFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/pages
+      Layers: [!Ref ParsersLayer]
+      # A whole core, and room for the largest file in both the function and its worker.
+      MemorySize: 2048
+      Environment:
+        Variables:
+          CITEWELL_AWS_CLUSTER_KEY_SECRET: !GetAtt ClusterKeySecret.Id
+      Policies:
+        - !Ref UseTable
+        - !Ref HideWebhooks
+        - !Ref HideTokens
+        - !Ref ListBucket
+        - !Ref ReadClusterKey
+        - Statement:
+            - Effect: Allow
+              Action: [s3:GetObject]
+              Resource: [!Sub "${Bucket.Arn}/library/*"]
+            - Effect: Allow
+              Action: [s3:GetObject, s3:PutObject]
+              Resource: [!Sub "${Bucket.Arn}/replies/*"]
+      Events:
+        PictureGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/pages/{proxy+}"}}
+
   AdminApiFunction:
     Type: AWS::Serverless::Function
     Properties:

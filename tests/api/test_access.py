@@ -16,6 +16,7 @@ NEEDS = {
         GET C/files, GET C/files/{file_id}, GET C/files/{file_id}/content, GET C/files/{file_id}/text,
         GET C/files:outdated, POST C/search, POST C/answer, GET C/answer/{research_id}, POST C/research, GET C/research,
         GET C/research/{research_id}, POST C/research/{research_id}:cancel, GET C/research/{research_id}/export,
+        GET C/pages/{file_id}/{page}, GET C/research/{research_id}/preview,
         POST C/research/{research_id}/rows, DELETE C/research/{research_id}, GET C/graph/*""",
     "manage": """PUT C, DELETE C, POST C/files, POST C/files:batch, POST C/files:reprocess,
         PATCH C/files/{file_id}, DELETE C/files/{file_id},

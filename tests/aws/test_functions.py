@@ -18,6 +18,7 @@ from citewell.aws.home import AwsHome
 from citewell.errors import Unavailable
 from tests.aws.emulator import ROOT, clients_for, make_machine, make_stack, moto_url
 from tests.connectors.sources import Site, page
+from tests.formats.samples import pdf_of
 from tests.servers import ON_LOOPBACK, environment
 from tests.webhooks.receiver import Receiver
 
@@ -111,6 +112,19 @@ def test_every_function_has_a_sample():
 
 def test_an_uploaded_file_is_found(library):
     assert body_of(replay("search"))["results"][0]["path"] == "/checkout.txt"
+
+
+def test_a_page_of_a_pdf_in_s3_is_drawn(library):
+    form = httpx.Request("POST", "http://127.0.0.1", files={"file": ("rota.pdf", pdf_of("Ana is on call."))})
+    event = sample("library_api")
+    event["headers"]["Content-Type"] = form.headers["content-type"]
+    event |= {"path": event["path"].removesuffix(":batch"), "multiValueHeaders": {}, "isBase64Encoded": True}
+    file = body_of(call("library_api", event | {"body": base64.b64encode(form.read()).decode()}), 202)
+    assert body_of(replay("pages", file["id"]), 409)["error"]["retryable"]
+    call("parse", {"task": "ingest.split", "state": {"job": file["job_id"]}})
+    assert replay("parse", file["job_id"])["more"] is replay("index", file["job_id"])["more"] is False
+    call("index", sample("index", file["job_id"]) | {"task": "ingest.publish"})
+    assert base64.b64decode(body_of(replay("pages", file["id"]))["data"])[8:12] == b"WEBP"
 
 
 def test_an_export_runs_in_steps_and_downloads_from_s3(library):
@@ -211,7 +225,7 @@ def test_a_function_that_cannot_read_its_secrets_answers_503_in_the_apis_shape(c
 
 
 def test_the_api_functions_import_nothing_heavy():
-    light = ("research_api", "library_api", "admin_api")
+    light = ("research_api", "library_api", "admin_api", "pages")
     code = "; ".join(f"import functions.{name}.app" for name in light) + "; import sys; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert "citewell.api.research" in modules

@@ -17,6 +17,7 @@ GROUPS = {
     "research": ("research", "watches"),
     "search": ("search", "graph"),
     "library": ("service", "collections", "files", "uploads", "reference", "console"),
+    "pages": ("pages",),
     "admin": ("keys", "instance", "transfer", "webhooks", "connectors"),
 }
 

@@ -30,8 +30,9 @@ def content_policy(blobs: Blobs) -> str:
     signed = blobs.download_url("library/console", content_type="text/plain", disposition=None, seconds=1)
     bucket = " {0.scheme}://{0.netloc}".format(urlsplit(signed)) if signed else ""
     return (
-        f"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'{bucket}; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+        f"connect-src 'self'{bucket}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
     )
 
 

@@ -16,6 +16,7 @@ from citewell.library.files.collections import Collections
 from citewell.library.files.intake import Intake
 from citewell.library.files.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob, ReprocessJob
 from citewell.library.files.outdated import Reprocessing
+from citewell.library.files.pages import Pages
 from citewell.library.files.store import Erased
 from citewell.library.files.uploads import Uploads
 from citewell.library.index.garbage import Garbage, Removal, collect
@@ -68,6 +69,7 @@ class Services:
         self.intake = Intake(settings, ports, self.jobs)
         self.uploads = Uploads(ports, self.intake)
         self.parser = FileParser(ports, self.models)
+        self.pages = Pages(settings, ports.blobs)
         self.ingest = Ingest(ports, self.jobs, self.intake, self.parser, self.models)
         self.removal = Removal(settings, ports, self.jobs, partial(standing.forget, ports.table))
         self.run_store = RunStore(settings, ports)
@@ -243,6 +245,7 @@ class Services:
 
     def close(self) -> None:
         self.parser.close()
+        self.pages.close()
 
     def _export(self) -> Step[ExportJob]:
         from citewell.transfer.export import Export

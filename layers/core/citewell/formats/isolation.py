@@ -18,6 +18,7 @@ from pydantic import BaseModel
 
 from citewell.errors import Unavailable, UnreadableFile
 from citewell.formats.catalog import require_within
+from citewell.shapes.pages import PagePicture
 from citewell.text.document import Document
 
 if TYPE_CHECKING:
@@ -32,6 +33,14 @@ _START = "import json, sys; sys.path[:] = json.loads(sys.argv[1]); import citewe
 _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "TESSDATA_PREFIX")
 
 
+class PageOrder(BaseModel):
+    number: int
+    text: str
+    """A quote, with some of what stands around it in the file's text."""
+    quote: tuple[int, int]
+    """Where in `text` the quote is."""
+
+
 class Order(BaseModel):
     """What a worker is told before it gets a file's bytes."""
 
@@ -39,6 +48,8 @@ class Order(BaseModel):
     as_text: bool = False
     has_vision: bool = False
     already_read: Mapping[int, str] = {}
+    page: PageOrder | None = None
+    """Draw this page of a PDF, and do not read the file."""
 
 
 class Parser:
@@ -60,13 +71,16 @@ class Parser:
         """As `read_document`. Whatever `read_image` raises passes through."""
         require_within("max_file_bytes", len(data))
         order = Order(name=name, has_vision=read_image is not None, already_read=already_read or {})
-        return self._run(order, data, read_image)
+        return Document.model_validate_json(self._run(order, data, read_image))
 
     def parse_text(self, text: bytes, name: str) -> Document:
         """As `read_text`, from UTF-8."""
-        return self._run(Order(name=name, as_text=True), text, None)
+        return Document.model_validate_json(self._run(Order(name=name, as_text=True), text, None))
 
-    def _run(self, order: Order, data: bytes, read_image: "ReadImage | None") -> Document:
+    def draw_page(self, pdf: bytes, page: PageOrder) -> PagePicture:
+        return PagePicture.model_validate_json(self._run(Order(name="", page=page), pdf, None))
+
+    def _run(self, order: Order, data: bytes, read_image: "ReadImage | None") -> bytes:
         worker = self._take()
         try:
             return worker.parse(order, data, read_image)
@@ -124,7 +138,7 @@ class _Worker:
     def is_reusable(self) -> bool:
         return not self._spent and not self._interrupted and self._process.poll() is None
 
-    def parse(self, order: Order, data: bytes, read_image: "ReadImage | None") -> Document:
+    def parse(self, order: Order, data: bytes, read_image: "ReadImage | None") -> bytes:
         self._spent = True
         self._await_start()
         self._send(order.model_dump_json().encode(), data)
@@ -144,7 +158,7 @@ class _Worker:
         if tag == REFUSAL:
             code, message = json.loads(content)
             raise UnreadableFile(message, code=code)
-        return Document.model_validate_json(content)
+        return content
 
     def interrupt(self) -> None:
         self._interrupted = True

@@ -35,6 +35,10 @@ def _read_next(pipe: Connection) -> bytes:
 
     order = Order.model_validate_json(pipe.recv_bytes())
     try:
+        if order.page:
+            from citewell.formats.page_picture import draw_page
+
+            return DOCUMENT + draw_page(pipe.recv_bytes(), order.page).model_dump_json().encode()
         if order.as_text:
             document = read_text(pipe.recv_bytes().decode(errors="replace"), order.name)
         else:
