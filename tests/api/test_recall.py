@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.quality.causes import written
 from tests.servers import cited
 
 FILES = {
@@ -53,3 +54,15 @@ def test_a_comparison_gets_no_count(files):
     assert run["answer"].startswith("Not counted")
     assert '"mode": "table"' in run["answer"]
     assert (run["sources"], run["report"]["coverage"]["method"]) == ({}, None)
+
+
+def test_uncertain_files_are_uncited_sources_beyond_the_usual_ten(api):
+    reports = api.collection({f"/{number}.md": text for number, (_, text) in enumerate(written("outages", 50, 1))})
+    run = reports.research("Find every incident caused by a vendor outage or a bad deploy.", mode="recall")
+    coverage = run["report"]["coverage"]
+    uncited = [source for source in run["sources"].values() if not source["is_cited"]]
+    assert (coverage["method"], coverage["files_matched"]) == ("read", len(cited(run)))
+    assert coverage["files_matched"] > 10
+    assert coverage["files_uncertain"] == len(uncited) > 0
+    assert f"{len(uncited)} more file" in run["answer"]
+    assert "complete" not in run["answer"].split("\n")[0]

@@ -116,6 +116,10 @@ def test_a_date_that_could_be_either_way_round_is_not_guessed():
     assert "YYYY-MM-DD" in request_in("Every incident since 03/04/2025", TODAY).declined
 
 
+def test_too_many_topics_are_refused_at_once():
+    assert "at most 10" in request_in(f"Incidents about {'pumps or ' * 500}valves", TODAY).declined
+
+
 WORDS = """every incident that mentions not or and but in 2025 May since " ' , ? the word a about over two _ Helm"""
 
 

@@ -45,11 +45,12 @@ def explore(question: str, view: View, models: Models, budget: Budget) -> Findin
         coverage.files_scored, coverage.method, coverage.complete = 0, None, False
         return findings
 
-    worded = _with_words(request, {number: firsts[number] for number in in_period}, view, budget)
-    matches = worded
+    needs_quotes = request.mentions or not request.topics
+    matches = worded = _with_words(request, {n: firsts[n] for n in in_period}, view, budget) if needs_quotes else {}
     if request.topics:
         sure = worded if request.is_either else {}
-        undecided = [number for number in (in_period if request.is_either else worded) if number not in sure]
+        eligible = worded if request.mentions and not request.is_either else in_period
+        undecided = [number for number in eligible if number not in sure]
         ranked, matches, uncertain, coverage.method = _by_topic(request, undecided, view, findings, budget)
         matches = sure | matches
         findings.ranked_files = [files[number].id for number in ranked]

@@ -19,7 +19,7 @@ from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 
-LISTED_FROM, UNCERTAIN_FROM = 0.5, 0.3
+LISTED_FROM, UNCERTAIN_FROM = 0.5, 0.2
 """Levels of `Membership.chances`."""
 
 # How much work is done.
@@ -106,8 +106,8 @@ class Membership:
         if max(self._verdicts.values(), default=0) < _CONFIRMED_FROM:
             lacking = max(lacking, 4 * (_CLOSE_FROM - self._closeness.max()))
         if lacking > 0:
-            odds = np.minimum(odds, 0) - 4 * lacking
-        return _logistic(np.where(wording.near_misses, np.minimum(odds, -1), odds))
+            odds = np.minimum(odds, 0) - 8 * lacking
+        return _logistic(np.where(wording.near_misses, np.minimum(odds, -2), odds))
 
     def _learned(self, first: Scores) -> Scores:
         """Scores by Fisher's discriminant between the leading files and the rest, as each round redraws that line."""

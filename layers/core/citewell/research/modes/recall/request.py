@@ -65,6 +65,8 @@ _NEEDS_A_TABLE = (
     "Not counted: recall cannot judge “{}”, which compares a value in each file. A table run reads that value and can "
     'filter by it: send "mode": "table", or use `citewell table`.'
 )
+_MAX_TOPICS = 10
+_TOO_MANY = f"Not counted: recall judges at most {_MAX_TOPICS} topics at once. Ask for them in several runs."
 _AMBIGUOUS = "Not counted: the day and the month of “{}” could be either way round. Write it as YYYY-MM-DD."
 _QUOTED = re.compile(r"""["“„«`][^"“”„«»`]+["”“»`]|(?<!\w)['‘][^'‘’]+['’](?!\w)""")
 _NOT = r"(?:not|never|no|neither|without|\w+n['’]t)"
@@ -112,6 +114,8 @@ def request_in(question: str, today: date, is_usual: Callable[[str], bool] = lam
     comparison = _COMPARISON.search(_masked(rest))
     rest, mentions, described, is_either = _without_mentions(rest)
     topics = [*topics_in(rest, is_usual, has_words=bool(mentions or described)), *described]
+    if len(topics) > _MAX_TOPICS:
+        return Request(text, declined=_TOO_MANY, is_readable=False)
     compared = comparison[0] if comparison else due
     declined = _NEEDS_A_TABLE.format(compared) if compared else ""
     is_either = is_either and bool(mentions and topics)

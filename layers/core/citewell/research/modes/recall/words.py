@@ -20,12 +20,17 @@ class Phrases:
 
     def __init__(self, phrases: Sequence[str]) -> None:
         loose = [_loosely(phrase) for phrase in phrases if not phrase.startswith('"')]
+        # A cheap look for the first letters spares most passages the patterns.
+        self._beginnings = [(_PART.findall(spaced(_HUMP.sub(" ", phrase))) or [""])[0][:2] for phrase in phrases]
         self._anywhere = re.compile("|".join([*map(_just_so, phrases), *loose]))
         self._inside_names = re.compile("|".join(loose)) if loose else None
 
     def are_in(self, text: str) -> bool:
         """Whether it has any of them. "OOM" is in "OOMKilled", and not in "room"."""
-        if self._anywhere.search(spaced(text)):
+        folded = spaced(text)
+        if not any(beginning in folded for beginning in self._beginnings):
+            return False
+        if self._anywhere.search(folded):
             return True
         parted, humps = _HUMP.subn(" ", text)
         return bool(humps and self._inside_names and self._inside_names.search(spaced(parted)))
@@ -36,7 +41,7 @@ class Phrases:
         for passage in passages:
             if self.are_in(passage.text):
                 return self._narrowed(passage)
-            if not headed and self.are_in(passage.in_context):
+            if not headed and self.are_in(f"{passage.title}\n{passage.sheet or ''}\n{passage.section}"):
                 headed = passage
         return headed and opening(headed)
 
