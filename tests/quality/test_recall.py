@@ -102,6 +102,7 @@ def test_a_list_past_the_limit_counts_all_and_cites_the_best():
 def test_137_matches_among_5000_files_are_all_listed(index):
     view, expected = collection(index, 5000, 137)
     assert f1(recall.explore(MEMORY, view, index.models, Budget()), expected) >= 0.98
+    assert recall.explore("Find every incident in which data was stolen.", view, index.models, Budget()).evidence == []
 
 
 @pytest.mark.slow

@@ -29,7 +29,9 @@ _WORDING, _VERDICTS, _FIRST_SCORE = 1.4, 0.5, 0.4
 # Heights: 0 is the median file, and 1 the leaders. The more those stand out, the narrower the topic is taken to be.
 _TEACHES_FROM, _TEACHES_FROM_EACH_DEVIATION, _CUT = 0.11, 0.06, 0.45
 # Levels of `_evidence`: a list needs a file that reaches the first, and has each that reaches the second.
-_PRESENT_FROM, _PLAIN_FROM = 1.35, 3.2
+_PRESENT_FROM, _PLAIN_FROM = 1.2, 3.2
+# The first is this much higher when no file has the topic's key word.
+_WITHOUT_THE_KEY_WORD = 0.6
 # A few files teach little, and half may match. So evidence counts for more, and a match needs a share of the best.
 _FEW_FILES, _PLAIN_AMONG_FEW_FROM, _SHARE_AMONG_FEW = 20, 2.2, 0.55
 # A list also needs one passage this close to the topic, or one verdict this sure.
@@ -102,7 +104,8 @@ class Membership:
         if len(first) <= _FEW_FILES:
             odds, plain_from = np.minimum(odds, evidence - _SHARE_AMONG_FEW * evidence.max()), _PLAIN_AMONG_FEW_FROM
         odds = np.maximum(odds, 10 * (evidence - plain_from))
-        lacking = _PRESENT_FROM - evidence[seen].max(initial=0, where=~wording.near_misses[seen])
+        needed = _PRESENT_FROM + _WITHOUT_THE_KEY_WORD * (1 - wording.key_word)
+        lacking = needed - evidence[seen].max(initial=0, where=~wording.near_misses[seen])
         if max(self._verdicts.values(), default=0) < _CONFIRMED_FROM:
             lacking = max(lacking, 4 * (_CLOSE_FROM - self._closeness.max()))
         if lacking > 0:

@@ -22,6 +22,8 @@ class Wording:
     """For each file, from 0 to 1: how much of the topic's wording it has, by the words that set files apart."""
     has_all: Scores
     """Likewise by the words that carry the topic's meaning, whether or not any file has them."""
+    key_word: float
+    """From 0 to 1: how nearly any file has the word that carries most of that meaning."""
     near_misses: NDArray[np.bool_]
     """Files that say "ran out of disk space" when the topic is "ran out of memory"."""
 
@@ -44,7 +46,9 @@ class Wording:
         # A word means as much as the topic changes without it.
         meaning = (1 - without @ whole[0]).clip(min=1e-6)
         rarity = np.array([max(map(view.rarity, terms(word)), default=0) for word in words])
-        self.has_all = np.average(found, axis=0, weights=meaning * np.sqrt(rarity + 1))
+        needed = meaning * np.sqrt(rarity + 1)
+        self.has_all = np.average(found, axis=0, weights=needed)
+        self.key_word = float(found[needed.argmax()].max())
         # A word that no file has is not thereby the most telling, and neither is one that they are all about.
         present = exact.any(axis=1)
         rarity = np.where(present, rarity, rarity[present].min() if present.any() else 1) + 1e-9
