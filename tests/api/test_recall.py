@@ -58,7 +58,7 @@ def test_a_comparison_gets_no_count(files):
 
 def test_uncertain_files_are_uncited_sources_beyond_the_usual_ten(api):
     reports = api.collection({f"/{number}.md": text for number, (_, text) in enumerate(written("outages", 150))})
-    run = reports.research("Find every incident caused by a vendor outage.", mode="recall")
+    run = reports.research("Which outages were caused by a faulty software release?", mode="recall")
     coverage = run["report"]["coverage"]
     uncited = [source for source in run["sources"].values() if not source["is_cited"]]
     assert (coverage["method"], coverage["files_matched"]) == ("read", len(cited(run)))

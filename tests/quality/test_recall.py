@@ -120,3 +120,10 @@ def test_a_broad_topic_lists_files_that_never_use_its_word(index):
     others = [path for path, text in articles.items() if not games.search(text)][:1200]
     view = index.view_of({path: articles[path] for path in sports + others})
     assert f1(recall.explore("Find every article about sports.", view, index.models, Budget()), set(sports)) >= 0.8
+
+
+@pytest.mark.slow
+def test_long_reports_on_software_list_nothing_for_accidents_at_work(index):
+    view = index.view_of(public_sets.incident_reports())
+    questions = public_sets.questions("osha-accidents")
+    assert [q.text for q in questions if recall.explore(q.text, view, index.models, Budget()).evidence] == []

@@ -44,6 +44,8 @@ class Candidates:
         self.topic, self.view, self._budget = topic, view, budget
         self._files = view.file_of_row[view.rows]
         self._starts = np.flatnonzero(np.diff(self._files, prepend=-1))
+        self.lengths = np.diff(self._starts, append=view.size)
+        """In passages."""
         self._sentences: dict[int, list[Sentence]] = {}
 
         weights = keyword_weights(view, topic)
@@ -134,7 +136,7 @@ class Candidates:
 
     def _choices(self, file: int) -> dict[str, Evidence]:
         start = int(self._starts[file])
-        count = min(_PASSAGES_READ, len(self.view.file_rows_at(int(self.rows[file]))))
+        count = min(_PASSAGES_READ, int(self.lengths[file]))
         passages = [self.view.evidence(row) for row in self.view.rows[self._by_likeness[start:][:count]].tolist()]
         parts = (part for passage in passages for part in excerpts(passage))
         quotes = [part.narrow(*span) for part in parts for span in sentence_spans(part.text)][:_SENTENCES_READ]

@@ -30,12 +30,10 @@ _WORDING, _VERDICTS, _FIRST_SCORE = 1.4, 0.5, 0.4
 _TEACHES_FROM, _TEACHES_FROM_EACH_DEVIATION, _CUT = 0.11, 0.06, 0.45
 # Levels of `_evidence`: a list needs a file that reaches the first, and has each that reaches the second.
 _PRESENT_FROM, _PLAIN_FROM = 1.2, 3.2
-# The first is this much higher when no file has the topic's key word.
-_WITHOUT_THE_KEY_WORD = 0.6
-# A few files teach little, and half may match. So evidence counts for more, and a match needs a share of the best.
-_FEW_FILES, _PLAIN_AMONG_FEW_FROM, _SHARE_AMONG_FEW = 20, 2.2, 0.55
-# A list also needs one passage this close to the topic, or one verdict this sure.
-_CLOSE_FROM, _CONFIRMED_FROM = 0.33, 2
+# The first rises when no file has the topic's key word, and doubles when no passage is close to the topic.
+_WITHOUT_THE_KEY_WORD, _FAR_TO_CLOSE = 0.6, (0.36, 0.46)
+# A few files teach little, and half may match. A long one has room to name its topic. So evidence counts for more.
+_FEW_FILES, _LONG_FROM, _PLAIN_AMONG_FEW_FROM, _SHARE_OF_THE_BEST = 20, 8, 2.2, 0.55
 
 
 class Membership:
@@ -100,14 +98,13 @@ class Membership:
         likely_cosines = _spread_to_like_files(dict(zip(seen, cosines, strict=True)), first, vectors)
         evidence = _evidence(verdicts, wording.has_all, likely_cosines)
         evidence[seen] = _evidence(np.array([self._verdicts.get(f, 0) for f in seen]), wording.has_all[seen], cosines)
-        odds, plain_from = 10 * (heights - _CUT), _PLAIN_FROM
-        if len(first) <= _FEW_FILES:
-            odds, plain_from = np.minimum(odds, evidence - _SHARE_AMONG_FEW * evidence.max()), _PLAIN_AMONG_FEW_FROM
-        odds = np.maximum(odds, 10 * (evidence - plain_from))
+        is_few = len(first) <= _FEW_FILES
+        odds, must_show = 10 * (heights - _CUT), is_few | (self._candidates.lengths >= _LONG_FROM)
+        odds = np.where(must_show, np.minimum(odds, 2 * (evidence - _SHARE_OF_THE_BEST * evidence.max())), odds)
+        odds = np.maximum(odds, 10 * (evidence - (_PLAIN_AMONG_FEW_FROM if is_few else _PLAIN_FROM)))
         needed = _PRESENT_FROM + _WITHOUT_THE_KEY_WORD * (1 - wording.key_word)
+        needed += np.interp(self._closeness.max(), _FAR_TO_CLOSE, (_PRESENT_FROM, 0))
         lacking = needed - evidence[seen].max(initial=0, where=~wording.near_misses[seen])
-        if max(self._verdicts.values(), default=0) < _CONFIRMED_FROM:
-            lacking = max(lacking, 4 * (_CLOSE_FROM - self._closeness.max()))
         if lacking > 0:
             odds = np.minimum(odds, 0) - 8 * lacking
         return _logistic(np.where(wording.near_misses, np.minimum(odds, -2), odds))
