@@ -12,7 +12,7 @@ import citewell
 from citewell.api.reference import description
 from citewell.cli.main import app
 from citewell.cli.mcp_tools import tool_server
-from citewell.client.collection import QueryOptions
+from citewell.client.queries import QueryOptions
 from citewell.settings import ModelSettings, Settings
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict, Unpack
@@ -11,7 +10,8 @@ from typing import Any, Literal, NotRequired, Self, TypedDict, Unpack
 from citewell import shapes
 from citewell.client.connection import Connection, given, segment
 from citewell.client.connectors import Connectors
-from citewell.client.research import Research
+from citewell.client.queries import Column, Principals, QueryOptions
+from citewell.client.research import Reply, Research, answer, start
 from citewell.client.syncing import Sync, SyncResult
 from citewell.client.uploads import Uploads
 from citewell.client.waiting import OnProgress, poll, report
@@ -20,33 +20,7 @@ from citewell.errors import InvalidRequest, NotFound
 from citewell.store.collection import NAME_PATTERN
 
 Metadata = Mapping[str, str | int | float | bool | list[str]]
-Principals = list[str] | None
 FilePath = str | os.PathLike[str]
-
-
-class QueryImage(TypedDict):
-    media_type: Literal["image/png", "image/jpeg", "image/webp"]
-    data: str
-
-
-class Column(TypedDict):
-    name: str
-    question: str
-    type: NotRequired[str]
-    """`text`, `number`, `date`, `duration`, `boolean`, `choice` or `list`."""
-    options: NotRequired[list[str]]
-
-
-class QueryOptions(TypedDict, total=False):
-    mode: str
-    """One of `Client.info().query.modes`."""
-    filter: Mapping[str, Any] | None
-    principals: Principals
-    return_sources: bool
-    early: bool
-    web_search: Literal["off", "use_if_needed"]
-    query_image: QueryImage | None
-    columns: Sequence[Column | dict[str, Any]] | None
 
 
 class Text(TypedDict):
@@ -226,22 +200,15 @@ class Collection:
         body = given(query=query, limit=limit, rerank=rerank, filter=filter, principals=principals)
         return self._connection.call(shapes.SearchResults, "POST", f"{self._path}/search", json=body, repeatable=True)
 
-    def answer(self, query: str = "", **options: Unpack[QueryOptions]) -> shapes.Answer:
+    def answer(self, query: str = "", **options: Unpack[QueryOptions]) -> Reply:
         """Waits for the answer. The work is canceled if this call is interrupted."""
-        # The server holds the request while the run is queued and while it runs, and limits both.
-        body = given(query=query or None, **options)
-        return self._connection.call(shapes.Answer, "POST", f"{self._path}/answer", json=body, timeout=1800)
+        return answer(self._connection, self._path, given(query=query or None, **options))
 
     def research(
         self, query: str = "", *, idempotency_key: str | None = None, **options: Unpack[QueryOptions]
     ) -> Research:
         """Starts a run and returns at once. A retry never starts a second one."""
-        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
-        body = given(query=query or None, **options)
-        route = f"{self._path}/research"
-        return self.run(
-            self._connection.call(shapes.Run, "POST", route, json=body, headers=headers, repeatable=True).id
-        )
+        return start(self._connection, self._path, given(query=query or None, **options), idempotency_key)
 
     def table(
         self,

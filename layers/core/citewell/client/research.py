@@ -1,12 +1,14 @@
 """One research run, as its caller holds it."""
 
+import uuid
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from citewell.client.connection import Connection, error_of, given, segment
+from citewell.client.queries import QueryOptions, following
 from citewell.client.waiting import OnProgress, poll
 from citewell.errors import CitewellError, NotFound
-from citewell.shapes import Rows, Run
+from citewell.shapes import Answer, Rows, Run
 
 TextFormat = Literal["md", "csv", "json"]
 
@@ -37,10 +39,43 @@ class Result(Run):
     def rows(self, **options: Unpack[RowsOptions]) -> Rows:
         return self._source().rows(**options)
 
+    def wait(self, timeout: float | None = None, *, on_progress: OnProgress | None = None) -> "Result":
+        return self._source().wait(timeout, on_progress=on_progress)
+
+    def follow_up(self, query: str, **options: Unpack[QueryOptions]) -> "Result":
+        """Asks the next question of this conversation, and waits for its answer."""
+        return self._source().follow_up(query, **options).wait()
+
     def _source(self) -> "Research":
         if not isinstance(research := getattr(self, "_research", None), Research):
             raise CitewellError(f"A copy has no connection. Use collection.run({self.id!r}).", code="not_connected")
         return research
+
+
+class Reply(Answer):
+    """What `Collection.answer` gives. It compares, copies and pickles as its data alone."""
+
+    __slots__ = ("_asked",)
+
+    def follow_up(self, query: str, **options: Unpack[QueryOptions]) -> "Reply":
+        """Asks the next question of this conversation, with the same options unless others are given."""
+        if not (asked := getattr(self, "_asked", None)):
+            raise CitewellError("A copy has no connection. Pass history to collection.answer.", code="not_connected")
+        connection, collection_path, body = asked
+        return answer(connection, collection_path, given(query=query, **following(body, self) | options))
+
+
+def answer(connection: Connection, collection_path: str, body: dict[str, Any]) -> Reply:
+    # The server holds the request while the run is queued and while it runs, and limits both.
+    reply = connection.call(Reply, "POST", f"{collection_path}/answer", json=body, timeout=1800)
+    object.__setattr__(reply, "_asked", (connection, collection_path, body))
+    return reply
+
+
+def start(connection: Connection, collection_path: str, body: dict[str, Any], key: str | None = None) -> "Research":
+    headers = {"Idempotency-Key": key or str(uuid.uuid4())}
+    run = connection.call(Run, "POST", f"{collection_path}/research", json=body, headers=headers, repeatable=True)
+    return Research(connection, collection_path, run.id)
 
 
 def _has_ended(run: Run) -> bool:
@@ -53,6 +88,7 @@ class Research:
     def __init__(self, connection: Connection, collection_path: str, run_id: str) -> None:
         self.id = run_id
         self._connection = connection
+        self._collection_path = collection_path
         self._path = f"{collection_path}/research/{segment(run_id)}"
 
     def __repr__(self) -> str:
@@ -83,6 +119,12 @@ class Research:
         if run.status == "failed" and run.error:
             raise error_of(run.error)
         raise CitewellError(f"The run {self.id} was canceled.", code="canceled")
+
+    def follow_up(self, query: str, **options: Unpack[QueryOptions]) -> "Research":
+        """Once this run has succeeded, starts the next question, with the same options unless others are given."""
+        ended = self.wait()
+        body = given(query=query, **following(ended.request or {}, ended) | options)
+        return start(self._connection, self._collection_path, body)
 
     def cancel(self, timeout: float | None = 30) -> Result:
         """The run once it has stopped. If it had already ended, it is unchanged."""

@@ -5,6 +5,9 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+MAX_TURNS, MAX_TURN_FILES = 20, 2000
+"""Of a request's `history`."""
+
 T = TypeVar("T")
 Time = Annotated[datetime, AfterValidator(lambda moment: moment.replace(microsecond=0))]
 """It takes epoch seconds too."""

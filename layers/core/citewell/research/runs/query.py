@@ -19,6 +19,7 @@ from citewell.errors import Forbidden, InvalidRequest
 from citewell.library.files.file import Principals
 from citewell.research.modes.catalog import DEFAULT_MODE, MODES, ModeName
 from citewell.research.modes.columns import Columns
+from citewell.research.modes.following.history import History
 from citewell.research.modes.mode import Mode
 from citewell.search.filters import validate_filter
 from citewell.search.snapshot import Scope
@@ -74,6 +75,7 @@ class Query(Scoped):
         "", max_length=MAX_QUERY_CHARS, validate_default=True, description="Required, except in a mode with `columns`."
     )
     columns: Columns | None = Field(None, validate_default=True, description="What a table asks of each file.")
+    history: History | None = Field(None, description="Earlier turns, oldest first, which this question follows.")
     return_sources: bool = True
     early: bool = Field(False, description="Start even if no file is `ready`, as long as one is `searchable`.")
     web_search: Literal["off", "use_if_needed"] = "off"
@@ -98,7 +100,8 @@ class Query(Scoped):
     @property
     def wording(self) -> str:
         """Everything that the caller wrote for a model to read."""
-        return "\n".join(filter(None, [self.query, *(column.wording for column in self.columns or ())]))
+        earlier = (text for turn in self.history or () for text in (turn.query, turn.gist))
+        return "\n".join(filter(None, [*earlier, self.query, *(column.wording for column in self.columns or ())]))
 
     def require_available(self, settings: Settings) -> None:
         if self.web_search != "off" and self.columns:

@@ -1,0 +1,1 @@
+"""Follow-ups: a question is read with the turns before it, in whichever mode it is asked."""
