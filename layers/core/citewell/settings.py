@@ -92,6 +92,8 @@ class Settings(BaseSettings):
     """The most that an export may hold, or an import unpack to."""
     max_collection_passages: PositiveInt | None = None
     """A collection with this many takes no new files. Unset, there is no limit."""
+    max_function_passages: PositiveInt | None = None
+    """A run on a larger collection is spread over several functions. Unset, one holds any collection."""
     max_graph_passages: PositiveInt | None = None
     """The graph routes refuse a larger collection. Unset, there is no limit."""
     answer_wait_seconds: PositiveFloat | None = None

@@ -44,6 +44,7 @@ async def info(settings: given.Settings, models: given.Models, key: Reader) -> s
         "max_archive_bytes",
         "max_active_runs",
         "max_collection_passages",
+        "max_function_passages",
         "max_graph_passages",
     }
     return shapes.Info(

@@ -176,6 +176,8 @@ class Services:
                 return self.stages.plan(state)
             case "research.explore":
                 return self.stages.explore(state)
+            case "research.scan":
+                return self.stages.scan(state)
             case "research.read":
                 return self.stages.read(state)
             case "research.synthesize":

@@ -79,7 +79,11 @@ class Connection:
         """`mends` maps patterns in a refusal to what the operator should do about it. The first that fits is given."""
         budget.check()
         try:
-            return shape.model_validate_json(wait_for(self._exchange(path, body, budget, mends, patience), budget))
+            reply = budget.reply_to(
+                f"{self._model}{path}{body}",
+                lambda: wait_for(self._exchange(path, body, budget, mends, patience), budget),
+            )
+            return shape.model_validate_json(reply)
         except TimeoutError:
             raise TimedOut(
                 f"{self.name} did not reply in time ({patience.total:g} s). Check {self._url_setting}."

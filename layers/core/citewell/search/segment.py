@@ -14,23 +14,24 @@ import mmap
 import shutil
 import tarfile
 import tempfile
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
 from citewell.search.filters import FileAttributes
-from citewell.search.keywords import KeywordIndex, keyword_writer
+from citewell.search.keywords import KeywordIndex, Mask, Phrase, Rows, keyword_writer
 from citewell.search.names import DIGEST, MENTION, Names, NamesWriter
 from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
 from citewell.search.subjects import subjects_of
-from citewell.search.vectors import inverse_lengths
+from citewell.search.vectors import Floats, inverse_lengths, products
 from citewell.store.release import require_format
 from citewell.text.document import Passage
 from citewell.text.evidence import in_context
@@ -81,8 +82,9 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
                     add_keywords(len(offsets) - 1, in_context(passage.text, name, file.title, *passage.place.labels))
                     names.add_passage(len(offsets) - 1, file.title, passage.text, passage.mentions)
                     offsets.append(offsets[-1] + lines.write(_LINE.dump_json(passage, exclude_defaults=True) + b"\n"))
-        for member, data in zip(_NAMES_MEMBERS, names.names(), strict=True):
-            (folder / member).write_bytes(bytes(data))
+        spellings, digests, mentions = names.names()
+        for member, data in zip(_NAMES_MEMBERS, (spellings, digests.tobytes(), mentions.tobytes()), strict=True):
+            (folder / member).write_bytes(data)
         (folder / "offsets.bin").write_bytes(np.array(offsets, "<i8").tobytes())
         (folder / "manifest.json").write_bytes(
             _Manifest(format=SEGMENT_FORMAT, files=stored).model_dump_json().encode()
@@ -94,35 +96,41 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
     return stored
 
 
-class Segment:
-    """It maps a private copy of the data, so nothing that happens to the cached file can harm a running query."""
+class Sliceable(Protocol):
+    def __getitem__(self, span: slice, /) -> bytes: ...
 
-    def __init__(self, source: IO[bytes], scratch: Path) -> None:
-        with (
-            tarfile.open(fileobj=source) as archive,
-            tempfile.TemporaryDirectory(dir=scratch, prefix="scratch-", ignore_cleanup_errors=True) as unpacked,
-        ):
-            folder = Path(unpacked)
-            _unpack(archive, folder)
-            manifest = (folder / "manifest.json").read_bytes()
-            # The version comes first, so it can be read whatever follows it.
-            require_format("An index segment", from_json(manifest[:64], allow_partial=True)["format"], SEGMENT_FORMAT)
-            self.files = _Manifest.model_validate_json(manifest).files
-            self.keywords = KeywordIndex(folder)
-            self._offsets = np.fromfile(folder / "offsets.bin", "<i8")
-            self._lines = _contents(folder / "passages.jsonl")
-            vectors = np.frombuffer(_contents(folder / "vectors.bin"), np.int8)
-            self._names = [_contents(folder / member) for member in _NAMES_MEMBERS if (folder / member).exists()]
 
+class Keywords(Protocol):
+    def frequency(self, term: str) -> int: ...
+
+    def search(self, weights: Mapping[Phrase, float], visible: Mask, limit: int) -> tuple[Rows, Floats]: ...
+
+
+class Segment(ABC):
+    """Its files and passages. How it is scanned depends on whether this process holds it."""
+
+    keywords: Keywords
+
+    def __init__(self, manifest: bytes, offsets: bytes, lines: Sliceable, vector_bytes: int) -> None:
+        # The version comes first, so it can be read whatever follows it.
+        require_format("An index segment", from_json(manifest[:64], allow_partial=True)["format"], SEGMENT_FORMAT)
+        self.files = _Manifest.model_validate_json(manifest).files
+        self._offsets = np.frombuffer(offsets, "<i8")
+        self._lines = lines
         self.size = len(self._offsets) - 1
-        if len(vectors) % max(self.size, 1):
-            vectors = np.zeros(self.size * BLANK_DIMENSION, np.int8)
-        self.vectors = vectors.reshape(self.size, len(vectors) // max(self.size, 1))
-        self.inverse_lengths = inverse_lengths(self.vectors)
+        self.dimension, stray = divmod(vector_bytes, max(self.size, 1))
+        if stray:
+            self.dimension = BLANK_DIMENSION
         counts = np.array([file.passages for file in self.files], np.intp)
         self.file_of_row = np.repeat(np.arange(len(counts)), counts)
         self._first_rows = np.cumsum(counts) - counts
         self.file_numbers = {file.attributes.id: number for number, file in enumerate(self.files)}
+
+    @abstractmethod
+    def cosines(self, vector: Floats, rows: Rows | slice) -> Floats: ...
+
+    @abstractmethod
+    def unit_vectors(self, rows: Rows) -> Floats: ...
 
     def rows_of(self, file_number: int) -> range:
         first = int(self._first_rows[file_number])
@@ -158,13 +166,45 @@ class Segment:
 
     @cached_property
     def names(self) -> Names:
-        if self._names:
-            spellings, digests, mentions = self._names
-            return Names(bytes(spellings), np.frombuffer(digests, DIGEST), np.frombuffer(mentions, MENTION))
         writer = NamesWriter()
         for row in range(self.size):
             writer.add_passage(row, self.file_at(row).title, *self.passage(row)[1:])
         return writer.names()
+
+
+class LoadedSegment(Segment):
+    """It maps a private copy of the data, so nothing that happens to the cached file can harm a running query."""
+
+    def __init__(self, source: IO[bytes], scratch: Path) -> None:
+        with (
+            tarfile.open(fileobj=source) as archive,
+            tempfile.TemporaryDirectory(dir=scratch, prefix="scratch-", ignore_cleanup_errors=True) as unpacked,
+        ):
+            folder = Path(unpacked)
+            _unpack(archive, folder)
+            manifest, offsets = (folder / "manifest.json").read_bytes(), (folder / "offsets.bin").read_bytes()
+            vectors = np.frombuffer(_contents(folder / "vectors.bin"), np.int8)
+            super().__init__(manifest, offsets, _contents(folder / "passages.jsonl"), len(vectors))
+            self.keywords = KeywordIndex(folder)
+            self._names = [_contents(folder / member) for member in _NAMES_MEMBERS if (folder / member).exists()]
+        if len(vectors) != self.size * self.dimension:
+            vectors = np.zeros(self.size * self.dimension, np.int8)
+        self._vectors = vectors.reshape(self.size, self.dimension)
+        self._inverse_lengths = inverse_lengths(self._vectors)
+
+    def cosines(self, vector: Floats, rows: Rows | slice) -> Floats:
+        return products(self._vectors[rows], vector) * self._inverse_lengths[rows]
+
+    def unit_vectors(self, rows: Rows) -> Floats:
+        unit: Floats = self._vectors[rows] * self._inverse_lengths[rows, None]
+        return unit
+
+    @cached_property
+    def names(self) -> Names:
+        if not self._names:
+            return super().names
+        spellings, digests, mentions = self._names
+        return Names(bytes(spellings), np.frombuffer(digests, DIGEST), np.frombuffer(mentions, MENTION))
 
     def indexed_files(self) -> Iterator[IndexedFile]:
         for number, file in enumerate(self.files):
@@ -175,7 +215,7 @@ class Segment:
                 file.title,
                 [passage.place for passage in passages],
                 [passage.text for passage in passages],
-                self.vectors[rows.start : rows.stop].tobytes(),
+                self._vectors[rows.start : rows.stop].tobytes(),
                 [passage.mentions for passage in passages],
             )
 

@@ -14,7 +14,7 @@ from citewell.search.keywords import Mask, Phrase, Rows, rarity
 from citewell.search.names import Names
 from citewell.search.segment import Segment
 from citewell.search.snapshot import NO_EMBEDDER, Change, Scope
-from citewell.search.vectors import Floats, products
+from citewell.search.vectors import Floats
 from citewell.text.evidence import Evidence
 from citewell.text.mentions import mentions_in
 from citewell.work.budget import Budget
@@ -218,7 +218,7 @@ class View:
             self.warnings.append(f"The files were searched by keyword only. {error.message}")
             self._embedder_failed = True
             return None
-        fits = [visible.segment.vectors.shape[1] == vectors.shape[1] for visible in self._visible]
+        fits = [visible.segment.dimension == vectors.shape[1] for visible in self._visible]
         comparable = [embedded and fit for embedded, fit in zip(self._embedded, fits, strict=True)]
         if comparable != self._embedded:
             self._embedded = comparable
@@ -238,17 +238,17 @@ class View:
             segment = visible.segment
             rows = slice(None) if visible.size == segment.size else np.flatnonzero(visible.rows)
             own = cosines[start : start + segment.size]
-            own[rows] = products(segment.vectors[rows], vector) * segment.inverse_lengths[rows]
+            own[rows] = segment.cosines(vector, rows)
         return cosines
 
     def vectors(self, rows: Rows) -> Floats:
         """Rows of unit length, or of zeros where there is no comparable vector."""
         comparable = list(self._with_vectors())
-        vectors = np.zeros((len(rows), comparable[0][0].segment.vectors.shape[1] if comparable else 0), np.float32)
+        vectors = np.zeros((len(rows), comparable[0][0].segment.dimension if comparable else 0), np.float32)
         for visible, start in comparable:
             inside = (rows >= start) & (rows < start + visible.segment.size)
-            own = rows[inside] - start
-            vectors[inside] = visible.segment.vectors[own] * visible.segment.inverse_lengths[own, None]
+            if inside.any():
+                vectors[inside] = visible.segment.unit_vectors(rows[inside] - start)
         return vectors
 
     def _frequency(self, visible: Visibility, term: str) -> float:

@@ -6,17 +6,19 @@ import tempfile
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from citewell.errors import Unavailable
+from citewell.library.index.distant import DistantSegments
 from citewell.library.index.segment_cache import cached_path, cached_paths, drop_stale_copies
 from citewell.models.catalog import Models
-from citewell.search.segment import Segment, write_segment
-from citewell.search.snapshot import DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
+from citewell.search.segment import LoadedSegment, Segment, write_segment
+from citewell.search.snapshot import Change, DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
+from citewell.search.spread import Scanned
 from citewell.search.view import View, Visibility
 from citewell.store.ports import BlobMissing, Blobs
 
@@ -32,7 +34,7 @@ class _Slot:
     """A place in the process's cache. Its lock lets one thread load the segment while others use other segments."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    segment: Segment | None = None
+    segment: LoadedSegment | None = None
     size: int = 0
     used: float = 0
     masks: OrderedDict[tuple[str, ...], Visibility] = field(default_factory=OrderedDict)
@@ -43,6 +45,7 @@ class Segments:
 
     def __init__(self, blobs: Blobs, cache_dir: Path, cache_mb: int) -> None:
         self._blobs = blobs
+        self._distant = DistantSegments(blobs)
         self._folder = cache_dir
         self._share = (cache_mb << 20) // 2
         self._lock = threading.Lock()
@@ -70,14 +73,21 @@ class Segments:
         segment, _ = self._open(ref)
         return segment.file_numbers.keys()
 
+    def segment(self, ref: SegmentRef) -> LoadedSegment:
+        return self._open(ref)[0]
+
     def view(self, snapshot: Snapshot, scope: Scope, models: Models) -> View:
-        visible = [self._visibility(ref, snapshot, scope) for ref in snapshot.segments]
-        embedders = [ref.embedder for ref in snapshot.segments]
-        return View(visible, embedders, models, restricted=scope.principals is not None)
+        return _view_of([self._visibility(ref, snapshot, scope) for ref in snapshot.segments], snapshot, scope, models)
+
+    def distant_view(self, snapshot: Snapshot, scope: Scope, models: Models, scanned: Sequence[Scanned | None]) -> View:
+        """Loads no segment. `scanned` has what other functions found in each."""
+        segments = (one.knowing(own) for one, own in zip(self._distant.open(snapshot.segments), scanned, strict=True))
+        visible = [Visibility(segment, _changes_in(segment, snapshot), scope) for segment in segments]
+        return _view_of(visible, snapshot, scope, models)
 
     def _visibility(self, ref: SegmentRef, snapshot: Snapshot, scope: Scope) -> Visibility:
         segment, slot = self._open(ref)
-        changes = [change for change in snapshot.changes if change.file_id in segment.file_numbers]
+        changes = _changes_in(segment, snapshot)
         key = (
             hashlib.sha256(scope.model_dump_json().encode()).hexdigest(),
             *(change.model_dump_json() for change in changes),
@@ -91,7 +101,7 @@ class Segments:
                 slot.masks.popitem(last=False)
         return visibility
 
-    def _open(self, ref: SegmentRef) -> tuple[Segment, _Slot]:
+    def _open(self, ref: SegmentRef) -> tuple[LoadedSegment, _Slot]:
         with self._lock:
             slot = self._slots.setdefault(ref.sha256, _Slot())
             self._slots.move_to_end(ref.sha256)
@@ -99,7 +109,7 @@ class Segments:
         with slot.lock:
             if slot.segment is None:
                 with _disk_errors(), self._cached(ref) as source:
-                    slot.segment = Segment(source, self._folder)
+                    slot.segment = LoadedSegment(source, self._folder)
                     slot.size = source.tell()
                 self._close_idle()
             return slot.segment, slot
@@ -162,6 +172,14 @@ class Segments:
             total += stat.st_size
             if total > self._share or count >= _MAX_OPEN:
                 path.unlink(missing_ok=True)
+
+
+def _changes_in(segment: Segment, snapshot: Snapshot) -> list[Change]:
+    return [change for change in snapshot.changes if change.file_id in segment.file_numbers]
+
+
+def _view_of(visible: list[Visibility], snapshot: Snapshot, scope: Scope, models: Models) -> View:
+    return View(visible, [ref.embedder for ref in snapshot.segments], models, restricted=scope.principals is not None)
 
 
 def _checksum(file: IO[bytes]) -> str:

@@ -19,6 +19,8 @@ class Exploration(BaseModel):
     snapshot: Snapshot
     lanes: int
     """How many lanes of the Map state go on to read."""
+    rounds: int = 0
+    """How many rounds of scans it took, on a collection that is larger than one function holds."""
     tokens: tuple[int, int]
 
 

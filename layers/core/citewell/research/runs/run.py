@@ -80,6 +80,11 @@ class Run(Record, frozen=True):
         return folder_of(self.id)
 
     @property
+    def rounds_folder(self) -> str:
+        """What passes between the functions that explore a very large collection."""
+        return f"{self.folder}rounds/"
+
+    @property
     def is_final(self) -> bool:
         return self.status not in ("queued", "running")
 

@@ -10,10 +10,12 @@ from citewell.library.files.store import FileStore, count_files
 from citewell.library.index.views import Index
 from citewell.models.catalog import Models
 from citewell.models.vision import describe_image
+from citewell.research.answers.findings import Findings
 from citewell.research.modes.catalog import MODES
 from citewell.research.modes.mode import Inquiry
 from citewell.research.runs.exploration import Exploration, Lane, note_unready_files
 from citewell.research.runs.preview import put_preview
+from citewell.research.runs.rounds import Rounds
 from citewell.research.runs.run import EXPLORING, PLANNING, SYNTHESIZING, Run
 from citewell.research.runs.store import RunStore
 from citewell.research.runs.synthesis import Synthesis
@@ -39,7 +41,13 @@ class Stages:
         return self._stage(state, PLANNING, self._plan)
 
     def explore(self, state: State) -> State:
-        return self._stage(state, EXPLORING, self._explore)
+        return self._stage(state, EXPLORING, lambda run, budget: self._explore(run, state.get("round", 0), budget))
+
+    def scan(self, state: State) -> State:
+        def work(run: Run, budget: Budget) -> None:
+            Rounds(self._blobs, self._index, run).scan(state["round"], state["group"], budget)
+
+        return self._stage(state, EXPLORING, work)
 
     def read(self, state: State) -> State:
         return self._stage(state, EXPLORING, lambda run, budget: self._read(run, state["lane"], budget))
@@ -54,23 +62,35 @@ class Stages:
             tokens = (budget.input_tokens, budget.output_tokens)
             self._store.change(run.id, lambda run, _: run.but(image_description=description, tokens=tokens))
 
-    def _explore(self, run: Run, budget: Budget) -> State | None:
+    def _explore(self, run: Run, number: int, budget: Budget) -> State | None:
+        """`number` counts the rounds of scans so far. A collection that one function holds needs none."""
         question = "\n\n".join(filter(None, [run.query, run.image_description]))
         counts = count_files(self._table, run.collection)
         mode, scope = MODES[run.mode], self._store.request(run).scope_in(run.collection)
-        snapshot = self._index.pin(run.collection, early=not mode.covers_every_file)
-        view = self._index.view(run.collection, scope, snapshot)
-        findings = mode.explore(self._inquiry(run, question, view, budget, "exploring"))
-        findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
-        note_unready_files(
-            mode, findings, FileStore(self._table, run.collection, scope.principals), counts, scope, view
-        )
+        rounds = Rounds(self._blobs, self._index, run)
+        snapshot = rounds.snapshot() if number else self._index.pin(run.collection, early=not mode.covers_every_file)
+
+        def work(view: "View", budget: Budget) -> Findings:
+            findings = mode.explore(self._inquiry(run, question, view, budget, "exploring"))
+            findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
+            files = FileStore(self._table, run.collection, scope.principals)
+            note_unready_files(mode, findings, files, counts, scope, view)
+            return findings
+
+        if not (groups := self._index.groups(snapshot)):
+            findings = work(self._index.view(run.collection, scope, snapshot), budget)
+        elif found := rounds.explore(number, snapshot, scope, budget, work):
+            findings = found
+        else:
+            scans = [{"run": run.id, "round": number, "group": group} for group in range(len(groups))]
+            return {"groups": scans, "round": number + 1}
         lanes = mode.lanes(findings, self._models)
         exploration = Exploration(
             question=question,
             findings=findings if lanes else findings.model_copy(update={"ranked_files": []}),
             snapshot=snapshot if lanes else snapshot.model_copy(update={"segments": (), "changes": ()}),
             lanes=lanes,
+            rounds=number,
             tokens=(budget.input_tokens, budget.output_tokens),
         )
         self._blobs.put(run.folder + "exploration", exploration.model_dump_json().encode())
@@ -80,7 +100,11 @@ class Stages:
         if self._blobs.size(f"{run.folder}lane-{lane}") is not None:
             return
         explored = self._explored(run)
-        view = self._index.view(run.collection, self._store.request(run).scope_in(run.collection), explored.snapshot)
+        scope, snapshot = self._store.request(run).scope_in(run.collection), explored.snapshot
+        if self._index.groups(snapshot):
+            view = Rounds(self._blobs, self._index, run).view_for_reading(snapshot, scope)
+        else:
+            view = self._index.view(run.collection, scope, snapshot)
         inquiry = self._inquiry(run, explored.question, view, budget, f"lane {lane}")
         verdicts = MODES[run.mode].read(inquiry, explored.findings, lane, explored.lanes)
         done = Lane(reading=verdicts, tokens=(budget.input_tokens, budget.output_tokens))
@@ -106,6 +130,8 @@ class Stages:
 
     def _synthesize(self, run: Run, budget: Budget) -> None:
         explored = self._explored(run)
+        if explored.rounds:
+            self._store.drop_rounds(run)
         lanes = [Lane.model_validate_json(self._blobs.get(f"{run.folder}lane-{n}")) for n in range(explored.lanes)]
         if lanes:
             explored.findings = MODES[run.mode].combine(explored.findings, [lane.reading for lane in lanes])

@@ -139,6 +139,7 @@ class RunStore:
                 budget.check()
                 if not item or (run := Run.of(item)).collection.full_name != collection.full_name:
                     continue
+                self.drop_rounds(run)
                 keys = [blob.key for blob in self._blobs.list(run.folder) if not blob.key.endswith("/request")]
                 naming = [key for key in keys if not erased.isdisjoint(_FILE_ID.findall(self._blobs.get(key)))]
                 # A result of the first format names no files when it was asked for without sources.
@@ -146,6 +147,9 @@ class RunStore:
                     self.forget(run)
                 else:
                     self._blobs.delete(naming)
+
+    def drop_rounds(self, run: Run) -> None:
+        self._blobs.delete([blob.key for blob in self._blobs.list(run.rounds_folder)])
 
     def _delete_blobs(self, run_id: str) -> None:
         self._blobs.delete([blob.key for blob in self._blobs.list(folder_of(run_id))])
