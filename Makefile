@@ -40,6 +40,8 @@ bench: models
 	$(BIN)/python -m benchmarks.connectors
 	$(BIN)/python -m benchmarks.capacity
 	$(BIN)/python -m benchmarks.models
+	$(BIN)/python -m benchmarks.reading_models
+	$(BIN)/python -m benchmarks.first_answer
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --target .tools/peers lancedb
 	PYTHONPATH=.tools/peers $(BIN)/python -m benchmarks.search
 	$(BIN)/python benchmarks/large_files.py

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from itertools import cycle
 from pathlib import Path
 
 from benchmarks.harness import corpus, heading, medians, ms, questions, row, timed
@@ -57,7 +58,7 @@ def indexing(folder: Path) -> None:
         send(warm, files[:50])
         tenth, whole = timed(lambda: send(small, files[::10])), timed(lambda: send(large, files))
         rates = f"{len(files) / whole:.0f} files/s", f"the bare embedder, {len(files) / bare:.0f} files/s"
-        row("Indexing 10,000 files until ready", *rates, f"{bare / whole:.2f}×", "at least 0.8×")
+        row("Indexing 10,000 files until ready", *rates, f"{bare / whole:.2f}×", "at least 0.85×")
         costs = ms(whole / 10_000), f"1,000 files, {ms(tenth / 1000)}"
         row("Indexing cost a file, 10,000 files", *costs, f"{whole / tenth / 10:.2f}×", "at most 1.3×")
         few, many = medians(small.search, large.search, over=asked)
@@ -81,13 +82,17 @@ def indexing(folder: Path) -> None:
 
 def contention(folder: Path) -> None:
     with ServerProcess(folder) as server:
-        quiet, busy = server.api.collection(corpus(20)), server.api.collection()
-        run_id = quiet.research(questions(1)[0])["id"]
-        idle = p95(lambda: quiet.run(run_id), lambda count: count < 300)
-        ingest = threading.Thread(target=send, args=(busy, corpus(2000)))
-        ingest.start()
-        loaded = p95(lambda: quiet.run(run_id), lambda _: ingest.is_alive())
-    row("Reading a run during ingest, p95", ms(loaded), f"when idle, {ms(idle)}", f"{loaded / idle:.2f}×", "at most 5×")
+        quiet = server.api.collection(corpus(200))
+        run_id, asked = quiet.research(questions(1)[0])["id"], cycle(questions(100))
+        reads = {"Reading a run": (lambda: quiet.run(run_id), 2), "A search": (lambda: quiet.search(next(asked)), 3)}
+        for work, (read, target) in reads.items():
+            until(lambda: ok(server.api.get("/api/instance/status"))["safe_to_redeploy"])
+            idle = p95(read, lambda count: count < 300)
+            ingest = threading.Thread(target=send, args=(server.api.collection(), corpus(2000)))
+            ingest.start()
+            loaded = p95(read, lambda _, ingest=ingest: ingest.is_alive())
+            beside = f"when idle, {ms(idle)}"
+            row(f"{work} during ingest, p95", ms(loaded), beside, f"{loaded / idle:.2f}×", f"at most {target}×")
 
 
 def trickle(folder: Path) -> None:

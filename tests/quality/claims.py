@@ -9,14 +9,18 @@ from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 
 
-def verdicts(models, held_out):
-    """Each claim, whether it is true, and whether the check accepted it."""
+def labelled(held_out):
+    """Each passage, a claim about it, and whether that is true."""
     _, *blocks = Path(__file__).with_suffix(".txt").read_text().strip().split("\n\n")
     for passage, *claims in (block.split("\n") for block in blocks[held_out::2]):
-        source = Evidence(text=passage[2:].replace("\\n", "\n"), score=1, file_id="fil_a", path="/a.md")
-        checker = Checker("What happened?", models, Budget())
-        for claim in claims:
-            yield claim[2:], claim[0] == "+", bool(checker.support(claim[2:], [source]))
+        yield from ((passage[2:].replace("\\n", "\n"), claim[2:], claim[0] == "+") for claim in claims)
+
+
+def verdicts(models, held_out):
+    """Each claim, whether it is true, and whether the check accepted it."""
+    for passage, claim, is_true in labelled(held_out):
+        source = Evidence(text=passage, score=1, file_id="fil_a", path="/a.md")
+        yield claim, is_true, bool(Checker("What happened?", models, Budget()).support(claim, [source]))
 
 
 def shares(found):

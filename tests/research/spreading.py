@@ -13,9 +13,9 @@ ASKED = [
     {"query": "Find every incident in which the database ran out of connections.", "mode": "recall"},
     {"query": "Who keeps the key of room 17?", "filter": {"field": "path", "op": "prefix", "value": "/rooms/"}},
     {
-        "query": "Find every file that mentions checkout.",
+        "query": "Find every file that mentions porter 21.",
         "mode": "table",
-        "columns": [{"name": "what", "type": "text", "question": "Which service failed?"}],
+        "columns": [{"name": "what", "type": "text", "question": "Who keeps the key?"}],
     },
 ]
 
@@ -24,9 +24,9 @@ def several_segments(api):
     """Some files are hidden from `STAFF`, and one is deleted."""
     collection = api.collection(access_control="principals")
     reports = {f"/{path.name}": path.read_text() for path in sorted(REPORTS.glob("*.md"))}
-    rooms = {f"/rooms/{n}.md": f"# Room {n}\n\nThe key of room {n} is kept by porter {n * 7}." for n in range(70)}
-    added = collection.add(reports | dict(list(rooms.items())[:10]), **STAFF)
-    items = [{"path": path, "text": text} for path, text in list(rooms.items())[10:]]
+    rooms = {f"/rooms/{n}.md": f"# Room {n}\n\nThe key of room {n} is kept by porter {n * 7}." for n in range(110)}
+    added = collection.add(reports | dict(list(rooms.items())[:40]), **STAFF)
+    items = [{"path": path, "text": text} for path, text in list(rooms.items())[40:]]
     hidden = [
         {"path": f"/board/{n}.md", "text": f"Checkout ran out of connections, {n}.", "principals": ["board"]}
         for n in range(9)

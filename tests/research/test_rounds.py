@@ -27,7 +27,7 @@ def test_every_mode_ranks_as_in_one_function_and_only_the_scans_load_segments(st
             mock.patch.object(services.segments, "view", side_effect=AssertionError),
         ):
             for asked, (answer, sources, scores) in zip(ASKED, expected, strict=True):
-                assert sources
+                assert sources, answer
                 assert outcome(collection, asked) == (answer, sources, pytest.approx(scores, abs=1e-3))
         groups = Counter(call.args[0]["group"] for call in scan.call_args_list)
         assert groups[0] == groups[1] >= len(ASKED)
