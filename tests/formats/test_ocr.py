@@ -1,10 +1,13 @@
+import cmath
 import io
+import math
 
 import pytest
 from PIL import Image
 
 from citewell.errors import Unavailable
 from citewell.formats.catalog import formats, tesseract_available
+from citewell.formats.layout.scans import Scan, ScannedWord, as_reply
 from citewell.formats.reader import read_document
 from tests.formats.samples import passage_with, pdf_of, picture, refusal, saved
 
@@ -69,3 +72,19 @@ def test_images_are_listed_only_with_ocr():
         "tiff",
         "webp",
     }
+
+
+@pytest.mark.parametrize("degrees", [0, 2, 90, 181])
+def test_a_scanned_table_has_named_cells_however_it_lay_on_the_glass(degrees):
+    turn = cmath.rect(1, math.radians(degrees))
+
+    def word(text, x, y):
+        centre, size = complex(x + 6 * len(text), y) * turn, complex(12 * len(text), 16)
+        width = abs(size.real * turn.real) + abs(size.imag * turn.imag)
+        height = abs(size.real * turn.imag) + abs(size.imag * turn.real)
+        return ScannedWord(text, centre.real - width / 2, centre.imag - height / 2, width, height)
+
+    rows = [("Part", "Bin", "Stock"), ("Gasket", "", "14"), ("Bolt", "B7", "305")]
+    lines = [[word(text, 300 * x, 200 + 36 * y) for x, text in enumerate(row) if text] for y, row in enumerate(rows)]
+    document = read_document(saved(SCAN, "PNG"), "a.png", lambda *_: as_reply(Scan(1000, 1000, lines)))
+    assert document.text.splitlines()[1:] == ["Part: Gasket | Stock: 14", "Part: Bolt | Bin: B7 | Stock: 305"]

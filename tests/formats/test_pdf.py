@@ -133,3 +133,49 @@ def test_only_a_password_that_is_needed_to_open_the_file_stops_it():
         pdf.set_encryption(owner_password="owner", user_password=password)
     assert read(restricted).text == "Hello there."
     assert refusal(bytes(locked.output()), "a.pdf").code == "password_protected"
+
+
+@pytest.mark.parametrize("footer", ["{}", "Page {} of 9", "Staff handbook - sheet {}"])
+def test_sentences_run_on_across_pages_without_the_running_lines(footer):
+    pdf = new_pdf()
+    pdf.header = lambda: pdf.text(10, 6, "Marlow Freight")
+    pdf.footer = lambda: pdf.text(90, 290, footer.format(pdf.page))
+    pdf.header()
+    sentences = [f"Rule {number} says that {PROSE[10:].strip()}" for number in range(100, 170)]
+    pdf.set_top_margin(20)
+    pdf.set_y(20)
+    pdf.multi_cell(0, 5, " ".join(sentences), align="L")
+    document = read(pdf)
+    assert " ".join(document.text.split()).endswith(" ".join(sentences))
+    assert document.text.count("Marlow Freight") == 1
+    pages = [passage_with(document, sentence).page for sentence in sentences]
+    assert (pages == sorted(pages), pages[-1]) == (True, pdf.page)
+    assert any(passage.page_breaks for passage in document.passages)
+
+
+def test_a_footnote_does_not_come_between_the_halves_of_a_sentence():
+    pdf = new_pdf()
+    pdf.multi_cell(0, 5, f"{PROSE * 2}Paid leave lasts for")
+    pdf.set_font(size=8)
+    pdf.text(10, 270, "See the annex for the rates.")
+    pdf.add_page()
+    pdf.set_font(size=11)
+    pdf.multi_cell(0, 5, "nineteen weeks. Uniforms are free.")
+    document = read(pdf)
+    assert passage_with(document, "Paid leave lasts for nineteen weeks.").page == 1
+    assert (passage_with(document, "See the annex").page, passage_with(document, "Uniforms").page) == (1, 2)
+
+
+def test_a_line_that_differs_from_page_to_page_is_no_running_header():
+    text = read_document(pdf_of(*(f"Invoice {number}\n\n\n{OTHER}" for number in (4101, 4102, 4103))), "a.pdf").text
+    assert all(f"Invoice {number}" in text for number in (4101, 4102, 4103))
+
+
+def test_a_numbered_heading_that_opens_its_paragraph_stands_under_its_section():
+    pdf = new_pdf()
+    for text in ("**5. Other Terms**", f"5.1 --Notices--. {OTHER}", f"5.2 --Governing Law--. {PROSE.strip()}"):
+        pdf.multi_cell(0, 5, text, markdown=True, align="L")
+        pdf.ln(4)
+    document = read(pdf)
+    passage = passage_with(document, "5.2 Governing Law. The night shift")
+    assert (passage.parents, passage.heading) == (("5. Other Terms",), "5.2 Governing Law.")

@@ -21,6 +21,7 @@ from citewell.formats.pdf.words import SLANTING, Letters, Word, closed_over
 _STAMP_CHARS = 200
 """A scan may carry this much real text, such as a page number or a scanner's stamp."""
 _OUTLINED_LETTERS = 100
+_MAX_GROUNDS = 20
 _MAX_NAME_CHARS = 40
 
 
@@ -68,6 +69,10 @@ def look_at(pdf: pdfium.PdfDocument, index: int) -> tuple[Page, bool]:
     runs = fill_in(runs, annotations.fields(turn) or [*drawn_ticks(drawing.shapes)])
     place(page, runs, leftward=leftward)
     covered = sum(box.width * box.height for box in page.pictures)
+    if len(page.pictures) < _MAX_GROUNDS:
+        # One with the page's text on it is a background, or a scan that has been through OCR.
+        on_top = (sum(len(run.text) for run in runs if box.holds(run.centre, run.middle)) for box in page.pictures)
+        page.pictures = [box for box, length in zip(page.pictures, on_top, strict=True) if length <= _STAMP_CHARS]
     if not kept:
         return page, is_unnamed or bool(page.pictures) or len(drawing.shapes) > _OUTLINED_LETTERS
     return page, len(text) <= _STAMP_CHARS and covered > 0.5 * page.box.width * page.box.height
