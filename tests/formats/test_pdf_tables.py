@@ -158,3 +158,11 @@ def test_a_row_with_empty_cells_is_not_the_header_of_a_tables_next_page():
     pdf.add_page()
     put(pdf, [("Tap E", "Mina", "", "New"), *ASSETS[1:3]], xs)
     assert rows_in(pdf)[-3:] == named(ASSETS[0], ("Tap E", "Mina", "", "New"), *ASSETS[1:3])
+
+
+def test_a_row_that_a_page_break_cuts_is_whole():
+    pdf, xs = blank_pdf(), (50, 130, 210, 290)
+    put(pdf, ASSETS[:4], xs, top=700)
+    pdf.add_page()
+    put(pdf, [("", "", "", "near Graz"), ASSETS[4], ASSETS[1]], xs)
+    assert rows_in(pdf)[3:6:2] == named(ASSETS[0], ("Valve C", "Karl", "", "Lost in transit near Graz"), ASSETS[4])

@@ -1,7 +1,7 @@
 """Where a region's tables start and end."""
 
 from collections.abc import Iterator
-from itertools import combinations, pairwise, zip_longest
+from itertools import combinations, pairwise, takewhile, zip_longest
 from statistics import median
 
 from citewell.formats.layout.figures import is_amount, is_figure, is_item, is_period
@@ -98,7 +98,7 @@ def _is_sentence(run: Run) -> bool:
 
 
 def _resumes(lines: list[Line], rows: list[Line]) -> bool:
-    """After the first of these lines come a few labels at most, and then figures that are lined up with the table's."""
+    """After the first of these lines come a few labels at most, and then cells that are lined up with the table's."""
     edges = [run.right for row in rows[-_RECENT:] for run in row[1:]]
     lefts = [run.left for row in rows[-_RECENT:] for run in row]
     for above, line in pairwise(lines):
@@ -108,7 +108,12 @@ def _resumes(lines: list[Line], rows: list[Line]) -> bool:
             is_under = all(any(abs(run.right - edge) < 2.5 * run.size for edge in edges) for run in line[1:])
             is_alike = is_under and len(line) >= min(len(row) for row in rows[-_RECENT:])
             is_flush = all(any(abs(run.left - left) < 1 for left in lefts) for run in line)
-            return (is_alike or _is_header(rows)) if _has_amount(line) else is_flush and line is lines[1]
+            has_label = any(
+                each[0].left < rows[0][0].right for each in takewhile(lambda each: len(each) == 1, lines[1:])
+            )
+            if _has_amount(line):
+                return is_alike or _is_header(rows)
+            return not has_label and (is_flush or (len(line) > 1 and len(rows[0]) > 2 and _is_header(rows)))
     return False
 
 

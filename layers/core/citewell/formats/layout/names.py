@@ -20,7 +20,9 @@ def column_names(header: list[Line], below: float, columns: Columns, ruling: Rul
         if len(line) == 1 and line[0].left > columns.all[0].right and _UNITS.fullmatch(line[0].text):
             continue
         lower = [run for other in header[index + 1 :] for run in other]
-        spans = [_ruled_span(run, line, lower, below, columns, ruling) for run in line]
+        # The rule under a long name's last line is the whole header's.
+        ends_name = len(line) == 1 and index and len(header[index - 1]) > 2 and not columns.is_ruled
+        spans = [None if ends_name else _ruled_span(run, line, lower, below, columns, ruling) for run in line]
         if None in spans:
             guessed = _guessed_spans(line, lower, names, columns)
             spans = [guess if span is None else span for span, guess in zip(spans, guessed, strict=True)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from citewell.formats.layout.columns import Columns
-from citewell.formats.layout.figures import is_amount
+from citewell.formats.layout.figures import is_amount, is_figure
 from citewell.formats.layout.header import Header, find_header
 from citewell.formats.layout.names import column_names
 from citewell.formats.layout.rows import Row, rows_of
@@ -27,6 +27,18 @@ class Table:
 
     def without_header(self) -> "Table":
         return _table_of(self.lines, self.ruling, Header())
+
+    def end_last_row(self, following: "Table") -> "Table":
+        """Takes from the next page's table the lines of a row that the page break cut, and returns the rest."""
+        last = self.rows[-1]
+        rest, *others = rows_of(following.lines, self.columns, following.ruling)
+        if not others or 0 in rest.cells or not all(0 in row.cells for row in self.rows):
+            return following
+        for column, runs in rest.cells.items():
+            if column not in last.cells or is_figure(last.cells[column][-1].text) or any(run.bold for run in runs):
+                return following
+        last.take(rest)
+        return _table_of(following.lines[len(rest.lines) :], following.ruling)
 
 
 def tables_of(lines: list[Line], ruling: Ruling) -> list[Table]:

@@ -107,6 +107,8 @@ class Writer:
         if end is None or start is None:
             return
         first, second = parts[end], following[start]
+        if isinstance(first, Table) and isinstance(second, Table):
+            following[start] = first.end_last_row(second)
         if not (isinstance(first, Paragraph) and isinstance(second, Paragraph) and runs_on(first, second)):
             return
         if self._rank(first) or self._rank(second) or headings.run_in(second):

@@ -17,14 +17,22 @@ _BLANK = re.compile(r"_{3,}")
 
 def runs_of(words: list[Word], upright: Rules, *, leftward: bool) -> list[Run]:
     """The words must all run one way. `leftward` says how the page is read."""
-    near = [word for before, word in pairwise(words) if 0.15 < (word.left - before.right) / word.style.size < 0.45]
-    types_spaces = any(word.follows_space for word in words) and 2 * sum(word.follows_space for word in near) >= len(
-        near
-    )
+    types_spaces = _types_spaces(words)
     drawn = list(_with_justified_lines_joined(_as_drawn(_phrases(words, upright), upright), upright))
     groups = _with_neighbours_joined(drawn, upright)
     runs = (_run(group, types_spaces, leftward) for group in groups)
     return [run for run in runs if run.text]
+
+
+def _types_spaces(words: list[Word]) -> bool:
+    """TeX, for one, only leaves room between words. Where spaces are typed, a gap without one may part two cells."""
+    spaced = [
+        word.follows_space
+        for before, word in pairwise(words[:400])
+        if 0.15 < (word.left - before.right) / word.style.size < 0.45
+        and (word.follows_space or before.text[-1].isalpha())
+    ]
+    return 2 * sum(spaced) >= len(spaced)
 
 
 def _phrases(words: list[Word], upright: Rules) -> list[Word]:
