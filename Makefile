@@ -45,6 +45,7 @@ bench: models
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --target .tools/peers lancedb
 	PYTHONPATH=.tools/peers $(BIN)/python -m benchmarks.search
 	$(BIN)/python benchmarks/large_files.py
+	$(BIN)/python -m benchmarks.pdf_speed
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/lambda_imports.py
 

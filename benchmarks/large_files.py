@@ -45,6 +45,20 @@ def pdf(pages: int) -> bytes:
     return bytes(document.output())
 
 
+def pdf_table(count: int) -> bytes:
+    from fpdf import FPDF
+
+    (header, *body), document = rows(count), FPDF()
+    document.set_font("helvetica", size=9)
+    for start in range(0, count, 40):
+        document.add_page()
+        for line, row in enumerate([header, *body[start : start + 40]]):
+            for column, cell in enumerate(row):
+                document.rect(14 + 30 * column, 16 + 6 * line, 30, 6)
+                document.text(15 + 30 * column, 20 + 6 * line, str(cell))
+    return bytes(document.output())
+
+
 def xlsx(count: int) -> bytes:
     from openpyxl import Workbook  # type: ignore[import-untyped]
 
@@ -84,6 +98,7 @@ def html(count: int) -> bytes:
 
 CASES: list[tuple[str, Callable[[int], bytes], int, str]] = [
     ("pdf", pdf, 1_000, "pages"),
+    ("pdf", pdf_table, 10_000, "ruled rows"),
     ("xlsx", xlsx, 100_000, "rows"),
     ("csv", csv, 100_000, "rows"),
     ("docx", docx, 30_000, "paragraphs"),

@@ -68,6 +68,13 @@ def test_a_tight_table_in_a_paper_has_named_cells():
     assert "Large Model: M | Notes: Layouts of modern scientific documents\n" in document.text
 
 
+def test_a_filings_store_counts_stand_under_their_own_fiscal_year():
+    text = read_document((shared("filings") / "files/BESTBUY_2024Q2_10Q.pdf").read_bytes(), "a.pdf").text
+    row = next(line for line in text.splitlines() if line.startswith("Best Buy | Fiscal 2024 Total Stores"))
+    assert "Fiscal 2024 Total Stores at Beginning of Second Quarter: 908 |" in row
+    assert "Fiscal 2023 Total Stores at Beginning of Second Quarter: 931 |" in row
+
+
 def test_reports_printed_from_a_browser_have_a_title_and_clean_text():
     paths = sorted(shared("jupyterhub-incidents").glob("files/2i2c/*.pdf"))
     assert paths
