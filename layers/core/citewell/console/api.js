@@ -4,12 +4,19 @@ import { session, signOut } from "./session.js";
 
 const ROOT = new URL("..", document.baseURI);
 const MOST_TRIES = 5;
+const FIELD = /[a-z][\w.[\]]*/.source;
+const NEXT_PROBLEM = new RegExp(`(?<=\\.) (?=${FIELD}: )`);
+const PROBLEM = new RegExp(`^(?:(?<field>${FIELD}): )?(?<cause>.*)`, "s");
 
 export class ApiError extends Error {
-  constructor(message, status = 0, detail = null) {
+  /** `problems` has a `{ field, cause }` for each thing that is wrong with the request. */
+  constructor(message, status = 0, { detail, problems } = {}) {
     super(message);
-    this.status = status;
-    this.detail = detail;
+    Object.assign(this, { status, detail, problems });
+  }
+
+  get mayPass() {
+    return !this.status || this.status === 429 || this.status >= 500;
   }
 }
 
@@ -27,12 +34,14 @@ export function pause(milliseconds, signal) {
   });
 }
 
-/** The Engine API's errors have `error`, and the Admin API's have `detail`. */
+/** The Engine API's errors have `error`, and the Admin API's have `detail`. Either may say "field: cause." */
 async function refusal(response) {
   const { error, detail } = await response.json().catch(() => ({}));
-  const problems = Array.isArray(detail) && detail.map(({ loc, msg }) => `${loc[1] ?? loc[0]}: ${msg}.`).join(" ");
-  const message = error?.message ?? (problems || (detail?.message ?? detail));
-  return new ApiError(message ?? `The server answered with status ${response.status}.`, response.status, detail);
+  const listed = Array.isArray(detail) && detail.map(({ loc, msg }) => `${loc[1] ?? loc[0]}: ${msg}.`).join(" ");
+  const message =
+    error?.message ?? (listed || (detail?.message ?? detail ?? `The server answered with status ${response.status}.`));
+  const problems = message.split(NEXT_PROBLEM).map((problem) => PROBLEM.exec(problem).groups);
+  return new ApiError(message, response.status, { detail, problems });
 }
 
 /** Gives the Response, or throws an ApiError. A request that is safe to repeat is tried again. */
@@ -45,7 +54,7 @@ export async function send(method, path, { query, json, body, headers, signal, k
       signal?.throwIfAborted(),
     );
     if (response?.ok) return response;
-    if (response?.status === 401 && !key) signOut("That key no longer works. Sign in with another.");
+    if (response?.status === 401 && !key) signOut("That key no longer works: it was revoked or deleted.");
     const passing = !response || [429, 502, 503, 504].includes(response.status);
     if (!passing || !(repeatable ?? method === "GET") || tries === MOST_TRIES) {
       throw response ? await refusal(response) : new ApiError("The server cannot be reached. Check your connection.");
@@ -67,24 +76,15 @@ export const api = {
   delete: (path, options) => call("DELETE", path, options),
 };
 
-export async function everyItem(path) {
+export async function everyItem(path, query) {
   const items = [];
   let cursor = null;
   do {
-    const page = await api.get(path, { query: { limit: 1000, cursor } });
+    const page = await api.get(path, { query: { ...query, limit: 1000, cursor } });
     items.push(...page.items);
     cursor = page.next_cursor;
   } while (cursor);
   return items;
-}
-
-/** Calls `look` until it gives something, less often as time goes on. */
-export async function poll(look, signal) {
-  for (let wait = 150; ; wait = Math.min(wait * 1.3, 2000)) {
-    const seen = await look();
-    if (seen) return seen;
-    await pause(document.hidden ? 5000 : wait, signal);
-  }
 }
 
 export async function download(path, filename, query) {

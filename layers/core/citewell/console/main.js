@@ -1,7 +1,8 @@
 // Starts the console, and shows the page that the URL's fragment names.
 
-import { api } from "./api.js";
+import { api, ApiError } from "./api.js";
 import { collectionNamed, loadCollections, noCollections, usualCollection } from "./library/collections.js";
+import { keepFresh } from "./polling.js";
 import { may, remember, remembered, session } from "./session.js";
 import { OPERATOR_PAGES, shell } from "./shell.js";
 import { signInPage } from "./sign-in.js";
@@ -10,6 +11,7 @@ import { emptyState, failure, toast } from "./ui/notices.js";
 
 const COLLECTION_PAGES = {
   ask: "./research/ask.js",
+  tables: "./tables/tables.js",
   files: "./library/files.js",
   connectors: "./current/connectors.js",
   watches: "./current/watches.js",
@@ -71,7 +73,8 @@ async function navigate() {
 
 async function enter() {
   session.info ??= await api.get("info");
-  await loadCollections();
+  // This also finds out that the key has been revoked, on a page that asks for nothing else.
+  await keepFresh(() => loadCollections().then(() => true), new AbortController().signal, 60_000);
   frame = shell();
   app.replaceChildren(frame.element);
   addEventListener("hashchange", navigate);
@@ -79,8 +82,8 @@ async function enter() {
 }
 
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason.name === "AbortError") event.preventDefault();
-  else toast(event.reason.message);
+  if (event.reason.name === "AbortError" || event.reason instanceof ApiError) event.preventDefault();
+  if (event.reason.name !== "AbortError") toast(event.reason.message);
 });
 
 function showSignIn(problem) {

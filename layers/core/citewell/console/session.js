@@ -14,13 +14,20 @@ export function signIn(secret, info) {
   Object.assign(session, { secret, info });
 }
 
-/** Reloads, so that nothing which this key saw stays in memory. */
+/** Clears the screen and reloads, so that nothing which this key saw stays in sight or in memory. */
 export function signOut(farewell = "") {
+  if (!session.secret) return;
+  session.secret = null;
+  document.body.hidden = true;
+  document.title = "Citewell";
   for (const name of Object.keys(sessionStorage)) if (name.startsWith("citewell.")) sessionStorage.removeItem(name);
   remember("farewell", farewell);
   location.reload();
 }
 
 export const modeOf = (run) => session.info.query.mode_details.find((mode) => mode.name === run.mode) ?? {};
+
+/** The mode that takes columns, if this key may use it. */
+export const tableMode = () => session.info.query.mode_details.find((mode) => mode.takes_columns && mode.allowed);
 
 export const may = (permission) => session.info.key.permissions.some((held) => RANKS[held] >= RANKS[permission]);

@@ -1,7 +1,9 @@
 // The frame around every page: the collection picker and the navigation.
 
-import { collections, newCollection } from "./library/collections.js";
-import { may, session, signOut } from "./session.js";
+import { collections, collectionsChange, newCollection } from "./library/collections.js";
+import { unfinishedUploads } from "./library/uploads.js";
+import { may, session, signOut, tableMode } from "./session.js";
+import { confirmed } from "./ui/dialogs.js";
 import { fill, h } from "./ui/dom.js";
 import { icon, iconButton } from "./ui/icons.js";
 
@@ -13,15 +15,20 @@ export const OPERATOR_PAGES = [
   { name: "status", label: "Status", needs: "manage" },
 ];
 
+function leave() {
+  const note = unfinishedUploads();
+  return note ? confirmed("Sign out, and stop the upload?", note, "Sign out", () => signOut()) : signOut();
+}
+
 export function shell() {
-  let current = null;
+  let current, chosen;
   const main = h("main", { tabindex: -1 });
   const picker = h("select", {
     "aria-label": "Collection",
     onchange: () => (location.hash = `#/c/${picker.value}/${isInCollection(current) ? current : "ask"}`),
   });
   const link = (name, label) => h("a", { href: `#/${name}`, "data-page": name }, icon(name), label);
-  const tabs = [link("ask", "Ask"), link("files", "Files")];
+  const tabs = [link("ask", "Ask"), tableMode() && link("tables", "Tables"), link("files", "Files")].filter(Boolean);
   const keeping = may("admin") ? [link("connectors", "Connectors"), link("watches", "Watches")] : [];
   const inCollection = [...tabs, ...keeping];
   const isInCollection = (name) => inCollection.some((a) => a.dataset.page === name);
@@ -43,19 +50,26 @@ export function shell() {
       h(
         "div.account.more",
         h("div", h("strong", session.info.key.name), h("p.hint", `${session.info.cluster} · ${session.info.version}`)),
-        iconButton("leave", "Sign out", () => signOut()),
+        iconButton("leave", "Sign out", leave),
       ),
     ),
     main,
   );
 
-  function mark(pageName, collection) {
-    current = pageName;
-    menu.ariaExpanded = "false";
+  function listCollections() {
     const options = [...collections.keys()].sort().map((name) => h("option", name));
-    fill(picker, options.length ? options : h("option", { value: "" }, "No collections"));
-    Object.assign(picker, { value: collection?.fullName ?? "", disabled: !collection });
-    for (const a of inCollection) a.href = collection ? collection.link(a.dataset.page) : "#/";
+    const isListed = collections.has(chosen);
+    for (const a of inCollection) a.href = collections.get(chosen)?.link(a.dataset.page) ?? "#/";
+    const none = h("option", { value: "", disabled: true }, options.length ? "Choose a collection" : "No collections");
+    fill(picker, !isListed && none, options);
+    Object.assign(picker, { value: isListed ? chosen : "", disabled: !options.length });
+  }
+  collectionsChange.addEventListener("change", listCollections);
+
+  function mark(pageName, collection) {
+    [current, chosen] = [pageName, collection?.fullName];
+    menu.ariaExpanded = "false";
+    listCollections();
     for (const a of [...inCollection, ...operating]) a.ariaCurrent = a.dataset.page === pageName ? "page" : null;
   }
 

@@ -4,10 +4,10 @@ import { api } from "../api.js";
 import { may } from "../session.js";
 import { formDialog } from "../ui/dialogs.js";
 import { h, pageOf } from "../ui/dom.js";
+import { asNames, jsonField, namesIn, objectIn, partsFor, select, textField } from "../ui/fields.js";
 import { counted, number, when } from "../ui/format.js";
-import { button, choice, field, namesIn } from "../ui/forms.js";
+import { button, choice, field } from "../ui/forms.js";
 import { emptyState } from "../ui/notices.js";
-import { asNames, jsonField, objectIn, partsFor, select, textField } from "./fields.js";
 import { adminsOnly, controls, liveList, statusOf, trouble } from "./list.js";
 
 const TYPES = { git: "Git repository", web: "Web site", s3: "S3 prefix" };
@@ -28,7 +28,7 @@ function edit(collection, existing) {
       prefix: data.get("prefix").trim(),
       include: namesIn(data.get("include")),
       exclude: namesIn(data.get("exclude")),
-      every_seconds: Number(data.get("every")) || null,
+      every_seconds: Number(data.get("every_seconds")) || null,
       branch: data.get("branch")?.trim() || null,
       folder: data.get("folder")?.trim() || null,
       max_pages: Number(data.get("max_pages")) || null,
@@ -63,7 +63,7 @@ function edit(collection, existing) {
     h(
       "div.pair",
       textField("Put the files in", "prefix", now.prefix, "Each connector needs a folder of its own."),
-      field("Sync", select("every", { ...own, ...PERIODS, null: "Only when asked" }, now.every_seconds)),
+      field("Sync", select("every_seconds", { ...own, ...PERIODS, null: "Only when asked" }, now.every_seconds)),
     ),
     collection.guarded &&
       textField("Principals", "principals", asNames(now.principals), "Who may see its files. Use commas.", {
@@ -133,7 +133,6 @@ export async function page({ collection, signal }) {
     }),
     empty: () => emptyState("No connectors yet", "Add a git repository, a web site or an S3 prefix."),
     isBusy: (item) => item.job_id,
-    nextTime: (item) => item.next_sync_at,
     signal,
   });
   const add = button("New connector", () => edit(collection).then(list.changed), "primary");

@@ -1,43 +1,28 @@
 // What the Connectors and Watches pages share: a list that follows its items while they are at work.
 
-import { api, poll } from "../api.js";
+import { api } from "../api.js";
+import { keepFresh } from "../polling.js";
 import { h } from "../ui/dom.js";
 import { button } from "../ui/forms.js";
 import { iconButton } from "../ui/icons.js";
-import { announce, badge, emptyState } from "../ui/notices.js";
+import { badge, emptyState } from "../ui/notices.js";
 import { pagedList, table } from "../ui/tables.js";
-
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const adminsOnly = () => emptyState("Not for this key", "This page needs the admin permission.");
 
-/** `isBusy` and `nextTime` take an item. `changed` looks again now, and goes on looking while any is busy. */
-export async function liveList({ name, path, columns, empty, isBusy, nextTime, signal }) {
-  let watching, timer;
+/** `changed` looks again now, and goes on looking while any item is busy. */
+export async function liveList({ name, path, columns, empty, isBusy, signal }) {
   const list = pagedList({
     load: (cursor) => api.get(path, { query: { limit: 50, cursor }, signal }),
-    show: (items) => table(name, columns(changed), items),
+    show: (items) =>
+      table(
+        name,
+        columns(() => changed()),
+        items,
+      ),
     empty,
   });
-
-  /** Says whether all are at rest. If so, it looks again when the next is due. */
-  async function look() {
-    const items = await list.refresh();
-    if (items.some(isBusy)) return false;
-    const soonest = Math.min(...items.map((item) => Date.parse(nextTime(item)) || Infinity));
-    clearTimeout(timer);
-    if (!signal.aborted) timer = setTimeout(changed, Math.min(Math.max(soonest - Date.now(), 0) + 2000, LONGEST_TIMER));
-    return true;
-  }
-
-  function changed() {
-    watching?.abort();
-    const { signal: superseded } = (watching = new AbortController());
-    poll(look, AbortSignal.any([signal, superseded])).then(() => announce(`${name}: none is at work`));
-  }
-
-  signal.addEventListener("abort", () => clearTimeout(timer));
-  if (!(await look())) changed();
+  const changed = await keepFresh(async () => !(await list.refresh()).some(isBusy), signal, 10_000);
   return { element: list.element, changed };
 }
 

@@ -4,10 +4,10 @@ import { api } from "../api.js";
 import { may, session } from "../session.js";
 import { confirmed, formDialog } from "../ui/dialogs.js";
 import { h, pageOf } from "../ui/dom.js";
+import { asNames, jsonField, namesIn, objectIn, partsFor, select, textField } from "../ui/fields.js";
 import { capitalized, when } from "../ui/format.js";
-import { button, field, namesIn } from "../ui/forms.js";
+import { button, field } from "../ui/forms.js";
 import { emptyState } from "../ui/notices.js";
-import { asNames, jsonField, objectIn, partsFor, select, textField } from "./fields.js";
 import { adminsOnly, controls, liveList, statusOf, trouble } from "./list.js";
 
 const ON_CHANGE = "on_change";
@@ -28,11 +28,11 @@ function edit(collection, existing) {
       // A request that differs in any way starts the watch afresh, so a default is not spelled out.
       mode: mode || data.get("mode") !== modes[0] ? data.get("mode") : undefined,
       principals: collection.guarded ? namesIn(data.get("principals")) : principals,
-      ...objectIn(data.get("more"), MORE),
+      ...objectIn(data.get("request"), MORE),
     };
-    const times = data.has("cron")
-      ? { when: data.get("cron"), timezone: data.get("timezone").trim() }
-      : { when: ON_CHANGE, settle_seconds: Number(data.get("settle")) };
+    const times = data.has("when")
+      ? { when: data.get("when"), timezone: data.get("timezone").trim() }
+      : { when: ON_CHANGE, settle_seconds: Number(data.get("settle_seconds")) };
     const [path, json] = [`${collection.path}/watches`, { name: data.get("name"), request, ...times }];
     return existing ? api.patch(`${path}/${existing.id}`, { json }) : api.post(path, { json });
   }
@@ -51,15 +51,21 @@ function edit(collection, existing) {
       field("Run", timing),
     ),
     partsFor(timing, {
-      [ON_CHANGE]: textField("Quiet seconds", "settle", now.settle_seconds, "It waits until changes have stopped.", {
-        type: "number",
-        min: 0,
-        step: "any",
-        required: true,
-      }),
+      [ON_CHANGE]: textField(
+        "Quiet seconds",
+        "settle_seconds",
+        now.settle_seconds,
+        "It waits until changes have stopped.",
+        {
+          type: "number",
+          min: 0,
+          step: "any",
+          required: true,
+        },
+      ),
       cron: h(
         "div.pair",
-        textField("Cron line", "cron", isCron ? now.when : "0 9 * * MON", "Minute, hour, day, month, weekday.", {
+        textField("Cron line", "when", isCron ? now.when : "0 9 * * MON", "Minute, hour, day, month, weekday.", {
           required: true,
         }),
         textField("Time zone", "timezone", now.timezone, null, { required: true }),
@@ -73,7 +79,7 @@ function edit(collection, existing) {
       "details.options",
       { open: Object.keys(more).length > 0 },
       h("summary", "More options"),
-      jsonField(MORE, "more", more, "A JSON object with other fields of a research body, such as a filter."),
+      jsonField(MORE, "request", more, "A JSON object with other fields of a research body, such as a filter."),
     ),
   );
 }
@@ -117,7 +123,6 @@ export async function page({ collection, signal }) {
     }),
     empty: () => emptyState("No watches yet", "Add a question, and hear when the files that answer it change."),
     isBusy: (item) => item.is_running,
-    nextTime: (item) => item.next_run_at,
     signal,
   });
   const lead = [

@@ -4,13 +4,17 @@ import { api, everyItem } from "../api.js";
 import { may, remember, remembered, session } from "../session.js";
 import { formDialog } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
-import { button, choice, field, namesIn } from "../ui/forms.js";
+import { asNames, namesIn } from "../ui/fields.js";
+import { button, choice, field } from "../ui/forms.js";
 import { emptyState } from "../ui/notices.js";
 
 const NAME = "[a-z0-9][a-z0-9_\\-]{0,62}";
 const NAME_RULE = "Lower-case letters, digits, - and _.";
 
 export const collections = new Map();
+/** Fires `change` when one has come or gone. */
+export const collectionsChange = new EventTarget();
+const changed = () => collectionsChange.dispatchEvent(new Event("change"));
 
 const pathOf = (namespace, name) => `namespaces/${namespace}/collections/${name}`;
 
@@ -32,11 +36,7 @@ class Collection {
   }
 
   get #typed() {
-    const allowed = session.info.key.allowed_principals ?? [];
-    return (
-      remembered(`principals.${this.fullName}`) ??
-      allowed.map((one) => (one.includes(",") ? `"${one}"` : one)).join(", ")
-    );
+    return remembered(`principals.${this.fullName}`) ?? asNames(session.info.key.allowed_principals);
   }
 
   get principals() {
@@ -45,32 +45,57 @@ class Collection {
 
   /** The query of a request for files. A key that can write sees them without naming anyone. */
   get audience() {
-    return may("manage") ? {} : { principals: this.principals };
+    return this.audienceOf(this.principals);
+  }
+
+  audienceOf(principals) {
+    return may("manage") ? {} : { principals };
+  }
+
+  /** Reads anew how many files there are in each status. */
+  async count(query, signal) {
+    return (this.files = (await read(this.namespace, this.name, { query, signal })).files);
   }
 
   principalsField(purpose) {
     if (!this.guarded) return null;
-    const input = h("input", { value: this.#typed, required: true, placeholder: "team:payments, user:ana" });
+    const input = h("input", {
+      name: "principals",
+      value: this.#typed,
+      required: true,
+      placeholder: "team:payments, user:ana",
+    });
     input.addEventListener("input", () => remember(`principals.${this.fullName}`, input.value));
     return field("Principals", input, `${purpose} Separate them with commas.`);
   }
 }
 
-function keep(reply) {
-  const collection = new Collection(reply);
-  collections.set(collection.fullName, collection);
-  return collection;
+export function forget(fullName) {
+  if (collections.delete(fullName)) changed();
+}
+
+function read(namespace, name, options) {
+  return api.get(pathOf(namespace, name), options).catch((error) => {
+    if (error.status === 404) forget(`${namespace}/${name}`);
+    throw error;
+  });
 }
 
 export async function loadCollections() {
   const namespaces = await everyItem("namespaces");
   const lists = await Promise.all(namespaces.map(({ name }) => everyItem(`namespaces/${name}/collections`)));
+  const names = () => [...collections.keys()].sort().join();
+  const before = names();
   collections.clear();
-  lists.flat().forEach(keep);
+  for (const one of lists.flat().map((reply) => new Collection(reply))) collections.set(one.fullName, one);
+  if (names() !== before) changed();
 }
 
-export const collectionNamed = async (namespace, name, signal) =>
-  keep(await api.get(pathOf(namespace, name), { signal }));
+export async function collectionNamed(namespace, name, signal) {
+  const collection = new Collection(await read(namespace, name, { signal }));
+  collections.set(collection.fullName, collection);
+  return collection;
+}
 
 export function usualCollection() {
   const all = [...collections.values()];
@@ -91,7 +116,7 @@ export async function newCollection() {
     await loadCollections();
     if (collections.has(`${namespace}/${name}`)) throw new Error(`${namespace}/${name} exists. Choose another name.`);
     const json = { description: data.get("description") || null, access_control: data.get("access") ?? "none" };
-    return keep(await api.put(pathOf(namespace, name), { json }));
+    return new Collection(await api.put(pathOf(namespace, name), { json }));
   }
 
   const made = await formDialog(

@@ -1,52 +1,51 @@
-// Where files are added, and how their upload is going.
+// Where files are added.
 
 import { session } from "../session.js";
 import { fill, h } from "../ui/dom.js";
-import { counted, number, shortPath, size } from "../ui/format.js";
-import { button, chooser } from "../ui/forms.js";
+import { namesIn, textField } from "../ui/fields.js";
+import { counted, shortPath, size } from "../ui/format.js";
+import { button, chooseFiles } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
-import { failure, progress } from "../ui/notices.js";
+import { failure, someOf } from "../ui/notices.js";
 import { chosenFiles, droppedFiles } from "./dropped.js";
+import { placed } from "./replacing.js";
 
-const REFUSALS_SHOWN = 100;
-
-function refusals(refused) {
-  const lines = refused.slice(0, REFUSALS_SHOWN).map(({ path, message }) => h("li", `${shortPath(path)}: ${message}`));
-  return failure(h("strong", `${counted(refused.length, "file was", "files were")} not uploaded`), h("ul", lines));
-}
+const hiddenNote = (paths) =>
+  h(
+    "details.notice",
+    h("summary", `${counted(paths.length, "hidden or lock file was", "hidden or lock files were")} left out`),
+    someOf(paths.map(shortPath)),
+  );
 
 export function dropZone(collection, queue, signal) {
-  const [bar, problems] = [h("div.grow"), h("div")];
-  const sending = h(
-    "div.row",
-    bar,
-    button("Stop", () => queue.stop()),
-  );
-  const principals = collection.principalsField("Who may see the files that you add.");
-  let refusalsShown = 0;
+  const notes = h("div.stack");
+  const folder = textField("Into the folder", "folder", "", null, { placeholder: "The top one" });
+  // Never filled in from elsewhere: it decides who sees the files.
+  const audience =
+    collection.guarded &&
+    textField("Who may see new files", "principals", "", "Principals, with commas: team:payments, user:ana");
+  const typedIn = (field) => field.querySelector("input");
 
-  function add(files) {
-    if (collection.principals?.length === 0) {
-      fill(problems, failure("Name at least one principal first, then add the files again."));
-      principals.querySelector("input").focus();
+  async function add({ files, hidden }) {
+    fill(
+      notes,
+      !files.length && failure("There are no files in that folder."),
+      hidden.length > 0 && hiddenNote(hidden),
+    );
+    const into = `/${typedIn(folder).value.trim()}/`.replace(/[\\/]+/g, "/");
+    const agreed = files.length > 0 && (await placed(collection, into, files));
+    if (!agreed) return;
+    const principals = audience ? namesIn(typedIn(audience).value) : undefined;
+    if (principals?.length === 0 && agreed.some((one) => !one.replaces)) {
+      fill(notes, failure("Nothing was uploaded. Say who may see new files, then add them again."));
+      typedIn(audience).focus();
     } else {
-      fill(problems, !files.length && failure("There are no files in that folder."));
-      refusalsShown = 0;
-      queue.add(files, collection.principals);
+      queue.add(agreed.map((one) => (one.replaces ? one : { ...one, principals })));
     }
   }
 
-  function showQueue() {
-    sending.hidden = !queue.busy;
-    if (queue.busy) {
-      const label = `Uploaded ${number(queue.done)} of ${counted(queue.total, "file")}`;
-      fill(bar, progress(label, queue.sentBytes / (queue.totalBytes || 1)));
-    }
-    if (queue.refused.length > refusalsShown) fill(problems, refusals(queue.refused));
-    refusalsShown = queue.refused.length;
-  }
-
-  const take = (files) => add(chosenFiles(files));
+  const chooser = (label, attributes) =>
+    button(label, () => chooseFiles(attributes, (files) => add(chosenFiles(files))));
   const zone = h(
     "div.drop-zone",
     icon("upload"),
@@ -55,11 +54,8 @@ export function dropZone(collection, queue, signal) {
       h("strong", "Drop files or folders here"),
       h("p.hint", `PDF, Office, web pages, mail and text, up to ${size(session.info.limits.max_file_bytes)} each`),
     ),
-    h(
-      "div.row",
-      chooser("Choose files", { multiple: true }, take),
-      chooser("Choose a folder", { webkitdirectory: true }, take),
-    ),
+    h("div.row", chooser("Choose files", { multiple: true }), chooser("Choose a folder", { webkitdirectory: true })),
+    h("div.pair", folder, audience),
   );
 
   // The whole window takes a drop: after a near miss, the browser would leave the console to show the file.
@@ -68,11 +64,9 @@ export function dropZone(collection, queue, signal) {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       zone.classList.toggle("over", type === "dragover");
-      if (type === "drop") add(await droppedFiles(event.dataTransfer));
+      if (type === "drop") await add(await droppedFiles(event.dataTransfer));
     };
     addEventListener(type, listener, { signal });
   }
-  queue.addEventListener("change", showQueue, { signal });
-  showQueue();
-  return h("div.stack", principals, zone, sending, problems);
+  return h("div.stack", zone, notes);
 }

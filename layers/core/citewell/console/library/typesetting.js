@@ -15,5 +15,7 @@ function markdown(text) {
   });
 }
 
+export const isMarkdown = (path) => /\.(md|markdown|mdx)$/i.test(path);
+
 /** Gives a function from a stretch of this file's text to nodes. */
-export const typesetterFor = (path) => (/\.(md|markdown|mdx)$/i.test(path) ? markdown : (text) => [text]);
+export const typesetterFor = (path) => (isMarkdown(path) ? markdown : (text) => [text]);

@@ -1,8 +1,8 @@
 // Sends files to a collection, a few at a time. It goes on while the user looks at other pages.
 
 import { api, ApiError, urlOf } from "../api.js";
-import { session } from "../session.js";
-import { size } from "../ui/format.js";
+import { remember, remembered, session } from "../session.js";
+import { counted, number, size } from "../ui/format.js";
 
 const AT_ONCE = 4;
 // Room in a multipart body for its boundaries, the path and the principals.
@@ -10,8 +10,20 @@ const FORM_BYTES = 64 * 1024;
 
 const queues = new Map();
 
+/** A sentence about each upload that is under way. */
+export function unfinishedUploads() {
+  const about = ({ collection, sent, total }) =>
+    `The upload to ${collection.fullName} got as far as ${number(sent)} of ${counted(total, "file")}.`;
+  return [...queues.values()]
+    .filter((queue) => queue.busy)
+    .map(about)
+    .join(" ");
+}
+
 addEventListener("beforeunload", (event) => {
-  if ([...queues.values()].some((queue) => queue.busy)) event.preventDefault();
+  const note = unfinishedUploads();
+  if (note && session.secret) event.preventDefault();
+  else if (note) remember("farewell", `${remembered("farewell")} ${note}`.trim());
 });
 
 /** XMLHttpRequest, because fetch does not report an upload's progress. The URL is signed, so no key goes with it. */
@@ -35,11 +47,12 @@ async function upload(collection, { path, file, principals }, onSent) {
   if (file.size + FORM_BYTES <= max_request_bytes) {
     const body = new FormData();
     body.set("path", path);
+    body.set("keep_labels", "true");
     if (principals) body.set("principals", JSON.stringify(principals));
     body.set("file", file, "file");
     return api.post(`${collection.path}/files`, { body, repeatable: true });
   }
-  const json = { path, size: file.size, principals };
+  const json = { path, size: file.size, principals, keep_labels: true };
   const { id, upload_url } = await api.post(`${collection.path}/uploads`, { json, repeatable: true });
   // Behind a proxy, a local server does not know the address by which the browser reaches it.
   const token = new URL(upload_url).searchParams.get("token");
@@ -47,11 +60,13 @@ async function upload(collection, { path, file, principals }, onSent) {
   return api.post(`${collection.path}/uploads/${id}:finish`, { repeatable: true });
 }
 
-/** Fires `change` whenever its figures do. */
+/** Fires `start` when it gets work, and `change` whenever its figures change. */
 class UploadQueue extends EventTarget {
   #waiting = [];
   #workers = 0;
   refused = [];
+  unsent = [];
+  stopping = false;
 
   constructor(collection) {
     super();
@@ -62,34 +77,54 @@ class UploadQueue extends EventTarget {
     return this.#workers > 0;
   }
 
-  add(files, principals) {
-    if (!this.busy) Object.assign(this, { total: 0, done: 0, totalBytes: 0, sentBytes: 0, refused: [] });
+  /** Each is `{ path, file, principals }`. One that replaces a file keeps whatever labels it does not bring. */
+  add(files) {
+    if (!files.length) return;
+    if (!this.busy) Object.assign(this, { total: 0, sent: 0, totalBytes: 0, sentBytes: 0, refused: [], unsent: [] });
+    this.stopping = false;
     for (const one of files) {
-      this.#waiting.push({ ...one, principals });
+      this.#waiting.push(one);
       this.total += 1;
       this.totalBytes += one.file.size;
     }
-    while (this.#workers < AT_ONCE && this.#waiting.length) this.#work();
+    for (let spare = Math.min(AT_ONCE - this.#workers, this.#waiting.length); spare > 0; spare--) this.#work();
     this.#changed();
+    this.dispatchEvent(new Event("start"));
+  }
+
+  /** Sends those that were refused, or those that were not sent. The others stay on their list. */
+  again(files) {
+    const [refused, unsent] = [this.refused, this.unsent].map((list) => (list === files ? [] : list));
+    this.add(files);
+    Object.assign(this, { refused, unsent, total: this.total + refused.length + unsent.length });
   }
 
   /** Files that are on their way still arrive. */
   stop() {
-    this.#waiting = [];
+    this.stopping = true;
+    this.unsent = this.unsent.concat(this.#waiting.splice(0));
+    this.#changed();
+  }
+
+  discard() {
+    this.stop();
+    queues.delete(this.collection.path);
   }
 
   async #work() {
     this.#workers += 1;
-    while (this.#waiting.length) {
+    while (this.#waiting.length && session.secret) {
       const one = this.#waiting.shift();
-      let counted = 0;
+      let reported = 0;
       const onSent = (bytes) => {
-        this.sentBytes += bytes - counted;
-        counted = bytes;
+        this.sentBytes += bytes - reported;
+        reported = bytes;
         this.#changed();
       };
-      await upload(this.collection, one, onSent).catch(({ message }) => this.refused.push({ path: one.path, message }));
-      this.done += 1;
+      await upload(this.collection, one, onSent).then(
+        () => (this.sent += 1),
+        ({ message }) => this.refused.push({ ...one, message }),
+      );
       onSent(one.file.size);
     }
     this.#workers -= 1;

@@ -1,11 +1,10 @@
 // What was sent to one webhook, and how its receiver took it.
 
-import { api, poll } from "../api.js";
+import { api } from "../api.js";
 import { dialog } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { capitalized, counted, when } from "../ui/format.js";
 import { button } from "../ui/forms.js";
-import { iconButton } from "../ui/icons.js";
 import { badge, emptyState } from "../ui/notices.js";
 import { pagedList, table } from "../ui/tables.js";
 
@@ -32,11 +31,11 @@ async function inspect(path) {
   );
 }
 
-export function deliveries(webhookPath, signal) {
+/** `changed` is called after a retry. */
+export function deliveries(webhookPath, signal, changed) {
   const pathOf = (delivery) => `${webhookPath}/deliveries/${delivery.id}`;
   const options = ["pending", "succeeded", "failed"].map((value) => h("option", { value }, capitalized(value)));
   const status = h("select", { "aria-label": "Status" }, h("option", { value: "" }, "Any status"), options);
-  let watching = null;
 
   const columns = {
     Delivery: (delivery) => [
@@ -50,7 +49,7 @@ export function deliveries(webhookPath, signal) {
     Attempts: (delivery) => delivery.attempt_count,
     Created: (delivery) => when(delivery.created_at),
     Actions: (delivery) =>
-      button("Retry", () => api.post(`${pathOf(delivery)}:retry`).then(refresh), "quiet", {
+      button("Retry", () => api.post(`${pathOf(delivery)}:retry`).then(changed), "quiet", {
         "aria-label": `Retry ${delivery.id}`,
       }),
   };
@@ -63,13 +62,9 @@ export function deliveries(webhookPath, signal) {
 
   // A dead receiver keeps deliveries pending for a day, so only those that are due soon are waited for.
   const isDue = (delivery) => delivery.status === "pending" && new Date(delivery.next_attempt_at) < Date.now() + 30_000;
-  const settled = async () => !(await list.refresh()).some(isDue);
-
-  async function refresh() {
-    if (!(await settled())) watching ??= poll(settled, signal).finally(() => (watching = null));
-  }
+  const look = async () => !(await list.refresh()).some(isDue);
 
   status.onchange = list.restart;
-  const heading = h("div.row.filters", h("h2.grow", "Deliveries"), status, iconButton("again", "Refresh", refresh));
-  return { element: h("section.stack", heading, list.element), refresh };
+  const heading = h("div.row.filters", h("h2.grow", "Deliveries"), status);
+  return { element: h("section.stack", heading, list.element), look };
 }

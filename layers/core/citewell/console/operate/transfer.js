@@ -1,7 +1,8 @@
 // The Export and import page.
 
-import { api, download, poll } from "../api.js";
+import { api, download } from "../api.js";
 import { loadCollections } from "../library/collections.js";
+import { poll } from "../polling.js";
 import { formDialog } from "../ui/dialogs.js";
 import { fill, h, pageOf } from "../ui/dom.js";
 import { counted, number, size, when } from "../ui/format.js";

@@ -2,6 +2,7 @@
 
 import { api } from "../api.js";
 import { collections } from "../library/collections.js";
+import { keepFresh } from "../polling.js";
 import { confirmed, formDialog, showOnce } from "../ui/dialogs.js";
 import { fill, h, pageOf } from "../ui/dom.js";
 import { when } from "../ui/format.js";
@@ -10,6 +11,8 @@ import { badge, emptyState, failure, success, warning } from "../ui/notices.js";
 import { pagedList, table } from "../ui/tables.js";
 import { deliveries, replyOf } from "./deliveries.js";
 
+// A receiver can disable its webhook at any time.
+const LOOK_EVERY = 10_000;
 const EVENTS = {
   "research.updated": "A run starts or ends.",
   "research.progress": "A run enters a stage.",
@@ -56,7 +59,11 @@ async function create() {
 
 async function listPage(signal) {
   const columns = {
-    Webhook: (hook) => [h("a", { href: `#/webhooks/${hook.id}` }, hook.url), h("p.hint", scopeOf(hook))],
+    Webhook: (hook) => [
+      h("a", { href: `#/webhooks/${hook.id}` }, hook.url),
+      h("p.hint", scopeOf(hook)),
+      hook.disabled_reason && h("p.hint.warn", hook.disabled_reason),
+    ],
     Status: (hook) => badge(hook.status),
     Created: (hook) => when(hook.created_at),
   };
@@ -66,7 +73,7 @@ async function listPage(signal) {
     empty: () =>
       emptyState("No webhooks yet", "Add one, and your server is told when research ends or a file is ready."),
   });
-  await list.refresh();
+  await keepFresh(list.refresh, signal, LOOK_EVERY);
   return pageOf(
     "Webhooks",
     "Signed events, sent to your servers.",
@@ -77,7 +84,8 @@ async function listPage(signal) {
 
 async function webhookPage(path, signal) {
   const [about, tested] = [h("section.card.padded.stack"), h("div", { role: "status" })];
-  const sent = deliveries(path, signal);
+  const sent = deliveries(path, signal, () => lookAgain());
+  let shown;
 
   async function test() {
     const delivery = await api.post(`${path}:test`);
@@ -88,7 +96,7 @@ async function webhookPage(path, signal) {
         ? success(`The test was accepted: ${reply}`)
         : failure(`The test failed: ${reply}`),
     );
-    await sent.refresh();
+    await lookAgain();
   }
 
   async function rotate() {
@@ -112,6 +120,8 @@ async function webhookPage(path, signal) {
   }
 
   function show(hook) {
+    if (shown === JSON.stringify(hook)) return;
+    shown = JSON.stringify(hook);
     const [label, status] = hook.status === "active" ? ["Disable", "disabled"] : ["Enable", "active"];
     const toggle = () => api.patch(path, { json: { status } }).then(show);
     fill(
@@ -132,7 +142,15 @@ async function webhookPage(path, signal) {
     );
   }
 
-  await Promise.all([api.get(path, { signal }).then(show), sent.refresh()]);
+  /** The webhook is read after its deliveries, because one of those may have disabled it. */
+  async function look() {
+    const atRest = await sent.look();
+    const hook = await api.get(path, { signal });
+    show(hook);
+    return atRest || hook.status === "disabled";
+  }
+
+  const lookAgain = await keepFresh(look, signal, LOOK_EVERY);
   return pageOf("Webhook", h("a", { href: "#/webhooks" }, "All webhooks"), null, about, tested, sent.element);
 }
 

@@ -1,63 +1,93 @@
-// An answer's text with its citations as buttons, and the list of its sources.
+// An answer: its short form and confidence, and its text with the citations as buttons.
 
-import { placeOf } from "../library/viewer.js";
+import { isMarkdown } from "../library/typesetting.js";
 import { h } from "../ui/dom.js";
-import { counted, shortPath } from "../ui/format.js";
+import { percent } from "../ui/format.js";
 import { button } from "../ui/forms.js";
-import { sourceLink } from "../ui/links.js";
+import { inline, markdown } from "../ui/markdown.js";
+import { numberOf, passageList, sourceList, sourcesOf, titleOf } from "./sources.js";
+import { trail } from "./trail.js";
 
 const MARKER = / ?\[(\[SRC:\d+\])\]/;
+const CLOSEST_SHOWN = 5;
+const CONFIDENCES = [
+  [0.8, "good", "High"],
+  [0.5, "warn", "Medium"],
+  [0, "bad", "Low"],
+];
 
-const numberOf = (name) => Number(name.match(/\d+/)[0]);
-const titleOf = (source) => (source.path ? shortPath(source.path) : source.evidence.title || source.evidence.url);
+export const withoutMarkers = (text) => text.replace(new RegExp(MARKER, "g"), "");
 
-export function withCitations(text, sources, viewer) {
-  return text.split(MARKER).map((piece, index) => {
-    if (index % 2 === 0) return piece;
-    const label = `Source ${numberOf(piece)}: ${titleOf(sources[piece])}`;
-    return button(numberOf(piece), (control) => viewer.showSource(sources[piece], control), "cite", {
-      "aria-label": label,
-      title: label,
-    });
-  });
+function citation(name, sources, viewer) {
+  const label = `Source ${numberOf(name)}: ${titleOf(sources[name])}`;
+  const open = (control) => viewer.showSource(sources[name], control);
+  return button(numberOf(name), open, "cite", { "aria-label": label, title: label });
 }
 
-export function answerText({ answer, sources, report }, viewer) {
+function confidenceOf({ confidence }) {
+  if (confidence == null) return null;
+  const [, tone, word] = CONFIDENCES.find(([from]) => confidence >= from);
+  const title = "The estimated chance that this is right";
+  return h(`span.badge.${tone}`, { title }, `${word} confidence, ${percent(confidence)}`);
+}
+
+function textOf(text, { sources, report }, viewer) {
+  const cited = (text) =>
+    text.split(MARKER).map((piece, index) => (index % 2 ? citation(piece, sources, viewer) : piece));
+  if (report.writer === "model") return h("div.answer", markdown(text, cited));
+
   // An extractive answer names each file on a line of its own, above the quotes from it.
-  const leadsIn = (line) => report.writer === "extractive" && line.endsWith(":");
-  const lines = answer.split("\n").filter((line) => line.trim());
+  function line(text) {
+    if (text.endsWith(":")) return h("p.lead-in", cited(text));
+    // In any other file, an asterisk is an asterisk.
+    const hasMarks = isMarkdown(sources?.[MARKER.exec(text)?.[1]]?.path ?? "");
+    return h("p", hasMarks ? inline(text.replace(/(?<=“)(?:#{1,6}|[-*+>]) /, ""), cited) : cited(text));
+  }
   return h(
     "div.answer",
-    lines.map((line) => h(leadsIn(line) ? "p.lead-in" : "p", withCitations(line, sources, viewer))),
+    text
+      .split("\n")
+      .filter((text) => text.trim())
+      .map(line),
   );
 }
 
-export function sourceList({ sources }, viewer) {
-  const all = Object.entries(sources ?? {});
-  const [cited, uncited] = [true, false].map((wanted) => all.filter(([, source]) => source.is_cited === wanted));
+function notFound(run, viewer) {
+  const { unmatched = [] } = run.report;
+  const closest = sourcesOf(run, false).slice(0, CLOSEST_SHOWN);
+  return [
+    h(
+      "div.lead.missing",
+      h("div.spread", h("p.short", "Not found"), confidenceOf(run.report)),
+      h("p", "The files do not answer this question."),
+      unmatched.length > 0 &&
+        h(
+          "p.row",
+          "No file in scope has",
+          unmatched.map((words) => h("span.term", words)),
+        ),
+    ),
+    closest.length > 0 &&
+      h("section", h("h3.eyebrow", "Closest passages"), passageList("Closest passages", closest, viewer)),
+  ];
+}
 
-  function line([name, source]) {
-    const content = [
-      h("span.cite", numberOf(name)),
-      h("span.grow", titleOf(source)),
-      h("span.hint", placeOf(source.evidence)),
-    ];
-    return h(
-      "li",
-      button(content, (control) => viewer.showSource(source, control), "source"),
-      sourceLink(source),
-    );
-  }
-
-  if (!all.length) return null;
-  return h(
-    "section.sources",
-    cited.length > 0 && [h("h3.eyebrow", "Sources"), h("ul", cited.map(line))],
-    uncited.length > 0 &&
-      h(
-        "details",
-        h("summary", `${counted(uncited.length, "passage")} found but not cited`),
-        h("ul", uncited.map(line)),
-      ),
-  );
+export function answerView(run, viewer) {
+  const { answer, sources, report } = run;
+  if (answer.startsWith("Not found:") && !sourcesOf(run, true).length) return notFound(run, viewer);
+  const short = report.short_answer;
+  const [opening, ...rest] = answer.split("\n\n");
+  const isRepeated = short && withoutMarkers(opening).trim() === short.text.trim();
+  return [
+    short
+      ? h(
+          "div.lead.spread",
+          h("p.short", short.text, short.source && citation(short.source, sources, viewer)),
+          confidenceOf(report),
+        )
+      : h("div", confidenceOf(report)),
+    textOf(isRepeated ? rest.join("\n\n") : answer, run, viewer),
+    report.steps.length > 1 && trail(run, viewer),
+    sourceList(run, viewer),
+  ];
 }

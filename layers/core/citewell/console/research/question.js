@@ -1,13 +1,10 @@
 // The form that starts a run.
 
-import { api } from "../api.js";
 import { may, session } from "../session.js";
 import { h } from "../ui/dom.js";
 import { capitalized } from "../ui/format.js";
 import { choice, field, form } from "../ui/forms.js";
-
-// crypto.randomUUID is missing on plain HTTP.
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+import { prefixField, scopeIn } from "./scope.js";
 
 function encoded(image) {
   return new Promise((resolve, reject) => {
@@ -41,43 +38,36 @@ function options() {
     h("summary", "Options"),
     h(
       "div.stack",
-      field("Only files whose path starts with", h("input", { name: "prefix", placeholder: "/incidents/2025" })),
+      prefixField(),
       offered.query_image &&
         field(
           "An image to ask about",
-          h("input", { type: "file", name: "image", accept: "image/png,image/jpeg,image/webp" }),
+          h("input", { type: "file", name: "query_image", accept: "image/png,image/jpeg,image/webp" }),
         ),
       offered.web_search &&
-        choice("Search the web if the files do not answer", { name: "web", value: "use_if_needed" }),
+        choice("Search the web if the files do not answer", { name: "web_search", value: "use_if_needed" }),
     ),
   );
 }
 
-/** `shown` is the run that the page opens with, if any. */
-export function questionForm(collection, started, shown) {
-  const question = h("textarea", {
-    name: "query",
-    rows: 1,
-    required: true,
-    enterkeyhint: "send",
-    "aria-label": "Question",
-    "data-start": !shown,
-    placeholder: "Ask a question about these files…",
-    onkeydown(event) {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      question.form.requestSubmit();
-    },
-  });
+/** Enter sends it, and Shift+Enter starts a new line. */
+export function questionBox(label, placeholder, attributes) {
+  function onkeydown(event) {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  }
+  const own = { name: "query", rows: 1, required: true, enterkeyhint: "send", "aria-label": label };
+  return h("textarea", { ...own, placeholder, onkeydown, ...attributes });
+}
 
+/** `shown` is the run that the page opens with, if any. */
+export function questionForm(collection, start, shown) {
   async function submit(data) {
-    const [prefix, image] = [data.get("prefix").trim(), data.get("image")];
-    const json = { query: question.value.trim(), mode: data.get("mode"), principals: collection.principals };
-    if (prefix) json.filter = { field: "path", op: "prefix", value: prefix.replace(/^\/?/, "/") };
-    if (data.has("web")) json.web_search = data.get("web");
-    if (image?.size) json.query_image = await encoded(image);
-    const headers = { "Idempotency-Key": newKey() };
-    started(await api.post(`${collection.path}/research`, { json, headers, repeatable: true }), json.query);
+    const request = { query: data.get("query").trim(), mode: data.get("mode"), ...scopeIn(collection, data) };
+    if (data.has("web_search")) request.web_search = data.get("web_search");
+    if (data.get("query_image")?.size) request.query_image = await encoded(data.get("query_image"));
+    await start(request);
   }
 
   return form(
@@ -85,7 +75,7 @@ export function questionForm(collection, started, shown) {
     collection.principalsField("Only files that they may see are searched."),
     h(
       "div.composer.card",
-      question,
+      questionBox("Question", "Ask a question about these files…", { "data-start": !shown }),
       h("div.row", modePicker(shown?.mode), h("button.primary", { type: "submit" }, "Ask")),
     ),
     options(),

@@ -1,15 +1,14 @@
 // One run: its stages while it works, and then what came of it.
 
-import { api, download, poll } from "../api.js";
-import { modeOf } from "../session.js";
+import { api, download } from "../api.js";
+import { poll } from "../polling.js";
 import { fill, h } from "../ui/dom.js";
-import { capitalized, counted } from "../ui/format.js";
+import { capitalized, counted, when } from "../ui/format.js";
 import { button } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { announce, failure, warning } from "../ui/notices.js";
-import { answerText, sourceList } from "./answer.js";
-import { matches } from "./matches.js";
-import { trail } from "./trail.js";
+import { scopeOf } from "./scope.js";
+import { hasEnded } from "./start.js";
 
 const STAGES = ["Planning", "Exploring", "Writing"];
 const ENDINGS = {
@@ -17,6 +16,9 @@ const ENDINGS = {
   canceled: "The research was canceled.",
   failed: "The research failed.",
 };
+const FORMATS = { xlsx: "Excel", csv: "CSV", md: "Markdown", json: "JSON" };
+
+export const titleOfRun = (query, columns) => query || (columns?.length ? columns.join(", ") : "Earlier research");
 
 function stages({ progress }) {
   const step = progress?.step ?? 0;
@@ -28,35 +30,40 @@ function stages({ progress }) {
 function facts(run) {
   const seconds = (new Date(run.completed_at) - new Date(run.created_at)) / 1000;
   const writer = run.report?.writer === "model" ? "written by a language model" : "quoted from the files";
-  const done =
-    run.status === "succeeded"
-      ? [seconds ? `${seconds} s` : "under 1 s", counted(run.usage.credits, "credit"), writer]
-      : [];
-  return [capitalized(run.mode), ...done].join(" · ");
+  const done = run.report ? [seconds ? `${seconds} s` : "under 1 s", counted(run.usage.credits, "credit"), writer] : [];
+  return [[capitalized(run.mode), ...done, ""].join(" · "), when(run.created_at)];
 }
 
-function outcome(run, path, viewer) {
-  if (run.status === "canceled") return h("div.notice", "Canceled. It cost no credits.");
-  if (run.status === "failed") return failure(h("strong", ENDINGS.failed), h("p", run.error.message));
-  if (run.withheld) return warning("This answer is withheld: it quotes a file that its principals can no longer see.");
-  const save = (label, format) =>
+export function downloads(run, path) {
+  const save = ([format, label]) =>
     button([icon("download"), label], () => download(`${path}/export`, `${run.id}.${format}`, { format }), "quiet", {
       "aria-label": `Download ${label}`,
     });
-  const listing = modeOf(run).covers_every_file && run.sources;
+  return h(
+    "div.row.downloads",
+    Object.entries(FORMATS)
+      .filter(([format]) => run.table || format !== "xlsx")
+      .map(save),
+  );
+}
+
+function outcome(run, result) {
+  if (run.status === "canceled") return h("div.notice", "Canceled. It cost no credits.");
+  if (run.status === "failed") return failure(h("strong", ENDINGS.failed), h("p", run.error.message));
+  if (run.withheld) return warning("This answer is withheld: it quotes a file that its principals can no longer see.");
   return [
     run.report.warnings.map((text) => warning(text)),
     run.image_description && h("p.hint", `The image shows: ${run.image_description}`),
-    listing ? matches(run, viewer) : answerText(run, viewer),
-    run.report.steps.length > 1 && trail(run, viewer),
-    !listing && sourceList(run, viewer),
-    h("div.row.downloads", save("Markdown", "md"), save("CSV", "csv"), save("JSON", "json")),
+    result(run),
   ];
 }
 
-export function runView(run, { collection, viewer, question, signal, onStatus }) {
-  const path = `${collection.path}/research/${run.id}`;
-  const [meta, body] = [h("p.hint"), h("div.stack.loose")];
+/**
+ * `result` draws a run that succeeded. `meanwhile`, if any, has an `element` for a run at work, and `update(run)`.
+ * `onStatus` is told when the status changes.
+ */
+export function runView(run, { path, signal, result, meanwhile, onStatus }) {
+  const [meta, scope, body] = [h("p.hint"), h("div"), h("div.stack.loose")];
   let canceling = false;
   let shown;
 
@@ -66,21 +73,18 @@ export function runView(run, { collection, viewer, question, signal, onStatus })
     show();
   }
 
+  function working(label) {
+    const state = h("div.spread", h("p.muted", `${label}…`), !canceling && button("Cancel", cancel));
+    return [h("div.card.padded.stack", stages(run), state), meanwhile?.element];
+  }
+
   function show() {
     const label = ENDINGS[run.status] ?? (canceling ? "Canceling" : (run.progress?.label ?? "Waiting to start"));
     if (label === shown) return;
     announce((shown = label));
     fill(meta, facts(run));
-    if (run.status in ENDINGS) fill(body, outcome(run, path, viewer));
-    else
-      fill(
-        body,
-        h(
-          "div.card.padded.stack",
-          stages(run),
-          h("div.spread", h("p.muted", `${label}…`), !canceling && button("Cancel", cancel)),
-        ),
-      );
+    fill(scope, scopeOf(run));
+    fill(body, hasEnded(run) ? outcome(run, result) : working(label));
   }
 
   async function look() {
@@ -88,18 +92,16 @@ export function runView(run, { collection, viewer, question, signal, onStatus })
     run = await api.get(path, { signal });
     if (run.status !== status) onStatus();
     show();
-    return run.status in ENDINGS;
+    if (!hasEnded(run)) await meanwhile?.update(run);
+    return hasEnded(run);
   }
 
-  function follow() {
-    shown = null;
-    show();
-    poll(look, signal).catch((error) => {
-      if (!signal.aborted) fill(body, failure(error.message), h("div", button("Try again", follow)));
-    });
-  }
-
-  if (run.status in ENDINGS) show();
-  else follow();
-  return h("article.run.stack", { "aria-label": "Research" }, h("header", h("h2", question), meta), body);
+  show();
+  if (!hasEnded(run)) poll(look, signal).catch((error) => signal.aborted || fill(body, failure(error.message)));
+  const title = titleOfRun(
+    run.request?.query,
+    run.request?.columns?.map((column) => column.name),
+  );
+  const heading = h("header", h("h2", { tabindex: -1 }, title), meta);
+  return h("article.run.stack", { "aria-label": "Research" }, heading, scope, body);
 }

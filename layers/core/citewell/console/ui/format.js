@@ -7,6 +7,8 @@ const relative = new Intl.RelativeTimeFormat("en");
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+/** An estimate is never shown as a certainty. */
+export const percent = (chance) => `${Math.min(99, Math.max(1, Math.round(100 * chance)))}%`;
 export const capitalized = (word) => word[0].toUpperCase() + word.slice(1);
 export const shortPath = (path) => path.replace(/^\//, "");
 

@@ -1,5 +1,6 @@
 import { fill, h } from "./dom.js";
 import { failure } from "./notices.js";
+import { explain } from "./problems.js";
 
 let fields = 0;
 
@@ -27,8 +28,9 @@ export function form(submit, ...content) {
   element.addEventListener("submit", (event) => {
     event.preventDefault();
     fill(problem);
+    for (const control of element.elements) control.ariaInvalid = null;
     oneAtATime(element.querySelector("[type=submit]"), () => submit(new FormData(element))).catch((error) =>
-      fill(problem, failure(error.message)),
+      fill(problem, failure(explain(error, element).map((text) => h("p", text)))),
     );
   });
   return element;
@@ -51,19 +53,13 @@ export function choice(label, attributes, hint) {
 
 export const group = (legend, ...content) => h("fieldset", h("legend", legend), content);
 
-/** Reads names that commas part. A name with a comma in it stands in double quotes. */
-export function namesIn(text) {
-  const found = [...text.matchAll(/\s*"([^"]*)"|([^,]+)/g)].map(([, quoted, bare]) => quoted ?? bare.trim());
-  return found.filter(Boolean);
-}
-
-/** A button that opens the browser's file chooser. */
-export function chooser(label, attributes, take, kind) {
-  const input = h("input", { type: "file", hidden: true, ...attributes });
+/** Opens the browser's file chooser. The input is in no part of the page that is drawn again meanwhile. */
+export function chooseFiles(attributes, take) {
+  const input = h("input", { type: "file", hidden: true, ...attributes, oncancel: () => input.remove() });
   input.addEventListener("change", () => {
-    const files = [...input.files];
-    input.value = "";
-    if (files.length) take(files);
+    input.remove();
+    if (input.files.length) take([...input.files]);
   });
-  return [button(label, () => input.click(), kind), input];
+  document.body.append(input);
+  input.click();
 }

@@ -1,11 +1,12 @@
 // Ways to tell the user how things stand.
 
 import { h } from "./dom.js";
-import { capitalized } from "./format.js";
+import { capitalized, number } from "./format.js";
 
+const MOST_LISTED = 100;
 const TONES = {
   good: ["ready", "succeeded", "completed", "active"],
-  busy: ["pending", "processing", "queued", "running"],
+  busy: ["pending", "processing", "searchable", "queued", "running"],
   bad: ["failed"],
 };
 
@@ -16,6 +17,17 @@ export const success = (...content) => h("div.notice.good", content);
 export function badge(status) {
   const tone = Object.keys(TONES).find((tone) => TONES[tone].includes(status)) ?? "plain";
   return h(`span.badge.${tone}`, capitalized(status));
+}
+
+/** A list that scrolls, and leaves out the end of a very long one. */
+export function someOf(lines) {
+  const rest = lines.length - MOST_LISTED;
+  const shown = [...lines.slice(0, MOST_LISTED), ...(rest > 0 ? [`and ${number(rest)} more`] : [])];
+  return h(
+    "ul",
+    { tabindex: lines.length > 3 && 0 },
+    shown.map((line) => h("li", line)),
+  );
 }
 
 export const emptyState = (title, text, action) => h("div.empty", h("h2", title), h("p.muted", text), action);
@@ -36,4 +48,5 @@ export function toast(text) {
   const notice = h("div.notice.bad.spread", text, h("button.quiet", { onclick: () => notice.remove() }, "Dismiss"));
   document.getElementById("toasts").replaceChildren(notice);
   addEventListener("hashchange", () => notice.remove(), { once: true });
+  return notice;
 }

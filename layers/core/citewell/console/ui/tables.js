@@ -28,32 +28,41 @@ export function pagedList({ load, show, empty }) {
   let cursors = [null];
   let shown, latest;
 
+  /** A failure leaves what is shown, and is thrown. */
   async function refresh() {
     const request = (latest = load(cursors.at(-1)));
-    try {
-      const page = await request;
-      if (request !== latest) return page.items;
-      if (!page.items.length && cursors.length > 1) return turnTo(cursors.slice(0, -1));
-      const content = JSON.stringify([cursors, page]);
-      if (content !== shown) fill(element, page.items.length ? show(page.items) : empty(), pager(page.next_cursor));
-      shown = content;
-      return page.items;
-    } catch (error) {
-      if (request === latest) fill(element, failure(error.message), h("div", button("Try again", refresh)));
-      shown = null;
-      return [];
-    }
+    const page = await request;
+    if (request !== latest) return page.items;
+    if (!page.items.length && cursors.length > 1) return turnTo(cursors.slice(0, -1));
+    const content = JSON.stringify([cursors, page]);
+    if (content !== shown)
+      fill(element, page.items.length ? show(page.items, page) : empty(page), pager(page.next_cursor));
+    shown = content;
+    return page.items;
   }
 
+  /** What is shown is not what was asked for, so a failure takes its place. */
   function turnTo(trail) {
     [cursors, shown] = [trail, null];
-    return refresh();
+    const [turning, request] = [refresh(), latest];
+    return turning.catch((error) => {
+      if (request === latest)
+        fill(
+          element,
+          failure(error.message),
+          h(
+            "div",
+            button("Try again", () => turnTo(trail)),
+          ),
+        );
+      return [];
+    });
   }
 
   function pager(next) {
     if (!next && cursors.length === 1) return null;
     const turn = (label, trail, disabled) => {
-      const act = () => turnTo(trail).then(() => element.scrollIntoView({ block: "nearest" }));
+      const act = () => turnTo(trail).then(() => element.scrollIntoView({ block: "start" }));
       return button(label, act, "plain", { disabled });
     };
     return h(

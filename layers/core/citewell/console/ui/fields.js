@@ -1,7 +1,13 @@
-// Parts of the forms for connectors and watches.
+// Kinds of field, and how to read what was typed in them.
 
-import { h } from "../ui/dom.js";
-import { field } from "../ui/forms.js";
+import { h } from "./dom.js";
+import { field } from "./forms.js";
+
+/** Reads names that commas part. A name with a comma in it stands in double quotes. */
+export function namesIn(text) {
+  const found = [...text.matchAll(/\s*"([^"]*)"|([^,]+)/g)].map(([, quoted, bare]) => quoted ?? bare.trim());
+  return found.filter(Boolean);
+}
 
 /** The reverse of `namesIn`. */
 export const asNames = (names) => (names ?? []).map((one) => (one.includes(",") ? `"${one}"` : one)).join(", ");
@@ -15,11 +21,12 @@ export function select(name, options, chosen) {
   return h("select", { name }, Object.entries(options).map(option));
 }
 
-/** Shows each part only while the control has the value that it stands under. A hidden part's fields are not sent. */
+/** Shows each part only while a select or radio group has a value that it stands under. Hidden fields are not sent. */
 export function partsFor(control, parts) {
   const sets = Object.entries(parts).map(([values, content]) => [values.split(" "), h("fieldset.stack", content)]);
   function show() {
-    for (const [values, set] of sets) set.hidden = set.disabled = !values.includes(control.value);
+    const { value } = control.querySelector(":checked");
+    for (const [values, set] of sets) set.hidden = set.disabled = !values.includes(value);
   }
   control.addEventListener("change", show);
   show();

@@ -1,0 +1,59 @@
+// What narrows a run: the field that sets it, and the words that show it.
+
+import { h } from "../ui/dom.js";
+import { asNames, textField } from "../ui/fields.js";
+
+const OPERATORS = {
+  eq: "is",
+  ne: "is not",
+  in: "is one of",
+  gt: "is above",
+  gte: "is at least",
+  lt: "is below",
+  lte: "is at most",
+  prefix: "starts with",
+  contains: "has",
+  mentions: "mentions",
+};
+const FOR_DATES = { gt: "is after", gte: "is on or after", lt: "is before", lte: "is on or before" };
+
+export const operatorName = (op, isDate) => (isDate && FOR_DATES[op]) || (OPERATORS[op] ?? op);
+
+export function inWords(filter, isInner = false) {
+  if (filter.not) return `not (${inWords(filter.not)})`;
+  const joiner = ["and", "or"].find((name) => filter[name]);
+  if (joiner) {
+    const joined = filter[joiner].map((member) => inWords(member, true)).join(` ${joiner} `);
+    return isInner ? `(${joined})` : joined;
+  }
+  const { field, op, value } = filter;
+  if (op === "exists") return `${field} is ${value === false ? "not " : ""}set`;
+  const values = [value].flat().map((one) => (typeof one === "string" ? `“${one}”` : one));
+  return `${field} ${operatorName(op, ["date", "created_at"].includes(field))} ${values.join(", ")}`;
+}
+
+/** Says what a run could not see, so that a narrowed answer does not look like the whole truth. */
+export function scopeOf({ request, query, report }) {
+  const { query: searched, filter: taken } = report?.understood ?? {};
+  const terms = Object.entries({
+    "Only files where": request?.filter && inWords(request.filter),
+    "Only files seen by": asNames(request?.principals),
+    "Taken from the question": taken && inWords(taken),
+    "Searched as": searched !== (request?.query ?? query) && searched,
+    "Web search": request?.web_search === "use_if_needed" && "if the files do not answer",
+  }).filter(([, text]) => text);
+  const line = ([label, text]) => h("div", h("dt", label), h("dd", text));
+  return terms.length > 0 && h("dl.scope.notice", terms.map(line));
+}
+
+export function prefixField(filter) {
+  const prefix = filter?.field === "path" && filter.op === "prefix" ? filter.value : "";
+  return textField("Only files whose path starts with", "filter", prefix, null, { placeholder: "/incidents/2025" });
+}
+
+/** The fields of a request that a form's principals and `prefixField` give. */
+export function scopeIn(collection, data) {
+  const prefix = data.get("filter").trim();
+  const filter = prefix ? { field: "path", op: "prefix", value: prefix.replace(/^\/?/, "/") } : undefined;
+  return { filter, principals: collection.principals };
+}

@@ -1,0 +1,135 @@
+// A finished table. The server sorts, filters and groups all its rows, and the page holds a hundred at a time.
+
+import { api } from "../api.js";
+import { part } from "../operate/chart.js";
+import { uncertainFiles } from "../research/matches.js";
+import { downloads } from "../research/run.js";
+import { fill, h } from "../ui/dom.js";
+import { select } from "../ui/fields.js";
+import { counted, number } from "../ui/format.js";
+import { button } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
+import { inline } from "../ui/markdown.js";
+import { announce, emptyState } from "../ui/notices.js";
+import { pagedList } from "../ui/tables.js";
+import { askCondition, condition } from "./conditions.js";
+import { grid } from "./grid.js";
+import { worded } from "./values.js";
+
+const ROWS_A_PAGE = 100;
+const MOST_BARS = 12;
+// The answer says this to a program. Here every row can be reached.
+const ABOUT_ROUTES = / The first [\d,]+ rows are here\..*/;
+
+function groupChart(column, { groups, unknown }, narrow) {
+  const bar = ({ value, count }) => {
+    const label = worded(column.type, { value });
+    const content = [
+      h("span.clipped", label),
+      h("span", part("span.bar", "width", count / groups[0].count)),
+      number(count),
+    ];
+    const only = () => narrow(condition(column, column.type === "list" ? "contains" : "eq", value));
+    return h(
+      "li",
+      button(content, only, "group", {
+        "aria-label": `${label}: ${counted(count, "row")}`,
+        title: "Show only these rows",
+      }),
+    );
+  };
+  const notes = [
+    groups.length > MOST_BARS &&
+      `${counted(groups.length - MOST_BARS, "smaller group is", "smaller groups are")} not shown.`,
+    unknown > 0 && `${counted(unknown, "row is", "rows are")} not counted, because of a blank cell.`,
+  ];
+  return h(
+    "section.card.padded.stack",
+    h("h3.eyebrow", `Rows by ${column.name}`),
+    h("ul.groups", { "aria-label": `Rows by ${column.name}` }, groups.slice(0, MOST_BARS).map(bar)),
+    notes.some(Boolean) && h("p.hint", notes.filter(Boolean).join(" ")),
+  );
+}
+
+export function finishedTable(run, { path, signal, viewer }) {
+  const { columns, total_rows: all } = run.table;
+  const [chips, chart, tally] = [h("div.row"), h("div"), h("p.hint")];
+  const grouping = select(
+    "group_by",
+    { ...columns.map((column) => `Group by ${column.name}`), none: "No grouping" },
+    "none",
+  );
+  grouping.ariaLabel = "Grouping";
+  const sort = { by: "path", choose: (by) => ((sort.by = by), list.restart()) };
+  let conditions = [];
+  let latest;
+
+  const filterOf = (filters) => (filters.length ? { and: filters } : undefined);
+  const ask = (json) => api.post(`${path}/rows`, { json, signal, repeatable: true });
+
+  /** A row that is blank where it is sorted comes last. One that is blank where it is filtered is left out. */
+  function load(cursor) {
+    const filters = conditions.map(({ filter }) => filter);
+    const compared = filters.filter(({ field, op }) => field !== "path" && op !== "exists");
+    const filled = compared.map(({ field }) => ({ field, op: "exists", value: true }));
+    return ask({
+      filter: filterOf([...filters, ...filled]),
+      sort: sort.by,
+      keep_unknown: true,
+      limit: ROWS_A_PAGE,
+      cursor,
+    });
+  }
+
+  async function count() {
+    const [filter, column] = [filterOf(conditions.map(({ filter }) => filter)), columns[grouping.value]];
+    const request = (latest = Promise.all([
+      filter ? ask({ filter, limit: 1 }) : { total: all },
+      column && ask({ filter, group_by: column.name, limit: 1 }),
+    ]));
+    const [{ total, unknown }, grouped] = await request;
+    if (request !== latest) return;
+    const blank = unknown > 0 ? `. ${number(unknown)} more may match, but a cell that would tell is blank` : "";
+    fill(tally, filter ? `${number(total)} of ${counted(all, "row")}${blank}` : counted(all, "row"));
+    fill(chart, column && groupChart(column, grouped, narrow));
+    if (filter) announce(tally.textContent);
+  }
+
+  function filterBy(chosen) {
+    conditions = chosen;
+    const chip = (one) =>
+      button([one.label, icon("close")], () => filterBy(conditions.filter((other) => other !== one)), "chip", {
+        "aria-label": `Remove filter: ${one.label}`,
+      });
+    fill(chips, adding, conditions.map(chip));
+    return Promise.all([list.restart(), count()]);
+  }
+
+  const narrow = (one) => one && filterBy([...conditions.filter(({ label }) => label !== one.label), one]);
+  const adding = button([icon("plus"), "Filter"], () => askCondition(columns).then(narrow));
+  const list = pagedList({
+    load,
+    show: (rows) => grid("Table", columns, rows, viewer, sort).element,
+    empty: () => emptyState("No rows", conditions.length ? "None fits the filters." : "No file was in scope."),
+  });
+  grouping.onchange = count;
+  filterBy([]);
+
+  const summary = run.answer.split("\n\n")[0].replace(ABOUT_ROUTES, "");
+  return [
+    h("p.muted", inline(summary.replaceAll("&lt;", "<").replaceAll("&gt;", ">"))),
+    h(
+      "div.stack",
+      h("div.spread", chips, grouping),
+      chart,
+      h(
+        "div.spread",
+        tally,
+        h("p.hint", h("span.unsure", "Dotted"), " values are unsure. Select a cell to see its quote."),
+      ),
+      list.element,
+    ),
+    h("div.row", downloads(run, path), h("p.hint", "Each has every row, with its quotes.")),
+    uncertainFiles(run, viewer),
+  ];
+}
