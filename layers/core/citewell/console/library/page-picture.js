@@ -15,7 +15,9 @@ function mark({ left, top, right, bottom }) {
 
 function noteOn({ share_marked: share }) {
   if (share >= WHOLE_FROM) return "";
-  return share ? "Only part of the quote is marked on this page." : "The quote could not be marked on this page, as in a scan.";
+  return share
+    ? "Only part of the quote is marked on this page."
+    : "The quote could not be marked on this page, as in a scan.";
 }
 
 /** `route` is that of the file's pages. `location` is a quote's, or null for none. */
@@ -47,7 +49,7 @@ export function pagePicture(route, audience, first, location) {
     scroller.ariaBusy = "false";
     fill(label, `Page ${wanted}`, page.pages && ` of ${page.pages}`);
     fill(note, hasQuote && page.pages && noteOn(page));
-    if (page instanceof Error) return fill(scroller, failure(page.message));
+    if (page instanceof Error) return fill(scroller, failure(`The page cannot be shown. ${page.message}`));
     pages = page.pages;
     if (wanted === first) runsOn = page.share_marked < 1;
     const { width, height } = page;
@@ -60,6 +62,13 @@ export function pagePicture(route, audience, first, location) {
   zoom.ariaPressed = "false";
   fill(scroller, progress("Drawing the page…"));
   show(first);
-  const bar = h("div.row.page-bar", turn("back", "Previous page", -1), label, turn("forward", "Next page", 1), note, zoom);
+  const bar = h(
+    "div.row.page-bar",
+    turn("back", "Previous page", -1),
+    label,
+    turn("forward", "Next page", 1),
+    note,
+    zoom,
+  );
   return h("section.page-picture", bar, scroller);
 }

@@ -33,15 +33,15 @@ export function around(text, start, end) {
   return h("div.document", side(text, start, -1, "Show earlier text"), quote, side(text, end, 1, "Show later text"));
 }
 
-export const savedQuote = (why, evidence) => [warning(why), h("div.document", h("mark", evidence.text))];
+export const savedQuote = (why, evidence) => [
+  warning(`${why} This was the quote:`),
+  h("div.document", h("mark", evidence.text)),
+];
 
+/** Null if the text no longer has the quote at its offsets. */
 export function highlighted(text, evidence) {
   const { char_start, char_end } = evidence.location;
   const start = text.move(0, char_start);
   const end = text.move(start, char_end - char_start);
-  if (text.between(start, end) === evidence.text) return around(text, start, end);
-  return savedQuote(
-    "The file has been read again since this answer, and its text has moved. This was the quote:",
-    evidence,
-  );
+  return text.between(start, end) === evidence.text ? around(text, start, end) : null;
 }

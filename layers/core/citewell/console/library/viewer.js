@@ -6,12 +6,14 @@ import { shortPath } from "../ui/format.js";
 import { iconButton } from "../ui/icons.js";
 import { outward, sourceLink } from "../ui/links.js";
 import { announce, failure, progress } from "../ui/notices.js";
+import { pagePicture } from "./page-picture.js";
 import { around, highlighted, savedQuote } from "./quoted-text.js";
 import { nameIn } from "./replacing.js";
 import { Utf8Text } from "./text.js";
 
 const ROOMY = matchMedia("(min-width: 1180px)");
 const GONE = "This file has been deleted or replaced, or is hidden from you.";
+const MOVED = "The file has been read again since this answer, and its text has moved.";
 
 export function placeOf({ location }) {
   const places = ["page", "slide", "sheet"].filter((name) => location[name]).map((name) => `${name} ${location[name]}`);
@@ -19,9 +21,9 @@ export function placeOf({ location }) {
 }
 
 export function viewerFor(collection) {
-  const head = h("header.spread");
+  const [head, printed] = [h("header.spread"), h("div.printed")];
   const body = h("div.viewer-body.stack", { tabindex: 0, role: "region", "aria-label": "Text" });
-  const panel = h("dialog.viewer", { "aria-label": "Document" }, head, body);
+  const panel = h("dialog.viewer", { "aria-label": "Document" }, head, h("div.panes", printed, body));
   const routeOf = ({ id }) => `${collection.path}/files/${id}`;
   let opener, shown, loaded;
 
@@ -38,45 +40,50 @@ export function viewerFor(collection) {
     });
   }
 
-  async function textOf(item) {
-    const file = await current(item);
-    item.version = file?.updated_at;
-    if (file && loaded?.key !== file.id + file.updated_at) {
-      const response = await send("GET", `${routeOf(item)}/text`, { query: item.audience });
-      loaded = { key: file.id + file.updated_at, text: new Utf8Text(await response.arrayBuffer(), file.path) };
-    }
-    return file && loaded.text;
+  async function textOf(file, audience) {
+    const key = file.id + file.updated_at;
+    if (loaded?.key === key) return loaded.text;
+    const response = await send("GET", `${routeOf(file)}/text`, { query: audience });
+    loaded = { key, text: new Utf8Text(await response.arrayBuffer(), file.path) };
+    return loaded.text;
   }
 
+  /** Gives the `text` to show, the `file` if it is there, and the quote's `location` if that still holds. */
   async function contentOf(item) {
-    const { id, evidence } = item;
-    if (!id) return [h("p", outward(evidence.url)), h("div.document", h("mark", evidence.text))];
-    const refusal = (why) => (evidence ? savedQuote(`${why} This was the quote:`, evidence) : failure(why));
+    const { id, evidence, audience } = item;
+    if (!id) return { text: [h("p", outward(evidence.url)), h("div.document", h("mark", evidence.text))] };
+    const refusal = (why) => (evidence ? savedQuote(why, evidence) : failure(why));
     try {
-      const text = await textOf(item);
-      if (!text) return refusal(GONE);
-      return evidence ? highlighted(text, evidence) : around(text, 0, 0);
+      const file = await current(item);
+      item.version = file?.updated_at;
+      if (!file) return { text: refusal(GONE) };
+      const whole = await textOf(file, audience);
+      const text = evidence ? highlighted(whole, evidence) : around(whole, 0, 0);
+      return text ? { file, text, location: evidence?.location } : { file, text: refusal(MOVED) };
     } catch (error) {
-      return refusal(error.message);
+      return { text: refusal(error.message) };
     }
   }
 
-  async function draw(item) {
-    const content = await contentOf(item);
-    if (item !== shown) return;
-    fill(body, content);
-    const mark = body.querySelector("mark");
-    body.scrollTop = mark ? mark.offsetTop - Math.max(24, (body.clientHeight - mark.offsetHeight) / 2) : 0;
+  /** For a table's cell that has several. */
+  function quoteTurner(item) {
+    const { quotes, evidence } = item;
+    const at = quotes.indexOf(evidence);
+    const turn = (name, label, step) =>
+      iconButton(name, label, () => draw({ ...item, evidence: quotes.at((at + step) % quotes.length) }));
+    return [
+      turn("back", "Previous quote", -1),
+      h("span.hint", `${at + 1} of ${quotes.length}`),
+      turn("forward", "Next quote", 1),
+    ];
   }
 
-  function show(item, from) {
-    const { id, path, evidence } = (shown = item);
-    opener?.removeAttribute("aria-current");
-    opener = from;
-    opener.ariaCurrent = "true";
+  function drawHead(item) {
+    const { id, path, evidence } = item;
     const save = () => download(`${routeOf(item)}/content`, nameIn(path), item.audience);
     const title = h("h2", id ? shortPath(path) : evidence.title || evidence.url);
     const actions = [
+      item.quotes?.length > 1 && quoteTurner(item),
       id && iconButton("download", "Download the original", save),
       iconButton("close", "Close", () => panel.close()),
     ];
@@ -85,6 +92,28 @@ export function viewerFor(collection) {
       h("div.grow", title, evidence && h("p.hint", placeOf(evidence)), sourceLink(item)),
       h("div.row", actions),
     );
+  }
+
+  async function draw(item) {
+    shown = item;
+    const { file, text, location } = await contentOf(item);
+    if (item !== shown) return;
+    // A table's rows do not say where their files came from.
+    drawHead({ ...item, source_url: item.source_url ?? file?.source_url });
+    const page = file?.content_type === "application/pdf" && (item.evidence ? item.evidence.location.page : 1);
+    fill(printed, page && pagePicture(`${collection.path}/pages/${item.id}`, item.audience, page, location));
+    fill(body, text);
+    const mark = body.querySelector("mark");
+    body.scrollTop = mark ? mark.offsetTop - Math.max(24, (body.clientHeight - mark.offsetHeight) / 2) : 0;
+  }
+
+  function show(item, from) {
+    opener?.removeAttribute("aria-current");
+    opener = from;
+    opener.ariaCurrent = "true";
+    drawHead(item);
+    // Room is made for the page at once, so that the panel does not jump from one PDF to the next.
+    fill(printed, item.evidence?.location.page && /\.pdf$/i.test(item.path) && h("section.page-picture"));
     fill(body, progress("Loading the text…"));
     if (!panel.open) ROOMY.matches ? panel.show() : panel.showModal();
     body.focus();
@@ -116,8 +145,8 @@ export function viewerFor(collection) {
     of(run) {
       const audience = collection.audienceOf(run.request?.principals);
       return {
-        showSource: ({ file_id: id, path, source_url, evidence }, from) =>
-          show({ id, path, source_url, evidence, audience }, from),
+        showSource: ({ file_id: id, path, source_url, evidence, quotes }, from) =>
+          show({ id, path, source_url, evidence, quotes, audience }, from),
       };
     },
   };

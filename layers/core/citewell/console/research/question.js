@@ -65,6 +65,8 @@ export function questionBox(label, placeholder, attributes) {
 export function questionForm(collection, start, shown) {
   async function submit(data) {
     const request = { query: data.get("query").trim(), mode: data.get("mode"), ...scopeIn(collection, data) };
+    // It need not wait for a file's vectors. The answer says so if it did not have them.
+    request.early = true;
     if (data.has("web_search")) request.web_search = data.get("web_search");
     if (data.get("query_image")?.size) request.query_image = await encoded(data.get("query_image"));
     await start(request);

@@ -12,6 +12,7 @@ import { icon } from "../ui/icons.js";
 import { inline } from "../ui/markdown.js";
 import { announce, emptyState } from "../ui/notices.js";
 import { pagedList } from "../ui/tables.js";
+import { comparison } from "./comparison.js";
 import { askCondition, condition } from "./conditions.js";
 import { grid } from "./grid.js";
 import { worded } from "./values.js";
@@ -61,6 +62,7 @@ export function finishedTable(run, { path, signal, viewer }) {
   );
   grouping.ariaLabel = "Grouping";
   const sort = { by: "path", choose: (by) => ((sort.by = by), list.restart()) };
+  const pick = { path: null, choose: compare };
   let conditions = [];
   let latest;
 
@@ -105,11 +107,23 @@ export function finishedTable(run, { path, signal, viewer }) {
     return Promise.all([list.restart(), count()]);
   }
 
+  /** The second file that is picked is set beside the first. */
+  function compare(path) {
+    const value = [pick.path, path];
+    pick.path = pick.path ? null : path;
+    if (pick.path) announce("Select a second file to compare the two.");
+    else if (value[0] !== path)
+      filterBy([{ filter: { field: "path", op: "in", value }, label: "Two files compared", isPair: true }]);
+  }
+
   const narrow = (one) => one && filterBy([...conditions.filter(({ label }) => label !== one.label), one]);
   const adding = button([icon("plus"), "Filter"], () => askCondition(columns).then(narrow));
   const list = pagedList({
     load,
-    show: (rows) => grid("Table", columns, rows, viewer, sort).element,
+    show: (rows, { differing, total, unknown }) =>
+      differing && (all === 2 || conditions[0]?.isPair) && total + unknown === 2
+        ? comparison(columns, rows, differing, viewer)
+        : grid("Table", columns, rows, viewer, { sort, pick }).element,
     empty: () => emptyState("No rows", conditions.length ? "None fits the filters." : "No file was in scope."),
   });
   grouping.onchange = count;
@@ -125,7 +139,12 @@ export function finishedTable(run, { path, signal, viewer }) {
       h(
         "div.spread",
         tally,
-        h("p.hint", h("span.unsure", "Dotted"), " values are unsure. Select a cell to see its quote."),
+        h(
+          "p.hint",
+          h("span.unsure", "Dotted"),
+          " values are unsure. Select a cell to see its quote",
+          all > 2 ? ", or two files to compare them." : ".",
+        ),
       ),
       list.element,
     ),

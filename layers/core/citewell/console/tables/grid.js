@@ -31,12 +31,12 @@ function takeTabStop({ currentTarget: table, target }) {
   target.tabIndex = 0;
 }
 
-function cellOf(column, row, viewer) {
+export function cellOf(column, row, viewer) {
   const cell = row.cells[column.name];
   if (!cell)
     return h("td.blank", { tabindex: -1 }, h("span", { "aria-hidden": "true" }, "—"), h("span.unseen", "Not found"));
-  const [evidence, ...more] = cell.quotes;
-  const onclick = (event) => viewer.showSource({ ...row, evidence, more }, event.currentTarget);
+  const { quotes } = cell;
+  const onclick = (event) => viewer.showSource({ ...row, evidence: quotes[0], quotes }, event.currentTarget);
   const isUnsure = cell.confidence < UNSURE_BELOW;
   return h(
     `td.${column.type}`,
@@ -49,8 +49,23 @@ function cellOf(column, row, viewer) {
   );
 }
 
-/** With `sort`, the headings are buttons. `sort.by` is as the API takes it, and `sort.choose` gets the next. */
-export function grid(name, columns, rows, viewer, sort) {
+/** Makes a table of cells that are out of the tab order one stop for Tab, in a box that scrolls. */
+export function keyboardGrid(name, headings, lines) {
+  const table = h(
+    "table",
+    { role: "grid", "aria-label": name, "aria-readonly": "true", onkeydown: move, onfocusin: takeTabStop },
+    h("thead", h("tr", headings)),
+    h("tbody", lines),
+  );
+  stopIn(table.rows[0].cells[0]).tabIndex = 0;
+  return h("div.grid.card", table);
+}
+
+/**
+ * With `sort`, the headings are buttons: `sort.by` is as the API takes it, and `sort.choose` gets the next.
+ * With `pick`, the files' names are: `pick.path` is that of the one that is picked, and `pick.choose` gets the next.
+ */
+export function grid(name, columns, rows, viewer, { sort, pick } = {}) {
   function heading({ name, label = name, question, type = "text" }) {
     if (!sort) return h(`th.${type}`, { scope: "col", tabindex: -1 }, h("span", label));
     const direction = { [name]: "ascending", [`-${name}`]: "descending" }[sort.by];
@@ -59,22 +74,27 @@ export function grid(name, columns, rows, viewer, sort) {
     return h(`th.${type}`, { scope: "col", "aria-sort": direction }, control);
   }
 
+  function file({ path }) {
+    const label = h("span", shortPath(path));
+    if (!pick) return h("th", { scope: "row", tabindex: -1 }, label);
+    const onclick = ({ currentTarget: control }) => {
+      pick.choose(path);
+      control.ariaPressed = String(pick.path === path);
+    };
+    const attributes = { type: "button", tabindex: -1, title: "Compare with another file", onclick };
+    return h("th", { scope: "row" }, h("button", { ...attributes, "aria-pressed": String(pick.path === path) }, label));
+  }
+
   const line = (row) =>
     h(
       "tr",
-      h("th", { scope: "row", tabindex: -1, title: row.path }, h("span", shortPath(row.path))),
+      file(row),
       columns.map((column) => cellOf(column, row, viewer)),
     );
   const headings = [
     { name: "path", label: "File" },
     ...columns.map((column) => ({ ...column, name: `cells.${column.name}`, label: column.name })),
   ];
-  const table = h(
-    "table",
-    { role: "grid", "aria-label": name, "aria-readonly": "true", onkeydown: move, onfocusin: takeTabStop },
-    h("thead", h("tr", headings.map(heading))),
-    h("tbody", rows.map(line)),
-  );
-  stopIn(table.rows[0].cells[0]).tabIndex = 0;
-  return { element: h("div.grid.card", table), add: (row) => table.tBodies[0].appendChild(line(row)) };
+  const element = keyboardGrid(name, headings.map(heading), rows.map(line));
+  return { element, add: (row) => element.querySelector("tbody").append(line(row)) };
 }

@@ -20,6 +20,9 @@ const PATHS = {
   download: "M12 4v12M7 11l5 5 5-5M4 16v4h16v-4",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   edit: "M4 20l1-4L16.5 4.5l3 3L8 19zM14 7l3 3",
+  back: "M15 5l-7 7 7 7",
+  forward: "M9 5l7 7-7 7",
+  zoom: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l4.5 4.5M8 11h6M11 8v6",
   again: "M20 12a8 8 0 1 1-2.6-5.9M18 2.5v4h-4",
 };
 
