@@ -2,10 +2,12 @@
 
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+AXE = Path(__file__).parents[2] / ".tools/console/node_modules/axe-core/axe.min.js"
 DESKTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 360, "height": 740}
 
@@ -74,9 +76,32 @@ class Console:
     def confirm(self, action):
         self.page.get_by_role("dialog").get_by_role("button", name=action, exact=True).click()
 
-    def add(self, files):
+    def press(self, label):
+        self.button(label).focus()
+        self.page.keyboard.press("Enter")
+
+    def come_back(self):
+        """As when the user returns to the window, which makes the page look again."""
+        self.page.evaluate("dispatchEvent(new Event('focus'))")
+
+    def overflow(self):
+        scrollers = self.page.locator("html, dialog[open], .viewer-body")
+        return scrollers.evaluate_all("all => Math.max(...all.map(one => one.scrollWidth - one.clientWidth))")
+
+    def audit(self):
+        """What is on screen fits its width, and axe-core has no finding about it that is serious or worse."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text())
+        found = self.page.evaluate(
+            "axe.run({resultTypes: ['violations'], preload: false}).then((all) => all.violations)"
+        )
+        serious = [one for one in found if one["impact"] in ("serious", "critical")]
+        assert [(one["id"], node["html"], node["failureSummary"]) for one in serious for node in one["nodes"]] == []
+        assert self.overflow() == 0
+
+    def add(self, files, button="Choose files"):
         with self.page.expect_file_chooser() as chooser:
-            self.button("Choose files").click()
+            self.button(button).click()
         sent = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
         chooser.value.set_files(sent)
 
@@ -100,6 +125,10 @@ class Console:
     @property
     def run(self):
         return self.page.get_by_role("article", name="Research")
+
+    @property
+    def dialog(self):
+        return self.page.get_by_role("dialog")
 
     @property
     def run_id(self):

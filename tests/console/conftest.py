@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.console.browser import CHROMIUM, DESKTOP, Console, chromium
+from tests.console.browser import AXE, CHROMIUM, DESKTOP, Console, chromium
 from tests.servers import ON_LOOPBACK, ok, serving
 
 INCIDENTS = Path(__file__).parents[2] / "examples" / "incidents"
@@ -14,7 +14,7 @@ def tab():
     if not CHROMIUM:
         pytest.skip("needs Chromium on PATH (Debian's package is `chromium`)")
     with chromium() as browser:
-        yield browser.new_page()
+        yield browser.new_page(reduced_motion="reduce")
 
 
 @pytest.fixture(scope="package")
@@ -33,6 +33,12 @@ def incidents(server):
 
 
 @pytest.fixture
+def axe():
+    if not AXE.exists():
+        pytest.skip("needs axe-core, which `make lint-console` installs with npm")
+
+
+@pytest.fixture
 def open_console(tab):
     """Opens the console afresh. Every test also shows that no script failed and that no other host was asked."""
     console, allowed = Console(tab), []
@@ -41,6 +47,7 @@ def open_console(tab):
         console.leave()
         console.url = api.url
         console.set_viewport_size(viewport)
+        console.emulate_media(color_scheme="light")
         allowed.extend([f"{api.url}/", f"blob:{api.url}/", f"{bucket or api.url}/"])
         if signed_in:
             console.sign_in(api.key, at)
@@ -48,6 +55,7 @@ def open_console(tab):
 
     with console.watching():
         yield open_console
+        tab.unroute_all(behavior="ignoreErrors")
         console.leave()
     assert console.faults == []
     assert [request.url for request in console.requests if not request.url.startswith(tuple(allowed))] == []

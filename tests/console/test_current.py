@@ -8,11 +8,6 @@ from tests.reports import CHECKOUT, REPORTS, WHY
 from tests.servers import ok
 
 
-def overflow(console):
-    scrollers = console.locator("html, dialog[open]")
-    return scrollers.evaluate_all("all => Math.max(...all.map(one => one.scrollWidth - one.clientWidth))")
-
-
 def test_a_connector_from_its_form_to_a_citation_that_leads_home(server, open_console):
     collection = server.collection()
     console = open_console(server, page_of(collection, "ask"))
@@ -67,43 +62,39 @@ def test_a_watch_is_made_run_edited_and_deleted_by_keyboard_on_a_phone(server, o
     console.button("Menu").click()
     console.go("Watches")
 
-    def press(label):
-        console.button(label).focus()
-        console.keyboard.press("Enter")
-
     def stored():
         [watch] = ok(collection.get("/watches"))["items"]
         return watch
 
-    press("New watch")
+    console.press("New watch")
     for text in (name, WHY, "", "On a"):
         console.keyboard.type(text)
         console.keyboard.press("Tab")
     expect(console.field("Cron line")).to_be_focused()
-    assert overflow(console) == 0
+    assert console.overflow() == 0
     console.keyboard.type("0 8 * * FRI\n")
     row = console.row(name)
     expect(row).to_contain_text("Active")
     first = stored()
-    assert (first["request"], first["when"], overflow(console)) == ({"query": WHY}, "0 8 * * FRI", 0)
+    assert (first["request"], first["when"], console.overflow()) == ({"query": WHY}, "0 8 * * FRI", 0)
 
-    press(f"Edit: {name}")
+    console.press(f"Edit: {name}")
     console.field("Run").select_option("on_change")
     console.field("Quiet seconds").fill("0")
     console.field("Quiet seconds").press("Enter")
     expect(row).to_contain_text("When files change")
     assert stored()["last_run_id"] == first["last_run_id"]
-    press(f"Run now: {name}")
+    console.press(f"Run now: {name}")
     expect(row.get_by_role("link")).not_to_have_attribute("href", page_of(collection, f"ask/{first['last_run_id']}"))
     expect(row).to_contain_text("Active")
     expect(console.button(f"Run now: {name}")).to_be_focused()
-    press(f"Pause: {name}")
+    console.press(f"Pause: {name}")
     expect(row).to_contain_text("Paused")
-    press(f"Delete: {name}")
+    console.press(f"Delete: {name}")
     console.confirm("Delete")
     expect(console.get_by_text("No watches yet")).to_be_visible()
 
     console.button("Menu").click()
     console.go("Connectors")
-    press("New connector")
-    assert overflow(console) == 0
+    console.press("New connector")
+    assert console.overflow() == 0

@@ -23,13 +23,14 @@ def drop(console, path):
 
 @pytest.mark.slow
 def test_a_dropped_folder_keeps_its_paths_and_a_long_list_pages(server, open_console, tmp_path):
-    for name in ["docs/a/one.md", "docs/.git/config"]:
-        (tmp_path / name).parent.mkdir(parents=True)
+    for name in ["docs/a/one.md", "docs/.git/config", "docs/a/~$one.docx", "docs/Thumbs.db"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(DISK)
     collection = server.collection({f"/{number:02}.txt": f"Note {number}." for number in range(50)})
     console = open_console(server, page_of(collection, "files"))
     drop(console, tmp_path / "docs")
     expect(console.get_by_role("status")).to_have_text("Files: 51 ready")
+    expect(console.get_by_text("3 hidden or lock files were left out")).to_be_visible()
     expect(console.locator("tbody tr")).to_have_count(50)
     console.button("Next").click()
     expect(console.locator("tbody tr")).to_contain_text(["docs/a/one.md"])
@@ -45,7 +46,7 @@ def test_a_reader_is_offered_only_what_its_key_and_principals_allow(server, open
     collection = server.collection(access_control="principals")
     collection.add({"/secret.md": DISK}, principals=["board"])
     owner = open_console(server, page_of(collection, "files"))
-    owner.field("Principals").fill('staff, "cn=ana,ou=ops"')
+    owner.field("Who may see new files").fill('staff, "cn=ana,ou=ops"')
     owner.add({"checkout.md": CHECKOUT.encode()})
     expect(owner.row("checkout.md")).to_contain_text("Ready")
     assert set(ok(collection.get("/files"))["items"][0]["principals"]) == {"staff", "cn=ana,ou=ops"}
@@ -78,14 +79,19 @@ def test_a_key_is_shown_once_counted_revoked_and_deleted(server, open_console):
     console = open_console(server, "#/keys")
     console.button("New key").click()
     console.field("Name").fill("support-bot")
+    console.field("Principals it may name").select_option("any")
+    expect(console.get_by_text("can read every file")).to_be_visible()
+    console.field("Principals it may name").select_option("none")
     console.field("Collections").fill("Not a name")
     console.confirm("Create")
-    expect(console.get_by_role("dialog").get_by_role("alert")).to_contain_text("allowed_collections")
+    expect(console.get_by_role("dialog").get_by_role("alert")).to_contain_text("Collections: is not in the form")
+    expect(console.field("Collections")).to_be_focused()
     console.field("Collections").fill("acme/*")
     console.confirm("Create")
     bot = server.using(console.field("API key").input_value())
     console.button("Done").click()
     expect(console.row("support-bot")).to_contain_text("acme/*")
+    expect(console.row("support-bot")).to_contain_text("as no principal")
     assert bot.key not in console.content()
     assert [bot.get(path).status_code for path in ["/info", "/info", "/webhooks"]] == [200, 200, 403]
 
@@ -108,7 +114,7 @@ def test_a_key_is_shown_once_counted_revoked_and_deleted(server, open_console):
     expect(console.row("support-bot")).to_have_count(0)
 
 
-def test_a_webhook_is_made_tested_and_its_failed_delivery_retried(server, open_console):
+def test_a_webhook_is_made_tested_retried_and_shown_as_disabled_after_a_410(server, open_console):
     console = open_console(server, "#/webhooks")
     with Receiver() as receiver:
         receiver.replies.append(500)
@@ -122,6 +128,10 @@ def test_a_webhook_is_made_tested_and_its_failed_delivery_retried(server, open_c
         console.get_by_role("button", name="Retry").click()
         expect(console.row("HTTP 204")).to_contain_text("Succeeded")
         assert receiver.requests[-1].verified(secret)[0]["type"] == "webhook.test"
+        receiver.status = 410
+        console.button("Send a test").click()
+        expect(console.locator(".badge").first).to_have_text("Disabled")
+        expect(console.locator(".notice.warn")).to_contain_text("410")
     console.button("Delete").click()
     console.confirm("Delete")
     expect(console.get_by_text("No webhooks yet")).to_be_visible()

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 from playwright.sync_api import expect
 
@@ -87,16 +88,23 @@ def test_the_quote_of_a_deleted_file_is_still_shown(server, open_console):
     assert console.highlight()[1] == source["evidence"]["text"]
 
 
-def test_recall_has_a_table_with_coverage_and_a_csv_and_ultra_has_a_chain(incidents, open_console):
+def test_recall_has_a_list_with_coverage_and_a_csv_and_ultra_has_a_chain(incidents, open_console):
     console = open_console(incidents, page_of(incidents, "ask"))
     console.ask(POOLS, "Recall")
-    matches = console.get_by_role("table", name="Matches").get_by_role("button")
+    matches = console.get_by_role("list", name="Matches").get_by_role("button")
     expect(matches.first).to_be_visible()
     run = incidents.run(console.run_id)
     expect(matches).to_have_text([path[1:] for path in cited(run)])
     expect(console.locator(".figures")).to_contain_text("{0} of {0}".format(ok(incidents.get())["files"]["ready"]))
+    assert run["report"]["coverage"]["method"] in ("similarity", "read")
+    expect(console.locator(".figures")).to_contain_text("May miss files")
+    uncertain = console.get_by_role("list", name="Uncertain files").get_by_role("listitem")
+    expect(uncertain).to_have_count(run["report"]["coverage"]["files_uncertain"])
     rows = csv.DictReader(io.StringIO(console.downloaded("Download CSV").decode("utf-8-sig")))
     assert [row["path"] for row in rows if row["is_cited"] == "true"] == cited(run)
+
+    console.ask('Which files mention "Almanac"?', "Recall")
+    expect(console.locator(".figures dd")).to_contain_text(["Exact words", "Complete"])
 
     console.ask(CHAIN, "Ultra")
     links = console.get_by_role("list", name="Trail").get_by_role("listitem")
@@ -121,6 +129,12 @@ def test_a_run_shows_its_stage_can_be_canceled_and_shows_a_failure_or_a_warning(
     console.ask("Why did the printer stop?", "Ultra")
     expect(console.run.get_by_role("alert")).to_be_visible()
     expect(console.run.get_by_role("alert")).to_contain_text(collection.run(console.run_id)["error"]["message"])
+
+    pool = "Checkout stalled because the service exhausted its `database` connection pool. [[SRC:0001]]"
+    endpoint.default = f"## Cause\n\n- {pool.replace('stalled', '**stalled**')}"
+    console.ask(f"{WHY} Say why.")
+    expect(console.locator(".answer li strong")).to_have_text("stalled")
+    expect(console.locator(".answer")).not_to_contain_text(re.compile("[*`#]"))
 
     endpoint.default = Failure(401)
     console.ask(WHY)
@@ -147,23 +161,3 @@ def test_a_keyboard_alone_gets_to_the_quote_and_back(incidents, open_console):
     console.keyboard.press("Escape")
     expect(console.get_by_role("dialog")).to_be_hidden()
     expect(console.citation).to_be_focused()
-
-
-def test_no_page_scrolls_sideways_on_a_phone(server, open_console):
-    collection = server.collection({f"/{'long' * 40}.md": CHECKOUT}, name=f"phone/{'wide' * 15}")
-    server.new_key(name="name" * 40)
-    console = open_console(server, page_of(collection, "ask"), viewport=PHONE)
-
-    def overflow():
-        scrollers = console.locator("html, .viewer-body")
-        return scrollers.evaluate_all("all => Math.max(...all.map(one => one.scrollWidth - one.clientWidth))")
-
-    console.ask(WHY)
-    console.citation.click()
-    console.highlight()
-    assert overflow() == 0
-    console.button("Close").click()
-    for name in ["Files", "Keys", "Usage", "Webhooks", "Export and import", "Status"]:
-        console.button("Menu").click()
-        console.go(name)
-        assert overflow() == 0, name

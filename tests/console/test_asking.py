@@ -1,0 +1,60 @@
+"""An answer says how far it can be trusted."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.browser import page_of
+from tests.model_endpoint import Held
+from tests.reports import CHECKOUT, DISK, REPORTS, WHY
+from tests.servers import ok
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_narrowed_run_says_so_and_its_principals_are_no_uploads_audience(server, open_console):
+    collection = server.collection(access_control="principals")
+    collection.add(REPORTS, principals=["staff"])
+    narrowing = {"field": "path", "op": "prefix", "value": "/incidents"}
+    run = collection.research(WHY, filter=narrowing, principals=["staff", "user:ana"])
+    console = open_console(server, page_of(collection, f"ask/{run['id']}"))
+    expect(console.locator(".scope dd")).to_contain_text(["path starts with “/incidents”", "staff, user:ana"])
+
+    console.field("Principals").fill("board")
+    console.go("Files")
+    expect(console.field("Who may see new files")).to_have_value("")
+    console.add({"new.md": b"A note."})
+    expect(console.locator("main").get_by_role("alert")).to_contain_text("Say who may see new files")
+    assert len(ok(collection.get("/files"))["items"]) == len(REPORTS)
+
+
+def test_a_double_click_starts_one_run_and_the_list_sees_it_end(server, open_console):
+    collection = server.collection(REPORTS)
+    console = open_console(server, page_of(collection, "ask"))
+    console.field("Question").fill(WHY)
+    # The second click comes once the first has been answered, when the button takes clicks again.
+    for _ in range(2):
+        with console.expect_response(lambda response: response.request.method == "POST"):
+            console.button("Ask").click()
+        expect(console.button("Ask")).to_be_enabled()
+    expect(console.citation).to_be_visible()
+    expect(console.locator(".runs li")).to_have_count(1)
+    expect(console.locator(".runs .badge")).to_have_count(0)
+    assert len(ok(collection.get("/research"))["items"]) == 1
+
+
+def test_a_file_is_asked_about_before_its_vectors_are_in_and_the_answer_says_so(serve, endpoint, open_console):
+    collection = serve(endpoint.env("embedding")).collection(access_control="principals")
+    endpoint.embeddings = held = Held()
+    files = [{"path": f"/{n}.md", "text": text, "principals": ["staff"]} for n, text in enumerate([CHECKOUT, DISK])]
+    ok(collection.post("/files:batch", json={"files": files}))
+    console = open_console(collection.with_new_key(allowed_principals=["staff"]), page_of(collection, "files"))
+    expect(console.locator("tbody .badge")).to_have_text(["Searchable"] * 2)
+    console.go("Ask")
+    expect(console.locator("main header").first).to_contain_text("2 still being read")
+    console.ask(WHY)
+    expect(console.run.locator(".notice.warn")).to_contain_text("their vectors are not in yet: 2")
+    console.citation.click()
+    assert console.highlight()[1] in CHECKOUT
+
+    held.release()
+    expect(console.locator("main header").first).not_to_contain_text("being read")

@@ -1,0 +1,107 @@
+"""The Tables page."""
+
+import csv
+import io
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.browser import PHONE, page_of
+from tests.tables.holding import held_after_first_row
+from tests.tables.leases import COLUMNS, LEASES, finished, lease, start, table
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("axe")]
+
+
+def column(console, number):
+    return console.locator(f"tbody tr > :nth-child({number}) > :first-child")
+
+
+def test_a_table_is_named_watched_sorted_filtered_grouped_checked_and_downloaded(server, open_console):
+    collection = server.collection(LEASES)
+    console = open_console(server, page_of(collection, "tables"))
+    for number, wanted in enumerate([COLUMNS[0], COLUMNS[1], COLUMNS[3]]):
+        if number:
+            console.press("Add a column")
+        expect(console.field("Name").last).to_be_focused()
+        for part in ("name", "question", "type"):
+            console.keyboard.type(wanted[part])
+            console.keyboard.press("Tab")
+    console.field("Name").last.fill("city")
+    console.press("Build the table")
+    expect(console.locator("main").get_by_role("alert")).to_contain_text("city")
+    console.audit()
+    console.field("Name").last.fill("term")
+    with held_after_first_row():
+        console.press("Build the table")
+        expect(console.get_by_role("grid", name="Rows read so far").locator("tbody tr").first).to_be_visible()
+        expect(console.get_by_text("of 12 cells read")).to_be_visible()
+        console.audit()
+    expect(console.get_by_role("grid", name="Table")).to_be_visible()
+
+    console.press("rent")
+    expect(column(console, 3)).to_contain_text(["£300", "£1,200", "£2,500,000", "—"])
+    console.keyboard.press("Enter")
+    expect(column(console, 3)).to_contain_text(["£2,500,000", "£1,200", "£300", "—"])
+    for key in ["ArrowDown", "ArrowRight", "Enter"]:
+        console.keyboard.press(key)
+    assert "60 months" in console.highlight()[1]
+    console.audit()
+    console.keyboard.press("Escape")
+    expect(console.get_by_role("button", name="60 months")).to_be_focused()
+
+    console.field("Grouping").select_option(label="Group by city")
+    expect(console.button("York: 1 row")).to_be_visible()
+    console.audit()
+    console.press("Leeds: 2 rows")
+    expect(console.get_by_text("2 of 4 rows. 1 more may match").first).to_be_visible()
+    console.press("Filter")
+    console.dialog.get_by_label("Column", exact=True).select_option(label="term")
+    console.field("Value").fill("1")
+    console.confirm("Apply")
+    expect(column(console, 1)).to_have_text(["bakery.md"])
+    rows = list(csv.reader(io.StringIO(console.downloaded("Download CSV").decode("utf-8-sig"))))
+    assert len(rows) == 1 + len(LEASES)
+    expect(console.locator(".runs a")).to_contain_text(["city, rent, term"])
+
+
+def test_two_files_stand_side_by_side_with_their_differences_marked_and_html_stays_text(server, open_console):
+    name, path = "<b>rent", "/<img src=x>.md"
+    twin = lease("shop", "Leeds", "£900", "", "24 months").replace("The lease starts on . ", "")
+    collection = server.collection({"/bakery.md": LEASES["/bakery.md"], path: twin})
+    run = table(collection, [COLUMNS[0], COLUMNS[1] | {"name": name}, *COLUMNS[2:]])
+    console = open_console(server, page_of(collection, f"tables/{run['id']}"))
+    expect(console.get_by_role("columnheader")).to_have_text(["Column", path[1:], "bakery.md"])
+    expect(console.locator(".verdict")).to_have_text(["Same", "Differs", "Found in only one", "Same"])
+    expect(console.locator("tr.differs > *")).to_contain_text([name, "£900", "£1,200"])
+    expect(console.locator("main img, main b")).to_have_count(0)
+    console.audit()
+    console.set_viewport_size(PHONE)
+    console.emulate_media(color_scheme="dark")
+    console.audit()
+    console.get_by_role("button", name="£900").click()
+    assert "£900" in console.highlight()[1]
+
+
+def test_of_many_rows_a_hundred_are_laid_out_and_all_are_sorted_grouped_and_compared(server, open_console):
+    """`benchmarks/console.py` times the same at 2,000 rows."""
+    texts = [LEASES["/bakery.md"]] * 200 + [LEASES["/kiosk.md"], LEASES["/depot.md"]]
+    collection = server.collection({f"/{number:04}.md": text for number, text in enumerate(texts)})
+    run = finished(collection, start(collection, COLUMNS))
+    console = open_console(server, page_of(collection, f"tables/{run['id']}"), viewport=PHONE)
+    names = column(console, 1)
+    expect(names).to_have_count(100)
+    expect(console.get_by_text("202 rows", exact=True)).to_be_visible()
+    console.press("Next")
+    expect(names.first).to_have_text("0100.md")
+    console.field("Grouping").select_option(label="Group by city")
+    expect(console.button("Leeds: 201 rows")).to_be_visible()
+    console.press("rent")
+    expect(names.first).to_have_text("0200.md")
+    assert console.overflow() == 0
+
+    console.press("0200.md")
+    console.press("0000.md")
+    expect(console.locator(".verdict")).to_have_text(["Same", "Differs", "Differs", "Differs"])
+    console.press("Remove filter: Two files compared")
+    expect(names).to_have_count(100)
