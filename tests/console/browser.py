@@ -96,8 +96,8 @@ class Console:
             "axe.run({resultTypes: ['violations'], preload: false}).then((all) => all.violations)"
         )
         serious = [one for one in found if one["impact"] in ("serious", "critical")]
-        assert [(one["id"], node["html"], node["failureSummary"]) for one in serious for node in one["nodes"]] == []
-        assert self.overflow() == 0
+        assert not serious, [(node["html"], node["failureSummary"]) for one in serious for node in one["nodes"]]
+        assert self.overflow() == 0, "it scrolls sideways"
 
     def add(self, files, button="Choose files"):
         with self.page.expect_file_chooser() as chooser:

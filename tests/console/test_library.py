@@ -129,7 +129,9 @@ def test_a_webhook_is_made_tested_retried_and_shown_as_disabled_after_a_410(serv
         expect(console.row("HTTP 204")).to_contain_text("Succeeded")
         assert receiver.requests[-1].verified(secret)[0]["type"] == "webhook.test"
         receiver.status = 410
-        console.button("Send a test").click()
+        server.collection(REPORTS).research(WHY)
+        until(lambda: ok(server.get(f"/webhooks/{console.page.url.rpartition('/')[2]}"))["status"] == "disabled")
+        console.come_back()
         expect(console.locator(".badge").first).to_have_text("Disabled")
         expect(console.locator(".notice.warn")).to_contain_text("410")
     console.button("Delete").click()

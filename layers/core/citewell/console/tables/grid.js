@@ -34,7 +34,12 @@ function takeTabStop({ currentTarget: table, target }) {
 export function cellOf(column, row, viewer) {
   const cell = row.cells[column.name];
   if (!cell)
-    return h("td.blank", { tabindex: -1 }, h("span", { "aria-hidden": "true" }, "—"), h("span.unseen", "Not found"));
+    return h(
+      `td.blank.${column.type}`,
+      { tabindex: -1 },
+      h("span", { "aria-hidden": "true" }, "—"),
+      h("span.unseen", "Not found"),
+    );
   const { quotes } = cell;
   const onclick = (event) => viewer.showSource({ ...row, evidence: quotes[0], quotes }, event.currentTarget);
   const isUnsure = cell.confidence < UNSURE_BELOW;
