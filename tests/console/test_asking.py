@@ -27,6 +27,23 @@ def test_a_narrowed_run_says_so_and_its_principals_are_no_uploads_audience(serve
     assert len(ok(collection.get("/files"))["items"]) == len(REPORTS)
 
 
+def test_a_follow_up_carries_the_thread_and_its_narrowing_by_keyboard(server, open_console):
+    collection, questions = server.collection(REPORTS), [WHY, "How long did it last?", "Who raised it?"]
+    narrowing = {"field": "path", "op": "prefix", "value": "/incidents"}
+    first = collection.research(WHY, filter=narrowing)
+    console = open_console(server, page_of(collection, f"ask/{first['id']}"))
+    for question in questions[1:]:
+        console.field("Follow-up").fill(question)
+        console.keyboard.press("Enter")
+        expect(console.run.get_by_role("heading", name=question)).to_be_focused()
+        expect(console.button("Follow up")).to_be_visible()
+    request = collection.run(console.run_id)["request"]
+    assert (request["filter"], [turn["query"] for turn in request["history"]]) == (narrowing, questions[:2])
+    assert request["history"][0]["file_ids"] == [first["sources"]["[SRC:0001]"]["file_id"]]
+    console.reload()
+    expect(console.get_by_role("list", name="Earlier questions").locator("summary")).to_have_text(questions[:2])
+
+
 def test_a_double_click_starts_one_run_and_the_list_sees_it_end(server, open_console):
     collection = server.collection(REPORTS)
     console = open_console(server, page_of(collection, "ask"))

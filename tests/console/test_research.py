@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.console.browser import PHONE, page_of
+from tests.console.browser import page_of
 from tests.model_endpoint import Failure, Held
 from tests.reports import CHECKOUT, REPORTS, WHY
 from tests.servers import cited, ok

@@ -51,9 +51,9 @@ def test_a_table_is_named_watched_sorted_filtered_grouped_checked_and_downloaded
     expect(console.get_by_role("button", name="60 months")).to_be_focused()
 
     console.field("Grouping").select_option(label="Group by city")
-    expect(console.button("York: 1 row")).to_be_visible()
+    expect(console.button("York 1 row")).to_be_visible()
     console.audit()
-    console.press("Leeds: 2 rows")
+    console.press("Leeds 2 rows")
     expect(console.get_by_text("2 of 4 rows. 1 more may match").first).to_be_visible()
     console.press("Filter")
     console.dialog.get_by_label("Column", exact=True).select_option(label="term")
@@ -95,7 +95,7 @@ def test_of_many_rows_a_hundred_are_laid_out_and_all_are_sorted_grouped_and_comp
     console.press("Next")
     expect(names.first).to_have_text("0100.md")
     console.field("Grouping").select_option(label="Group by city")
-    expect(console.button("Leeds: 201 rows")).to_be_visible()
+    expect(console.button("Leeds 201 rows")).to_be_visible()
     console.press("rent")
     expect(names.first).to_have_text("0200.md")
     assert console.overflow() == 0

@@ -7,13 +7,15 @@ import { desk } from "./desk.js";
 import { matches } from "./matches.js";
 import { questionForm } from "./question.js";
 import { downloads, runView } from "./run.js";
+import { earlierTurns, followUpForm } from "./thread.js";
 
 function view(run, options) {
   const result = (run) => [
     (modeOf(run).covers_every_file ? matches : answerView)(run, options.viewer),
     downloads(run, options.path),
+    followUpForm(run, options.start),
   ];
-  return runView(run, { ...options, result });
+  return [earlierTurns(run), runView(run, { ...options, result })];
 }
 
 export function page(visit) {

@@ -28,13 +28,12 @@ function groupChart(column, { groups, unknown }, narrow) {
     const content = [
       h("span.clipped", label),
       h("span", part("span.bar", "width", count / groups[0].count)),
-      number(count),
+      h("span", number(count), h("span.unseen", count === 1 ? " row" : " rows")),
     ];
     const only = () => narrow(condition(column, column.type === "list" ? "contains" : "eq", value));
     return h(
       "li",
       button(content, only, "group", {
-        "aria-label": `${label}: ${counted(count, "row")}`,
         title: "Show only these rows",
       }),
     );

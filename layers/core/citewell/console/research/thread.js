@@ -1,0 +1,49 @@
+// A thread of questions. The server keeps none: each run's request has the turns before it.
+
+import { modeOf } from "../session.js";
+import { h } from "../ui/dom.js";
+import { form } from "../ui/forms.js";
+import { inline } from "../ui/markdown.js";
+import { withoutMarkers } from "./answer.js";
+import { questionBox } from "./question.js";
+import { sourcesOf } from "./sources.js";
+
+const [MOST_TURNS, MOST_FILES, MOST_CHARS] = [20, 20, 1000];
+
+function turnOf(run) {
+  const files = new Set(sourcesOf(run, true).flatMap((source) => source.file_id ?? []));
+  // Cut by code points, since half of a surrogate pair is not valid text.
+  const characters = [...withoutMarkers(run.answer)];
+  const answer = characters.slice(0, MOST_CHARS).join("") + (characters.length > MOST_CHARS ? "…" : "");
+  return { query: run.request.query, answer, file_ids: [...files].slice(0, MOST_FILES) };
+}
+
+export function earlierTurns({ request }) {
+  const turn = ({ query, answer }) =>
+    h("li", h("details", h("summary", query), h("p.muted", inline(withoutMarkers(answer ?? "No answer was kept.")))));
+  return (
+    request?.history?.length > 0 && h("ol.thread", { "aria-label": "Earlier questions" }, request.history.map(turn))
+  );
+}
+
+/** A follow-up is narrowed as the run before it was. One that follows a list asks for an answer, not another list. */
+export function followUpForm(run, start) {
+  const { filter, principals, web_search, history } = run.request;
+
+  function submit(data) {
+    const mode = modeOf(run).covers_every_file ? undefined : run.mode;
+    const turns = [...(history ?? []), turnOf(run)].slice(-MOST_TURNS);
+    return start({
+      query: data.get("query").trim(),
+      mode,
+      filter,
+      principals,
+      web_search,
+      history: turns,
+      early: true,
+    });
+  }
+
+  const box = questionBox("Follow-up", "Ask a follow-up…");
+  return form(submit, h("div.composer.follow-up.card", box, h("button", { type: "submit" }, "Follow up")));
+}
