@@ -20,13 +20,18 @@ if TYPE_CHECKING:
 
 _SHARES = {
     "recall_at_5": "Recall@5",
+    "right_file_first": "Right file first",
+    "right_page_in_5": "A right page among five sources",
     "set_f1": "Set F1",
+    "short_answer_f1": "Short-answer F1",
     "answer_match": "Answer match",
     "quote_match": "Answer in a cited quote",
+    "first_quote_match": "Answer in the first quote",
     "citation_support": "Citation support",
     "exact_quotes": "Exact quotes",
     "not_found_answerable": "Not found, though answerable",
-    "not_found_unanswerable": "Not found, rightly",
+    "not_found_unanswerable": "Near misses declined",
+    "calibration_error": "Calibration error",
 }
 
 
@@ -47,6 +52,9 @@ def evaluate(
     ] = None,
     mode: ModeOption = DEFAULT_MODE,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Ask only the first N questions.")] = None,
+    skip: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Leave out the first N questions, such as those you tuned on.")
+    ] = 0,
     titles: Annotated[bool, typer.Option(help="Whether a BEIR corpus keeps its titles.")] = True,
     split: Annotated[str, typer.Option(metavar="NAME", help="Which file of a BEIR `qrels` folder to use.")] = "test",
     unanswerable: Annotated[
@@ -68,7 +76,7 @@ def evaluate(
 
     inputs = read_inputs(questions, files, collection, titles=titles, split=split, unanswerable=unanswerable, warn=note)
     with _server(data_dir) as client, progress() as show:
-        report = run_trial(client, inputs, mode, limit, concurrency, show, note)
+        report = run_trial(client, inputs, mode, slice(skip, limit and skip + limit), concurrency, show, note)
     failed = [outcome for outcome in report.outcomes if outcome.error]
     for outcome in failed[:5]:
         note(f"Question {outcome.id} failed: {outcome.error}")
@@ -109,3 +117,9 @@ def _print_report(report: "Report") -> None:
         if ours[name] is not None
     ]
     print_table([("", f"{report.mode}, {report.writer}", "BM25"), *rows])
+    if report.citewell.set_f1 is not None:
+        print(f"\nFor set F1, BM25 lists {counted(report.bm25_cut_off, 'file')}: the cut-off that suits it best.")
+    if bands := report.citewell.reliability:
+        print()
+        table = [(f"{b.lowest} to {b.highest}", b.answers, f"{b.confidence:.1f}", f"{b.right:.1f}") for b in bands]
+        print_table([("Confidence (%)", "Answers", "Mean confidence (%)", "Right (%)"), *table])

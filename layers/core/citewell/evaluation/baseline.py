@@ -1,11 +1,11 @@
 """Plain BM25 over whole files, with English stemming. It shares no code with the product's search."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import tantivy
 
-LISTED = 10
+_DEPTH = 2000
 
 
 class Bm25:
@@ -21,13 +21,24 @@ class Bm25:
         self._index.reload()
 
     def best(self, query: str, within: set[str] | None = None) -> list[str]:
-        """The paths of the ten best files."""
+        """The paths of the files that match, best first."""
         # In lower case and without punctuation, nothing in a question is query syntax.
         words = " ".join(re.findall(r"[^\W_]+", query.lower()))
         if not words:
             return []
         searcher = self._index.searcher()
-        limit = LISTED if within is None else max(1, searcher.num_docs)
+        limit = _DEPTH if within is None else max(1, searcher.num_docs)
         hits = searcher.search(self._index.parse_query(words, ["text"]), limit).hits
         paths = (str(searcher.doc(address).get_first("path")) for _, address in hits)
-        return [path for path in paths if within is None or path in within][:LISTED]
+        return [path for path in paths if within is None or path in within][:_DEPTH]
+
+
+def best_cut_off(rankings: Sequence[tuple[list[str], set[str]]]) -> int:
+    """The one length of list that gives the highest mean F1, for rankings and the files that each should have."""
+    totals = [0.0] * _DEPTH
+    for ranked, wanted in rankings:
+        found = 0
+        for index in range(_DEPTH):
+            found += index < len(ranked) and ranked[index] in wanted
+            totals[index] += 2 * found / (len(wanted) + min(index + 1, len(ranked)))
+    return totals.index(max(totals)) + 1

@@ -15,6 +15,11 @@ class Question:
     """The files that answer it. Empty when none does, and None when that is not labelled."""
     answers: list[str] = field(default_factory=list)
     principals: list[str] | None = None
+    is_phrase: bool = False
+    """Its `answers` are words that the quote must have, and not a short answer."""
+    pages: list[int] = field(default_factory=list)
+    history: list[str] = field(default_factory=list)
+    """The questions that were asked before it."""
 
 
 def query_in(record: Record) -> str:
@@ -37,6 +42,9 @@ def read_questions(file: Path, *, labelled: bool) -> list[Question]:
         paths = record.texts("files", "file", "paths", "path", "expected_files", "expected_paths", "expected")
         if labelled and paths is None and not answers:
             raise record.problem('there is neither `files` nor `answers`. If no file answers it, write "files": [].')
+        pages = record.texts("pages", "page") or []
+        if not all(page.isdecimal() for page in pages):
+            raise record.problem("`pages` must be a list of page numbers.")
         questions.append(
             Question(
                 id=record.text("id", "_id") or f"on line {record.line}",
@@ -44,6 +52,9 @@ def read_questions(file: Path, *, labelled: bool) -> list[Question]:
                 paths=paths and list(dict.fromkeys(map(_as_stored, paths))),
                 answers=answers,
                 principals=record.texts("principals"),
+                is_phrase=record.get("phrase") is not None and record.get("answers", "answer") is None,
+                pages=list(map(int, pages)),
+                history=record.texts("history", "earlier") or [],
             )
         )
     return questions

@@ -15,10 +15,10 @@ from citewell.client.client import Client
 from citewell.client.collection import Collection
 from citewell.client.waiting import OnProgress, report
 from citewell.errors import CitewellError, Forbidden, InvalidRequest, NotFound, Unauthorized
-from citewell.evaluation.baseline import Bm25
+from citewell.evaluation.baseline import Bm25, best_cut_off
 from citewell.evaluation.inputs import Documents, Inputs
 from citewell.evaluation.questions import Question
-from citewell.evaluation.scores import Outcome, Report, judge, summarize
+from citewell.evaluation.scores import Outcome, Report, judge, summarize, unanswered
 from citewell.shapes import File
 
 Item = TypeVar("Item")
@@ -32,7 +32,7 @@ def run_trial(
     client: Client,
     inputs: Inputs,
     mode: str,
-    limit: int | None,
+    chosen: slice,
     concurrency: int,
     show: OnProgress,
     warn: Callable[[str], None],
@@ -47,7 +47,9 @@ def run_trial(
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    questions = inputs.questions[:limit]
+    questions = inputs.questions[chosen]
+    if not questions:
+        raise InvalidRequest(f"--skip leaves none of the {len(inputs.questions)} questions.")
     collection = _indexed(client, inputs.documents, show)
     files = list(collection.files())
     if not inputs.is_beir:
@@ -64,6 +66,8 @@ def run_trial(
 
     baseline = Bm25(texts)
     plain = [_look_up(baseline, question, ready) for question in questions]
+    cut_off = best_cut_off([(one.ranked, set(one.expected)) for one in plain if one.expected])
+    plain = [one.model_copy(update={"cited": one.ranked[:cut_off]}) for one in plain]
     with closing(each("Asking", lambda question: _ask(collection, question, mode, texts), questions)) as asked:
         outcomes = list(islice(asked, _FIRST_FAILURES))
         if len(questions) > len(outcomes) and all(outcome.error for outcome in outcomes):
@@ -79,6 +83,7 @@ def run_trial(
         questions=len(questions),
         citewell=summarize(outcomes),
         bm25=summarize(plain),
+        bm25_cut_off=cut_off,
         outcomes=outcomes,
     )
 
@@ -119,9 +124,7 @@ def _look_up(baseline: Bm25, question: Question, files: Sequence[File]) -> Outco
     began = time.monotonic()
     best = baseline.best(question.query, within)
     seconds = time.monotonic() - began
-    return Outcome(
-        id=question.id, query=question.query, expected=question.paths, ranked=best, cited=best, seconds=seconds
-    )
+    return Outcome(id=question.id, query=question.query, expected=question.paths, ranked=best, seconds=seconds)
 
 
 def _ask(collection: Collection, question: Question, mode: str, texts: Mapping[str, str]) -> Outcome:
@@ -132,14 +135,5 @@ def _ask(collection: Collection, question: Question, mode: str, texts: Mapping[s
         # These would be the same for every question.
         if isinstance(error, Unauthorized | Forbidden | NotFound) or error.code == "unreachable":
             raise
-        missed = False if question.answers else None
-        return Outcome(
-            id=question.id,
-            query=question.query,
-            expected=question.paths,
-            answer_match=missed,
-            quote_match=missed,
-            seconds=time.monotonic() - began,
-            error=error.message,
-        )
+        return unanswered(question, time.monotonic() - began, error.message)
     return judge(question, answer, time.monotonic() - began, texts)
