@@ -1,30 +1,41 @@
-"""Fits the weights in `citewell/research/modes/weights.py`, and prints them: `python -m benchmarks.fit_weights`.
+"""Fits the weights in `citewell/research/modes/weights.py`, and prints them.
 
-It uses the first 150 questions of HotpotQA and 2Wiki, so the other 350 of each can measure the result. It takes
-about half an hour on two cores, most of it to embed the files.
+    python -m benchmarks.fit_weights reading    ANSWERED, SHORT and QUOTED, in about ten minutes
+    python -m benchmarks.fit_weights chains     the others but CHOICE, in about half an hour, most of it to embed
+
+`reading` uses the parts of each set that `tests/quality/labelled.py` allows. `chains` uses the first 150 questions of
+HotpotQA and 2Wiki, so the other 350 of each can measure the result.
 """
 
+import sys
 import tempfile
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+from citewell.evaluation.scores import is_same_answer, says
 from citewell.models.catalog import Models
 from citewell.research.modes import weights
 from citewell.research.modes.standard import answerable
+from citewell.research.modes.standard.study import Study
 from citewell.research.modes.ultra import explore as ultra
 from citewell.search.chains import Chains
+from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Ranking
 from citewell.settings import Settings
 from citewell.work.budget import Budget
-from tests.quality import office, public_sets
+from tests.quality import labelled, office, public_sets
 from tests.search.indexing import Index
 
 FITTED_QUESTIONS = 150
 WIKIPEDIA = ("hotpotqa", "2wiki")
 # The few questions about incidents and office files are more like users' than Wikipedia's are.
 OWN_WEIGHT = 4
+# The reader was trained on questions like those of near-misses, and users' are more like the office's.
+READING_WEIGHTS = {"near-misses": 0.5, "office": 3}
+# As if a third of all questions had no answer.
+NEAR_MISS_WEIGHT = 1.35
 
 
 def fit(examples):
@@ -98,17 +109,50 @@ def fit_all(views, models):
         for question in public_sets.questions(name)[:FITTED_QUESTIONS]
     ]
     cases += [(views["incidents"], question, OWN_WEIGHT) for question in public_sets.incident_questions(ours=True)]
-    return {"ANSWERED": fit(answered)} | fit_chains(cases, models)
+    return {"COVERED": fit(answered)} | fit_chains(cases, models)
+
+
+def reading_cases(views, models):
+    """(question, best candidate, its signals, weight), where the weights are what decides."""
+    for name, question in labelled.fitted_on():
+        study = Study(Focus(views[name], question.query, Budget()), models, Budget())
+        if study.focus.is_english and not study.focus.is_ruled_out and not study.overview():
+            best = study.candidates[0]
+            yield question, best, study.signals(best), READING_WEIGHTS.get(name, 1)
+
+
+def fit_reading(cases):
+    """Each keeps the signals that it has now."""
+    answered, short, quoted = [], [], []
+    for question, best, signals, weight in cases:
+        answered.append((signals, bool(question.paths), weight * (1 if question.paths else NEAR_MISS_WEIGHT)))
+        if question.paths:
+            quoted.append((signals, any(says(best.quote.text, answer) for answer in question.answers), 1))
+        if question.paths and not question.is_phrase:
+            short.append((signals, is_same_answer(best.words, question.answers), 1))
+    return {
+        name: fit(
+            [({key: all_[key] for key in getattr(weights, name) if key != "bias"}, *rest) for all_, *rest in rows]
+        )
+        for name, rows in {"ANSWERED": answered, "SHORT": short, "QUOTED": quoted}.items()
+    }
 
 
 def main():
+    if sys.argv[1:] not in (["reading"], ["chains"]):
+        sys.exit(__doc__)
     models = Models(Settings())
     with tempfile.TemporaryDirectory() as folder:
         index = Index(Path(folder), models)
-        views = {key: index.view_of(public_sets.corpus(*key)) for key in product(WIKIPEDIA, (True, False))}
-        views |= {"incidents": index.view_of(public_sets.incident_reports()), "office": index.view_of(office.FILES)}
-        for name, fitted in fit_all(views, models).items():
-            print(f"{name} = {fitted}")
+        if sys.argv[1] == "reading":
+            views = {name: index.view_of(labelled.files_of(name)) for name in [*labelled.SPLITS, "office"]}
+            fitted = fit_reading(reading_cases(views, models))
+        else:
+            views = {key: index.view_of(public_sets.corpus(*key)) for key in product(WIKIPEDIA, (True, False))}
+            views |= {"incidents": index.view_of(public_sets.incident_reports()), "office": index.view_of(office.FILES)}
+            fitted = fit_all(views, models)
+    for name, own in fitted.items():
+        print(f"{name} = {own}")
 
 
 if __name__ == "__main__":

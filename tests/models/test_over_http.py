@@ -115,7 +115,7 @@ def test_an_uploaded_image_is_read_by_the_vision_model(model, files):
 def test_the_web_is_searched_only_when_the_files_do_not_answer(model, files):
     model.web_results = [{"url": "https://example.com/fuji", "title": "Fuji", "content": "Mount Fuji is 3,776 m tall."}]
     model.default = lambda r: f"It is 3,776 m tall {r.marker_of('Fuji')}." if "3,776" in r.user else "NOT_FOUND"
-    assert files.research("How tall is Mount Fuji?")["answer"] == NOT_FOUND
+    assert files.research("How tall is Mount Fuji?")["answer"].startswith(NOT_FOUND)
     run = files.research("How tall is Mount Fuji?", web_search="use_if_needed")
     assert (run["sources"]["[SRC:0001]"]["evidence"]["url"], run["usage"]["credits"]) == ("https://example.com/fuji", 2)
     model.script(lambda r: f"{CAUSE} {r.marker_of('pool')}")

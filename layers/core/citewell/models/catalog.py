@@ -65,9 +65,18 @@ class Models:
             from citewell.models.remote_embedder import RemoteEmbedder
 
             return RemoteEmbedder(endpoint, self.settings.models)
+        if self.settings.local_embedder == "english":
+            return self.english_embedder
         from citewell.models.embedder import LocalEmbedder
 
         return LocalEmbedder(LOCAL_EMBEDDERS[self.settings.local_embedder], self.settings.model_dir)
+
+    @cached_property
+    def english_embedder(self) -> Embedder:
+        """For judging what the reader found, on one scale whichever model the index has."""
+        from citewell.models.embedder import LocalEmbedder
+
+        return LocalEmbedder(LOCAL_EMBEDDERS["english"], self.settings.model_dir)
 
     @cached_property
     def reranker(self) -> "Reranker":

@@ -32,6 +32,7 @@ def fetch_all(settings: Settings, *, entailment: bool = True) -> None:
     """Gets the models ahead of their first use. Answers do without the two large ones, and say so."""
     if not settings.models.embedding_model:
         fetch(LOCAL_EMBEDDERS[settings.local_embedder], settings.model_dir)
+    fetch(LOCAL_EMBEDDERS["english"], settings.model_dir)
     fetch(RERANKER, settings.model_dir)
     for name in [settings.reader_model, *([settings.entailment_model] if entailment else [])]:
         with suppress(Unavailable):

@@ -10,6 +10,7 @@ from citewell.search.keywords import rarity
 from citewell.search.subjects import MAX_SUBJECT_WORDS
 from citewell.search.view import View
 from citewell.text.folding import plain
+from citewell.text.mentions import mentions_in
 from citewell.text.words import key_terms, terms, with_parts
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
@@ -60,16 +61,20 @@ class Links:
     """It is never stored: each link is a look-up in the view, so a hidden or deleted file cannot be a link."""
 
     def __init__(self, view: View) -> None:
-        self._view = view
+        self.view = view
         self._nodes: dict[int, Node] = {}
         self._counts: dict[str, int] = {}
         self.rarest = rarity(1, max(view.size, 2))
 
     def node(self, row: int) -> Node:
         if row not in self._nodes:
-            view = self._view
+            view = self.view
             self._nodes[row] = Node(view.evidence(row).in_context, view.mentions_at(row), view.subjects_at(row))
         return self._nodes[row]
+
+    @staticmethod
+    def question(text: str) -> Node:
+        return Node(text, mentions_in(text))
 
     def named_files(self, node: Node) -> list[tuple[Name, list[range]]]:
         """Each subject that the text spells out, and the rows of its files. A longer subject hides those inside it."""
@@ -81,7 +86,7 @@ class Links:
         for start, first in enumerate(words):
             for end in range(min(len(words), start + MAX_SUBJECT_WORDS), max(start, reached), -1):
                 subject = " ".join(keys[start:end])
-                if not (files := self._view.files_about(subject)):
+                if not (files := self.view.files_about(subject)):
                     continue
                 written = node.text[first.start() : words[end - 1].end()]
                 # One ordinary word is no reference, even if a file has it as its title.
@@ -91,19 +96,19 @@ class Links:
                     break
         for name in node.names:
             # A link's target is among the names, and may not be among the words.
-            if not node.says(name) and (files := self._view.files_about(name.plain)):
+            if not node.says(name) and (files := self.view.files_about(name.plain)):
                 found.setdefault(name.plain, (name, files))
         return [(name, files) for name, files in found.values() if len(files) <= _MAX_NAMESAKES and name.terms]
 
     def mentioning(self, name: Name, limit: int) -> list[int]:
         """Passages with the name's words, or most of them."""
-        rows, _ = self._view.matching({(term,): self._view.rarity(term) for term in sorted(name.terms)}, limit)
+        rows, _ = self.view.matching({(term,): self.view.rarity(term) for term in sorted(name.terms)}, limit)
         return list(rows.tolist())
 
     def count(self, name: Name) -> int:
         """How many passages mention the name, up to a limit past which it is no longer telling."""
         if name.plain not in self._counts:
-            rows, _ = self._view.matching({tuple(terms(name.written)): 1}, _COUNTED_UP_TO)
+            rows, _ = self.view.matching({tuple(terms(name.written)): 1}, _COUNTED_UP_TO)
             self._counts[name.plain] = len(rows)
         return self._counts[name.plain]
 
@@ -113,7 +118,7 @@ class Links:
 
     def weight(self, words: Iterable[str]) -> float:
         """How telling these terms are together. The rarest term counts 1."""
-        return math.fsum(min(self._view.rarity(term) / self.rarest, 1) for term in words)
+        return math.fsum(min(self.view.rarity(term) / self.rarest, 1) for term in words)
 
     def likeness(self, names: Iterable[Name], subjects: Sequence[Name]) -> tuple[float, Name | None]:
         """The name most like one of the subjects, and how alike they are, from 0 to 1."""

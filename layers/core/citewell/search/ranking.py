@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from citewell.search.keywords import Phrase, Rows
+from citewell.search.keywords import Mask, Phrase, Rows
 from citewell.search.vectors import Floats
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
@@ -36,21 +37,40 @@ _QUOTED_OR_JOINED = re.compile(r'["“]([^"“”]{1,300})["”]|(\w+(?:[-.,:/@]
 class Ranking:
     """One query's `hits`, and the measures behind them."""
 
-    def __init__(self, view: View, query: str, budget: Budget, limit: int = 0) -> None:
+    def __init__(self, view: View, query: str, budget: Budget, limit: int = 0, among: Mask | None = None) -> None:
         self.view = view
         self.query = query
         self._budget = budget
         self._vector = view.embed([query], budget)
         self.cosines = view.similarities(None if self._vector is None else self._vector[0])
-        self.exact = _exact_matches(view, query)
-        self._unpromoted = hybrid(view, keyword_weights(view, query), self.cosines, max(limit, _CANDIDATES))
+        self.exact = _exact_matches(view, query, among)
+        self._weights = keyword_weights(view, query)
+        self._unpromoted = self.among(among, max(limit, _CANDIDATES))
         self.hits = _promoted(self._unpromoted, self.exact)
         self.logits: dict[int, float] = {}
 
+    def among(self, rows: Mask | None, limit: int) -> Hits:
+        """The best of these rows, or of all."""
+        cosines = self.cosines if rows is None else np.where(rows, self.cosines, np.nan)
+        return hybrid(self.view, self._weights, cosines, limit, rows)
+
+    def first_score(self, row: int) -> float:
+        """Before reranking. A row that neither search reached has its meaning alone."""
+        return self._unpromoted.get(row, _MEANING_SHARE * max(float(np.nan_to_num(self.cosines[row])), 0))
+
+    def starting_from(self, scores: Hits) -> "Ranking":
+        """The same query, with these first scores."""
+        other = copy(self)
+        other._unpromoted = best_first(list(scores), list(scores.values()))
+        other.hits = _promoted(other._unpromoted, self.exact)
+        return other
+
     def rerank(self, reranker: "Reranker", rows: Sequence[int]) -> Hits:
         """The first ranking keeps a say, which matters most where the reranker finds nothing convincing."""
-        logits = reranker.score(self.query, [self.view.evidence(row).in_context for row in rows], self._budget)
-        self.logits.update(zip(rows, logits.tolist(), strict=True))
+        unread = [row for row in rows if row not in self.logits]
+        read = reranker.score(self.query, [self.view.evidence(row).in_context for row in unread], self._budget)
+        self.logits.update(zip(unread, read.tolist(), strict=True))
+        logits = np.array([self.logits[row] for row in rows], np.float32)
         first = np.array([self._unpromoted.get(row, 0) + self._surroundings(row) / 2 for row in rows])
         return _promoted(best_first(rows, 1 / (1 + np.exp(-logits / 6 - 4 * (first - 0.7)))), self.exact)
 
@@ -82,9 +102,9 @@ def keyword_weights(view: View, query: str) -> dict[Phrase, float]:
     return weights
 
 
-def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int) -> Hits:
+def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int, among: Mask | None = None) -> Hits:
     """The best `limit` rows by each measure, ranked by both."""
-    matched, keyword_scores = view.matching(weights, limit)
+    matched, keyword_scores = view.matching(weights, limit, among)
     rows = np.union1d(matched, top_rows(cosines, limit))
     keywords = np.zeros(len(rows), np.float32)
     if len(matched):
@@ -116,12 +136,12 @@ def _phrases(query: str) -> list[Phrase]:
     return [phrase for phrase in dict.fromkeys(found) if 1 < len(phrase) <= _MAX_PHRASE_TERMS][:8]
 
 
-def _exact_matches(view: View, query: str) -> list[int]:
+def _exact_matches(view: View, query: str, among: Mask | None) -> list[int]:
     """The few passages that hold the whole query, word for word."""
     phrase = tuple(terms(query))
     if not 0 < len(phrase) <= _MAX_PHRASE_TERMS:
         return []
-    rows, _ = view.matching({phrase: 1}, _DISTINCTIVE_UP_TO + 1)
+    rows, _ = view.matching({phrase: 1}, _DISTINCTIVE_UP_TO + 1, among)
     return rows.tolist() if len(rows) <= _DISTINCTIVE_UP_TO else []
 
 

@@ -56,6 +56,9 @@ class Evidence(BaseModel, frozen=True):
     def in_context(self) -> str:
         return in_context(self.text, self.title, self.sheet, *self.parents, self.heading, self.columns)
 
+    def overlaps(self, other: "Evidence") -> bool:
+        return self.origin == other.origin and self.start < other.end and other.start < self.end
+
     def narrow(self, start: int, end: int) -> Self:
         """The part `text[start:end]`, with offsets and a page to match."""
         later = tuple(offset for offset in self.page_breaks if offset > self.start + start)

@@ -10,6 +10,7 @@ from citewell.shapes import as_json
 from citewell.text.evidence import Evidence
 
 _BEST_FILES = 10
+_BEST_PASSAGES = 5
 _LOOKALIKE = re.compile(r"\[+\s*(SRC\s*:\s*\d+(?:[\s,;]+(?:SRC\s*:\s*)?\d+)*)\s*\]+", re.IGNORECASE)
 
 _Identity = tuple[str, int, str]
@@ -30,7 +31,7 @@ def without_markers(text: str) -> str:
 def render(
     parts: Sequence[str | Evidence], found: Sequence[Evidence], *, with_sources: bool, also: Sequence[Evidence] = ()
 ) -> dict[str, Any]:
-    """`answer` and `sources`: every cited quote, the best passage of each other file up to the ten best, and `also`."""
+    """`answer` and `sources`: every cited quote, the five best passages, the best of each of ten files, and `also`."""
     if not with_sources:
         return {
             "answer": without_markers("".join(part for part in parts if isinstance(part, str))).strip(),
@@ -44,8 +45,9 @@ def render(
     for evidence in sorted([*cited.values(), *found], key=lambda evidence: -evidence.score):
         best.setdefault(evidence.origin, evidence)
     # A file ranks by its best passage, also when a lesser one is the one cited.
-    uncited = [evidence for evidence in list(best.values())[:_BEST_FILES] if _identity(evidence) not in cited]
-    uncited = [e for e in uncited if not any(_overlap(e, quote) and quote.score >= e.score for quote in cited.values())]
+    listed = {_identity(e): e for e in (*list(best.values())[:_BEST_FILES], *found[:_BEST_PASSAGES])}
+    uncited = [evidence for identity, evidence in listed.items() if identity not in cited]
+    uncited = [e for e in uncited if not any(e.overlaps(quote) and quote.score >= e.score for quote in cited.values())]
     ranked = sorted(
         [*cited.values(), *[*uncited, *also][: max(0, MAX_SOURCES - len(cited))]], key=lambda evidence: -evidence.score
     )
@@ -70,7 +72,3 @@ def key_of(quote: Evidence, sources: Mapping[str, Any] | None) -> str | None:
         key for key, source in (sources or {}).items() if all(source[f] == listed[f] for f in ("file_id", "evidence"))
     )
     return next(same, None)
-
-
-def _overlap(one: Evidence, other: Evidence) -> bool:
-    return one.origin == other.origin and one.start < other.end and other.start < one.end

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from citewell.models.catalog import Models
-from citewell.research.answers.findings import NOT_FOUND, Draft, Findings
+from citewell.research.answers.findings import Draft, Findings, Statement, Verdict
+from citewell.research.answers.framing import differences, led_by, not_found, standing_of
 from citewell.research.answers.intent import intent_of, sums_up
+from citewell.research.answers.wanted import wanted_by
 from citewell.research.answers.wording import place, quoted, source_name
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
@@ -14,8 +16,11 @@ from citewell.text.mentions import mentions_in
 from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
-ANSWERED_FROM = 0.5
+# Above one half, because a wrong answer costs more than a wrong "not found".
+ANSWERED_FROM = 0.6
 _MAX_FILES = 3
+_MAX_QUOTES = 3
+_OVERVIEW_QUOTES = 6
 # Another file is quoted when its score is this share of the best one's.
 _RIVAL_FROM = 0.75
 _EXCERPTS_READ = 10
@@ -35,32 +40,57 @@ class _Section(NamedTuple):
 
 
 def write(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
+    """The short answer if there is one, then its quote or the passages, then any file that says otherwise."""
+    if not findings.evidence or findings.chance_of_answer < ANSWERED_FROM:
+        return not_found(findings, "extractive")
     files: dict[str, list[Evidence]] = {}
     for passage in sorted([*findings.evidence, *findings.chain], key=lambda passage: -passage.score):
         files.setdefault(passage.origin, []).append(passage)
-    best = max((passages[0].score for passages in files.values()), default=0)
-    if best < ANSWERED_FROM:
-        return Draft(parts=[NOT_FOUND], writer="extractive")
-
-    reader = _Reader(question, models, budget)
+    verdict = findings.verdict or Verdict(answered=findings.chance_of_answer, right=findings.chance_of_answer)
+    lead, reader = verdict.lead, _Reader(question, models, budget)
     chain = list({link.origin: link for link in findings.chain}.values())
     if len(chain) > 1:
-        sections = list(_link_by_link(chain, files, reader))
+        sections = list(_link_by_link(chain, files, reader, lead))
+    elif lead and lead.words and wanted_by(question).form == "fact":
+        sections = [_Section("From", [lead.quote])]
+    elif verdict.further and not lead:
+        opening = [part for passage in verdict.further for part in excerpts(passage)]
+        sections = [_Section("From", (list(filter(_says_something, opening)) or opening)[:_OVERVIEW_QUOTES])]
     else:
-        first, *rivals = [passages for passages in files.values() if passages[0].score >= best * _RIVAL_FROM]
-        sections = [_Section("From", reader.answer_in(first))]
-        sections += [_Section("See also", reader.answer_in(passages)[:2]) for passages in rivals[: _MAX_FILES - 1]]
+        sections = list(_file_by_file(files, verdict, reader))
 
     parts: list[str | Evidence] = []
     for lead_in, quotes in sections:
-        parts.append(("\n\n" if parts else "") + f"{lead_in} {source_name(quotes[0])}:")
-        for quote in sorted(quotes, key=lambda quote: quote.start):
+        standing = (
+            standing_of(lead, dated=bool(verdict.differing)) if lead and quotes[0].origin == lead.quote.origin else ""
+        )
+        parts.append(("\n\n" if parts else "") + f"{lead_in} {source_name(quotes[0])}{standing}:")
+        for quote in quotes:
             # Sources are listed by score, and a file's place in that list should not hang on which part is quoted.
-            parts += [
-                f"\n{place(quote)}{quoted(quote)}",
-                quote.model_copy(update={"score": files[quote.origin][0].score}),
-            ]
-    return Draft(parts=parts, writer="extractive")
+            score = files[quote.origin][0].score
+            parts += [f"\n{place(quote)}{quoted(quote)}", quote.model_copy(update={"score": score})]
+    draft = Draft(parts=[*parts, *differences(verdict)], writer="extractive", confidence=verdict.right)
+    return led_by(lead.words, lead.quote.origin, draft) if lead else draft
+
+
+def _file_by_file(files: dict[str, list[Evidence]], verdict: Verdict, reader: "_Reader") -> Iterator[_Section]:
+    first, *others = files.values()
+    lead = [verdict.lead.quote] if verdict.lead and verdict.lead.quote.origin == first[0].origin else []
+    quotes = {first[0].origin: _apart([*lead, *reader.answer_in(first)])[:_MAX_QUOTES]}
+    for passage in verdict.further:
+        quotes[passage.origin] = _apart([*quotes.get(passage.origin, ()), *reader.answer_in([passage])[:2]])
+    yield from (_Section("From", found) for found in quotes.values())
+    shown = {*quotes, *verdict.yielding, *(statement.quote.origin for statement in verdict.differing)}
+    rivals = [one for one in others if one[0].score >= first[0].score * _RIVAL_FROM and one[0].origin not in shown]
+    yield from (_Section("See also", reader.answer_in(one)[:2]) for one in rivals[: max(_MAX_FILES - len(shown), 0)])
+
+
+def _apart(quotes: Iterable[Evidence]) -> list[Evidence]:
+    """Without those that overlap an earlier one."""
+    kept: list[Evidence] = []
+    for quote in quotes:
+        kept += [] if any(quote.overlaps(other) for other in kept) else [quote]
+    return kept
 
 
 class _Reader:
@@ -96,7 +126,7 @@ class _Reader:
             chosen.append(second)
         if max(logits) < _CONVINCED_FROM or self._intent:
             chosen += [part for part in parts if sums_up(part)][:1]
-        return list({part.start: part for part in chosen}.values())[:3]
+        return list({part.start: part for part in chosen}.values())[:_MAX_QUOTES]
 
     def _shared(self, part: Evidence) -> float:
         return len(self.asked.intersection(terms(with_parts(part.text)))) / max(len(self.asked), 1)
@@ -107,7 +137,9 @@ def _says_something(part: Evidence) -> bool:
     return bool(_SENTENCE.search(part.text)) or (part.heading or part.title) not in (part.title, part.text.strip("# "))
 
 
-def _link_by_link(chain: list[Evidence], files: dict[str, list[Evidence]], reader: _Reader) -> Iterator[_Section]:
+def _link_by_link(
+    chain: list[Evidence], files: dict[str, list[Evidence]], reader: _Reader, lead: Statement | None
+) -> Iterator[_Section]:
     bridges = [_bridge(chain[:number], link, reader.asked) for number, link in enumerate(chain)]
     for link, arriving in zip(chain, bridges, strict=True):
         leaving = [name for source, name in filter(None, bridges) if source is link]
@@ -118,9 +150,10 @@ def _link_by_link(chain: list[Evidence], files: dict[str, list[Evidence]], reade
             words = set(key_terms(arriving[1]))
             quotes += [part for part in excerpts(link) if words.intersection(terms(part.text))][:1]
         answers = reader.answer_in([link] if arriving else files[link.origin])
-        distinct = {quote.start: quote for quote in [*quotes, *(answers[:1] if quotes else answers)]}
+        own = [lead.quote] if lead and lead.quote.origin == link.origin else []
+        distinct = _apart([*own, *quotes, *(answers[:1] if quotes else answers)])
         lead_in = f"On {' '.join(arriving[1].split())}, from" if arriving else "From"
-        yield _Section(lead_in, list(distinct.values()))
+        yield _Section(lead_in, sorted(distinct, key=lambda quote: quote.start))
 
 
 def _bridge(earlier: Iterable[Evidence], link: Evidence, asked: frozenset[str]) -> tuple[Evidence, str] | None:

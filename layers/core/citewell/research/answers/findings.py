@@ -1,6 +1,6 @@
 """What passes between a run's stages: exploring gives `Findings`, and a writer turns them into a `Draft`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any, Literal, Self
 
@@ -53,6 +53,48 @@ class Coverage(BaseModel):
 class Understood(BaseModel):
     query: str
     filter: dict[str, Any] | None = None
+    informed_by: list[str] = []
+    """The ids of the files that words in `query` were taken from."""
+
+
+class Statement(BaseModel):
+    """What one file says in answer."""
+
+    quote: Evidence
+    words: str = ""
+    """The short answer, if there is one that can be trusted. It is in the quote."""
+    date: str | None = None
+    is_superseded: bool = False
+
+
+class Verdict(BaseModel):
+    """What reading the best passages came to."""
+
+    answered: float
+    """The chance that the files answer the question."""
+    right: float
+    """The chance that they do, and that the answer is in the quotes, or is the short answer if there is one."""
+    is_ruled_out: bool = False
+    """The question is about something that no file has, so not even a language model is asked."""
+    lead: Statement | None = None
+    further: list[Evidence] = []
+    """Passages for the things that the question names, and that the lead lacks. With no lead: a file's opening."""
+    differing: list[Statement] = []
+    """Other files that say otherwise."""
+    yielding: list[str] = []
+    """The ids of the files that the lead's file replaces."""
+
+    @property
+    def quotes(self) -> list[Evidence]:
+        return [*self.further, *(statement.quote for statement in (self.lead, *self.differing) if statement)]
+
+    def without(self, gone: Collection[str]) -> "Verdict | None":
+        """Nothing of it holds once the lead's file is gone."""
+        if self.lead and self.lead.quote.origin in gone:
+            return None
+        further = [passage for passage in self.further if passage.origin not in gone]
+        differing = [other for other in self.differing if other.quote.origin not in gone]
+        return self.model_copy(update={"further": further, "differing": differing})
 
 
 class Findings(BaseModel):
@@ -74,10 +116,17 @@ class Findings(BaseModel):
     unmatched: list[str] = []
     """The question's names, identifiers and periods that no file in scope has."""
     understood: Understood | None = None
+    verdict: Verdict | None = None
+    """`None` when no passage was read. Then the best passage's score is the chance that the files answer."""
     rows: dict[str, dict[str, Any]] = {}
     """By the file's id: its `path`, and what else a mode has to say of each file, as JSON."""
     notes: dict[str, Any] = {}
     """What a mode's exploring leaves for its own lanes and its writer, as JSON. None of it is shown."""
+
+    @property
+    def chance_of_answer(self) -> float:
+        best = max((passage.score for passage in (*self.evidence, *self.chain)), default=0)
+        return self.verdict.answered if self.verdict else best
 
 
 class ShortAnswer(BaseModel):

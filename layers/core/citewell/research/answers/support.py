@@ -13,6 +13,7 @@ from citewell.errors import Unavailable
 from citewell.models.catalog import Models
 from citewell.text.evidence import Evidence
 from citewell.text.folding import plain
+from citewell.text.language import is_english
 from citewell.text.particulars import Particulars
 from citewell.text.sentences import Span, sentence_spans
 from citewell.text.words import STOP_WORDS, key_terms, terms
@@ -39,24 +40,6 @@ _SUBJECT = re.compile(
 )
 _JOINED = re.compile(r"[,;] |\b(?:and|but|while|than|both)\b")
 _ROLE = re.compile(r"\b(from|to|by)\W{1,2}$", re.IGNORECASE)
-_ENGLISH = STOP_WORDS - {
-    "a",
-    "an",
-    "in",
-    "so",
-    "was",
-    "will",
-    "no",
-    "me",
-    "on",
-    "as",
-    "do",
-    "am",
-    "i",
-    "s",
-    "t",
-    "also",
-}
 _NEGATION = re.compile(r"\b(?:not|no|never|nobody|none|nothing|neither|without|cannot)\b|n['’]t\b", re.IGNORECASE)
 _NEGATING_PREFIXES = ("un", "in", "im", "non", "dis")
 # The model passes over these small words, although each reverses a statement.
@@ -115,7 +98,7 @@ class Checker:
         mixes_rows = sum(" | " in sentence.text for sentence in chosen) > 1 and not _JOINED.search(said.text)
         if mixes_rows or _reverses(said, Particulars(best.text)):
             return False
-        if not (_is_english(best.source.text) and self._has_models):
+        if not (is_english(best.source.text) and self._has_models):
             wanted = _terms(said.text)
             return len(wanted & _terms(premise)) >= _SHARED_WITHOUT_A_MODEL * len(wanted)
         claim = said.spelled_as(Particulars(premise))
@@ -236,13 +219,6 @@ def _reverses(ours: Particulars, theirs: Particulars) -> bool:
 def _role(before: str) -> str | None:
     found = _ROLE.search(before[-8:])
     return found[1].lower() if found else None
-
-
-def _is_english(text: str) -> bool:
-    """The two models know no other language. Rows and labels, which have no small words, count as English."""
-    words = plain(text).split()
-    is_prose = len(words) >= 8 and " | " not in text
-    return sum(map(str.isascii, words)) >= 0.9 * len(words) and not (is_prose and _ENGLISH.isdisjoint(words))
 
 
 def _with_path(source: Evidence) -> str:

@@ -4,22 +4,26 @@ import re
 import textwrap
 
 from citewell.text.evidence import Evidence
+from citewell.text.excerpts import is_row
+from citewell.text.speech import as_speech
 
 _MAX_LABEL_CHARS = 200
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^\s()]{1,500}\)")
 # Plain text has headings that only a line end sets off.
 _OPENING_LABEL = re.compile(r"^(\w+(?: \w+){0,3}) *[\r\n]+(?=[A-Z])")
+_BEFORE_A_FIELD = re.compile(r"(?<=\w)\r?\n(?=[\w-]{1,30}: )")
 
 
 def quoted(quote: Evidence, limit: int = 2000) -> str:
     """On one line, and without the addresses of its links. The source has the exact text."""
-    text = " ".join(_OPENING_LABEL.sub(r"\1: ", _MARKDOWN_LINK.sub(r"\1", quote.text)).split())
+    text = _BEFORE_A_FIELD.sub("; ", _MARKDOWN_LINK.sub(r"\1", as_speech(quote.text)))
+    text = " ".join(_OPENING_LABEL.sub(r"\1: ", text).split())
     return f"“{text if len(text) <= limit else textwrap.wrap(text, limit)[0] + '…'}”"
 
 
 def place(quote: Evidence) -> str:
     """What a reader of the quote would see above it in the file, to go before it."""
-    labels = (quote.sheet, quote.heading, quote.columns)
+    labels = (quote.sheet, *quote.parents, quote.heading, quote.columns if is_row(quote.text) else None)
     shown = [" ".join(label.split()) for label in labels if label and label != quote.title and label not in quote.text]
     return "".join(f"{label.rstrip(':')}: " for label in dict.fromkeys(shown) if len(label) <= _MAX_LABEL_CHARS)
 

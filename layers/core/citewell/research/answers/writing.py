@@ -3,18 +3,47 @@
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.research.answers import extractive, model
-from citewell.research.answers.findings import NOT_FOUND, Draft, Findings
+from citewell.research.answers.findings import Draft, Findings
+from citewell.research.answers.framing import differences, either_of, led_by, not_found
+from citewell.text.folding import plain
 from citewell.work.budget import Budget
 
 
 def write_answer(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
-    if not findings.evidence:
-        return Draft(parts=[NOT_FOUND], writer="extractive")
+    question = findings.understood.query if findings.understood else question
+    if not findings.evidence or (findings.verdict and findings.verdict.is_ruled_out):
+        return not_found(findings, "extractive")
+    draft = _written(question, findings, models, budget)
+    if draft.cited and findings.unmatched:
+        draft.parts.append(f"\n\nNo file has {either_of(findings.unmatched)}.")
+    return draft
+
+
+def _written(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
     warnings = []
     if models.chat():
         try:
-            return model.write(question, findings, models, budget)
+            return _by_the_model(question, findings, models, budget)
         except (Unavailable, ModelError) as error:
             warnings.append(f"The language model gave no usable answer, so this one is extractive. {error}")
     draft = extractive.write(question, findings, models, budget)
     return draft.model_copy(update={"warnings": [*warnings, *draft.warnings]})
+
+
+def _by_the_model(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
+    """The model never sees a version that yields, so it cannot give the old value as the answer."""
+    verdict = findings.verdict
+    yielding = set(verdict.yielding if verdict else ())
+    shown = [passage for passage in findings.evidence if passage.origin not in yielding]
+    draft = model.write(question, findings.model_copy(update={"evidence": shown}), models, budget)
+    if not draft.cited:
+        return not_found(findings, "model").model_copy(update={"warnings": draft.warnings})
+    draft.confidence = findings.chance_of_answer
+    if not (verdict and verdict.lead and any(quote.overlaps(verdict.lead.quote) for quote in draft.cited)):
+        return draft
+    cited = {quote.origin for quote in draft.cited}
+    unsaid = [other for other in verdict.differing if other.quote.origin not in cited]
+    prose = plain(" ".join(part for part in draft.parts if isinstance(part, str)))
+    draft.parts += differences(verdict.model_copy(update={"differing": unsaid}))
+    agrees = f" {plain(verdict.lead.words)} " in f" {prose} "
+    return led_by(verdict.lead.words, verdict.lead.quote.origin, draft) if agrees else draft

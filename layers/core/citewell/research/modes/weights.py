@@ -3,7 +3,33 @@
 import math
 from collections.abc import Mapping
 
+# Which of the reader's spans is the answer. That script does not fit these five.
+CHOICE = {"margin": 1.54, "open_margin": 0.63, "score": 0.64, "fits": 0.92, "field": 2.0}
+# That the files answer; and if they do, that the short answer is right, or that the quote has it.
 ANSWERED = {
+    "margin": 0.73,
+    "doubt_despite_words": 1.35,
+    "misfit": -1.9,
+    "in_passage": 1.7,
+    "unknown_words": -0.4,
+    "unlike_words": -1.82,
+    "reworded": 1.8,
+    "unmatched": -1.2,
+    "name_absent": -1.07,
+    "exact_missing": -0.72,
+    "topic": 0.69,
+    "yes_or_no": 0.47,
+    "narrated": 1.72,
+    "personal": 1.54,
+    "reranker": 1.16,
+    "off_subject": -0.73,
+    "rival": -1.11,
+    "bias": 1.31,
+}
+SHORT = {"sure": 1.26, "words_elsewhere": -0.66, "unlike_words": -1.51, "rival": -1.15, "bias": 1.9}
+QUOTED = {"sure": 0.27, "words_elsewhere": -0.71, "meaning": 1.97, "stands_out": 1.68, "rival": -1.07, "bias": 0.16}
+# That the files cover the question's subject, which needs no reader.
+COVERED = {
     "score": 3.98,
     "meaning": 6.32,
     "on_topic": 4.88,
@@ -16,6 +42,7 @@ ANSWERED = {
     "size": -2.34,
     "bias": 2.54,
 }
+# That a passage starts a chain, or is its next link.
 START = {
     "rank": 4.3,
     "score": 0.25,
@@ -44,6 +71,11 @@ REREAD = {"link": 0.76, "answers_hop": 2.64, "bias": 0.79}
 def odds(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:
     """The logarithm of the odds."""
     return sum(weight * (1 if name == "bias" else signals[name]) for name, weight in weights.items())
+
+
+def log_odds(chance: float) -> float:
+    chance = min(max(chance, 1e-4), 1 - 1e-4)
+    return math.log(chance / (1 - chance))
 
 
 def chance(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:

@@ -25,7 +25,7 @@ from citewell.store.records import retrying
 from citewell.work.budget import Budget, Canceled
 
 _GUARDED_ATTEMPTS = 8
-_SHOWN = ("evidence", "chain", "uncertain", "rows")
+_SHOWN = ("evidence", "chain", "uncertain", "rows", "verdict")
 
 
 class Synthesis:
@@ -83,7 +83,11 @@ class Synthesis:
         if not from_web.cited:
             return findings, draft, True
         from_web.parts.insert(0, "The files do not answer this question. From the web:\n\n")
-        return findings.model_copy(update={"evidence": pages, "chain": []}), from_web, True
+        return (
+            findings.model_copy(update={"evidence": pages, "chain": [], "verdict": None, "unmatched": []}),
+            from_web,
+            True,
+        )
 
     def _gone(self, store: FileStore, findings: Findings, position: int) -> tuple[dict[str, str | None], int]:
         """Paths, by id, of named files deleted or hidden since the run pinned the index; and the log's position."""
@@ -100,10 +104,16 @@ class Synthesis:
 
 
 def _named_files(findings: Findings) -> dict[str, str | None]:
-    quotes = (*findings.evidence, *findings.chain, *findings.uncertain)
+    quotes = (
+        *findings.evidence,
+        *findings.chain,
+        *findings.uncertain,
+        *(findings.verdict.quotes if findings.verdict else ()),
+    )
     quoted = {quote.file_id: quote.path for quote in quotes if quote.file_id}
     quoted |= {file_id: row["path"] for file_id, row in findings.rows.items()}
-    return quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
+    informing = dict.fromkeys(findings.understood.informed_by if findings.understood else ())
+    return informing | quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
 
 
 def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
@@ -112,11 +122,14 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
     rows = {file_id: row for file_id, row in findings.rows.items() if file_id not in gone}
     counts = {"files_matched": len(rows or evidence), "files_uncertain": len(uncertain)}
     paths = set(gone.values())
+    understood = findings.understood
     return findings.model_copy(
         update={
             "evidence": evidence,
             "uncertain": uncertain,
             "rows": rows,
+            "verdict": findings.verdict and findings.verdict.without(gone.keys()),
+            "understood": understood if understood and gone.keys().isdisjoint(understood.informed_by) else None,
             "chain": [quote for quote in findings.chain if quote.file_id not in gone],
             "steps": [
                 step.model_copy(
@@ -139,13 +152,15 @@ def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
     short = draft.short_answer and shapes.ShortAnswer(
         text=draft.short_answer.text, source=key_of(draft.short_answer.quote, result["sources"])
     )
-    said = {"writer": draft.writer, "warnings": warnings, "short_answer": short, "confidence": draft.confidence}
+    confidence = draft.confidence and round(draft.confidence, 3)
+    said = {"writer": draft.writer, "warnings": warnings, "short_answer": short, "confidence": confidence}
     report = shapes.as_json(shapes.Report.of(findings, **said))
     if MODES[request.mode].covers_every_file and request.return_sources:
         result["more_matches"] = [shapes.as_json(quote.as_source()) for quote in findings.evidence[MAX_SOURCES:]]
     listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
     files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited} | findings.rows.keys()
     files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}
+    files |= set(findings.understood.informed_by if findings.understood else ())
     # A model's words may rest on any passage that it was shown.
     files |= _named_files(findings).keys() if draft.writer == "model" else set()
     return result | {"format": RESULT_FORMAT, "report": report, "files": sorted(filter(None, files))}

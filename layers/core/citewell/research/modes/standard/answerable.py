@@ -1,4 +1,4 @@
-"""Whether the files answer a question at all. Some passage always ranks first, so rank alone cannot tell."""
+"""Whether the files cover a question's subject. Some passage always ranks first, so rank alone cannot tell."""
 
 import math
 
@@ -18,7 +18,7 @@ _LARGEST = 10_000
 
 def chance_of_answer(ranking: Ranking, hits: Hits) -> float:
     """From 0 to 1, for a ranking that has been reranked into `hits`."""
-    chance = weights.chance(weights.ANSWERED, signals(ranking, hits))
+    chance = weights.chance(weights.COVERED, signals(ranking, hits))
     return max(chance, 0.9) if ranking.exact else chance
 
 

@@ -1,30 +1,67 @@
-"""One round of hybrid search and reranking, and the evidence that a run keeps of it."""
+"""One round of search, reranking and reading, and the evidence that a run keeps of it."""
 
 import numpy as np
 
+from citewell.errors import Unavailable
 from citewell.models.catalog import Models
-from citewell.research.answers.findings import Findings, Step
+from citewell.research.answers.findings import Findings, Step, Understood, Verdict
 from citewell.research.answers.intent import intent_of
 from citewell.research.modes.standard.answerable import chance_of_answer
-from citewell.search.ranking import RERANKED, Hits, Ranking
+from citewell.research.modes.standard.study import Study
+from citewell.search.focus import Focus
+from citewell.search.ranking import Hits, Ranking
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
+from citewell.text.language import is_english
 from citewell.work.budget import Budget
+
+_UNREAD = "so the passages were chosen by their subject alone, and may not hold the answer."
+# Of the questions that are ruled out, about this share have an answer in other words.
+_RULED_OUT = Verdict(answered=0.05, right=0, is_ruled_out=True)
 
 
 def explore(question: str, view: View, models: Models, budget: Budget) -> Findings:
-    ranking = Ranking(view, question, budget)
-    hits = dict(list(ranking.hits.items())[:RERANKED])
-    warnings = []
+    return findings_of(question, Study(Focus(view, question, budget), models, budget), budget)
+
+
+def findings_of(question: str, study: Study, budget: Budget) -> Findings:
+    focus, hits, verdict, warnings = study.focus, study.first_hits, None, []
     if not hits:
-        evidence = []
-    elif budget.remaining() > 0:
-        hits = ranking.rerank(models.reranker, list(hits))
-        evidence = gather(ranking, hits, chance_of_answer(ranking, hits))
+        chance = 0.0
+    elif focus.is_ruled_out:
+        verdict, chance = _RULED_OUT, _RULED_OUT.answered
+    elif budget.remaining() <= 0:
+        chance = max(study.ranking.hits.values())
+        warnings.append("Time ran short, so the passages were not reranked or read.")
+    elif not (focus.is_english and is_english(focus.view.evidence(next(iter(study.hits))).text)):
+        hits, chance = study.hits, chance_of_answer(study.ranking, study.hits)
+        warnings.append(f"The reader knows only English, {_UNREAD}")
     else:
-        evidence = gather(ranking, hits, max(hits.values()))
-        warnings.append("Time ran short, so the passages were not reranked.")
-    return Findings(evidence=evidence, steps=[Step.of(question, evidence)], warnings=[*view.warnings, *warnings])
+        try:
+            verdict, hits = study.conclude()
+            chance = verdict.answered
+        except Unavailable as error:
+            hits, chance = study.hits, chance_of_answer(study.ranking, study.hits)
+            warnings.append(f"The reader could not be loaded, {_UNREAD} {error.message}")
+    evidence = gather(study.ranking, hits, chance) if hits else []
+    for other in verdict.differing if verdict else ():
+        score = max(passage.score for passage in evidence if passage.origin == other.quote.origin)
+        other.quote = other.quote.model_copy(update={"score": score})
+    findings = findings_with(question, focus, evidence)
+    findings.verdict = verdict
+    findings.warnings += warnings
+    return findings
+
+
+def findings_with(question: str, focus: Focus, evidence: list[Evidence]) -> Findings:
+    is_reworded = focus.question != question
+    return Findings(
+        evidence=evidence,
+        unmatched=focus.unmatched,
+        understood=Understood(query=focus.question, informed_by=focus.informed_by) if is_reworded else None,
+        steps=[Step.of(question, evidence)],
+        warnings=list(focus.view.warnings),
+    )
 
 
 _PASSAGES = 24
@@ -38,7 +75,7 @@ _ADDED_SCORE = 0.6
 def gather(ranking: Ranking, hits: Hits, chance_of_answer: float) -> list[Evidence]:
     """Best first. The best passage's score is the chance that the files answer, and the rest are in proportion."""
     view = ranking.view
-    scores = dict(list(hits.items())[:_PASSAGES])
+    scores = {row: max(score, 1e-5) for row, score in list(hits.items())[:_PASSAGES]}
     best: dict[range, float] = {}
     for row, score in scores.items():
         best.setdefault(view.file_rows_at(row), score)

@@ -3,14 +3,16 @@
 from typing import NamedTuple
 
 from citewell.models.catalog import Models
-from citewell.research.answers.findings import Findings, Step
+from citewell.research.answers.findings import Findings, Step, Verdict
 from citewell.research.modes import weights
-from citewell.research.modes.standard import explore as standard
 from citewell.research.modes.standard.answerable import chance_of_answer
-from citewell.research.modes.standard.explore import gather
+from citewell.research.modes.standard.explore import findings_of, findings_with, gather
+from citewell.research.modes.standard.study import Study
 from citewell.search.chains import Chains, Link
-from citewell.search.ranking import Hits, Ranking, best_first
+from citewell.search.focus import Focus
+from citewell.search.ranking import RERANKED, best_first
 from citewell.search.view import View
+from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 
 REREAD = 6
@@ -19,7 +21,9 @@ _MAX_LINKS = 4
 _FOLLOWED_FROM = 0.1
 _QUOTED_FROM = 0.4
 _MAX_QUOTED = 5
-_RIVAL_FILES = 3
+_RIVAL_FILES = 2
+_ABOUT_FROM = 0.5
+_DEPTH_IN_LONG_FILES = 40
 
 
 class _Chain(NamedTuple):
@@ -29,55 +33,84 @@ class _Chain(NamedTuple):
 
 
 def explore(question: str, view: View, models: Models, budget: Budget) -> Findings:
-    ranking = Ranking(view, question, budget)
-    if not ranking.hits or budget.remaining() <= 0:
-        return standard.explore(question, view, models, budget)
-    chains = Chains(ranking, models.reranker, budget)
-    hits, starts = chains.starts()
-    best = {link.row: _Chain(weights.chance(weights.START, link.signals), (link.row,)) for link in starts}
-    steps = [Step.of(question, (view.evidence(chain.rows[0]) for chain in sorted(best.values(), reverse=True)))]
-    warnings = []
-
-    followed: set[int] = set()
-    for _ in range(_ROUNDS):
-        open_ends = (c for row, c in best.items() if view.file_of_row[row] not in followed and len(c.rows) < _MAX_LINKS)
-        chain = max(open_ends, default=None)
-        if chain is None or chain.chance < _FOLLOWED_FROM:
-            break
-        if budget.remaining() <= 0:
-            warnings.append("Time ran short before every lead had been followed.")
-            break
-        followed.add(view.file_of_row[chain.rows[-1]])
-        added = []
-        for chance, link in _next_links(chains, chain):
-            # A fitting next link speaks for the chain too, so the doubt about it counts less than in full.
-            longer = _Chain(min(chain.chance**0.6 * chance, chain.chance * 0.999), (*chain.rows, link.row))
-            if link.row not in best or longer.chance > best[link.row].chance:
-                best[link.row] = longer
-                added += [link] if longer.chance >= _FOLLOWED_FROM else []
-        if added:
-            source = view.evidence(chain.rows[-1])
-            names = ", ".join(dict.fromkeys(" ".join(link.through.split()) for link in added if link.through))
-            query = f"{names} (named in {source.path})" if names else f"What {source.path} leaves unanswered"
-            steps.append(Step.of(query, (view.evidence(link.row) for link in added), source))
-
-    links = _quoted(best, view)
-    chances = {row: chain.chance for row, chain in best.items()}
+    focus = Focus(view, question, budget)
+    study = Study(focus, models, budget, _DEPTH_IN_LONG_FILES if focus.homes else RERANKED)
+    if not study.first_hits or focus.is_ruled_out or budget.remaining() <= 0:
+        return findings_of(question, study, budget)
+    search = _Search(question, study, models, budget)
+    search.follow()
+    links = _quoted(search.best, view)
+    chances = {row: chain.chance for row, chain in search.best.items()}
     if len(links) == 1:
         # No chain formed, so the question is of the kind that one search answers best.
-        links = []
-        scale = max(chances.values()) / max(hits.values())
-        chances |= {row: max(chances[row] * 0.99, hits[row] * scale) for row in _of_first_files(hits, view)}
-    ranked = best_first(list(chances), list(chances.values()))
-    evidence = gather(ranking, ranked, chance_of_answer(ranking, hits))
-    scale = evidence[0].score / max(*ranked.values(), 1e-9)
-    quoted = [view.evidence(row, ranked[row] * scale) for row in links]
-    return Findings(evidence=evidence, chain=quoted, steps=steps, warnings=[*view.warnings, *warnings])
+        findings = findings_of(question, study, budget)
+        leads = {} if focus.homes else chances
+        findings.evidence = _with_leads(findings.evidence, leads, view)
+    else:
+        ranked = best_first(list(chances), list(chances.values()))
+        covered = chance_of_answer(search.ranking, search.hits)
+        evidence = gather(search.ranking, ranked, covered)
+        scale = evidence[0].score / max(*ranked.values(), 1e-9)
+        findings = findings_with(question, focus, evidence)
+        findings.chain = [view.evidence(row, ranked[row] * scale) for row in links]
+        findings.verdict = Verdict(answered=covered, right=covered * min(chances[row] for row in links))
+    findings.steps = search.steps
+    findings.warnings += search.warnings
+    return findings
 
 
-def _next_links(chains: Chains, chain: _Chain) -> list[tuple[float, Link]]:
+class _Search:
+    """The likeliest chain to each passage, so far."""
+
+    def __init__(self, question: str, study: Study, models: Models, budget: Budget) -> None:
+        self._view, self._homes, self._budget = study.focus.view, study.focus.homes, budget
+        self.ranking = study.ranking if self._homes else study.focus.ranking
+        self._chains = Chains(self.ranking, models.reranker, budget)
+        self.hits, starts = self._chains.starts()
+        at_home = [link for link in starts if any(link.row in rows for rows in self._homes)]
+        self.best = {
+            link.row: _Chain(weights.chance(weights.START, link.signals), (link.row,)) for link in at_home or starts
+        }
+        firsts = (self._view.evidence(chain.rows[0]) for chain in sorted(self.best.values(), reverse=True))
+        self.steps = [Step.of(question, firsts)]
+        self.warnings: list[str] = []
+
+    def follow(self) -> None:
+        followed: set[int] = set()
+        files = self._view.file_of_row
+        for _ in range(_ROUNDS):
+            open_ends = (c for row, c in self.best.items() if files[row] not in followed and len(c.rows) < _MAX_LINKS)
+            chain = max(open_ends, default=None)
+            if chain is None or chain.chance < _FOLLOWED_FROM:
+                break
+            if self._budget.remaining() <= 0:
+                self.warnings.append("Time ran short before every lead had been followed.")
+                break
+            followed.add(files[chain.rows[-1]])
+            self._extend(chain)
+
+    def _extend(self, chain: _Chain) -> None:
+        links = self._chains.next_links(chain.rows)
+        if self._homes:
+            # Files that look alike share all their names, so only one that is about a name is a next link.
+            links = [link for link in links if link.signals["about_a_name"] >= _ABOUT_FROM]
+        added = []
+        for chance, link in _likeliest(self._chains, links):
+            # A fitting next link speaks for the chain too, so the doubt about it counts less than in full.
+            longer = _Chain(min(chain.chance**0.6 * chance, chain.chance * 0.999), (*chain.rows, link.row))
+            if link.row not in self.best or longer.chance > self.best[link.row].chance:
+                self.best[link.row] = longer
+                added += [link] if longer.chance >= _FOLLOWED_FROM else []
+        if added:
+            source = self._view.evidence(chain.rows[-1])
+            names = ", ".join(dict.fromkeys(" ".join(link.through.split()) for link in added if link.through))
+            query = f"{names} (named in {source.path})" if names else f"What {source.path} leaves unanswered"
+            self.steps.append(Step.of(query, (self._view.evidence(link.row) for link in added), source))
+
+
+def _likeliest(chains: Chains, links: list[Link]) -> list[tuple[float, Link]]:
     """The few likeliest, each with its chance, best first."""
-    links = sorted(chains.next_links(chain.rows), key=lambda link: -weights.odds(weights.LINK, link.signals))[:REREAD]
+    links = sorted(links, key=lambda link: -weights.odds(weights.LINK, link.signals))[:REREAD]
     chances = (
         weights.chance(weights.REREAD, {"link": weights.odds(weights.LINK, link.signals), "answers_hop": gap})
         for link, gap in zip(links, chains.reread(links), strict=True)
@@ -97,6 +130,14 @@ def _quoted(best: dict[int, _Chain], view: View) -> list[int]:
     return [rows[-1] for rows in sorted(kept.values(), key=lambda rows: [order.get(row, 0) for row in rows])]
 
 
-def _of_first_files(hits: Hits, view: View) -> list[int]:
-    files = list(dict.fromkeys(view.file_of_row[row] for row in hits))[:_RIVAL_FILES]
-    return [row for row in hits if view.file_of_row[row] in files]
+def _with_leads(evidence: list[Evidence], chances: dict[int, float], view: View) -> list[Evidence]:
+    """After the first files of the one search come those that a chain may need, though none was sure enough."""
+    if not chances:
+        return evidence
+    first = list(dict.fromkeys(passage.origin for passage in evidence))[:_RIVAL_FILES]
+    scale = 0.99 * evidence[0].score / max(chances.values())
+    likeliest = sorted(chances, key=lambda row: -chances[row])[:RERANKED]
+    leads = [view.evidence(row, chances[row] * scale) for row in likeliest]
+    kept = [*(one for one in evidence if one.origin in first), *leads]
+    distinct = {(one.origin, one.start): one for one in sorted(kept, key=lambda one: one.score)}
+    return sorted(distinct.values(), key=lambda one: -one.score)

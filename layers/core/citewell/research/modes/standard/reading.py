@@ -1,0 +1,130 @@
+"""Reads the best passages, and finds in each the words that may answer."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from citewell.models.reader import Reading
+from citewell.models.reader import Span as Pointed
+from citewell.research.answers.wanted import Wanted
+from citewell.search.focus import Focus
+from citewell.text.evidence import Evidence
+from citewell.text.excerpts import excerpts, is_row
+from citewell.text.figures import figures_in
+from citewell.text.legible import Legible
+from citewell.text.sentences import Span, sentence_spans
+from citewell.text.words import key_terms, terms, with_parts
+from citewell.work.budget import Budget
+
+_SPANS_TRIED = 4
+_ROWS_READ = 3
+_FIGURE_CHARS = 30
+_NO_ANSWER = -20.0
+_EDGES = re.compile(r"[\s,;:.|*`“”\"-]*+(?P<words>.*?)(?:[\s,;:|*`“”\"]|(?<!\b[A-Z])\.)*$", re.DOTALL)
+
+
+class Candidate(NamedTuple):
+    row: int
+    quote: Evidence
+    words: str
+    """What the reader pointed at, if anything. They are in the quote exactly, unless markup stands between them."""
+    margin: float
+    sentence: str
+    """The one that has the words, as it was read."""
+    before: str
+    """The sentence before that."""
+    text: str
+    """All that was read."""
+    is_field: bool = False
+    """The words are the value of a cell or a field that the question names."""
+
+
+def read(focus: Focus, wanted: Wanted, rows: Sequence[int], budget: Budget) -> list[Candidate]:
+    """A few for each row, and at least one."""
+    about = set(key_terms(" ".join(t.specific.written for t in focus.targets if t.specific.kind != "period")))
+
+    def names_a_field(name: str) -> bool:
+        words = set(key_terms(name))
+        return bool(words & wanted.terms - about) and 2 * len(words & wanted.terms) >= len(words)
+
+    passages = [focus.view.evidence(row) for row in rows]
+    legible = [Legible(passage, _rows_to_read(focus, wanted, passage)) for passage in passages]
+    readings = focus.view.models.reader.read([(wanted.asking, one.text) for one in legible], budget)
+    return [
+        candidate
+        for row, one, reading in zip(rows, legible, readings, strict=True)
+        for candidate in list(_candidates(row, one, reading, wanted, names_a_field))
+        or [Candidate(row, excerpts(one.passage)[0], "", _NO_ANSWER, "", "", one.text)]
+    ]
+
+
+def _candidates(
+    row: int, legible: Legible, reading: Reading, wanted: Wanted, names_a_field: Callable[[str], bool]
+) -> Iterator[Candidate]:
+    """The best span of each of the best sentences. One that only repeats the question, or asks, is no answer."""
+    passage, text, asked = legible.passage, legible.text, set(terms(wanted.asking))
+    sentences = sentence_spans(text)
+    starts = reading.places[:, 0]
+    own = np.array([legible.is_from_passage(at) for at in starts.tolist()], np.bool_)
+    spans = []
+    for number, (first, last) in enumerate(sentences):
+        tokens = np.flatnonzero(own & (starts >= first) & (starts < last))
+        if len(tokens) and text[last - 1] != "?" and text[first:last].rstrip(".") != passage.heading:
+            part = Reading(text, reading.places[tokens], reading.opens[tokens], reading.closes[tokens])
+            spans += [(span, number) for span in part.spans(2)]
+    fields = [
+        (Pointed(start, end, max(reading.margin(start, end), _NO_ANSWER)), sum(last <= start for _, last in sentences))
+        for name, (start, end) in legible.fields()
+        if names_a_field(name)
+    ]
+    for span, number in [*fields, *sorted(spans, key=lambda one: -one[0].margin)[:_SPANS_TRIED]]:
+        edges = _EDGES.match(text, span.start, span.end)
+        start, end = edges.span("words") if edges else (0, 0)
+        start, end = _whole_figure(text, start, end)
+        place, words = legible.place(start, end), text[start:end]
+        if place and (" or " in wanted.asking or not asked.issuperset(terms(words))):
+            exact = passage.text[place[0] : place[1]]
+            before, sentence = (text[slice(*sentences[at])] if at >= 0 else "" for at in (number - 1, number))
+            words = exact if exact.split() == words.split() else words
+            yield Candidate(
+                row,
+                _quote_around(passage, *place),
+                words,
+                span.margin,
+                sentence,
+                before,
+                text,
+                (span, number) in fields,
+            )
+
+
+def _whole_figure(text: str, start: int, end: int) -> Span:
+    """A number keeps its sign, its scale and its unit: "1.5" is no answer where the text has "$1.5 million"."""
+    offset = max(start - _FIGURE_CHARS, 0)
+    for figure in figures_in(text[offset : end + _FIGURE_CHARS]):
+        if figure.start + offset < end and start < figure.end + offset:
+            start, end = min(start, figure.start + offset), max(end, figure.end + offset)
+    unopened = text.count(")", start, end) > text.count("(", start, end) and text[end - 1] == ")"
+    return start, end - unopened
+
+
+def _quote_around(passage: Evidence, start: int, end: int) -> Evidence:
+    parts = [(part.start - passage.start, part.end - passage.start) for part in excerpts(passage)]
+    touched = [(first, last) for first, last in parts if first < end and start < last] or parts[:1]
+    return passage.narrow(min(start, touched[0][0]), max(end, touched[-1][1]))
+
+
+def _rows_to_read(focus: Focus, wanted: Wanted, passage: Evidence) -> Callable[[str], bool]:
+    """The reader mixes up a table's rows, so it gets those that have the question's targets and most of its words."""
+    scores = {
+        line: 3 * sum(target.in_text(line) for target in focus.targets)
+        + focus.links.weight(wanted.terms.intersection(terms(with_parts(line))))
+        for line in passage.text.splitlines()
+        if is_row(line)
+    }
+    best = sorted(scores, key=lambda line: -scores[line])
+    is_telling = bool(best) and scores[best[0]] > scores[best[-1]]
+    kept = [line for line in best[:_ROWS_READ] if scores[line] > scores[best[0]] - 0.2] if is_telling else best
+    return set(kept[: 2 * _ROWS_READ]).__contains__

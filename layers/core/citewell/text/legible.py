@@ -1,0 +1,126 @@
+"""A passage as the plain prose that a reading model was trained on, with a way back to the file's own text."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from citewell.text.evidence import Evidence
+from citewell.text.excerpts import is_row
+from citewell.text.sentences import Span, trimmed
+from citewell.text.speech import cues
+
+_MARKUP = re.compile(
+    r"\]\([^\s()]{1,500}\)|!?\[(?=[^\[\]]{0,300}\]\()|\*\*|`+|^\s*#{1,6} |</?[a-z][^<>@]{0,100}>", re.MULTILINE
+)
+_RULE = re.compile(r"[-=*_|:+~`\s]*")
+_LINE = re.compile(r"[^\r\n]+")
+_CELL = re.compile(r"[^|\s](?:[^|]*[^|\s])?")
+_NAMED_CELL = re.compile(r"([^|]{1,120}?): +(?=\S)")
+_ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,3}[.)]\s|\[?\d[\d:\- ]+\]|[\w ()-]{1,50}: |#)")
+_SENT_AT = re.compile(r"^\[\d[\d:/.,\- APM]{4,25}\] | \(\d{4}-\d\d-\d\d[^()]{0,15}\)(?=: )")
+_TIMING = re.compile(r"-->[^\r\n]*\s*")
+_VALUE_END = r"(?<!\b[A-Z])(?<!\bDr)[.;](?: |$)|$"
+_CELL_SENTENCE = re.compile(rf"The (?P<name>[^.]{{1,120}}?) of .{{1,70}}? is (?P<value>.{{1,200}}?)(?={_VALUE_END})")
+_FIELD = re.compile(
+    r"(?:^|(?<=[.;·•|] )|(?<= )(?=[A-Z][\w-]+: ))(?P<name>[^\W\d][\w-]*(?: [a-z][\w-]*){0,2}): "
+    rf"(?P<value>.{{1,80}}?)(?= [·•|] | [A-Z][\w-]+: |{_VALUE_END})"
+)
+_WRAPPED_FROM = 50
+_MAX_SUBJECT_CHARS = 60
+
+_Piece = str | Span
+"""Words of our own, or a stretch of the passage."""
+
+
+class Legible:
+    """Markup and timings are left out, wrapped lines are joined, and a table's cells become sentences."""
+
+    def __init__(self, passage: Evidence, keeps_row: Callable[[str], bool] = lambda _: True) -> None:
+        self.passage = passage
+        opening = [line.strip("# \t") for line in passage.text[:500].splitlines()[:4]]
+        labels = dict.fromkeys([passage.title, passage.sheet, *passage.parents, passage.heading])
+        pieces: list[_Piece] = [f"{label}. " for label in labels if label and label not in opening]
+        letters: list[str] = []
+        self._places: list[int | None] = []
+        for piece in [*pieces, *(list(_spoken(passage.text)) or _written(passage, keeps_row))]:
+            words = piece if isinstance(piece, str) else passage.text[piece[0] : piece[1]]
+            for at, letter in enumerate(words):
+                if not (letter.isspace() and letters[-1:] in ([], [" "])):
+                    letters.append(" " if letter.isspace() else letter)
+                    self._places.append(None if isinstance(piece, str) else piece[0] + at)
+        self.text = "".join(letters).rstrip()
+
+    def place(self, start: int, end: int) -> Span | None:
+        """Where `text[start:end]` is in the passage. `None` when some of it is not from there."""
+        places = [place for at, place in enumerate(self._places[start:end], start) if not self.text[at].isspace()]
+        known = [place for place in places if place is not None]
+        return trimmed(self.passage.text, known[0], known[-1] + 1) if places and known == places else None
+
+    def fields(self) -> list[tuple[str, Span]]:
+        """The name of each cell and of each `Name: value`, and where its value is in `text`."""
+        cells = [cell for cell in _CELL_SENTENCE.finditer(self.text) if not self.is_from_passage(cell.start())]
+        return [(one["name"], one.span("value")) for one in (*cells, *_FIELD.finditer(self.text))]
+
+    def is_from_passage(self, at: int) -> bool:
+        return at < len(self._places) and self._places[at] is not None
+
+
+def _spoken(text: str) -> Iterator[_Piece]:
+    speaker = ""
+    for turn in cues(text):
+        if turn.speaker != speaker:
+            yield f"{turn.speaker}: "
+        timing = _TIMING.search(text, turn.start, turn.end)
+        start = timing.end() if timing else turn.end
+        named = re.compile(rf"(?:>> ?|- )?{re.escape(turn.speaker)}: ").match(text, start)
+        yield from _without_markup(text, named.end() if named else start, turn.end)
+        yield " "
+        speaker = turn.speaker
+
+
+def _written(passage: Evidence, keeps_row: Callable[[str], bool]) -> Iterator[_Piece]:
+    text = passage.text
+    lines = [line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])]
+    columns = passage.columns.split(" | ") if passage.columns else []
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if is_row(line[0]):
+            cells = list(_CELL.finditer(text, *line.span()))
+            names = [cell[0] for cell in cells]
+            is_header = names == columns or bool(following and following[0].startswith(f"{names[0]}: "))
+            if not is_header and keeps_row(line[0]):
+                yield from _row(text, cells, columns if len(columns) == len(cells) else [])
+            continue
+        sent_at = _SENT_AT.search(line[0])
+        yield from _without_markup(text, line.start(), line.start() + sent_at.start() if sent_at else line.end())
+        yield from _without_markup(text, line.start() + sent_at.end(), line.end()) if sent_at else ()
+        runs_on = (
+            following is not None
+            and text.count("\n", line.end(), following.start()) < 2
+            and not _ITEM.match(following[0])
+            and (following[0].lstrip()[:1].islower() or len(line[0]) >= _WRAPPED_FROM)
+        )
+        yield " " if runs_on or line[0].rstrip()[-1:] in ".!?:,;" else ". "
+
+
+def _row(text: str, cells: Sequence[re.Match[str]], columns: Sequence[str]) -> Iterator[_Piece]:
+    """The first cell says what the row is about: "The price of Basic is 9 euros"."""
+    named: list[tuple[str, Span]] = []
+    for number, cell in enumerate(cells):
+        label = _NAMED_CELL.match(text, *cell.span())
+        name = label[1] if label else columns[number] if columns else ""
+        named.append((name, (label.end() if label else cell.start(), cell.end())))
+    (first, subject), *others = named
+    if not all(name for name, _ in others) or subject[1] - subject[0] > _MAX_SUBJECT_CHARS:
+        for cell in cells:
+            yield from [*_without_markup(text, *cell.span()), ". " if cell is cells[-1] else "; "]
+        return
+    about: list[_Piece] = list(_without_markup(text, *subject))
+    yield from (f"{first} " if first else "", *about, ". ")
+    for name, value in others:
+        yield from (f"The {name} of ", *about, " is ", *_without_markup(text, *value), ". ")
+
+
+def _without_markup(text: str, start: int, end: int) -> Iterator[Span]:
+    for found in _MARKUP.finditer(text, start, end):
+        yield start, found.start()
+        start = found.end()
+    yield start, end
