@@ -170,3 +170,21 @@ def test_exports_have_typed_cells_and_their_quotes(leases, run):
     assert "| 2 years[^4] |" in export("md").text
     assert "[^4]: /bakery.md: “The lease runs for two years.”" in export("md").text
     assert export("json").json()["table"]["rows"] == rows(leases, run)["items"]
+
+
+def test_booleans_choices_and_lists_are_read_too_in_more_than_one_lane(api):
+    report = (
+        "# Outage {}\n\nThe TLS certificate had expired. No data was lost.\n\n## Actions\n\n- [x] Renew\n- [ ] Alert\n"
+    )
+    columns = [
+        {"name": "lost", "type": "boolean", "question": "Was any data lost?"},
+        {
+            "name": "cause",
+            "type": "choice",
+            "question": "What was the cause?",
+            "options": ["expired certificate", "disk full"],
+        },
+        {"name": "open", "type": "list", "question": "Which actions are still open?"},
+    ]
+    run = table(api.collection({f"/{number}.md": report.format(number) for number in range(9)}), columns)
+    assert list(values(run).values()) == [{"lost": False, "cause": "expired certificate", "open": ["Alert"]}] * 9

@@ -75,6 +75,11 @@ def facts_of(path: str, title: str, text: str) -> Facts:
     )
 
 
+def names_the_own_date(label: str) -> bool:
+    """Whether a field of this name would hold the document's own date."""
+    return bool(_DATE_FIELDS[0].fullmatch(label))
+
+
 def _own_date(path: str, in_front_matter: str | None, in_opening: str | None) -> str | None:
     """Where two sources agree, the more exact one gives it. A year alone in the file's name is the last resort."""
     name = path.rpartition("/")[2]

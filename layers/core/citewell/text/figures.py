@@ -58,7 +58,7 @@ _BELOW_100 = rf"(?:[a-z]+ty[\s-](?={_WORD}))?{_WORD}"
 _ARTICLE = rf"(?:half\s)?an?(?=\s(?:{_SCALE}|(?:minute|hour|day|week|month|year|decade)\b))"
 _SPELLED = rf"(?:(?={_WORD}){_BELOW_100}|{_ARTICLE})(?:[\s-]{_SCALE}(?:\s(?:and\s)?(?={_WORD}){_BELOW_100})?){{0,6}}"
 _FIGURE = re.compile(
-    rf"""(?<![a-z\d_$])(?<![a-z\d][-./:_])(?<!\d,)
+    rf"""(?<![a-z\d_$])(?<!\w%)(?<![a-z\d][-./:_])(?<!\d,)
     (?P<minus>[-−])?(?:(?P<currency>{_any_of(_CURRENCIES)})\s{{0,2}})?(?P<bracket>\((?=\d))?
     (?:(?P<digits>{_DIGITS})(?![.,:/]?\d)|(?P<words>{_SPELLED})(?:\s?\(\d+\))?)
     (?P<half>\sand\sa\shalf)?(?(bracket)(?P<closed>\))?)
@@ -69,6 +69,10 @@ _FIGURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _RANGE = re.compile(r"(?<![\w.-])([\d.]+)-(?=\d+(?![-\d]))")
+# In "1h50m" and "7m 4s" the letters mean time because they stand together.
+_COMPACT = re.compile(
+    r"(?<![\w%.])(?=\d{1,3}[dhm] ?\d)(?:(\d{1,3})d ?)?(?:(\d{1,3})h ?)?(?:(\d{1,3})m(?:in)? ?)?(?:(\d\d?)s)?\b(?<! )"
+)
 _BETWEEN_UNITS = re.compile(r",?\s?(?:and\s)?")
 
 
@@ -111,7 +115,7 @@ class Duration(NamedTuple):
 def figures_in(text: str) -> list[Number | Duration]:
     """In order. The digits of a date, a time of day, a version or an identifier are no figure."""
     found: list[Number | Duration] = []
-    for figure in _figures(text):
+    for figure in sorted(_figures(text), key=lambda figure: figure.start):
         last = found[-1] if found else None
         # After hours, "5m" is not metres.
         if (
@@ -137,6 +141,11 @@ def _figures(text: str) -> Iterator[Number | Duration]:
     letters = list(text)
     for start, end, _ in dates_in(text):
         letters[start:end] = "#" * (end - start)
+    for match in _COMPACT.finditer(text):
+        parts = zip(match.groups(), ("D", "H", "TM", "S"), strict=True)
+        if len(amounts := tuple((Decimal(amount), unit) for amount, unit in parts if amount)) > 1:
+            letters[match.start() : match.end()] = "#" * len(match[0])
+            yield Duration(*match.span(), amounts)
     for match in _FIGURE.finditer(_RANGE.sub(r"\1–", "".join(letters))):
         value, step = _spelled(match["words"]) if match["words"] else _written(match["digits"])
         name, unit = (match["scale"] or "").lower(), " ".join((match["unit"] or "").lower().split())

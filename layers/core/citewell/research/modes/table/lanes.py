@@ -92,7 +92,7 @@ def combine(findings: Findings, readings: Sequence[dict[str, Any]]) -> Findings:
             "complete": findings.coverage.complete and not left,
         }
     )
-    warnings = [*findings.warnings, *(warning for reading in readings for warning in reading["warnings"])]
+    warnings = [*findings.warnings, *dict.fromkeys(warning for one in readings for warning in one["warnings"])]
     if left:
         warnings.append(f"Time ran short, with {left:,} left of the table's files. Run it again to go on from here.")
     notes = findings.notes | {"work": (), "cells_read": read, "files_left": left, "by_model": by_model > 0}

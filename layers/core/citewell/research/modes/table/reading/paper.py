@@ -2,16 +2,50 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from citewell.models.catalog import Models
+from citewell.models.reader import Reading
+from citewell.research.modes.columns import Column
+from citewell.research.modes.table.cells import Mark, Value
+from citewell.research.modes.table.reading.labels import LIKELY, Synonyms, fit
+from citewell.research.modes.table.reading.layout import Field, Layout
+from citewell.research.modes.table.reading.names import short_forms
+from citewell.research.modes.table.reading.typed import Context, is_day_first
 from citewell.search.vectors import Floats
 from citewell.search.view import View
+from citewell.text.evidence import in_context
+from citewell.text.legible import Legible
+from citewell.text.sentences import Span, sentence_spans
 from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
+
+_RERANKED, _READ = 8, 3
+_OPENING_CHARS, _OPENING_PASSAGES = 900, 3
+_SENTENCES_RERANKED = 16
+_KEYWORD_SHARE = 0.3
+_EMBEDDED_LATE = 64
+
+
+class Guess(NamedTuple):
+    score: float
+    """A logit. Above 0 it is likelier right than wrong."""
+    marks: list[Mark]
+    value: Value | None = None
+    unit: str | None = None
+
+
+class Read(NamedTuple):
+    """What the reader made of a passage. Its places count in the prose, and `prose.place` finds them in the passage."""
+
+    number: int
+    prose: Legible
+    reading: Reading
 
 
 class Desk:
@@ -21,33 +55,130 @@ class Desk:
         self.view = view
         self.models = models
         self.budget = budget
+        self.synonyms = Synonyms(models, budget)
         self._vectors: dict[str, Floats | None] = {}
+        self._embedded: dict[tuple[str, ...], Floats] = {}
 
     def open(self, file_id: str) -> "Paper":
         return Paper(self, self.view.rows_of(file_id))
 
     def vector(self, text: str) -> Floats | None:
+        """To compare with the passages' own."""
         if text not in self._vectors:
             vectors = self.view.embed([text], self.budget)
             self._vectors[text] = None if vectors is None else vectors[0]
         return self._vectors[text]
+
+    def embedded(self, texts: Sequence[str]) -> Floats:
+        """By the English embedder, and only once for all files."""
+        if (key := tuple(texts)) not in self._embedded:
+            self._embedded[key] = self.models.english_embedder.embed(texts, self.budget)
+        return self._embedded[key]
 
 
 class Paper:
     """Nothing here looks at another file or at this one's path, since a cell is stored under the content alone."""
 
     def __init__(self, desk: Desk, rows: range) -> None:
-        self.desk = desk
         self.models, self.budget = desk.models, desk.budget
         self.passages = [desk.view.evidence(row) for row in rows]
+        self._desk = desk
         self._rows = rows
+        self.embedded = desk.embedded
+        self._late_vectors: dict[int, Floats] = {}
 
-    def ranked(self, question: str) -> list[int]:
-        """The numbers of all passages, best first, by the question's words and its meaning."""
-        scores = self._keyword_scores(key_terms(question))
-        if (vector := self.desk.vector(question)) is not None:
-            scores = scores * 0.3 + self._vectors @ vector
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.passages)
+
+    @cached_property
+    def opening(self) -> list[int]:
+        """Where a file says what it is, often in words that no question has."""
+        return [
+            n for n, passage in enumerate(self.passages[:_OPENING_PASSAGES]) if not n or passage.start < _OPENING_CHARS
+        ]
+
+    @cached_property
+    def short_forms(self) -> dict[str, Mark | None]:
+        return short_forms(self.passages)
+
+    def fits(self, column: Column, labels: Iterable[str]) -> dict[str, float]:
+        """The score of each label that points to the column."""
+        scores = {label: fit(column, label) for label in labels}
+        fitting = {label: score for label, score in scores.items() if score is not None}
+        return fitting or dict.fromkeys(self._desk.synonyms.among(column, scores), LIKELY)
+
+    def fields(self, column: Column) -> list[tuple[float, Field]]:
+        """Those whose labels point to the column, best first."""
+        scores = self.fits(column, (field.label for field in self.layout.fields))
+        fitting = [(scores[field.label], field) for field in self.layout.fields if field.label in scores]
+        return sorted(fitting, key=lambda pair: -pair[0])
+
+    def read(self, question: str, numbers: Iterable[int]) -> list["Read"]:
+        prose = {number: Legible(self.passages[number]) for number in numbers}
+        readings = self.models.reader.read([(question, one.text) for one in prose.values()], self.budget)
+        return [Read(*pair, reading) for pair, reading in zip(prose.items(), readings, strict=True)]
+
+    def words(self, mark: Mark) -> str:
+        return self.passages[mark.passage].text[slice(*mark.words)]
+
+    def bare(self, mark: Mark) -> str:
+        """On one line, with no bullet."""
+        return " ".join(self.words(mark).strip("#*-• ").split())
+
+    def mark(self, number: int, words: Span) -> Mark:
+        """Quoted with the whole of its sentences."""
+        around = [
+            span for span in sentence_spans(self.passages[number].text) if span[0] < words[1] and words[0] < span[1]
+        ]
+        edges = [*words, *(edge for span in around for edge in span)]
+        return Mark(number, words, (min(edges), max(edges)))
+
+    def context(self, number: int, label: str = "") -> Context:
+        passage = self.passages[number]
+        return Context(self._day_first, passage.in_context if " | " in passage.text else "", label)
+
+    def ranked(self, column: Column) -> list[int]:
+        """The numbers of all passages, best first, by the column's words and its meaning."""
+        keywords = self._keyword_scores(key_terms(column.wording))
+        scores = keywords * _KEYWORD_SHARE + self._cosines(column.question, keywords)
         return [int(number) for number in np.argsort(-scores, kind="stable")]
+
+    def likeliest(self, column: Column, may_hold: Callable[[int], bool] = lambda _: True) -> dict[int, float]:
+        """The best few passages and the opening, each with the reranker's logit."""
+        opening = list(filter(may_hold, self.opening))
+        numbers = list(dict.fromkeys([*islice(filter(may_hold, self.ranked(column)), _RERANKED), *opening]))
+        texts = [self.passages[number].in_context for number in numbers]
+        logits = dict(
+            zip(numbers, self.models.reranker.score(column.question, texts, self.budget).tolist(), strict=True)
+        )
+        best = sorted(numbers, key=lambda number: -logits[number])[:_READ]
+        return {number: logits[number] for number in (*best, *opening)}
+
+    def sentences(
+        self, question: str, numbers: Iterable[int], limit: int, may_hold: Callable[[int, str], bool] = lambda *_: True
+    ) -> dict[Mark, float]:
+        """The best sentences of these passages, each with the reranker's logit."""
+        marks = (Mark(n, span, span) for n in numbers for span in sentence_spans(self.passages[n].text))
+        texts = {mark: text for mark in marks if not (text := self.words(mark)).startswith("#") or " " in text[8:]}
+        wanted = set(key_terms(question))
+        possible = (mark for mark, text in texts.items() if may_hold(mark.passage, text))
+        best = sorted(possible, key=lambda mark: -len(wanted.intersection(terms(texts[mark]))))[:_SENTENCES_RERANKED]
+        headed = [in_context(texts[mark], self.passages[mark.passage].heading) for mark in best]
+        logits = self.models.reranker.score(question, headed, self.budget).tolist()
+        return dict(sorted(zip(best, logits, strict=True), key=lambda pair: -pair[1])[:limit])
+
+    def _cosines(self, question: str, keywords: Floats) -> Floats:
+        if (vector := self._desk.vector(question)) is not None and self._vectors.any():
+            return self._vectors @ vector
+        # The file's vectors are not in yet. A stored cell is not read again, so it must not be the worse for that.
+        best = np.argsort(-keywords, kind="stable")[:_EMBEDDED_LATE].tolist()
+        new = [number for number in best if number not in self._late_vectors]
+        made = self.models.english_embedder.embed([self.passages[number].in_context for number in new], self.budget)
+        self._late_vectors |= zip(new, made, strict=True)
+        cosines = np.full(len(self.passages), -1, np.float32)
+        cosines[best] = [self._late_vectors[number] @ self.embedded([question])[0] for number in best]
+        return cosines
 
     def _keyword_scores(self, wanted: Sequence[str]) -> Floats:
         """From 0 to 1. A word counts for more the fewer of this file's passages have it."""
@@ -66,4 +197,8 @@ class Paper:
 
     @cached_property
     def _vectors(self) -> Floats:
-        return self.desk.view.vectors(np.arange(self._rows.start, self._rows.stop))
+        return self._desk.view.vectors(np.arange(self._rows.start, self._rows.stop))
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        return is_day_first("\n".join(passage.text for passage in self.passages))
