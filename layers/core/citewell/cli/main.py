@@ -10,6 +10,7 @@ import typer
 from citewell.cli import (
     archives,
     ask,
+    chat,
     collections,
     connectors,
     doctor,
@@ -41,6 +42,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(ask.ask)
+app.command()(chat.chat)
 app.command()(serve.serve)
 app.command()(sync.sync)
 app.command()(connectors.connect)

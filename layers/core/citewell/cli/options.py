@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -33,6 +35,15 @@ def connect() -> "Client":
     from citewell import Client
 
     return Client()
+
+
+def names_a_collection(targets: Sequence[str], *, has_folder_options: bool) -> bool:
+    """A name that is both a folder and a collection means the folder."""
+    if len(targets) > 1 or targets[0].count("/") != 1 or Path(targets[0]).exists():
+        return False
+    if has_folder_options:
+        raise InvalidRequest(f"There is no folder {targets[0]}. For a collection, leave out --exclude and --data-dir.")
+    return True
 
 
 def form_of(as_json: bool, as_csv: bool) -> Form:

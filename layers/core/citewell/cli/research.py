@@ -1,8 +1,9 @@
 """`citewell research`."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 
 def research(
+    context: typer.Context,
     name: Name,
     question: Question,
     mode: ModeOption = DEFAULT_MODE,
@@ -34,24 +36,36 @@ def research(
     ] = None,
     principals: Principals = None,
     web: Annotated[bool, typer.Option("--web", help="Search the web if the files do not answer.")] = False,
+    earlier: Annotated[
+        str | None,
+        typer.Option("--follow", metavar="RUN_ID", help="Ask a follow-up to that run. Its options stay, unless given."),
+    ] = None,
     wait: Annotated[bool, typer.Option(help="With --no-wait, print the run's id and return.")] = True,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """Answer a question from a collection. Ctrl-C cancels the run."""
     form, collection = form_of(as_json, as_csv), connect().collection(name)
-    run = collection.research(
-        question,
-        mode=mode,
-        filter=json_object("--filter", condition),
-        principals=principals or None,
-        web_search="use_if_needed" if web else "off",
-    )
+    options: dict[str, Any] = {
+        "mode": mode,
+        "filter": json_object("--filter", condition),
+        "principals": principals or None,
+        "web_search": "use_if_needed" if web else "off",
+    }
+    if earlier is None:
+        run = collection.research(question, **options)
+    else:
+        source = context.get_parameter_source("mode")
+        chosen = {"mode": source and source.name != "DEFAULT", "filter": condition, "principals": principals}
+        chosen["web_search"] = web
+        run = collection.run(earlier).follow_up(question, **{name: options[name] for name in options if chosen[name]})
     if not wait:
         print_result(run.get(), as_json, run.id)
         return
     with canceled_if_interrupted(run):
         follow(run, form)
+    if form == "text" and sys.stderr.isatty():
+        note(f"To ask a follow-up, add --follow {run.id}")
 
 
 @contextmanager

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from citewell import shapes
-from citewell.cli.options import connect
+from citewell.cli.options import connect, names_a_collection
 from citewell.cli.research import canceled_if_interrupted
 from citewell.cli.table_options import Selection
 from citewell.cli.terminal import progress
 from citewell.client.connection import given
-from citewell.errors import CitewellError, InvalidRequest
+from citewell.errors import CitewellError
 from citewell.research.modes.columns import Column
 from citewell.research.modes.table.mode import Table
 from citewell.research.modes.table.rows import MAX_PAGE_ROWS, Rows, RowsQuery
@@ -33,13 +33,10 @@ def build(
     exclude: Sequence[str],
     data_dir: Path | None,
 ) -> Result:
-    """A name that is both a folder and a collection means the folder."""
     body = given(mode=Table.name, columns=[column.model_dump() for column in columns], **body)
-    if len(targets) > 1 or targets[0].count("/") != 1 or Path(targets[0]).exists():
-        return _on_this_machine(list(map(Path, targets)), body, selection, exclude, data_dir)
-    if exclude or data_dir:
-        raise InvalidRequest(f"There is no folder {targets[0]}. For a collection, leave out --exclude and --data-dir.")
-    return _on_a_server(targets[0], body, selection)
+    if names_a_collection(targets, has_folder_options=bool(exclude or data_dir)):
+        return _on_a_server(targets[0], body, selection)
+    return _on_this_machine(list(map(Path, targets)), body, selection, exclude, data_dir)
 
 
 def _on_a_server(name: str, body: Json, selection: Selection) -> Result:
