@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from citewell.search.context import Context
 from citewell.search.keywords import Mask
 from citewell.search.links import Links
 from citewell.search.ranking import Hits, Ranking, best_first
@@ -35,8 +36,9 @@ _FISCAL_YEAR = re.compile(r"\bFY ?['’]?(?:20|(?=19\d\d))?(\d\d|19\d\d)(?![\d])
 
 
 class Focus:
-    def __init__(self, view: View, question: str, budget: Budget) -> None:
+    def __init__(self, view: View, question: str, budget: Budget, context: Context | None = None) -> None:
         self.view = view
+        self.context = context = context or Context()
         self.links = Links(view)
         self.is_english = is_english(question)
         self._budget = budget
@@ -45,12 +47,12 @@ class Focus:
         if self.is_english:
             rewording.respell(specifics_in(question, today))
         self._respelled = respelled = rewording.text
-        self.ranking = Ranking(view, _for_search(respelled), budget)
+        self.ranking = Ranking(view, _for_search(context.before(respelled)), budget)
         """The whole scope, ranked with no regard to the targets."""
         closest = list(islice(self.ranking.hits, _CLOSEST))
         rewording.spell_out([view.evidence(row) for row in closest])
         if rewording.text != respelled:
-            self.ranking = Ranking(view, _for_search(rewording.text), budget)
+            self.ranking = Ranking(view, _for_search(context.before(rewording.text)), budget)
         self.question = rewording.text
         """In the files' own words."""
         self.informed_by = sorted(rewording.sources)
@@ -58,7 +60,7 @@ class Focus:
         specifics = [one for one in specifics_in(respelled, today) if self.is_english or one.kind != "name"]
         if not any(one.kind == "name" for one in specifics):
             specifics += self._plain_names(respelled, specifics, closest)
-        self.targets = [target_of(one, self.links) for one in specifics]
+        self.targets = [target_of(one, self.links) for one in (*specifics, *context.specifics)]
 
     @cached_property
     def unmatched(self) -> list[str]:
@@ -84,12 +86,13 @@ class Focus:
 
     def fit(self, row: int) -> float:
         """How many of the targets the passage has, or its file is about."""
-        return sum(worth * target.fit(row) for target, worth in self._worths.items())
+        preferred = self.context.files.get(self.view.file_rows_at(row), 0) + self.context.passages.get(row, 0)
+        return preferred + sum(worth * target.fit(row) for target, worth in self._worths.items())
 
     def narrowed(self) -> Ranking:
         """Passages that lack a target fall behind. In a long file about the targets, the other words rank."""
         ranking = self.ranking
-        if not self._worths or not self._candidates:
+        if not (self._worths or self.context.files or self.context.passages) or not self._candidates:
             return ranking
         if self.homes:
             ranking = Ranking(self.view, self._rest(), self._budget, among=self._mask(self.homes))
@@ -133,12 +136,14 @@ class Focus:
             elif target.specific.kind == "identifier":
                 having = view.matching(dict.fromkeys(target.phrases, 1), _ROWS_FOR_EACH * 5)[0].tolist()
                 rows += islice(filter(target.in_passage, having), _ROWS_FOR_EACH)
-        rows = list(dict.fromkeys(rows))
+        if self.context.files:
+            rows += islice(ranking.among(self._mask(self.context.files), _ROWS_FOR_EACH), _ROWS_FOR_EACH)
+        rows = list(dict.fromkeys([*rows, *self.context.passages]))
         return best_first(rows, [ranking.first_score(row) for row in rows])
 
     def _rest(self) -> str:
         """Every passage of those files is about their name, so it would only favour the ones that repeat it."""
-        question = self.question
+        question = self.context.before(self.question)
         for target in self._worths:
             if target.specific.kind != "period" and all(target.in_file(rows.start) >= 0.9 for rows in self.homes):
                 name = re.escape(target.specific.written)

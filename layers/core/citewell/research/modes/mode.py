@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from citewell.models.catalog import Models
     from citewell.research.answers.findings import Draft, Findings
     from citewell.research.modes.columns import Column
+    from citewell.search.context import Context
     from citewell.search.view import View
     from citewell.store.ports import Blobs
     from citewell.work.budget import Budget
@@ -27,6 +28,8 @@ class Inquiry(NamedTuple):
     """Takes how many cells this stage or lane has done, and how many the whole run has."""
     preview: Callable[[Mapping[str, Mapping[str, Any]]], None]
     """Takes the rows that this lane has read so far, by their files' ids."""
+    context: "Context | None" = None
+    """What earlier turns add to the search."""
 
 
 class Mode:

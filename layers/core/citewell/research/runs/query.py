@@ -19,7 +19,7 @@ from citewell.errors import Forbidden, InvalidRequest
 from citewell.library.files.file import Principals
 from citewell.research.modes.catalog import DEFAULT_MODE, MODES, ModeName
 from citewell.research.modes.columns import Columns
-from citewell.research.modes.following.history import History
+from citewell.research.modes.following.history import History, list_asked_about
 from citewell.research.modes.mode import Mode
 from citewell.search.filters import validate_filter
 from citewell.search.snapshot import Scope
@@ -96,6 +96,13 @@ class Query(Scoped):
         if (mode := MODES.get(known.data.get("mode", ""))) and mode.takes_columns != bool(columns):
             raise ValueError(f"the mode {mode.name} {'needs some' if mode.takes_columns else 'takes none'}")
         return columns
+
+    def scope_in(self, collection: Collection) -> Scope:
+        scope = super().scope_in(collection)
+        among = MODES[self.mode].covers_every_file and list_asked_about(self.query, self.history or ())
+        if not among:
+            return scope
+        return Scope(filter={"and": [self.filter, among]} if self.filter else among, principals=self.principals)
 
     @property
     def wording(self) -> str:

@@ -71,7 +71,10 @@ class Stages:
         snapshot = rounds.snapshot() if number else self._index.pin(run.collection, early=not mode.covers_every_file)
 
         def work(view: "View", budget: Budget) -> Findings:
-            findings = mode.explore(self._inquiry(run, question, view, budget, "exploring"))
+            from citewell.research.modes.following.explore import explore
+
+            inquiry = self._inquiry(run, question, view, budget, "exploring")
+            findings = explore(mode, inquiry, self._store.request(run).history or ())
             findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
             files = FileStore(self._table, run.collection, scope.principals)
             note_unready_files(mode, findings, files, counts, scope, view)

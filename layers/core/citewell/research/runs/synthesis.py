@@ -45,6 +45,9 @@ class Synthesis:
         searched_web = False
         if not draft.cited and request.web_search == "use_if_needed":
             findings, draft, searched_web = self._try_the_web(run.query, question, findings, draft, budget)
+        # The run keeps earlier answers with its request, so it is erased or withheld with the files that they quote.
+        earlier = {file_id for turn in request.history or () if turn.answer for file_id in turn.file_ids or ()}
+        quoted = {file.id for file in store.by_ids(sorted(earlier)) if file}
         attempts = count()
 
         def finish() -> None:
@@ -62,6 +65,7 @@ class Synthesis:
             # A name of its own, so that a repeat of this stage cannot change a finished run.
             blob = run.folder + new_id("result")
             result = _result(request, findings, draft)
+            result["files"] = sorted({*result["files"], *quoted})
             result |= mode.keep(findings, result["sources"] or {}, self._blobs, run.folder)
             self._blobs.put(blob, json.dumps(result, ensure_ascii=False).encode())
             # Closes the gap between that look and this write, unless a stream of deletes keeps reopening it.

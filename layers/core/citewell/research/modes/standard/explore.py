@@ -8,6 +8,7 @@ from citewell.research.answers.findings import Findings, Step, Understood, Verdi
 from citewell.research.answers.intent import intent_of
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.study import Study
+from citewell.search.context import Context
 from citewell.search.focus import Focus
 from citewell.search.ranking import Hits, Ranking
 from citewell.search.view import View
@@ -20,8 +21,8 @@ _UNREAD = "so the passages were chosen by their subject alone, and may not hold 
 _RULED_OUT = Verdict(answered=0.05, right=0, is_ruled_out=True)
 
 
-def explore(question: str, view: View, models: Models, budget: Budget) -> Findings:
-    return findings_of(question, Study(Focus(view, question, budget), models, budget), budget)
+def explore(question: str, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
+    return findings_of(question, Study(Focus(view, question, budget, context), models, budget), budget)
 
 
 def findings_of(question: str, study: Study, budget: Budget) -> Findings:

@@ -9,6 +9,7 @@ from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.explore import findings_of, findings_with, gather
 from citewell.research.modes.standard.study import Study
 from citewell.search.chains import Chains, Link
+from citewell.search.context import Context
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, best_first
 from citewell.search.view import View
@@ -32,8 +33,8 @@ class _Chain(NamedTuple):
     rows: tuple[int, ...]
 
 
-def explore(question: str, view: View, models: Models, budget: Budget) -> Findings:
-    focus = Focus(view, question, budget)
+def explore(question: str, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
+    focus = Focus(view, question, budget, context)
     study = Study(focus, models, budget, _DEPTH_IN_LONG_FILES if focus.homes else RERANKED)
     if not study.first_hits or focus.is_ruled_out or budget.remaining() <= 0:
         return findings_of(question, study, budget)
@@ -64,7 +65,7 @@ class _Search:
 
     def __init__(self, question: str, study: Study, models: Models, budget: Budget) -> None:
         self._view, self._homes, self._budget = study.focus.view, study.focus.homes, budget
-        self.ranking = study.ranking if self._homes else study.focus.ranking
+        self.ranking = study.ranking if self._homes or study.focus.context.files else study.focus.ranking
         self._chains = Chains(self.ranking, models.reranker, budget)
         self.hits, starts = self._chains.starts()
         at_home = [link for link in starts if any(link.row in rows for rows in self._homes)]

@@ -19,4 +19,5 @@ class Ultra(Mode):
         from citewell.research.modes.ultra import explore, guided
 
         question, means = inquiry.question, (inquiry.view, inquiry.models, inquiry.budget)
-        return guided.extend(question, explore.explore(question, *means), *means)
+        findings = explore.explore(question, *means, inquiry.context)
+        return guided.extend(question, findings, *means)
