@@ -52,7 +52,8 @@ def _initials(acronym: str) -> re.Pattern[str]:
 def _ending_with_letters(acronym: str, before: str) -> str | None:
     """The shortest end of the text that has the letters in order, the first at a word's start (Schwartz and Hearst)."""
     letters = [letter for letter in acronym.lower() if letter.isalpha()]
-    pattern = re.compile("[^.;:()]*?".join(letters), re.IGNORECASE)
+    # The last letter is in the last word, or the words go on to something else.
+    pattern = re.compile("[^.;:()]*?".join(letters) + r"[\w'’*]*\s*$", re.IGNORECASE)
     starts = [word.start() for word in re.finditer(r"[^\W_]+", before)][-2 * len(letters) :]
     start = next((start for start in reversed(starts) if pattern.match(before, start)), None)
     return None if start is None else " ".join(before[start:].split())

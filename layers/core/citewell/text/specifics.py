@@ -31,7 +31,8 @@ _NUMBER = re.compile(rf"(?:\b(?P<label>[^\W\d_]+)\.? )?(?P<hash>#)?(?<![\w.,$€
 _DIGIT_FIRST = re.compile(r"(?<![\w.,$€£-])\d{1,2}-?[A-Z]{1,2}\b|\b\d{1,2}-?[kq]\b")
 _WORD_AND_NUMBER = re.compile(r"[a-z]{3,}-\d+s?")
 _REQUEST = re.compile(
-    r"(?:Compare|Summari[sz]e|Describe|Explain|List|Name|Show|Find|Give|Tell|Define|Calculate|Using|Besides|According) "
+    r"(?:Compare|Summari[sz]e|Describe|Explain|List|Name|Show|Find|Give|Tell|Define|Calculate|Using|Besides|According"
+    r"|Is|Are|Was|Were|Does|Did|Has|Have) "
 )
 _AFTER_A_NAME = re.compile(r" do\b| I(?= [a-z]{3})")
 _OWNS = re.compile(r"['’]s\b|(?<=s)['’]\s")
