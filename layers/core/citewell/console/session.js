@@ -27,6 +27,8 @@ export function signOut(farewell = "") {
 
 export const modeOf = (run) => session.info.query.mode_details.find((mode) => mode.name === run.mode) ?? {};
 
+export const askingModes = () => session.info.query.mode_details.filter((mode) => mode.allowed && !mode.takes_columns);
+
 /** The mode that takes columns, if this key may use it. */
 export const tableMode = () => session.info.query.mode_details.find((mode) => mode.takes_columns && mode.allowed);
 

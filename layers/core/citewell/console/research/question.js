@@ -1,6 +1,6 @@
 // The form that starts a run.
 
-import { may, session } from "../session.js";
+import { askingModes, may, session } from "../session.js";
 import { h } from "../ui/dom.js";
 import { capitalized } from "../ui/format.js";
 import { choice, field, form } from "../ui/forms.js";
@@ -16,7 +16,7 @@ function encoded(image) {
 }
 
 function modePicker(wanted) {
-  const allowed = session.info.query.mode_details.filter((mode) => mode.allowed && !mode.takes_columns);
+  const allowed = askingModes();
   const modes = allowed.map((mode) => mode.name);
   const summary = (name) => allowed[modes.indexOf(name)].summary;
   const chosen = modes.includes(wanted) ? wanted : modes[0];

@@ -1,14 +1,16 @@
 // A thread of questions. The server keeps none: each run's request has the turns before it.
 
-import { modeOf } from "../session.js";
+import { askingModes } from "../session.js";
 import { h } from "../ui/dom.js";
+import { select } from "../ui/fields.js";
+import { capitalized } from "../ui/format.js";
 import { form } from "../ui/forms.js";
 import { inline } from "../ui/markdown.js";
 import { withoutMarkers } from "./answer.js";
 import { questionBox } from "./question.js";
 import { sourcesOf } from "./sources.js";
 
-const [MOST_TURNS, MOST_FILES, MOST_CHARS] = [20, 20, 1000];
+const [MOST_TURNS, MOST_FILES, MOST_CHARS] = [20, 2000, 1000];
 
 function turnOf(run) {
   const files = new Set(sourcesOf(run, true).flatMap((source) => source.file_id ?? []));
@@ -26,12 +28,12 @@ export function earlierTurns({ request }) {
   );
 }
 
-/** A follow-up is narrowed as the run before it was. One that follows a list asks for an answer, not another list. */
+/** A follow-up is narrowed as the run before it was. */
 export function followUpForm(run, start) {
   const { filter, principals, web_search, history } = run.request;
 
   function submit(data) {
-    const mode = modeOf(run).covers_every_file ? undefined : run.mode;
+    const mode = data.get("mode");
     const turns = [...(history ?? []), turnOf(run)].slice(-MOST_TURNS);
     return start({
       query: data.get("query").trim(),
@@ -45,5 +47,11 @@ export function followUpForm(run, start) {
   }
 
   const box = questionBox("Follow-up", "Ask a follow-up…");
-  return form(submit, h("div.composer.follow-up.card", box, h("button", { type: "submit" }, "Follow up")));
+  const modes = select(
+    "mode",
+    Object.fromEntries(askingModes().map(({ name }) => [name, capitalized(name)])),
+    run.mode,
+  );
+  modes.ariaLabel = "Follow-up mode";
+  return form(submit, h("div.composer.follow-up.card", box, modes, h("button", { type: "submit" }, "Follow up")));
 }
