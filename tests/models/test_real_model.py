@@ -1,12 +1,8 @@
 """Every model path against llama.cpp's server. Its model is too small to follow most instructions, so these tests
 hold the protocol and the promises that must survive any reply. They do not measure quality."""
 
-import os
-import socket
-import subprocess
 import time
 
-import httpx
 import numpy as np
 import pytest
 
@@ -25,6 +21,7 @@ from citewell.search.ranking import search
 from citewell.settings import ModelSettings, Settings
 from citewell.text.document import Document, Passage
 from citewell.work.budget import Budget, Canceled
+from tests.models.llama import llama_server
 from tests.research.views import view_of
 
 pytestmark = pytest.mark.real_model
@@ -35,25 +32,8 @@ TEXTS = {"billing": "Billing is owned by Priya Raman.", "priya": "Priya Raman mo
 
 @pytest.fixture(scope="module")
 def url():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads 1 --embeddings --pooling mean"
-    command = [os.environ["LLAMA_SERVER"], "--model", os.environ["LLAMA_MODEL"], "--log-disable", *options.split()]
-    with subprocess.Popen(command) as server:
-        try:
-            while not is_up(f"http://127.0.0.1:{port}/health"):
-                assert server.poll() is None, "llama-server ended before it was ready"
-                time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.kill()
-
-
-def is_up(health):
-    try:
-        return httpx.get(health).is_success
-    except httpx.TransportError:
-        return False
+    with llama_server("--threads 1 --embeddings --pooling mean") as url:
+        yield url
 
 
 def models_at(url, **settings):

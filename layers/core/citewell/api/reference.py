@@ -22,6 +22,7 @@ _ERRORS = {
     401: ("unauthorized", "This API key is unknown, revoked or deleted."),
     403: ("forbidden", "This needs a key with the `manage` permission."),
     404: ("not_found", "There is no collection acme/logs, or this key cannot see it."),
+    408: ("request_timeout", "The body stopped arriving."),
     409: ("collection_empty", "The collection has no files. Upload some first."),
     413: ("request_too_large", "The body is larger than 6,291,456 bytes."),
     422: ("invalid_request", "name: Field required."),
@@ -36,7 +37,7 @@ def _error(status: int, *, admin: bool) -> dict[str, Any]:
     failure = {
         "code": code,
         "message": message,
-        "retryable": status in (429, 503),
+        "retryable": status in (408, 429, 503),
         "request_id": "req_01J8Z3K4N5P6Q7R8S9T0V1W2X3",
     }
     schema, example = ("Detail", {"detail": message}) if admin else ("ErrorReply", {"error": failure})

@@ -55,6 +55,7 @@ class Visibility:
 
 # A term in no more passages than this is counted among the visible ones alone, so scores tell nothing of hidden files.
 _EXACT_COUNT_UP_TO = 500
+_EMBEDDED_FOR_A_QUERY = 40
 
 
 class View:
@@ -77,6 +78,7 @@ class View:
         """Called when the model's vectors turn out not to have the size that some files were indexed with."""
         self._embedder_failed = False
         self._early = {visible for visible, embedder in shown if embedder == NO_EMBEDDER}
+        self._early_vectors: dict[int, Floats] = {}
         self.early_files = sum(int(np.count_nonzero(visible.files)) for visible in self._early)
         """How many visible files have no vectors yet."""
         if self.early_files:
@@ -206,9 +208,17 @@ class View:
         best = np.lexsort((rows, -scores.round(3)))[:limit]
         return rows[best], scores[best]
 
+    def embed_early(self, weights: Mapping[Phrase, float], budget: Budget, among: Mask | None = None) -> None:
+        """Gives the best matches their vectors ahead of their turn. Not with an endpoint, which would be paid twice."""
+        if self._early and not self.models.settings.models.embedding_model:
+            best = self.matching(weights, _EMBEDDED_FOR_A_QUERY, among)[0].tolist()
+            rows = [row for row in best if self._locate(row)[0] in self._early and row not in self._early_vectors]
+            vectors = self.models.embedder.embed([self.evidence(row).in_context for row in rows], budget)
+            self._early_vectors.update(zip(rows, vectors, strict=True))
+
     def embed(self, texts: Sequence[str], budget: Budget) -> Floats | None:
         """Vectors to compare with the passages', or `None` when there can be no comparison."""
-        if self._embedder_failed or not any(self._embedded):
+        if self._embedder_failed or not (any(self._embedded) or self._early_vectors):
             return None
         try:
             vectors = self.models.embedder.embed(texts, budget)
@@ -227,7 +237,7 @@ class View:
                 f"{vectors.shape[1]} numbers, so they are being indexed again."
             )
             self.on_other_size()
-        return vectors if any(comparable) else None
+        return vectors if any(comparable) or self._early_vectors else None
 
     def similarities(self, vector: Floats | None) -> Floats:
         """The cosine for every row, or NaN where the row is hidden or has no comparable vector."""
@@ -239,12 +249,17 @@ class View:
             rows = slice(None) if visible.size == segment.size else np.flatnonzero(visible.rows)
             own = cosines[start : start + segment.size]
             own[rows] = segment.cosines(vector, rows)
+        for row, early in self._early_vectors.items():
+            cosines[row] = early @ vector
         return cosines
 
     def vectors(self, rows: Rows) -> Floats:
         """Rows of unit length, or of zeros where there is no comparable vector."""
         comparable = list(self._with_vectors())
-        vectors = np.zeros((len(rows), comparable[0][0].segment.dimension if comparable else 0), np.float32)
+        sizes = [*(visible.segment.dimension for visible, _ in comparable), *map(len, self._early_vectors.values()), 0]
+        vectors = np.zeros((len(rows), sizes[0]), np.float32)
+        for place in np.flatnonzero(np.isin(rows, list(self._early_vectors))).tolist():
+            vectors[place] = self._early_vectors[rows[place]]
         for visible, start in comparable:
             inside = (rows >= start) & (rows < start + visible.segment.size)
             if inside.any():
