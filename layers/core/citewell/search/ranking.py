@@ -41,10 +41,11 @@ class Ranking:
         self.view = view
         self.query = query
         self._budget = budget
+        self._weights = keyword_weights(view, query)
+        view.embed_early(self._weights, budget, among)
         self._vector = view.embed([query], budget)
         self.cosines = view.similarities(None if self._vector is None else self._vector[0])
         self.exact = _exact_matches(view, query, among)
-        self._weights = keyword_weights(view, query)
         self._unpromoted = self.among(among, max(limit, _CANDIDATES))
         self.hits = _promoted(self._unpromoted, self.exact)
         self.logits: dict[int, float] = {}
