@@ -1,4 +1,4 @@
-"""The reader and the entailment model, beside plain onnxruntime loops in fp32: `python -m benchmarks.reading_models`."""
+"""The reader and the entailment model, beside plain fp32 onnxruntime loops: `python -m benchmarks.reading_models`."""
 
 import json
 import shutil

@@ -20,7 +20,7 @@ _ANSWERED, _QUOTED = 0.8, 0.8
 
 
 def asked_for(question: str, home: range | None, view: View, budget: Budget) -> dict[int, float]:
-    """From 0 to 1, for rows of that file or of any. The subject's words alone would lead back to what was already quoted."""
+    """From 0 to 1, for rows of that file or of any. The subject's words alone would lead back to what was quoted."""
     ranking = Ranking(view, question, budget)
     hits, intent = ranking.hits, None
     if home:
