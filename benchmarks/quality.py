@@ -1,86 +1,117 @@
-"""Quality on public data sets, beside plain BM25: `citewell eval` for each, printed as Markdown rows.
+"""Quality on held-out questions, beside plain BM25: `citewell eval` for each set, printed as Markdown rows.
 
-python benchmarks/quality.py                      every set
-python benchmarks/quality.py osha 2wiki --limit 50
+python -m benchmarks.quality                      every set
+python -m benchmarks.quality college 2wiki --limit 50
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
-DATA = Path(os.environ.get("CITEWELL_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
-JUPYTERHUB = "jupyterhub-incidents"
+from benchmarks.fit_weights import FITTED_QUESTIONS
+from benchmarks.harness import row
+from citewell.evaluation.beir import path_of
+from citewell.evaluation.calibration import calibration_error, reliability
+from tests.quality.labelled import INCIDENTS, SETS, SPLITS
+from tests.shared_data import ROOT
 
-# The questions, the documents when they are not the questions' own, the mode, and other options.
-SETS = {
-    "hotpotqa": ("hotpotqa", None, "ultra"),
-    "hotpotqa-no-titles": ("hotpotqa", None, "ultra", "--no-titles"),
-    "2wiki": ("2wiki", None, "ultra"),
-    "2wiki-no-titles": ("2wiki", None, "ultra", "--no-titles"),
-    "osha": ("osha-accidents", None, "recall"),
-    "jupyterhub": (f"{JUPYTERHUB}/questions.jsonl", None, "standard"),
-    "hotpotqa-on-2wiki": ("hotpotqa", "2wiki", "standard", "--unanswerable"),
-    "2wiki-on-hotpotqa": ("2wiki", "hotpotqa", "standard", "--unanswerable"),
-    "hotpotqa-on-osha": ("hotpotqa", "osha-accidents", "standard", "--unanswerable"),
-    "2wiki-on-jupyterhub": ("2wiki", f"{JUPYTERHUB}/files", "ultra", "--unanswerable"),
-    "osha-on-jupyterhub": ("osha-accidents", f"{JUPYTERHUB}/files", "recall", "--unanswerable"),
+
+class Trial(NamedTuple):
+    questions: Path
+    files: Path | None = None
+    """When they are not the questions' own."""
+    mode: str = "standard"
+    skipped: int = 0
+    """The first questions, which weights were fitted on."""
+    flags: tuple[str, ...] = ()
+
+
+HOTPOTQA, WIKI = ROOT / "hotpotqa", ROOT / "2wiki"
+TRIALS = {
+    **{name: Trial(questions, files, skipped=fitted) for name, (questions, files, fitted) in SPLITS.items()},
+    "filings": Trial(ROOT / "filings/questions.jsonl", mode="ultra"),
+    "chains": Trial(SETS / "chains/questions.jsonl", HOTPOTQA, "ultra"),
+    "hotpotqa": Trial(HOTPOTQA, None, "ultra", FITTED_QUESTIONS),
+    "2wiki": Trial(WIKI, None, "ultra", FITTED_QUESTIONS),
+    "hotpotqa-no-titles": Trial(HOTPOTQA, None, "ultra", FITTED_QUESTIONS, ("--no-titles",)),
+    "2wiki-no-titles": Trial(WIKI, None, "ultra", FITTED_QUESTIONS, ("--no-titles",)),
+    "hotpotqa-on-2wiki": Trial(HOTPOTQA, WIKI, "standard", FITTED_QUESTIONS, ("--unanswerable",)),
+    "2wiki-on-incidents": Trial(WIKI, INCIDENTS / "files", "ultra", FITTED_QUESTIONS, ("--unanswerable",)),
 }
+# All of its questions were fitted on.
+del TRIALS["freight"]
 COLUMNS = {
-    "Recall@5 (BM25)": ["recall_at_5"],
-    "Set F1 (BM25)": ["set_f1"],
-    "Answer match": ["answer_match"],
-    "In a quote": ["quote_match"],
-    "Citation support": ["citation_support"],
-    "Not found": ["not_found_answerable", "not_found_unanswerable"],
-    "Median s": ["median_seconds"],
+    "Recall@5": "recall_at_5",
+    "Right file first": "right_file_first",
+    "Right page": "right_page_in_5",
+    "Short-answer F1": "short_answer_f1",
+    "In the first quote": "first_quote_match",
+    "In a quote": "quote_match",
+    "Wrongly not found": "not_found_answerable",
+    "Declined": "not_found_unanswerable",
+    "Calibration error": "calibration_error",
 }
 
 
-def evaluate(name: str, options: argparse.Namespace) -> dict:
-    questions, files, mode, *flags = SETS[name]
-    command = [sys.executable, "-m", "citewell", "eval", DATA / questions, "--mode", mode, "--json", *flags]
-    command += ["--data-dir", options.data_dir, "--concurrency", str(options.concurrency)]
-    command += ["--files", DATA / files] if files else []
-    command += ["--limit", str(options.limit)] if options.limit else []
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if not done.stdout:
-        sys.exit(done.returncode)
-    if options.reports:
-        options.reports.mkdir(parents=True, exist_ok=True)
-        (options.reports / f"{name}.json").write_bytes(done.stdout)
-    return json.loads(done.stdout)
+def with_stored_paths(questions: Path, folder: Path) -> Path:
+    """These name a BEIR corpus's rows by id, and `citewell eval` gives each an opaque path."""
+    rows = [json.loads(line) for line in questions.read_text().splitlines()]
+    renamed = (own | {"files": [path_of(Path(file).stem) for file in own["files"]]} for own in rows)
+    (folder / questions.name).write_text("\n".join(map(json.dumps, renamed)))
+    return folder / questions.name
 
 
-def cell(report: dict, heading: str) -> str:
-    for measure in COLUMNS[heading]:
-        if (value := report["citewell"][measure]) is not None:
-            baseline = f" ({report['bm25'][measure]:.1f})" if "BM25" in heading else ""
-            return f"{value:.{2 if 'seconds' in measure else 1}f}{baseline}"
-    return "-"
+def evaluate(trial: Trial, options: argparse.Namespace) -> dict:
+    with tempfile.TemporaryDirectory() as scratch:
+        is_by_id = trial.questions.is_file() and trial.files == HOTPOTQA
+        questions = with_stored_paths(trial.questions, Path(scratch)) if is_by_id else trial.questions
+        command = [sys.executable, "-m", "citewell", "eval", questions, "--mode", trial.mode, "--json", *trial.flags]
+        command += ["--skip", str(trial.skipped), "--data-dir", options.data_dir, "--concurrency", "2"]
+        command += ["--files", trial.files] if trial.files else []
+        command += ["--limit", str(options.limit)] if options.limit else []
+        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def cell(report: dict, measure: str) -> str:
+    ours, plain = report["citewell"][measure], report["bm25"][measure]
+    is_ranking = measure in ("recall_at_5", "right_file_first")
+    return "" if ours is None else f"{ours:.1f}" + (f" ({plain:.1f})" if is_ranking else "")
+
+
+def print_reliability(outcomes: list[dict]) -> None:
+    bands = reliability([(one["confidence"], one["is_right"]) for one in outcomes])
+    print("\n| Confidence | Answers | Mean confidence | Right |\n|---|--:|--:|--:|")
+    for band in bands:
+        row(f"{band.lowest} to {band.highest}", str(band.answers), f"{band.confidence:.0f}", f"{band.right:.0f}")
+    print(f"\nCalibration error over the sets with near misses: {calibration_error(bands)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(SETS))
-    parser.add_argument("--limit", type=int, help="ask only the first N questions of each set")
-    parser.add_argument("--concurrency", type=int, default=2, help="questions at once; use 1 to compare times")
+    parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(TRIALS))
+    parser.add_argument("--limit", type=int, help="ask only the first N held-out questions of each set")
     parser.add_argument("--data-dir", type=Path, default=user_cache_path("citewell") / "quality", help="keeps indexes")
     parser.add_argument("--reports", type=Path, help="a folder for each set's full report, with every answer")
     options = parser.parse_args()
-    if unknown := set(options.sets) - set(SETS):
+    if unknown := set(options.sets) - set(TRIALS):
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
-    print(f"| Set | Mode | Files | Questions | {' | '.join(COLUMNS)} | Errors |\n{'|---' * (len(COLUMNS) + 5)}|")
-    for name in options.sets or SETS:
-        report = evaluate(name, options)
-        errors = sum(bool(outcome["error"]) for outcome in report["outcomes"])
-        counts = [f"{report['files']:,}", str(report["questions"])]
-        cells = [name, report["mode"], *counts, *(cell(report, heading) for heading in COLUMNS), str(errors)]
-        print(f"| {' | '.join(cells)} |", flush=True)
+    print(f"| Set | Mode | Questions | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 3)}|")
+    with_near_misses = []
+    for name in options.sets or TRIALS:
+        report = evaluate(TRIALS[name], options)
+        row(name, report["mode"], str(report["questions"]), *(cell(report, one) for one in COLUMNS.values()))
+        with_near_misses += report["outcomes"] if name in SPLITS else []
+        if options.reports:
+            options.reports.mkdir(parents=True, exist_ok=True)
+            (options.reports / f"{name}.json").write_text(json.dumps(report))
+    if with_near_misses:
+        print_reliability(with_near_misses)
 
 
 if __name__ == "__main__":
