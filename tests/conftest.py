@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack
 from itertools import count
 
@@ -17,6 +18,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# A test run that a shell started in the background ignores Ctrl-C, and the commands that it starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

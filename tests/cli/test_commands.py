@@ -53,10 +53,7 @@ def test_ctrl_c_cancels_the_run_and_a_failed_run_gives_its_cause(citewell, serve
     logs, env = api.collection({"/a.md": POOL}), {"CITEWELL_URL": api.url, "CITEWELL_API_KEY": api.key}
     endpoint.script(Held())
     command = [sys.executable, "-m", "citewell", "research", logs.full_name, WHY]
-    # A test run that a shell started in the background ignores SIGINT, and the command would inherit that.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, env=os.environ | env, stderr=subprocess.PIPE, text=True) as process:
-        signal.signal(signal.SIGINT, inherited)
         next(line for line in process.stderr if "Synthesizing" in line)
         busy = citewell("status", "--require-idle", **env)
         process.send_signal(signal.SIGINT)

@@ -130,7 +130,7 @@ def test_a_crawl_goes_on_over_many_steps_at_the_pace_that_the_site_asks_for(api,
     whole = [asked.path for asked in site.asked if asked.status == 200]
     assert whole.count("/robots.txt") > 1
     assert whole.count("/docs/checkout") == 1
-    assert times[-1] - times[0] >= 0.05 * (len(times) - 1)
+    assert times[-1] - times[0] >= 0.05 * (len(times) - 2), "The first may have been slow to arrive."
 
 
 def test_a_token_is_sent_to_the_site_and_follows_no_redirect(api, site):

@@ -75,3 +75,20 @@ def test_a_file_is_asked_about_before_its_vectors_are_in_and_the_answer_says_so(
 
     held.release()
     expect(console.locator("main header").first).not_to_contain_text("being read")
+
+
+def test_an_answer_leads_with_the_fact_and_not_found_names_what_no_file_has(server, open_console):
+    collection = server.collection({"/pump.md": "# XR-200 pump\n\nThe XR-200 has a warranty of 36 months."})
+    console = open_console(server, page_of(collection, "ask"))
+    console.ask("How long is the warranty of the XR-200?")
+    expect(console.locator(".lead .short")).to_contain_text("36 months")
+    confidence = collection.run(console.run_id)["report"]["confidence"]
+    expect(console.locator(".lead .badge")).to_contain_text(f"High confidence, {confidence:.0%}")
+    console.locator(".lead .cite").click()
+    assert "36 months" in console.highlight()[1]
+
+    console.ask("How long is the warranty of the XR-300?")
+    expect(console.locator(".lead .short")).to_have_text("Not found")
+    expect(console.locator(".lead .term")).to_have_text(["XR-300"])
+    console.get_by_role("list", name="Closest passages").get_by_role("button").click()
+    assert "XR-200" in console.highlight()[1]

@@ -154,10 +154,11 @@ def test_a_keyboard_alone_gets_to_the_quote_and_back(incidents, open_console):
     expect(console.get_by_role("status")).to_have_text("The answer is ready.")
     for _past_the_mode_the_button_and_the_options in range(4):
         console.keyboard.press("Tab")
-    expect(console.citation).to_be_focused()
+    citation = console.run.locator(".cite").first
+    expect(citation).to_be_focused()
     console.keyboard.press("Enter")
     assert console.highlight()[1] == first_cited(incidents, console)["evidence"]["text"]
     expect(console.get_by_role("region", name="Text")).to_be_focused()
     console.keyboard.press("Escape")
     expect(console.get_by_role("dialog")).to_be_hidden()
-    expect(console.citation).to_be_focused()
+    expect(citation).to_be_focused()

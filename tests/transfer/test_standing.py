@@ -98,7 +98,8 @@ def test_erasing_takes_a_files_words_out_of_events_outboxes_and_deliveries(serve
         stuck, deleted = (ok(server.post("/webhooks", json=hook | {"format": form})) for form in ("events", "slack"))
         collection.add(printer("beta"))
         watch.run()
-        file = collection.add(printer("gamma", f" Blame the {secret}.") | printer("delta"))["/gamma.md"]
+        [text] = printer(f"of the {secret}").values()
+        file = collection.add({"/gamma.md": text} | printer("delta"))["/gamma.md"]
         watch.run()
         clean, quoting = watch.event(), watch.event()
         assert secret in json.dumps(quoting)

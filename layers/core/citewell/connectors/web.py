@@ -66,7 +66,7 @@ class WebSource:
         self._expects_sitemap = not earlier.follows_links or site.is_named_sitemap(self._start)
         self._pack = PackWriter(visit.blobs, visit.scratch)
         self._fetcher = Fetcher(visit.guard, visit.budget, self._start, visit.token and f"Bearer {visit.token}")
-        self._next_request_at = 0.0
+        self._began, self._next_request_at = time.time(), 0.0
         self.at_once = 1
 
     def list(self, listing: Listing, until: float) -> None:
@@ -259,7 +259,8 @@ class WebSource:
         return self._ask(url, known, is_patient=False)
 
     def _pace(self) -> None:
-        while (left := self._next_request_at - time.time()) > 0:
+        # The step before this one may have only just asked for a page.
+        while (left := max(self._next_request_at, self._began + self._delay) - time.time()) > 0:
             self._visit.budget.check()
             time.sleep(min(left, 0.25))
         self._next_request_at = time.time() + self._delay

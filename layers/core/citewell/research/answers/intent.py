@@ -29,7 +29,7 @@ _SUMMARY = _any_of(r"summary|overview|abstract|conclusion|tl;?dr")
 _CURES = r"fix|resol|solv|solution|restor|recover|mitigat|remed|repair|work(?:ed)?[ -]?around"
 _INTENTS = (
     Intent(
-        asked_by=_any_of(r"why\b|caus(?:e|ed|es)\b|reason|to blame|went wrong|(?:led|leads?) to"),
+        asked_by=_any_of(r"why\b|caus(?:e|ed|es)\b|reasons?\b|to blame|went wrong|(?:led|leads?) to"),
         heading=_any_of(r"cause|why\b|reason|what happened|analysis|diagnosis|rationale"),
         offered_by=_any_of(
             r"because|caus(?:e|ing)|due to|(?:led|leading) to|result(?:ed|ing)? (?:in|of)|reason|trigger"
@@ -38,7 +38,8 @@ _INTENTS = (
     Intent(
         asked_by=_any_of(
             rf"how (?:did|was|were|do|can|should|to)\b|what (?:did|should|do|can) \w+ (?:do|change)"
-            rf"|what (?:\w+ )?(?:ended|stopped|helped)|{_CURES}"
+            # Before a noun, as in "fixed interest rate", such a word asks for no cure.
+            rf"|what (?:\w+ )?(?:ended|stopped|helped)|(?:{_CURES})\w*(?=\W*$| (?:for|of|to|it|the|this|that|an?)\b)"
         ),
         heading=_any_of(_CURES),
         offered_by=_any_of(rf"{_CURES}|back (?:to normal|up|online)|resum(?:ed|es)"),
