@@ -1,6 +1,8 @@
 """How long `citewell ask` takes on eight long filings, the first time and again. It needs git and the shared data.
 
-python -m benchmarks.first_answer
+python -m benchmarks.first_answer [speed] [quality]
+
+`quality` asks the filings set's questions before and after the vectors are in.
 """
 
 import statistics
@@ -11,6 +13,13 @@ from pathlib import Path
 
 from benchmarks.harness import heading, row, timed
 from benchmarks.released import RELEASED, ROOT, environment_for, released_source
+from citewell.evaluation.questions import read_questions
+from citewell.models.catalog import Models
+from citewell.research.modes.ultra import explore as ultra
+from citewell.settings import Settings
+from tests.quality.labelled import files_in
+from tests.research.asking import ask
+from tests.search.indexing import Index
 from tests.servers import ServerProcess, ok
 from tests.shared_data import shared
 
@@ -38,30 +47,49 @@ def python(*arguments: object, source: Path = ROOT) -> float:
     return timed(lambda: subprocess.run(command, env=environment_for(source), capture_output=True, check=True))
 
 
-def main(folder: Path) -> None:
+def speed(folder: Path) -> None:
     files = [shared("filings") / "files" / f"{name}_10K.pdf" for name in FILINGS]
 
-    def ask(data: str, *options: str, source: Path = ROOT) -> float:
+    def asking(data: str, *options: str, source: Path = ROOT) -> float:
         return python("-m", "citewell", "ask", QUESTION, *files, "--data-dir", folder / data, *options, source=source)
 
-    heading()
     with released_source() as source:
-        before = ask("released", source=source)
-    now = ask("data")
+        before = asking("released", source=source)
+    now = asking("data")
     row("First question", f"{now:.1f} s", f"{RELEASED}, {before:.0f} s", f"{before / now:.1f}× as fast", "at least 4×")
 
-    ask("data", "--wait")
+    asking("data", "--wait")
     with ServerProcess(folder / "data") as server:
         [listed] = ok(server.api.get("/namespaces/ask/collections"))["items"]
         collection = server.api.at(f"ask/{listed['name']}")
         answers = [timed(lambda: ok(collection.post("/answer", json={"query": QUESTION}))) for _ in range(6)]
-    turns = [(ask("data"), python("-c", _LOAD)) for _ in range(5)]
+    turns = [(asking("data"), python("-c", _LOAD)) for _ in range(5)]
     again, load = map(statistics.median, zip(*turns, strict=True))
     warm = statistics.median(answers[1:])
     beside = f"a warm answer, {warm:.2f} s, and starting Python and the models, {load:.2f} s"
     row("The same question again", f"{again:.2f} s", beside, f"{again / (warm + load):.2f}×", "at most 1.3×")
 
 
+def quality(folder: Path) -> None:
+    index = Index(folder, Models(Settings()))
+    files = index.prepared(files_in(shared("filings") / "files"))
+    asked = read_questions(shared("filings") / "questions.jsonl", labelled=True)
+    scores = []
+    for view in (index.view(index.write_early(files)), index.view(index.write(files))):
+        firsts, pages = 0, 0
+        for question in asked:
+            sources = ask(view, question.query, ultra).sources[:5]
+            own = [source for source in sources if source["path"] in question.paths]
+            firsts += bool(own) and own[0] is sources[0]
+            pages += any(source["evidence"]["location"]["page"] in question.pages for source in own)
+        scores.append([100 * count / len(asked) for count in (firsts, pages)])
+    for work, early, whole in zip(("The right file first", "A right page among five sources"), *scores, strict=True):
+        row(work, f"{early:.1f}%", f"with all vectors, {whole:.1f}%", f"{early - whole:+.1f} points", "within 3")
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    heading()
+    for benchmark in (speed, quality):
+        if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
+            with tempfile.TemporaryDirectory() as scratch:
+                benchmark(Path(scratch))

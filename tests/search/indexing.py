@@ -7,7 +7,7 @@ from citewell.library.index.segments import Segments
 from citewell.library.ingest.embedding import prepare
 from citewell.local.blobs import FolderBlobs
 from citewell.search.filters import FileAttributes
-from citewell.search.snapshot import IndexedFile, Scope, Snapshot
+from citewell.search.snapshot import NO_EMBEDDER, IndexedFile, Scope, Snapshot
 from citewell.work.budget import Budget
 
 
@@ -46,6 +46,11 @@ class Index:
 
     def write(self, files, embedder=None):
         return self.segments.write(f"segments/{next(self._numbers)}", files, embedder or self.models.embedder_name)
+
+    def write_early(self, files):
+        """As a segment is before its vectors are in."""
+        bare = [file._replace(vectors=b"", mentions=[[]] * len(file.texts)) for file in files]
+        return self.segments.write(f"segments/{next(self._numbers)}", bare, NO_EMBEDDER)
 
     def view(self, *refs, changes=(), **scope):
         return self.segments.view(

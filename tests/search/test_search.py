@@ -123,3 +123,13 @@ def test_the_top_rows_are_the_best_of_all_however_many_are_hidden(size, limit, h
     scores = random.standard_normal(size).round(2).astype(np.float32)
     scores[random.random(size) < hidden] = np.nan
     assert sorted(scores[top_rows(scores, limit)]) == sorted(scores[~np.isnan(scores)])[-limit:]
+
+
+def test_before_the_vectors_are_in_the_best_keyword_matches_rank_as_they_will_with_them(index):
+    files = index.prepared({"/car.md": FILES["/car.md"], "/flat.md": "A flat to let. Rent starts in May, flat fee."})
+    early, whole = (
+        search(index.view(ref), "my car has a flat and won't start", 2, rerank=False, budget=Budget())
+        for ref in (index.write_early(files), index.write(files))
+    )
+    assert paths(early) == paths(whole) == ["/car.md", "/flat.md"]
+    assert [one.score for one in early] == pytest.approx([one.score for one in whole], abs=0.01)
