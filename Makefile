@@ -20,7 +20,7 @@ demo: $(READY)
 	$(BIN)/citewell ask "Why did checkout run out of database connections?" examples/incidents
 
 test: models
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet -ra
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --quiet -ra
 
 test-slow: models
 	$(BIN)/pytest -m slow --timeout 3600 --quiet -ra

@@ -1,7 +1,7 @@
 """Quality on held-out questions, beside plain BM25: `citewell eval` for each set, printed as Markdown rows.
 
 python -m benchmarks.quality                      every set
-python -m benchmarks.quality college 2wiki --limit 50
+python -m benchmarks.quality dairy 2wiki --limit 50
 """
 
 import argparse
@@ -34,7 +34,7 @@ class Trial(NamedTuple):
 
 HOTPOTQA, WIKI = ROOT / "hotpotqa", ROOT / "2wiki"
 TRIALS = {
-    **{name: Trial(questions, files, skipped=fitted) for name, (questions, files, fitted) in SPLITS.items()},
+    **{name: Trial(*SPLITS[name][:2], skipped=SPLITS[name][2]) for name in ("near-misses", "dairy")},
     "filings": Trial(ROOT / "filings/questions.jsonl", mode="ultra"),
     "chains": Trial(SETS / "chains/questions.jsonl", HOTPOTQA, "ultra"),
     "hotpotqa": Trial(HOTPOTQA, None, "ultra", FITTED_QUESTIONS),
@@ -44,8 +44,6 @@ TRIALS = {
     "hotpotqa-on-2wiki": Trial(HOTPOTQA, WIKI, "standard", FITTED_QUESTIONS, ("--unanswerable",)),
     "2wiki-on-incidents": Trial(WIKI, INCIDENTS / "files", "ultra", FITTED_QUESTIONS, ("--unanswerable",)),
 }
-# All of its questions were fitted on.
-del TRIALS["freight"]
 COLUMNS = {
     "Recall@5": "recall_at_5",
     "Right file first": "right_file_first",

@@ -1,11 +1,14 @@
 """Connectors and watches."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.connectors.sources import Site, files_of, page
 from tests.console.browser import PHONE, page_of
 from tests.reports import CHECKOUT, REPORTS, WHY
 from tests.servers import ok
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_connector_from_its_form_to_a_citation_that_leads_home(server, open_console):

@@ -12,6 +12,8 @@ from tests.servers import ok
 from tests.waiting import until
 from tests.webhooks.receiver import Receiver
 
+pytestmark = pytest.mark.slow
+
 
 def drop(console, path):
     """As the operating system does it, so that the page gets real folder entries."""
@@ -21,7 +23,6 @@ def drop(console, path):
         devtools.send("Input.dispatchDragEvent", {"type": event, "x": 600, "y": 200, "data": data})
 
 
-@pytest.mark.slow
 def test_a_dropped_folder_keeps_its_paths_and_a_long_list_pages(server, open_console, tmp_path):
     for name in ["docs/a/one.md", "docs/.git/config", "docs/a/~$one.docx", "docs/Thumbs.db"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

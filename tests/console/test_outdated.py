@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import page_of
 from tests.library.test_outdated import aged, count
 from tests.waiting import until
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_file_list_offers_to_read_again_what_would_be_read_better(server, open_console):

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.reports import WHY
 from tests.servers import ok
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_reference_shows_every_route_and_sends_requests_with_no_other_host(server, open_console):

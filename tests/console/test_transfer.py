@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.archives import export, library_of, zipped
 from tests.reports import REPORTS
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_replace_is_checked_first_says_when_it_held_nothing_and_can_be_undone(serve, open_console):

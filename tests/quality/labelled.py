@@ -14,6 +14,7 @@ SPLITS = {
     "near-misses": (ROOT / "near-misses/questions.jsonl", ROOT / "near-misses/files", 300),
     "freight": (SETS / "freight/questions.jsonl", SETS / "freight/files", 208),
     "college": (SETS / "college/questions.jsonl", SETS / "college/files", 0),
+    "dairy": (SETS / "dairy/questions.jsonl", SETS / "dairy/files", 0),
     "shop": (SETS / "shop/questions.jsonl", Path(__file__).parents[2] / "examples/incidents", 56),
     "incidents": (SETS / "jupyterhub/questions.jsonl", INCIDENTS / "files", 42),
 }

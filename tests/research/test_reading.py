@@ -7,6 +7,7 @@ import pytest
 
 from citewell.research.answers.intent import intent_of
 from citewell.research.modes.ultra import explore as ultra
+from tests.formats.samples import new_pdf
 from tests.research.asking import ask
 
 CHAT = [
@@ -68,6 +69,10 @@ GROUPS = {
     },
     "chat": {"/general/2026-01-01.json": json.dumps(CHAT)},
     "front matter": {"/b.md": '+++\ntitle = "Backup runbook"\nreviewer = "Edda Moor"\n+++\n\nRun the script at night.'},
+    "outage": {
+        "/a.md": "# OPS-71: Mail stalled for 25 minutes\n\nDate: 2025-02-03 · Service: mailer\n\n"
+        "Mail stalled while the relay restarted. Staff worked from their phones, because the portal was down too."
+    },
     "loan": {
         "/loan.md": "# Loan terms\n\nThe loan has a fixed interest rate of 4.2%.\n\n## Resolution\n\n"
         "Disputes are resolved by arbitration in Geneva."
@@ -99,6 +104,7 @@ def view_of(shared_index):
         ("transcript", "When does the audit start?", "third of February"),
         ("chat", "Where is the spare projector?", "cupboard behind reception"),
         ("front matter", "Who is the reviewer of the backup runbook?", "Edda Moor"),
+        ("outage", "How long did mail stall in OPS-71?", "25 minutes"),
         ("loan", "What is the fixed interest rate?", "4.2%"),
     ],
 )
@@ -130,6 +136,24 @@ def test_a_similar_thing_does_not_answer_for_one_that_is_absent(view_of, mode, g
 
 def test_a_question_in_a_chat_is_quoted_with_its_reply(view_of):
     assert "Farid Haddad" in ask(view_of("chat"), "Who approves conference tickets?").cited[0].text
+
+
+def test_a_reason_leads_only_where_the_text_gives_it_as_one(view_of):
+    stated, implied = (ask(view_of("outage"), f"Why did {what}?") for what in ("staff use their phones", "mail stall"))
+    assert "portal was down" in stated.short
+    assert (implied.short, "relay restarted" in implied.answer) == (None, True)
+
+
+def test_the_sources_of_a_long_pdf_are_on_different_pages_and_not_its_cover(index):
+    pdf = new_pdf()
+    for line in range(500):
+        about = "pump pressure" if line > 250 else "office rent"
+        pdf.multi_cell(0, 6, f"Reading {line} of the {about} was taken by the day shift, as usual.", new_x="LMARGIN")
+    view = index.view_of({"/log.pdf": bytes(pdf.output())})
+    assert view.is_in_long_file(0)
+    pages = [source["evidence"]["location"]["page"] for source in ask(view, "What was the pump's colour?").sources]
+    assert len(pages) == len(set(pages)) == 5
+    assert 1 not in pages
 
 
 def test_the_older_value_is_shown_with_its_date(view_of):

@@ -18,6 +18,7 @@ def stored(tmp_path_factory):
         return folder, collection.full_name, [outcome(collection, asked) for asked in ASKED]
 
 
+@pytest.mark.slow
 def test_every_mode_ranks_as_in_one_function_and_only_the_scans_load_segments(stored):
     folder, name, expected = stored
     with serving(folder, SPREAD) as api:

@@ -27,7 +27,6 @@ _ROWS_FOR_EACH = 20
 _MISS_COST = 0.5
 _ABOUT_FROM = 0.75
 _ALIKE_WITHIN = 0.15
-_LONG_FILE = 40
 _EARLIER_PERIOD_WORTH = 0.3
 _BETWEEN_LISTED = re.compile(
     r",\s*|,?(?: \w+){0,2} (?:and|or|&|vs\.?|versus|than|compared (?:to|with))(?: (?:the|in|that of))* ", re.IGNORECASE
@@ -114,7 +113,7 @@ class Focus:
         about = {rows: sum(worth * t.in_file(rows.start) for t, worth in self._worths.items()) for rows in files}
         best = [rows for rows in files if about[rows] >= max(about.values()) - _ALIKE_WITHIN]
         is_about = any(t.in_file(rows.start) >= _ABOUT_FROM for t in self._worths for rows in best)
-        return sorted(best, key=min) if is_about and all(len(rows) >= _LONG_FILE for rows in best) else []
+        return sorted(best, key=min) if is_about and all(self.view.is_in_long_file(rows.start) for rows in best) else []
 
     @cached_property
     def _worths(self) -> dict[Target, float]:

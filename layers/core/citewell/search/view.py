@@ -56,6 +56,7 @@ class Visibility:
 # A term in no more passages than this is counted among the visible ones alone, so scores tell nothing of hidden files.
 _EXACT_COUNT_UP_TO = 500
 _EMBEDDED_FOR_A_QUERY = 40
+_LONG_FILE = 40
 
 
 class View:
@@ -207,6 +208,9 @@ class View:
         # Rounding keeps ties in row order, whichever way the segments' arithmetic fell.
         best = np.lexsort((rows, -scores.round(3)))[:limit]
         return rows[best], scores[best]
+
+    def is_in_long_file(self, row: int) -> bool:
+        return len(self.file_rows_at(row)) >= _LONG_FILE
 
     def embed_early(self, weights: Mapping[Phrase, float], budget: Budget, among: Mask | None = None) -> None:
         """Gives the best matches their vectors ahead of their turn. Not with an endpoint, which would be paid twice."""

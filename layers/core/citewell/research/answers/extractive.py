@@ -17,7 +17,7 @@ from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
 # Above one half, because a wrong answer costs more than a wrong "not found".
-ANSWERED_FROM = 0.6
+ANSWERED_FROM = 0.58
 _MAX_FILES = 3
 _MAX_QUOTES = 3
 _OVERVIEW_QUOTES = 6

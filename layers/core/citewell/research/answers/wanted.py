@@ -3,13 +3,13 @@
 import re
 from typing import Literal, NamedTuple
 
-from citewell.text.dates import MONTHS
-from citewell.text.figures import figures_in
+from citewell.text.dates import MONTHS, dates_in
+from citewell.text.figures import Duration, figures_in
 from citewell.text.sentences import sentence_spans
 from citewell.text.words import key_terms
 
 Form = Literal["fact", "yes_or_no", "explanation", "topic"]
-Type = Literal["number", "time", "name"]
+Type = Literal["number", "length", "price", "time", "name"]
 
 _ASKING_WORD = re.compile(r"\b(?:wh(?:at|ats|o|om|ose|ich|en|ere|y)|how)\b|^name\b")
 _MEASURES = (
@@ -34,14 +34,21 @@ _TYPES: dict[Type, re.Pattern[str]] = {
     "time": re.compile(
         r"^(?:.*, )?(?:(?:since|by|until) )?when\b|\b(?:what|which) (?:year|date|day|month|time|century|decade)\b"
     ),
+    "length": re.compile(r"\bhow long\b"),
+    "price": re.compile(r"\bhow much (?:is|are|was|were)\b|\bhow much .*\b(?:cost|pay|paid|owe|charge|spen[dt])"),
     "number": re.compile(rf"\bhow (?:{_MEASURES})\b|\bwhat (?:percent|percentage|share|number|amount)\b"),
-    "name": re.compile(r"^(?:.*, )?(?:who|whom|where)\b|\bname of\b"),
+    "name": re.compile(r"^(?:.*, )?(?:who|whom|where)\b"),
 }
 _TIME_WORD = re.compile(
     r"\d|day\b|\b(?:week|month|quarter|year|century|morning|evening|night|noon|midnight|tomorrow)"
     r"|\b(?:spring|summer|autumn|winter)|\b(?:after|before|when|during|once|until|if)\b"
 )
 _AMOUNT_WORD = re.compile(r"\d|\b(?:every|each|once|twice|half|third|no|none|all|free|few|\w+(?:ly|ions|reds|ands))\b")
+_LENGTH_WORD = re.compile(
+    r"\b(?:second|minute|hour|day|night|week|month|year|decade|centur|life|until|since|ever)|\d\D+(?:to|and|[-–]) ?\d"
+)
+_LONGEST_NAME = 10
+_COUNTED = re.compile(r" (?:[a-z-]+ )?[a-z]{2,}s\b")
 _WAYS_OF_ASKING = re.compile(
     rf"\bhow (?:{_MEASURES})\b|\b(?:kind|type|sort|name|summary|overview) of\b"
     r"|\b(?:root cause|went wrong|please|tell|get|got"
@@ -62,16 +69,22 @@ class Wanted(NamedTuple):
         words = _WAYS_OF_ASKING.sub(" ", self.asking)
         return frozenset(key_terms(words) or key_terms(self.asking))
 
-    def fits(self, words: str) -> bool:
-        """Whether these words are of the type that is asked for."""
-        lower = words.lower()
+    def fits(self, words: str, sentence: str = "") -> bool:
+        """Whether these words, in their sentence, are of the type that is asked for."""
+        lower, after = words.lower(), sentence.partition(words)[2] if words.isdecimal() else ""
         match self.type:
-            case "number":
-                return bool(_AMOUNT_WORD.search(lower) or figures_in(words))
+            case "length":
+                units = (isinstance(one, Duration) or one.unit for one in figures_in(words))
+                return any(units) or bool(_LENGTH_WORD.search(lower))
+            case "price" if _COUNTED.match(after):
+                return False
+            case "number" | "price":
+                return bool(figures_in(words) or (_AMOUNT_WORD.search(lower) and not dates_in(words)))
             case "time":
                 return bool(_TIME_WORD.search(lower)) or not MONTHS.keys().isdisjoint(re.findall(r"\w+", lower))
             case "name":
-                return any(word[0].isupper() for word in words.split())
+                telling = (word for word in words.split() if word not in ("The", "A", "An"))
+                return len(words.split()) <= _LONGEST_NAME and any(word[0].isupper() for word in telling)
         return True
 
 

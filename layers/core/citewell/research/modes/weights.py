@@ -8,26 +8,27 @@ CHOICE = {"margin": 1.54, "open_margin": 0.63, "score": 0.64, "fits": 0.92, "fie
 # That the files answer; and if they do, that the short answer is right, or that the quote has it.
 ANSWERED = {
     "margin": 0.73,
-    "doubt_despite_words": 1.35,
-    "misfit": -1.9,
-    "in_passage": 1.7,
+    "doubt_despite_words": 1.17,
+    "misfit": -1.64,
+    "in_passage": 1.47,
     "unknown_words": -0.4,
-    "unlike_words": -1.82,
-    "reworded": 1.8,
-    "unmatched": -1.2,
-    "name_absent": -1.07,
-    "exact_missing": -0.72,
-    "topic": 0.69,
-    "yes_or_no": 0.47,
-    "narrated": 1.72,
-    "personal": 1.54,
-    "reranker": 1.16,
-    "off_subject": -0.73,
-    "rival": -1.11,
-    "bias": 1.31,
+    "unlike_words": -1.99,
+    "reworded": 1.84,
+    "unmatched": -1.27,
+    "name_absent": -0.93,
+    "exact_missing": -0.69,
+    "topic": 0.78,
+    "explanation": -0.44,
+    "yes_or_no": 0.61,
+    "narrated": 1.7,
+    "personal": 1.29,
+    "reranker": 1.21,
+    "off_subject": -0.84,
+    "rival": -1.26,
+    "bias": 1.49,
 }
-SHORT = {"sure": 1.26, "words_elsewhere": -0.66, "unlike_words": -1.51, "rival": -1.15, "bias": 1.9}
-QUOTED = {"sure": 0.27, "words_elsewhere": -0.71, "meaning": 1.97, "stands_out": 1.68, "rival": -1.07, "bias": 0.16}
+SHORT = {"sure": 1.21, "words_elsewhere": -0.65, "unlike_words": -1.39, "rival": -1.18, "bias": 1.9}
+QUOTED = {"sure": 0.21, "words_elsewhere": -0.73, "meaning": 1.6, "stands_out": 1.71, "rival": -1.28, "bias": 0.49}
 # That the files cover the question's subject, which needs no reader.
 COVERED = {
     "score": 3.98,

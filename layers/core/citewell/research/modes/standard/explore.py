@@ -10,7 +10,7 @@ from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.study import Study
 from citewell.search.context import Context
 from citewell.search.focus import Focus
-from citewell.search.ranking import Hits, Ranking
+from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.text.language import is_english
@@ -71,12 +71,13 @@ _PASSAGES_CONSIDERED = 40
 _PASSAGES_ADDED = 3
 _OPENING_PASSAGES = 2
 _ADDED_SCORE = 0.6
+_SAME_PAGE_SCORE = 0.3
 
 
 def gather(ranking: Ranking, hits: Hits, chance_of_answer: float) -> list[Evidence]:
     """Best first. The best passage's score is the chance that the files answer, and the rest are in proportion."""
     view = ranking.view
-    scores = {row: max(score, 1e-5) for row, score in list(hits.items())[:_PASSAGES]}
+    scores = _page_by_page(view, {row: max(score, 1e-5) for row, score in list(hits.items())[:_PASSAGES]})
     best: dict[range, float] = {}
     for row, score in scores.items():
         best.setdefault(view.file_rows_at(row), score)
@@ -87,14 +88,27 @@ def gather(ranking: Ranking, hits: Hits, chance_of_answer: float) -> list[Eviden
     return [view.evidence(row, scores[row] * scale) for row in sorted(scores, key=lambda row: -scores[row])]
 
 
+def _page_by_page(view: View, hits: Hits) -> Hits:
+    """Whoever opens a page sees all of it, so in a long file a page's other passages come after the other pages."""
+    pages: dict[object, int] = {}
+    for row in hits:
+        passage = view.evidence(row)
+        pages.setdefault((passage.origin, passage.page) if passage.page and view.is_in_long_file(row) else row, row)
+    firsts = set(pages.values())
+    scores = [score * (1 if row in firsts else _SAME_PAGE_SCORE) for row, score in hits.items()]
+    return best_first(list(hits), scores)
+
+
 def _further_reading(ranking: Ranking, rows: range) -> list[int]:
     """A question that describes a problem finds the passage on the problem. Its cause or cure is often in
     another, or in the summary that the file opens with."""
     intent = intent_of(ranking.query)
+    # A long file opens with its cover.
+    opening = [] if ranking.view.is_in_long_file(rows.start) else list(rows[:_OPENING_PASSAGES])
     if intent is None or len(rows) == 1:
-        return list(rows[:_OPENING_PASSAGES])
+        return opening
     cosines = np.nan_to_num(ranking.cosines[rows.start : rows.stop])
     closest = np.argsort(-cosines, kind="stable")[:_PASSAGES_CONSIDERED].tolist()
     fit = {index: intent.fit(ranking.view.evidence(rows[index])) for index in closest}
     fitting = sorted((index for index in closest if fit[index]), key=lambda index: -fit[index] / 2 - cosines[index])
-    return [*rows[:_OPENING_PASSAGES], *(rows[index] for index in fitting[:_PASSAGES_ADDED])]
+    return [*opening, *(rows[index] for index in fitting[:_PASSAGES_ADDED])]

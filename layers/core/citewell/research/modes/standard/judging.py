@@ -29,7 +29,7 @@ def choice(candidate: Candidate, wanted: Wanted, score: float) -> dict[str, floa
         "margin": margin * is_fact,
         "open_margin": margin * (not is_fact),
         "score": weights.log_odds(score),
-        "fits": wanted.fits(candidate.words),
+        "fits": wanted.fits(candidate.words, candidate.sentence),
         "field": candidate.is_field,
     }
 
@@ -41,7 +41,8 @@ def signals(best: Candidate, wanted: Wanted, focus: Focus, embedder: Embedder, b
     firm = [target for target in focus.targets if target.specific.is_firm and target not in focus.listed()]
     names = [target for target in firm if target.specific.kind == "name"]
     exact = [target for target in firm if target not in names]
-    margin = max(best.margin, -20) / 10
+    # The reader was trained on short facts. It may speak for an explanation, and not against one.
+    margin = max(best.margin, 0 if wanted.form == "explanation" else -20) / 10
 
     sentence = f"{best.quote.title} {best.quote.heading or ''}. {best.sentence}"
     shortened = " ".join(word for word in wanted.asking.split() if missing.isdisjoint(key_terms(word)))
@@ -51,7 +52,7 @@ def signals(best: Candidate, wanted: Wanted, focus: Focus, embedder: Embedder, b
         "sure": min(max(margin, 0), 1.5),
         # The reader had every word that it needed, so its "no answer" counts in full.
         "doubt_despite_words": 0 if missing else min(margin, 0),
-        "misfit": not wanted.fits(best.words),
+        "misfit": not wanted.fits(best.words, best.sentence),
         "in_passage": 1 - links.weight(missing) / max(links.weight(wanted.terms), 1e-9),
         "unknown_words": min(len(unknown), 3),
         "words_elsewhere": min(links.weight(missing - unknown), 2),
@@ -63,6 +64,7 @@ def signals(best: Candidate, wanted: Wanted, focus: Focus, embedder: Embedder, b
         "name_absent": any(target.fit(row) < 0.25 for target in names),
         "exact_missing": 1 - min((max(one.in_passage(row), one.in_file(row)) for one in exact), default=1),
         "topic": wanted.form == "topic",
+        "explanation": wanted.form == "explanation",
         "yes_or_no": wanted.form == "yes_or_no",
         # Those who describe their situation use many words that no answer repeats.
         "narrated": len(sentence_spans(wanted.asking)) > 1,

@@ -22,6 +22,7 @@ _SPANS_TRIED = 4
 _ROWS_READ = 3
 _FIGURE_CHARS = 30
 _NO_ANSWER = -20.0
+_PRONOUN = re.compile(r"[Hh]e|[Ss]he|[Ii]t|[Tt]h(?:ey|em|is|at|ese)|him|her")
 _EDGES = re.compile(r"[\s,;:.|*`“”\"-]*+(?P<words>.*?)(?:[\s,;:|*`“”\"]|(?<!\b[A-Z])\.)*$", re.DOTALL)
 
 
@@ -63,7 +64,7 @@ def read(focus: Focus, wanted: Wanted, rows: Sequence[int], budget: Budget) -> l
 def _candidates(
     row: int, legible: Legible, reading: Reading, wanted: Wanted, names_a_field: Callable[[str], bool]
 ) -> Iterator[Candidate]:
-    """The best span of each of the best sentences. One that only repeats the question, or asks, is no answer."""
+    """The best span of each of the best sentences. One that only repeats the question, asks or labels is no answer."""
     passage, text, asked = legible.passage, legible.text, set(terms(wanted.asking))
     sentences = sentence_spans(text)
     starts = reading.places[:, 0]
@@ -71,7 +72,9 @@ def _candidates(
     spans = []
     for number, (first, last) in enumerate(sentences):
         tokens = np.flatnonzero(own & (starts >= first) & (starts < last))
-        if len(tokens) and text[last - 1] != "?" and text[first:last].rstrip(".") != passage.heading:
+        # The reader is drawn to headings, so one counts only where the answer's type can be checked.
+        is_heading = text[first:last].rstrip(".") == passage.heading and wanted.type in (None, "name")
+        if len(tokens) and text[last - 1] != "?" and not is_heading:
             part = Reading(text, reading.places[tokens], reading.opens[tokens], reading.closes[tokens])
             spans += [(span, number) for span in part.spans(2)]
     fields = [
@@ -84,7 +87,9 @@ def _candidates(
         start, end = edges.span("words") if edges else (0, 0)
         start, end = _whole_figure(text, start, end)
         place, words = legible.place(start, end), text[start:end]
-        if place and (" or " in wanted.asking or not asked.issuperset(terms(words))):
+        is_label = len(words.split()) == 1 and text.startswith(": ", end) and wanted.type != "name"
+        is_new = " or " in wanted.asking or not asked.issuperset(terms(words))
+        if place and is_new and not is_label and not _PRONOUN.fullmatch(words):
             exact = passage.text[place[0] : place[1]]
             before, sentence = (text[slice(*sentences[at])] if at >= 0 else "" for at in (number - 1, number))
             words = exact if exact.split() == words.split() else words

@@ -8,6 +8,7 @@ from itertools import islice
 
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import Statement, Verdict
+from citewell.research.answers.intent import intent_of
 from citewell.research.answers.wanted import wanted_by
 from citewell.research.modes import weights
 from citewell.research.modes.standard import answerable, judging
@@ -32,6 +33,7 @@ _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
 _SHORT_FROM = 0.3
 _SHORT_REASON_FROM = 0.6
+_OFFERS = re.compile(r"\b(?:because(?: of)?|since|as|so that|to|by|through)(?: an?| the)? $", re.IGNORECASE)
 _KINDS_OF_FILE = frozenset(terms("document file report policy page guide notes manual handbook agreement"))
 _ASKS_FOR_THE_PAST = re.compile(
     r"\b(?:previous(?:ly)?|old|older|former(?:ly)?|earlier|original(?:ly)?|used to)\b", re.I
@@ -120,8 +122,12 @@ class Study:
         return self._view.file_rows_at(row)[:_OVERVIEW_PASSAGES] if is_broad else range(0)
 
     def _may_be_short(self, lead: Candidate) -> bool:
-        is_asked_for = self.wanted.form in ("fact", "explanation") and self.wanted.fits(lead.words)
-        return is_asked_for and bool(lead.words) and lead.words in lead.quote.text
+        is_asked_for = self.wanted.form in ("fact", "explanation") and self.wanted.fits(lead.words, lead.sentence)
+        if not (is_asked_for and lead.words and lead.words in lead.quote.text):
+            return False
+        # Asked why or how, the reader points at something whatever the text says. The text must offer it as that.
+        before = " ".join(lead.sentence.split()).partition(" ".join(lead.words.split()))[0]
+        return self.wanted.form == "fact" or not intent_of(self.wanted.asking) or bool(_OFFERS.search(before))
 
     def _rival(self, best: Candidate) -> float:
         """How close the best other answer comes, from 0 to 1."""
@@ -140,7 +146,7 @@ class Study:
             for one in firsts.values()
             if one.quote.origin != best.quote.origin
             and self.focus.fit(one.row) >= fit - SAME_FIT
-            and self.wanted.fits(one.words) >= self.wanted.fits(best.words)
+            and self.wanted.fits(one.words, one.sentence) >= self.wanted.fits(best.words, best.sentence)
         ]
         if not (others and best.words):
             return
