@@ -139,15 +139,17 @@ def test_a_question_in_a_chat_is_quoted_with_its_reply(view_of):
 
 
 def test_a_reason_leads_only_where_the_text_gives_it_as_one(view_of):
-    stated, implied = (ask(view_of("outage"), f"Why did {what}?") for what in ("staff use their phones", "mail stall"))
+    stated, implied = (
+        ask(view_of("outage"), f"Why did {what}?") for what in ("staff work from their phones", "mail stall")
+    )
     assert "portal was down" in stated.short
     assert (implied.short, "relay restarted" in implied.answer) == (None, True)
 
 
 def test_the_sources_of_a_long_pdf_are_on_different_pages_and_not_its_cover(index):
     pdf = new_pdf()
-    for line in range(500):
-        about = "pump pressure" if line > 250 else "office rent"
+    for line in range(900):
+        about = "pump pressure" if line > 450 else "office rent"
         pdf.multi_cell(0, 6, f"Reading {line} of the {about} was taken by the day shift, as usual.", new_x="LMARGIN")
     view = index.view_of({"/log.pdf": bytes(pdf.output())})
     assert view.is_in_long_file(0)

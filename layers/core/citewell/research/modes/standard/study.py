@@ -127,7 +127,8 @@ class Study:
             return False
         # Asked why or how, the reader points at something whatever the text says. The text must offer it as that.
         before = " ".join(lead.sentence.split()).partition(" ".join(lead.words.split()))[0]
-        return self.wanted.form == "fact" or not intent_of(self.wanted.asking) or bool(_OFFERS.search(before))
+        is_offered = bool(_OFFERS.search(before)) and not self.wanted.terms.isdisjoint(terms(before))
+        return self.wanted.form == "fact" or not intent_of(self.wanted.asking) or is_offered
 
     def _rival(self, best: Candidate) -> float:
         """How close the best other answer comes, from 0 to 1."""
