@@ -137,3 +137,10 @@ def test_a_rewording_that_fails_or_invents_gives_way_to_the_plain_method(view, e
     said = say(view, FIXED, AFTER_THE_STALL, models=endpoint.models())
     assert (said.findings.understood.query, said.cited) == (f"{STALL} {FIXED}", ["/checkout.md"])
     assert "read without the language model" in said.findings.warnings[0]
+
+
+def test_a_cure_is_found_under_a_heading_of_plain_text(index):
+    sections = ["Why\n\nThe renewal job held an old token.", "What we did\n\nWe issued a certificate by hand."]
+    text = "\n\n".join(["The certificate of the sign-in host expired at noon.", *sections])
+    history = [Turn(query="Why did the certificate expire?", file_ids=["/a.txt"])]
+    assert "by hand" in say(index.view_of({"/a.txt": text}), FIXED, history).answer

@@ -158,6 +158,11 @@ def test_the_sources_of_a_long_pdf_are_on_different_pages_and_not_its_cover(inde
     assert 1 not in pages
 
 
+def test_a_fact_in_a_heading_is_quoted_with_the_whole_heading(view_of):
+    [quote] = set(ask(view_of("outage"), "How long did mail stall in OPS-71?").cited)
+    assert quote.text.endswith("OPS-71: Mail stalled for 25 minutes")
+
+
 def test_the_older_value_is_shown_with_its_date(view_of):
     answer = ask(view_of("parking"), "How much is a parking permit?").answer
     assert re.search(r"42 pounds.*2026-03-01.*older file says 30 pounds.*2024-03-01", answer, re.DOTALL), answer

@@ -1,5 +1,6 @@
 """The process that `isolation.Parser` starts. It reads one file after another until its parent is gone."""
 
+import gc
 import json
 import os
 import resource
@@ -18,6 +19,8 @@ def main() -> None:
     pipe = Connection(int(sys.argv[2]))
     threading.Thread(target=_die_with_parent, daemon=True).start()
     pipe.send_bytes(b"")
+    # A parser makes millions of small objects, and hardly any cycles.
+    gc.set_threshold(20_000, 20, 20)
     _cap_memory(int(sys.argv[3]))
     try:
         while True:

@@ -6,6 +6,7 @@ The reranker tells whether a text is about the question. It does not tell a prob
 import re
 from typing import NamedTuple
 
+from citewell.research.answers.wording import OPENING_LABEL
 from citewell.text.evidence import Evidence
 from citewell.text.sentences import sentence_spans
 
@@ -17,7 +18,7 @@ class Intent(NamedTuple):
 
     def fit(self, evidence: Evidence) -> float:
         """From 0 to 1: how plainly it offers this kind of answer."""
-        under = 0.8 if self.heading.search(evidence.heading or "") else 0.2 * sums_up(evidence)
+        under = 0.8 if self.heading.search(_heading_of(evidence)) else 0.2 * sums_up(evidence)
         return min(under + 0.4 * bool(self.offered_by.search(evidence.text)), 1)
 
 
@@ -41,7 +42,7 @@ _INTENTS = (
             # Before a noun, as in "fixed interest rate", such a word asks for no cure.
             rf"|what (?:\w+ )?(?:ended|stopped|helped)|(?:{_CURES})\w*(?=\W*$| (?:for|of|to|it|the|this|that|an?)\b)"
         ),
-        heading=_any_of(_CURES),
+        heading=_any_of(rf"{_CURES}|what (?:we did|was done)|(?:actions?|steps) taken"),
         offered_by=_any_of(rf"{_CURES}|back (?:to normal|up|online)|resum(?:ed|es)"),
     ),
 )
@@ -54,4 +55,9 @@ def intent_of(question: str) -> Intent | None:
 
 
 def sums_up(evidence: Evidence) -> bool:
-    return bool(_SUMMARY.search(evidence.heading or ""))
+    return bool(_SUMMARY.search(_heading_of(evidence)))
+
+
+def _heading_of(evidence: Evidence) -> str:
+    label = OPENING_LABEL.match(evidence.text)
+    return evidence.heading or (label[1] if label else "")

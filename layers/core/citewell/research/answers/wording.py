@@ -10,14 +10,14 @@ from citewell.text.speech import as_speech
 _MAX_LABEL_CHARS = 200
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^\s()]{1,500}\)")
 # Plain text has headings that only a line end sets off.
-_OPENING_LABEL = re.compile(r"^(\w+(?: \w+){0,3}) *[\r\n]+(?=[A-Z])")
+OPENING_LABEL = re.compile(r"^(\w+(?: \w+){0,3}) *[\r\n]+(?=[A-Z])")
 _BEFORE_A_FIELD = re.compile(r"(?<=\w)\r?\n(?=[\w-]{1,30}: )")
 
 
 def quoted(quote: Evidence, limit: int = 2000) -> str:
     """On one line, and without the addresses of its links. The source has the exact text."""
     text = _BEFORE_A_FIELD.sub("; ", _MARKDOWN_LINK.sub(r"\1", as_speech(quote.text)))
-    text = " ".join(_OPENING_LABEL.sub(r"\1: ", text).split())
+    text = " ".join(OPENING_LABEL.sub(r"\1: ", text).split())
     return f"“{text if len(text) <= limit else textwrap.wrap(text, limit)[0] + '…'}”"
 
 

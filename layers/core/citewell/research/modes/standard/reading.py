@@ -117,7 +117,9 @@ def _whole_figure(text: str, start: int, end: int) -> Span:
 
 def _quote_around(passage: Evidence, start: int, end: int) -> Evidence:
     parts = [(part.start - passage.start, part.end - passage.start) for part in excerpts(passage)]
-    touched = [(first, last) for first, last in parts if first < end and start < last] or parts[:1]
+    touched = [(first, last) for first, last in parts if first < end and start < last]
+    # A heading is in no excerpt.
+    touched = touched or [span for span in sentence_spans(passage.text) if span[0] < end and start < span[1]]
     return passage.narrow(min(start, touched[0][0]), max(end, touched[-1][1]))
 
 

@@ -23,7 +23,7 @@ _SUM = re.compile(r"(?:sub|grand )?total\b", re.IGNORECASE)
 _ASKS_FOR_NAMES = re.compile(r"\bwho(?:m|se)?\b", re.IGNORECASE)
 _LONG_SPAN_TOKENS = 100
 _CLOSE_BEHIND = 3.0
-_SEVERAL_NAMES = 1.25
+_SEVERAL_NAMES = 1.5
 _ANOTHER_WORD_FOR_TASKS = 2.0
 
 
