@@ -6,7 +6,9 @@ import re
 import pytest
 
 from citewell.research.answers.intent import intent_of
+from citewell.research.answers.writing import write_answer
 from citewell.research.modes.ultra import explore as ultra
+from citewell.work.budget import Budget
 from tests.formats.samples import new_pdf
 from tests.research.asking import ask
 
@@ -199,3 +201,18 @@ def test_a_question_in_another_language_gets_passages_and_a_warning(index):
 )
 def test_only_a_question_for_a_cause_or_a_cure_looks_for_one(question, asks):
     assert bool(intent_of(question)) == asks
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Who restarted the relay?", "Not found"),
+        ("Why did mail stall?", "The files may not answer this."),
+        ("Mail was slow. Who restarted the relay?", "The files may not answer this."),
+    ],
+)
+def test_in_doubt_only_an_open_question_gets_passages_and_is_told_so(view_of, models, question, opening):
+    findings = ask(view_of("outage"), question).findings
+    findings.verdict.answered = 0.55
+    draft = write_answer(question, findings, models, Budget())
+    assert (draft.parts[0].startswith(opening), draft.short_answer) == (True, None)

@@ -17,7 +17,10 @@ from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
 # Above one half, because a wrong answer costs more than a wrong "not found".
-ANSWERED_FROM = 0.58
+_ANSWERED_FROM = 0.58
+# A question that asks why or how, or tells a story, is seldom in the files' words. From here it gets their passages.
+_EXPLANATION_FROM, _NARRATED_FROM = 0.5, 0.35
+_IN_DOUBT = "The files may not answer this. These passages come closest."
 _MAX_FILES = 3
 _MAX_QUOTES = 3
 _OVERVIEW_QUOTES = 6
@@ -41,17 +44,21 @@ class _Section(NamedTuple):
 
 def write(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
     """The short answer if there is one, then its quote or the passages, then any file that says otherwise."""
-    if not findings.evidence or findings.chance_of_answer < ANSWERED_FROM:
+    wanted, chance = wanted_by(question), findings.chance_of_answer
+    needed = _EXPLANATION_FROM if wanted.form == "explanation" else _ANSWERED_FROM
+    if not findings.evidence or chance < (_NARRATED_FROM if wanted.is_narrated else needed):
         return not_found(findings, "extractive")
     files: dict[str, list[Evidence]] = {}
     for passage in sorted([*findings.evidence, *findings.chain], key=lambda passage: -passage.score):
         files.setdefault(passage.origin, []).append(passage)
-    verdict = findings.verdict or Verdict(answered=findings.chance_of_answer, right=findings.chance_of_answer)
+    verdict = findings.verdict or Verdict(answered=chance, right=chance)
     lead, reader = verdict.lead, _Reader(question, models, budget)
+    if lead and chance < _ANSWERED_FROM:
+        lead = lead.model_copy(update={"words": ""})
     chain = list({link.origin: link for link in findings.chain}.values())
     if len(chain) > 1:
         sections = list(_link_by_link(chain, files, reader, lead))
-    elif lead and lead.words and wanted_by(question).form == "fact":
+    elif lead and lead.words and wanted.form == "fact":
         sections = [_Section("From", [lead.quote])]
     elif verdict.further and not lead:
         opening = [part for passage in verdict.further for part in excerpts(passage)]
@@ -59,7 +66,7 @@ def write(question: str, findings: Findings, models: Models, budget: Budget) -> 
     else:
         sections = list(_file_by_file(files, verdict, reader))
 
-    parts: list[str | Evidence] = []
+    parts: list[str | Evidence] = [_IN_DOUBT] if chance < _ANSWERED_FROM else []
     for lead_in, quotes in sections:
         standing = (
             standing_of(lead, dated=bool(verdict.differing)) if lead and quotes[0].origin == lead.quote.origin else ""

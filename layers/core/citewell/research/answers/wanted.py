@@ -21,7 +21,8 @@ _YES_OR_NO = re.compile(
 )
 _EXPLANATION = re.compile(
     rf"\bwhy\b|\bhow (?!(?:{_MEASURES})\b)|\bwhat (?:caused|causes|made|led|drove|went (?:wrong|well)|happen"
-    r"|changed|fixed|was done|(?:should|do|can) (?:i|we) do"
+    r"|(?:\w+ly )?(?:changed|fixed|ended|stopped|helped|(?:re)?solved)|was done"
+    r"|(?:should|do|can|did|had|has|have) (?:\w+ ){1,2}(?:do|done|change)\b"
     r"|(?:is|was|were|are) the (?:root |main )?(?:cause|reason)s?\b)|\bexplain\b"
 )
 _TOPIC = re.compile(
@@ -68,6 +69,11 @@ class Wanted(NamedTuple):
         """Those that an answer may be expected to have, which the words of asking are not."""
         words = _WAYS_OF_ASKING.sub(" ", self.asking)
         return frozenset(key_terms(words) or key_terms(self.asking))
+
+    @property
+    def is_narrated(self) -> bool:
+        """It describes a situation before it asks, in many words that no answer repeats."""
+        return len(sentence_spans(self.asking)) > 1
 
     def fits(self, words: str, sentence: str = "") -> bool:
         """Whether these words, in their sentence, are of the type that is asked for."""

@@ -7,28 +7,28 @@ from collections.abc import Mapping
 CHOICE = {"margin": 1.54, "open_margin": 0.63, "score": 0.64, "fits": 0.92, "field": 2.0}
 # That the files answer; and if they do, that the short answer is right, or that the quote has it.
 ANSWERED = {
-    "margin": 0.73,
+    "margin": 0.71,
     "doubt_despite_words": 1.17,
-    "misfit": -1.64,
-    "in_passage": 1.47,
-    "unknown_words": -0.4,
-    "unlike_words": -1.99,
-    "reworded": 1.84,
-    "unmatched": -1.27,
-    "name_absent": -0.93,
-    "exact_missing": -0.69,
-    "topic": 0.78,
-    "explanation": -0.44,
-    "yes_or_no": 0.61,
-    "narrated": 1.7,
-    "personal": 1.29,
-    "reranker": 1.21,
-    "off_subject": -0.84,
-    "rival": -1.26,
-    "bias": 1.49,
+    "misfit": -1.6,
+    "in_passage": 1.4,
+    "unknown_words": -0.41,
+    "unlike_words": -2.05,
+    "reworded": 1.88,
+    "unmatched": -1.31,
+    "name_absent": -0.94,
+    "exact_missing": -0.7,
+    "topic": 0.81,
+    "explanation": -0.28,
+    "yes_or_no": 0.65,
+    "narrated": 1.69,
+    "personal": 1.26,
+    "reranker": 1.23,
+    "off_subject": -0.91,
+    "rival": -1.25,
+    "bias": 1.51,
 }
-SHORT = {"sure": 1.21, "words_elsewhere": -0.65, "unlike_words": -1.39, "rival": -1.18, "bias": 1.9}
-QUOTED = {"sure": 0.21, "words_elsewhere": -0.73, "meaning": 1.6, "stands_out": 1.71, "rival": -1.28, "bias": 0.49}
+SHORT = {"sure": 1.26, "words_elsewhere": -0.66, "unlike_words": -1.39, "rival": -1.08, "bias": 1.82}
+QUOTED = {"sure": 0.23, "words_elsewhere": -0.72, "meaning": 1.59, "stands_out": 1.7, "rival": -1.23, "bias": 0.46}
 # That the files cover the question's subject, which needs no reader.
 COVERED = {
     "score": 3.98,

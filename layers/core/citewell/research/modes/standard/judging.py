@@ -12,7 +12,6 @@ from citewell.research.modes import weights
 from citewell.research.modes.standard.reading import Candidate
 from citewell.search.focus import Focus
 from citewell.search.links import Links
-from citewell.text.sentences import sentence_spans
 from citewell.text.words import STOP_WORDS, key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
@@ -66,8 +65,7 @@ def signals(best: Candidate, wanted: Wanted, focus: Focus, embedder: Embedder, b
         "topic": wanted.form == "topic",
         "explanation": wanted.form == "explanation",
         "yes_or_no": wanted.form == "yes_or_no",
-        # Those who describe their situation use many words that no answer repeats.
-        "narrated": len(sentence_spans(wanted.asking)) > 1,
+        "narrated": wanted.is_narrated,
         "personal": bool(_FIRST_PERSON.search(wanted.asking)),
     }
 
