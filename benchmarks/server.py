@@ -1,6 +1,6 @@
 """Indexing, searching and runs over HTTP in local mode, each beside its baseline.
 
-python -m benchmarks.server [indexing] [contention] [trickle] [overhead] [history]
+python -m benchmarks.server [indexing] [reading] [contention] [trickle] [overhead] [history]
 """
 
 import statistics
@@ -8,10 +8,12 @@ import sys
 import tempfile
 import threading
 import time
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks.harness import corpus, heading, medians, ms, questions, row, timed
+from benchmarks.harness import Memory, corpus, heading, medians, ms, questions, row, timed
+from benchmarks.released import RELEASED, released_source
 from citewell.clock import new_id
 from citewell.formats.reader import read_text
 from citewell.library.files.change_log import read_manifest
@@ -32,6 +34,10 @@ def send(collection: CollectionApi, files: list[dict[str, str]]) -> None:
     for batch in batched(files, 1000):
         ok(collection.post("/files:batch", json={"files": batch}))
     collection.settle(3600)
+
+
+def answer(collection: CollectionApi, mode: str, query: str) -> None:
+    ok(collection.post("/answer", json={"query": query, "mode": mode}))
 
 
 def bare_embedding(files: list[dict[str, str]]) -> float:
@@ -63,14 +69,10 @@ def indexing(folder: Path) -> None:
         row("Indexing cost a file, 10,000 files", *costs, f"{whole / tenth / 10:.2f}×", "at most 1.3×")
         few, many = medians(small.search, large.search, over=asked)
         row("Search, 10,000 files", ms(many), f"1,000 files, {ms(few)}", f"{many / few:.2f}×", "at most 2×")
-
-        def answer(mode: str):
-            return lambda query: ok(large.post("/answer", json={"query": query, "mode": mode}))
-
-        standard, ultra = medians(answer("standard"), answer("ultra"), over=asked[:30])
+        standard, ultra = medians(partial(answer, large, "standard"), partial(answer, large, "ultra"), over=asked[:30])
         row("`ultra`, 10,000 files", ms(ultra), f"`standard`, {ms(standard)}", f"{ultra / standard:.2f}×", "at most 4×")
         topics = ["Find every article about a railway station.", "Find every American film.", "Find every footballer."]
-        slowest = max(timed(lambda topic=topic: answer("recall")(topic)) for topic in topics)
+        slowest = max(timed(lambda topic=topic: answer(large, "recall", topic)) for topic in topics)
         row(
             "`recall`, 10,000 files, slowest of 3",
             f"{slowest:.1f} s",
@@ -78,6 +80,23 @@ def indexing(folder: Path) -> None:
             f"{slowest / 600:.3f}×",
             "at most 0.1×",
         )
+
+
+def reading(folder: Path) -> None:
+    files = corpus(1000)
+    with (
+        released_source() as source,
+        ServerProcess(folder / "before", {"PYTHONPATH": source / "layers" / "core"}) as before,
+        ServerProcess(folder / "now") as now,
+    ):
+        collections = [server.api.collection(files) for server in (before, now)]
+        asked = [f"Where is {file['text'][2:].splitlines()[0]} from?" for file in files[:30]] + questions(30)
+        old, new = medians(*(partial(answer, collection, "standard") for collection in collections), over=asked)
+        row("A warm `standard` answer", ms(new), f"{RELEASED}, {ms(old)}", f"{new / old:.2f}×", "at most 2.5×")
+        for collection in collections:
+            answer(collection, "recall", "Find every footballer.")
+        old, new = (Memory(server.process.pid).peak() for server in (before, now))
+        row("The server's peak, with every model", f"{new:.0f} MB", f"{RELEASED}, {old:.0f} MB", "", "at most 900 MB")
 
 
 def contention(folder: Path) -> None:
@@ -170,7 +189,7 @@ def history(folder: Path) -> None:
 
 if __name__ == "__main__":
     heading()
-    for benchmark in (indexing, contention, trickle, overhead, history):
+    for benchmark in (indexing, reading, contention, trickle, overhead, history):
         if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
             with tempfile.TemporaryDirectory() as scratch:
                 benchmark(Path(scratch))
