@@ -226,7 +226,8 @@ def test_a_function_that_cannot_read_its_secrets_answers_503_in_the_apis_shape(c
 
 def test_the_api_functions_import_nothing_heavy():
     light = ("research_api", "library_api", "admin_api", "pages")
-    code = "; ".join(f"import functions.{name}.app" for name in light) + "; import sys; print(*sys.modules)"
+    code = "; ".join(f"import functions.{name}.app" for name in light)
+    code += "; from citewell.api.reference import description; description(); import sys; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert "citewell.api.research" in modules
     assert not {"numpy", "onnxruntime", "tantivy", "openai", "pypdfium2", "lxml", "PIL", "dulwich"} & set(

@@ -11,7 +11,6 @@ from citewell.api.dependencies import COLLECTION, Queried
 from citewell.api.threads import run_query
 from citewell.library.index.views import Index
 from citewell.research.runs.query import QueryText, Scoped
-from citewell.search.ranking import search
 from citewell.work.budget import Budget
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
@@ -31,6 +30,9 @@ async def search_passages(index: Indexes, found: Queried, body: SearchRequest) -
     """Passages, best first. No language model is called, and no credits are booked."""
 
     def look() -> shapes.SearchResults:
+        # The function that serves /openapi.json loads this module, and has no numpy.
+        from citewell.search.ranking import search
+
         view = index.view(found, body.scope_in(found), index.pin(found, early=True))
         results = search(view, body.query, body.limit, rerank=body.rerank, budget=Budget())
         return shapes.SearchResults(results=[evidence.as_source() for evidence in results], warnings=view.warnings)

@@ -17,6 +17,8 @@ def is_english(text: str) -> bool:
     written = _WORD.findall(text[:2000])
     # A name says nothing about the language around it.
     words = [word.lower() for number, word in enumerate(written) if not (number and word[0].isupper())]
+    # Nor does one word, such as "per", that a table repeats in each row.
+    words = list(dict.fromkeys(words))
     english = sum(word in STOP_WORDS for word in words)
     if sum(len(word) for word in words if max(word) > _LAST_LATIN) > 4 * english:
         return False
