@@ -26,7 +26,13 @@ from citewell.settings import load_settings
 ROOT = Path(__file__).resolve().parents[1]
 LOG = ROOT / "build" / "ministack.log"
 STACK = "citewell-dev"
-SUITES = [["tests/api"], ["-m", "stack", "tests/stack", "tests/store"]]
+WHOLE_LOG = "tests/stack/test_whole_log.py"
+# The API's tests leave hundreds of collections, which the cleanup that the stack's tests call would have to compact.
+SUITES = [
+    ["-m", "stack", "tests/stack", "tests/store", "--ignore", WHOLE_LOG],
+    ["tests/api"],
+    ["-m", "stack", WHOLE_LOG],
+]
 
 
 def sealed_environment(url: str, scratch: str) -> dict[str, str]:

@@ -97,7 +97,16 @@ def test_racing_starts_with_one_idempotency_key_make_one_run_and_one_charge(api,
     assert (len(ok(mine.get("/research"))["items"]), credits_of(api, key)) == (1, 1)
 
 
-def test_the_cleanup_deletes_expired_runs_and_their_answers(stack, reports, reconfigured):
+@pytest.fixture
+def no_sweep(stack):
+    """The emulator loses a function's code when it is reconfigured while a scheduled call starts it."""
+    events, rule = stack.client("events"), stack.resources["CleanupFunctionSweep"].rpartition("/")[2]
+    events.disable_rule(Name=rule)
+    yield
+    events.enable_rule(Name=rule)
+
+
+def test_the_cleanup_deletes_expired_runs_and_their_answers(stack, reports, reconfigured, no_sweep):
     def blobs():
         listed = stack.client("s3").list_objects_v2(Bucket=stack.outputs["Bucket"], Prefix=f"runs/{run['id']}")
         return listed["KeyCount"]
