@@ -28,10 +28,8 @@ def test_the_tutorial_is_among_the_pages_that_run():
     assert "tutorial.md" in [page.name for page in MARKED]
 
 
-@pytest.mark.parametrize(
-    "page",
-    [pytest.param(page, id=page.name, marks=[] if page.name == "README.md" else pytest.mark.slow) for page in MARKED],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("page", MARKED, ids=lambda page: page.name)
 def test_the_commands_of_a_page_work(page, shell, tmp_path, request):
     blocks = BLOCK.findall(page.read_text())
     shutil.copytree(CHECKOUT_ROOT / "examples", "examples")

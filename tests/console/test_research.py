@@ -2,6 +2,7 @@ import csv
 import io
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser import page_of
@@ -47,6 +48,7 @@ def test_from_sign_in_through_upload_to_the_exact_quote_after_emoji(server, open
     expect(console.citation).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_long_text_is_shown_around_its_quote_and_more_comes_on_request(server, open_console):
     filler = "".join(f"Menu {day} 🍜:{' ' * 900}soup.\n\n" for day in range(30))
     text = f"{filler}{CHECKOUT}\n\n# Menus\n\n{filler}"
@@ -76,6 +78,7 @@ def test_html_in_a_name_a_document_a_question_or_an_answer_stays_text(server, op
     expect(console.locator("main img, main b")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_quote_of_a_deleted_file_is_still_shown(server, open_console):
     collection = server.collection(REPORTS)
     run = collection.research(WHY)
@@ -88,6 +91,7 @@ def test_the_quote_of_a_deleted_file_is_still_shown(server, open_console):
     assert console.highlight()[1] == source["evidence"]["text"]
 
 
+@pytest.mark.slow
 def test_recall_has_a_list_with_coverage_and_a_csv_and_ultra_has_a_chain(incidents, open_console):
     console = open_console(incidents, page_of(incidents, "ask"))
     console.ask(POOLS, "Recall")
@@ -114,6 +118,7 @@ def test_recall_has_a_list_with_coverage_and_a_csv_and_ultra_has_a_chain(inciden
     assert "CHG-7412" in console.highlight()[1]
 
 
+@pytest.mark.slow
 def test_a_run_shows_its_stage_can_be_canceled_and_shows_a_failure_or_a_warning(serve, endpoint, open_console):
     collection = serve(endpoint.env() | {"CITEWELL_BUDGET_DEEP_SECONDS": 0.001}).collection(REPORTS)
     endpoint.default = held = Held()
@@ -144,6 +149,7 @@ def test_a_run_shows_its_stage_can_be_canceled_and_shows_a_failure_or_a_warning(
     expect(console.run.locator(".notice.warn")).to_have_text(warnings)
 
 
+@pytest.mark.slow
 def test_a_keyboard_alone_gets_to_the_quote_and_back(incidents, open_console):
     console = open_console(incidents, signed_in=False)
     console.goto(f"{incidents.url}/console/{page_of(incidents, 'ask')}")

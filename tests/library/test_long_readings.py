@@ -13,6 +13,8 @@ from tests.formats.samples import pdf_of, picture
 from tests.model_endpoint import Failure, ModelEndpoint
 from tests.servers import ok, serving
 
+pytestmark = pytest.mark.slow
+
 SHADES = [0, 60, 120, 180]
 SCAN = pdf_of(*(picture("", background=(shade,) * 3) for shade in SHADES))
 
