@@ -3,9 +3,10 @@
 import hashlib
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,14 @@ from citewell.cli.terminal import counted, note, print_answer, print_data, print
 from citewell.client.folders import cause_of, find_files, may_work_now, sha256_of
 from citewell.client.waiting import report
 from citewell.clock import new_id
-from citewell.errors import CitewellError, InvalidRequest
+from citewell.errors import CitewellError, InvalidRequest, Unavailable
 from citewell.library.files.file import MAX_BATCH_FILES, File
 from citewell.library.files.intake import Incoming, check_size
 from citewell.library.files.jobs import ReindexJob
 from citewell.library.files.outdated import start_reprocessing
 from citewell.library.files.store import FileStore
 from citewell.local.home import open_local
+from citewell.models.catalog import Models
 from citewell.models.download import fetch_all
 from citewell.research.modes.catalog import MODES
 from citewell.research.runs.export import export_run
@@ -39,7 +41,8 @@ from citewell.shapes import Progress
 from citewell.store.collection import EVERYONE, Collection
 
 _USER = ApiKey(id="ask", name="citewell ask", sha256="", key_prefix="", permissions=["admin"], created_by="ask")
-_BATCH_BYTES = 32 * 2**20
+# A job works on ten groups of files at once. In a larger one, some would be read only when others had been embedded.
+_BATCH_BYTES = 4 * 2**20
 _PASSAGES_WORTH_THE_WAIT = 300
 
 
@@ -95,9 +98,17 @@ def indexed(
         )
     settings = load_settings()
     fetch_all(settings, entailment=entailment or bool(settings.models.openai_model))
-    with open_local(data_dir, settings) as services:
+    # The models take as long to load as the rest takes to start, and there is a second core.
+    threading.Thread(target=_load, args=(Models(settings),), daemon=True).start()
+    with open_local(data_dir, settings, keywords_first=early) as services:
         collection = services.collections.find(f"ask/{name}") or services.collections.put("ask", name, {})[0]
         yield services, collection, _index(services, collection, files, early=early)
+
+
+def _load(models: Models) -> None:
+    """Whoever needs a model that fails here reports it."""
+    with suppress(Unavailable):
+        _ = models.english_embedder, models.reranker, models.reader
 
 
 def _index(services: Services, collection: Collection, found: dict[str, Path], *, early: bool) -> dict[str, Path]:

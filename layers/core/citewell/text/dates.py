@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from itertools import product
 from typing import NamedTuple
 
 from citewell.text.folding import fold
@@ -43,6 +44,8 @@ _FORMS = [
         rf"{_YEAR}-(?P<month>0[1-9]|1[0-2])(?!-\d)",
     )
 ]
+_ANY_YEAR = re.compile(r"[12]\d{3}|[-/]\d\d")
+_BEFORE_A_YEAR, _AFTER_A_YEAR = 45, 20
 _CENTURY_TURNS_AT = 69
 
 
@@ -57,15 +60,23 @@ def dates_in(text: str) -> list[DateSpan]:
     """In order. A year alone is not counted, since it looks like any other number."""
     found: list[DateSpan] = []
     taken = bytearray(len(text))
-    for form in _FORMS:
-        at = 0
-        while match := form.search(text, at):
+    for form, (at, end) in product(_FORMS, _around_years(text)):
+        while match := form.search(text, at, end):
             values = set() if any(taken[match.start() : match.end()]) else _values(match.groupdict())
             if values:
                 found.append(DateSpan(*match.span(), values.pop() if len(values) == 1 else None))
                 taken[match.start() : match.end()] = b"\1" * len(match[0])
             at = match.end() if values else match.start() + 1
     return sorted(found)
+
+
+def _around_years(text: str) -> list[tuple[int, int]]:
+    """Every form has a year, and looking only there is several times as fast."""
+    spans: list[tuple[int, int]] = []
+    for year in _ANY_YEAR.finditer(text):
+        start = max(year.start() - _BEFORE_A_YEAR, 0)
+        spans.append((spans.pop()[0] if spans and start <= spans[-1][1] else start, year.end() + _AFTER_A_YEAR))
+    return spans
 
 
 def as_date(text: str) -> str | None:

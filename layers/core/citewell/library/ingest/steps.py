@@ -139,8 +139,11 @@ class Ingest:
         if not (job and group) or group.unread:
             return False
         waiting = sum(made.derived.passages - made.derived.embedded for made in group.outcomes if made.derived)
-        may_queue = job.state.parts > 1 or bool(self._models.settings.models.embedding_model)
-        return waiting >= (1 if may_queue else _SLOW_TO_EMBED_FROM)
+        if self._models.settings.models.embedding_model:
+            return waiting > 0
+        # A note of one passage takes nearly as long to index twice as to embed.
+        are_notes = 2 * job.total > _FILES_A_GROUP * job.state.parts and waiting < 2 * len(group.outcomes)
+        return not are_notes and waiting >= (1 if job.state.parts > 1 else _SLOW_TO_EMBED_FROM)
 
     def set_aside(self, job_id: str, number: int) -> bool:
         """Parsing used up its retries. Fails the file that is the cause, once known, and says whether any is left."""

@@ -71,8 +71,11 @@ class Candidates:
             places = np.arange(start, min(start + _ROWS_AT_ONCE, self.view.size))
             files, firsts = np.unique(np.searchsorted(self._starts, places, "right") - 1, return_index=True)
             whole[files] += np.add.reduceat(self.view.vectors(self.view.rows[places]), firsts)
-        vectors = _unit(self._closest + _unit(whole))
-        return _unit(vectors - vectors.mean(axis=0))
+        vectors = _make_unit(whole)
+        vectors += self._closest
+        _make_unit(vectors)
+        vectors -= vectors.mean(axis=0)
+        return _make_unit(vectors)
 
     def closeness(self, words: Sequence[str], weights: Scores) -> Scores:
         """The cosine with the topic, leaning towards its words that weigh most."""
@@ -83,7 +86,8 @@ class Candidates:
 
     def usualness(self, words: Sequence[str]) -> Scores:
         """For each word, from 0 to 1: how far the files as a whole are about it."""
-        cosines: Scores = (self._indexed(words) @ _unit(self._closest.mean(axis=0))).clip(0, 0.99).astype(np.float64)
+        centre = _make_unit(self._closest.mean(axis=0))
+        cosines: Scores = (self._indexed(words) @ centre).clip(0, 0.99).astype(np.float64)
         return cosines
 
     def having(self, text: str) -> Scores:
@@ -143,6 +147,7 @@ class Candidates:
         return {" ".join(as_speech(quote.text).split()[:_SENTENCE_WORDS]): quote for quote in quotes or passages}
 
 
-def _unit(vectors: Floats) -> Floats:
-    unit: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6)
-    return unit
+def _make_unit(vectors: Floats) -> Floats:
+    """In place: for 100,000 files, each copy would be 150 MB."""
+    vectors /= np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None].clip(min=1e-6)
+    return vectors

@@ -152,7 +152,8 @@ def _spread_to_like_files(known: dict[int, float], first: Scores, vectors: Float
     line = np.column_stack([np.ones(len(first)), first])
     expected = line @ np.linalg.lstsq(line[files], values, rcond=None)[0]
     alike = vectors @ vectors[files].T
-    spread: Scores = expected + alike @ np.linalg.solve(alike[files] + np.eye(len(files)), values - expected[files])
+    shares = np.linalg.solve(alike[files] + np.eye(len(files)), values - expected[files])
+    spread: Scores = expected + alike @ shares.astype(np.float32)
     return spread
 
 
