@@ -64,13 +64,13 @@ def segment(index, texts, vectors):
 
 
 def citewell(index, ref):
-    def search(query, filtered):
+    def hybrid(query, filtered):
         return search(index.view(ref, filter=FILTER if filtered else None), query, 10, rerank=False, budget=Budget())
 
     def nearest(vector, filtered):
         return top_rows(index.view(ref, filter=FILTER if filtered else None).similarities(vector), 10)
 
-    return search, nearest
+    return hybrid, nearest
 
 
 def bare(texts, vectors, embed):
