@@ -99,7 +99,8 @@ def indexed(
     settings = load_settings()
     fetch_all(settings, entailment=entailment or bool(settings.models.openai_model))
     # The models take as long to load as the rest takes to start, and there is a second core.
-    threading.Thread(target=_load, args=(Models(settings),), daemon=True).start()
+    # Not a daemon: onnxruntime aborts the process if it ends while a model is loading.
+    threading.Thread(target=_load, args=(Models(settings),)).start()
     with open_local(data_dir, settings, keywords_first=early) as services:
         collection = services.collections.find(f"ask/{name}") or services.collections.put("ask", name, {})[0]
         yield services, collection, _index(services, collection, files, early=early)
