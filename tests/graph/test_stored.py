@@ -70,7 +70,7 @@ def test_a_cortex_graph_is_tied_to_the_passages_that_have_its_names(serve):
 
     ports, stored = parts_of(api, collection)
     with pytest.raises(CitewellError, match="Upgrade"):
-        restore(ports, stored, [{"format": 2, "kind": "passage"}])
+        restore(ports, stored, [{"format": 99, "kind": "passage"}])
     with pytest.raises(InvalidRequest, match="file_id"):
         restore(ports, stored, [{"format": 1, "kind": "passage"}])
 

@@ -8,7 +8,7 @@ import pytest
 from citewell.errors import CitewellError, Unavailable
 from citewell.local.blobs import FolderBlobs
 from citewell.local.database import Database
-from citewell.local.folder import own_folder
+from citewell.local.folder import FOLDER_FORMAT, own_folder
 from citewell.local.queue import SqliteQueue
 from citewell.local.table import SqliteTable
 from citewell.store.ports import ABSENT, ConditionFailed, Key, Put
@@ -118,7 +118,7 @@ def test_a_folder_has_one_owner_at_a_time(tmp_path):
 
 
 def test_a_folder_that_cannot_be_used_names_the_cause(tmp_path):
-    (tmp_path / "citewell.format").write_text("2\n")
+    (tmp_path / "citewell.format").write_text(f"{FOLDER_FORMAT + 1}\n")
     assert refusal(tmp_path) == "newer_format"
     assert refusal(tmp_path / "citewell.format") == "data_dir_unusable"
 
@@ -127,3 +127,9 @@ def test_a_damaged_database_says_so(tmp_path):
     (tmp_path / "db").write_bytes(b"not a database" * 100)
     with pytest.raises(CitewellError, match="damaged"):
         Database(tmp_path / "db")
+
+
+def test_opening_an_earlier_folder_marks_it_so_that_its_own_release_refuses_it(tmp_path):
+    (tmp_path / "citewell.format").write_text("1\n")
+    with own_folder(tmp_path):
+        assert int((tmp_path / "citewell.format").read_text()) == FOLDER_FORMAT > 1

@@ -77,7 +77,7 @@ DAMAGE = {
     "leaves the archive": lambda archive: zipped(members_of(archive) | {"../outside": b"x"}),
     "past the limit": lambda archive: zipped(members_of(archive) | {"padding": bytes(300 * 2**20)}),
     "Upgrade Citewell": lambda archive: edited(
-        archive, "manifest.json", lambda data: json.dumps(json.loads(data) | {"version": 2})
+        archive, "manifest.json", lambda data: json.dumps(json.loads(data) | {"version": 99})
     ),
     "no manifest.json": lambda archive: edited(archive, "manifest.json", lambda _: None),
     "checksum": lambda archive: edited(archive, "/checkout.md", lambda data: data + b"!"),

@@ -14,7 +14,7 @@ from citewell.work.addresses import Guard
 from citewell.work.budget import Budget
 
 MAX_FILES = 100_000
-LISTING_FORMAT = 1
+LISTING_FORMAT = 2
 
 
 class SourceError(CitewellError):

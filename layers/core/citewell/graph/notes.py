@@ -110,7 +110,7 @@ class Notes:
         return [*self.passages.values(), *self.files.values(), *sorted(self.communities, key=repr)]
 
 
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2
 NOTE: TypeAdapter[Note] = TypeAdapter(Note)
 _NOTES_A_BLOB = 10_000
 _SMALL_BYTES = 2**20

@@ -11,7 +11,7 @@ from citewell.errors import CitewellError
 from citewell.local.blobs import sync_folder
 from citewell.store.release import require_format
 
-FOLDER_FORMAT = 1
+FOLDER_FORMAT = 2
 
 
 @contextmanager
@@ -27,26 +27,28 @@ def own_folder(data_dir: Path) -> Iterator[None]:
     except OSError as error:
         raise _unusable(data_dir, error) from error
     try:
-        _check_format(data_dir)
+        _claim_format(data_dir)
         yield
     finally:
         lock.release()
 
 
-def _check_format(data_dir: Path) -> None:
+def _claim_format(data_dir: Path) -> None:
+    """Marks the folder with this release's format before anything is written, so that an older release refuses it."""
     marker = data_dir / "citewell.format"
     try:
-        found = marker.read_bytes().strip() if marker.exists() else b""
-        if not found:
-            with marker.open("w") as file:
+        found = (marker.read_bytes().strip() if marker.exists() else b"") or b"0"
+        if not found.isdigit():
+            raise CitewellError(f"{marker} should hold a format number, and does not.", code="data_dir_damaged")
+        require_format(f"The data folder {data_dir}", int(found), FOLDER_FORMAT)
+        if int(found) < FOLDER_FORMAT:
+            with marker.with_suffix(".new").open("w") as file:
                 print(FOLDER_FORMAT, file=file, flush=True)
                 os.fsync(file.fileno())
+            Path(file.name).replace(marker)
             sync_folder(data_dir)
     except OSError as error:
         raise _unusable(data_dir, error) from error
-    if found and not found.isdigit():
-        raise CitewellError(f"{marker} should hold a format number, and does not.", code="data_dir_damaged")
-    require_format(f"The data folder {data_dir}", int(found or FOLDER_FORMAT), FOLDER_FORMAT)
 
 
 def _unusable(data_dir: Path, error: OSError) -> CitewellError:

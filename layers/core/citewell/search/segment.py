@@ -37,7 +37,7 @@ from citewell.text.document import Passage
 from citewell.text.evidence import in_context
 from citewell.text.facts import OPENING_CHARS, facts_of
 
-SEGMENT_FORMAT = 1
+SEGMENT_FORMAT = 2
 _NAMES_MEMBERS = "spellings.txt", "digests.bin", "mentions.bin"
 _MAPPED_FROM_BYTES = 1 << 20
 

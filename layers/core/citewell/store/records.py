@@ -14,7 +14,7 @@ from citewell.errors import InvalidRequest, Unavailable
 from citewell.store.ports import MAX_TRANSACTION_ITEMS, ConditionFailed, Delete, Item, Key, Put, Table
 from citewell.store.release import require_format
 
-TABLE_FORMAT = 1
+TABLE_FORMAT = 2
 _ATTEMPTS = 30
 
 T = TypeVar("T")

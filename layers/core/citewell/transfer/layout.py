@@ -14,7 +14,7 @@ from citewell.text.document import MAX_QUOTE_CHARS, Passage
 from citewell.watches import watch
 
 ARCHIVE_NAME = "citewell-library"
-ARCHIVE_FORMAT = 1
+ARCHIVE_FORMAT = 2
 MANIFEST = "manifest.json"
 COLLECTIONS = "collections.jsonl"
 CONNECTORS, WATCHES = "connectors.jsonl", "watches.jsonl"

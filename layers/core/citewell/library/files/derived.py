@@ -17,7 +17,7 @@ from citewell.store.ports import Blobs
 from citewell.store.release import require_format
 from citewell.text.document import Document, Passage
 
-PACK_FORMAT = 1
+PACK_FORMAT = 2
 _READ_BYTES = 8 * 2**20
 
 

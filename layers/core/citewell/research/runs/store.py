@@ -20,7 +20,7 @@ from citewell.store.release import require_format
 from citewell.work.budget import Budget
 from citewell.work.events import Event, Launch
 
-RESULT_FORMAT = 1
+RESULT_FORMAT = 2
 _ACTIVE, _ENDED = "open#runs", "ended#runs"
 _WAITER_SECONDS = 20
 _FILE_ID = re.compile(rb"fil_[0-9A-Z]{26}")
