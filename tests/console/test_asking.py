@@ -92,3 +92,19 @@ def test_an_answer_leads_with_the_fact_and_not_found_names_what_no_file_has(serv
     expect(console.locator(".lead .term")).to_have_text(["XR-300"])
     console.get_by_role("list", name="Closest passages").get_by_role("button").click()
     assert "XR-200" in console.highlight()[1]
+
+
+def test_a_follow_up_is_asked_as_the_principals_on_the_page_without_what_others_were_told(server, open_console):
+    collection = server.collection(access_control="principals")
+    collection.add({"/checkout.md": CHECKOUT}, principals=["board"])
+    collection.add({"/disk.md": DISK}, principals=["staff"])
+    first = collection.research(WHY, principals=["board"])
+    console = open_console(server, page_of(collection, f"ask/{first['id']}"))
+    expect(console.field("Principals")).to_have_value("board")
+    console.field("Principals").fill("staff")
+    console.field("Follow-up").fill("How long did it last?")
+    console.keyboard.press("Enter")
+    expect(console.locator(".scope")).to_contain_text("staff")
+    run = collection.wait(console.run_id)
+    assert (run["request"]["principals"], run["request"]["history"]) == (["staff"], [{"query": WHY}])
+    assert "/checkout.md" not in str(run["sources"])

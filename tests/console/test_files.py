@@ -117,3 +117,39 @@ def test_a_key_revoked_during_an_upload_clears_the_screen_and_says_why(server, o
     console.remove_listener("dialog", on_prompt)
     assert (prompts, len(held)) == ([], AT_ONCE)
     assert "secret.md" not in console.content()
+
+
+def test_an_edit_sends_only_what_was_changed_and_never_overwrites_a_newer_change(server, open_console):
+    collection = server.collection(access_control="principals")
+    file = collection.add({"/pay.md": DISK}, principals=["staff", "board"], metadata={"year": 2024})["/pay.md"]
+    console = open_console(server, page_of(collection, "files"))
+
+    def edited_during(change, field, text):
+        console.press("Edit /pay.md")
+        ok(collection.patch(f"/files/{file['id']}", json=change))
+        console.dialog.get_by_label(field).fill(text)
+        console.confirm("Save")
+
+    def labels():
+        return [collection.file(file["id"])[name] for name in ("principals", "metadata")]
+
+    edited_during({"principals": ["board"]}, "Metadata", '{"year": 2025}')
+    expect(console.row("pay.md")).to_contain_text("year: 2025")
+    assert labels() == [["board"], {"year": 2025}]
+    edited_during({"metadata": {"year": 2026}}, "Principals", "chair")
+    expect(console.row("pay.md")).to_contain_text("Seen by chair")
+    assert labels() == [["chair"], {"year": 2026}]
+    edited_during({"principals": ["auditor"]}, "Principals", "chair, staff")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("changed elsewhere")
+    assert labels() == [["auditor"], {"year": 2026}]
+
+
+def test_an_upload_asks_before_it_replaces_however_the_folder_is_spelled(server, open_console):
+    collection = server.collection({"/policies/eu/travel.md": DISK})
+    console = open_console(server, page_of(collection, "files"))
+    for folder in ["./policies/eu", "policies/././eu/.", " .\\policies\\eu\\ ", "//policies//eu"]:
+        console.field("Into the folder").fill(folder)
+        console.add({"travel.md": b"Not wanted."})
+        expect(console.dialog).to_contain_text("Replace this file?")
+        console.confirm("Cancel")
+    assert [file["size"] for file in files_of(collection).values()] == [len(DISK.encode())]

@@ -4,6 +4,7 @@ import { api } from "../api.js";
 import { may } from "../session.js";
 import { formDialog } from "../ui/dialogs.js";
 import { h, pageOf } from "../ui/dom.js";
+import { saveChanges } from "../ui/editing.js";
 import { asNames, jsonField, namesIn, objectIn, partsFor, select, textField } from "../ui/fields.js";
 import { counted, number, when } from "../ui/format.js";
 import { button, choice, field } from "../ui/forms.js";
@@ -21,9 +22,9 @@ function edit(collection, existing) {
   const own = now.every_seconds && { [now.every_seconds]: `Every ${counted(now.every_seconds, "second")}` };
   const kept = now.has_token ? "Leave it empty to keep the one that is stored. Another URL clears that." : null;
 
-  function submit(data) {
+  function settingsIn(data) {
     const metadata = objectIn(data.get("metadata"), "Metadata");
-    const json = {
+    return {
       url: data.get("url").trim(),
       prefix: data.get("prefix").trim(),
       include: namesIn(data.get("include")),
@@ -36,9 +37,12 @@ function edit(collection, existing) {
       principals: collection.guarded ? namesIn(data.get("principals")) : null,
       token: data.get("token")?.trim() || (data.has("forget") ? null : undefined),
     };
+  }
+
+  function submit(data, opened) {
     const path = `${collection.path}/connectors`;
-    if (existing) return api.patch(`${path}/${existing.id}`, { json });
-    return api.post(path, { json: { type: type.value, ...json } });
+    if (existing) return saveChanges(`${path}/${existing.id}`, existing, settingsIn(opened), settingsIn(data));
+    return api.post(path, { json: { type: type.value, ...settingsIn(data) } });
   }
 
   return formDialog(

@@ -4,6 +4,7 @@ import { api } from "../api.js";
 import { may, session } from "../session.js";
 import { confirmed, formDialog } from "../ui/dialogs.js";
 import { h, pageOf } from "../ui/dom.js";
+import { saveChanges } from "../ui/editing.js";
 import { asNames, jsonField, namesIn, objectIn, partsFor, select, textField } from "../ui/fields.js";
 import { capitalized, when } from "../ui/format.js";
 import { button, field } from "../ui/forms.js";
@@ -22,7 +23,7 @@ function edit(collection, existing) {
   const isCron = now.when !== ON_CHANGE;
   const timing = select("timing", { [ON_CHANGE]: "When files change", cron: "On a schedule" }, isCron && "cron");
 
-  function submit(data) {
+  function settingsIn(data) {
     const request = {
       query: data.get("query") || undefined,
       // A request that differs in any way starts the watch afresh, so a default is not spelled out.
@@ -33,8 +34,13 @@ function edit(collection, existing) {
     const times = data.has("when")
       ? { when: data.get("when"), timezone: data.get("timezone").trim() }
       : { when: ON_CHANGE, settle_seconds: Number(data.get("settle_seconds")) };
-    const [path, json] = [`${collection.path}/watches`, { name: data.get("name"), request, ...times }];
-    return existing ? api.patch(`${path}/${existing.id}`, { json }) : api.post(path, { json });
+    return { name: data.get("name"), request, ...times };
+  }
+
+  function submit(data, opened) {
+    const path = `${collection.path}/watches`;
+    if (existing) return saveChanges(`${path}/${existing.id}`, existing, settingsIn(opened), settingsIn(data));
+    return api.post(path, { json: settingsIn(data) });
   }
 
   return formDialog(

@@ -43,6 +43,11 @@ class Collection {
     return this.guarded ? namesIn(this.#typed) : undefined;
   }
 
+  /** Fills the Principals field, unless the user has. */
+  suggestPrincipals(names) {
+    if (names && !remembered(`principals.${this.fullName}`)) remember(`principals.${this.fullName}`, asNames(names));
+  }
+
   /** The query of a request for files. A key that can write sees them without naming anyone. */
   get audience() {
     return this.audienceOf(this.principals);

@@ -2,7 +2,7 @@
 
 import { session } from "../session.js";
 import { fill, h } from "../ui/dom.js";
-import { namesIn, textField } from "../ui/fields.js";
+import { namesIn, pathIn, textField } from "../ui/fields.js";
 import { counted, shortPath, size } from "../ui/format.js";
 import { button, chooseFiles } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
@@ -32,7 +32,7 @@ export function dropZone(collection, queue, signal) {
       !files.length && failure("There are no files in that folder."),
       hidden.length > 0 && hiddenNote(hidden),
     );
-    const into = `/${typedIn(folder).value.trim()}/`.replace(/[\\/]+/g, "/");
+    const into = pathIn(`${typedIn(folder).value.trim()}/`);
     const agreed = files.length > 0 && (await placed(collection, into, files));
     if (!agreed) return;
     const principals = audience ? namesIn(typedIn(audience).value) : undefined;

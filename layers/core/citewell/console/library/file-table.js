@@ -4,6 +4,7 @@ import { api, download } from "../api.js";
 import { may } from "../session.js";
 import { confirmed, formDialog } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { saveChanges } from "../ui/editing.js";
 import { asNames, jsonField, namesIn, objectIn, textField } from "../ui/fields.js";
 import { shortPath, size, when } from "../ui/format.js";
 import { button, chooseFiles } from "../ui/forms.js";
@@ -17,10 +18,11 @@ import { uploadsTo } from "./uploads.js";
 const isEarly = (file) => file.searchable && file.status === "processing";
 
 function edit(collection, file, path) {
-  function submit(data) {
-    const principals = collection.guarded ? namesIn(data.get("principals")) : undefined;
-    return api.patch(path, { json: { metadata: objectIn(data.get("metadata"), "Metadata"), principals } });
-  }
+  const labelsIn = (data) => ({
+    metadata: objectIn(data.get("metadata"), "Metadata"),
+    principals: collection.guarded ? namesIn(data.get("principals")) : undefined,
+  });
+  const submit = (data, opened) => saveChanges(path, file, labelsIn(opened), labelsIn(data));
   return formDialog(
     { title: `Edit ${shortPath(file.path)}`, action: "Save", submit },
     collection.guarded &&

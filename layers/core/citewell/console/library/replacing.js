@@ -66,7 +66,7 @@ async function placeAmongNamesakes(collection, one) {
 /** Gives the files to send into `folder`, each with `replaces`; or nothing, if the user cancels. */
 export async function placed(collection, folder, dropped) {
   const moved = dropped.map(({ path, file }) => ({ path: (folder + path.slice(1)).normalize(), file }));
-  const stored = await pathsNear(collection, folder.normalize(), moved);
+  const stored = await pathsNear(collection, folder, moved);
   const files = moved.map((one) => ({ ...one, replaces: stored.has(one.path) }));
   if (files.some((one) => one.replaces)) return agreeToReplace(collection, files);
   return files.length === 1 && files[0].path.lastIndexOf("/") === 0 ? placeAmongNamesakes(collection, files[0]) : files;

@@ -9,11 +9,11 @@ import { questionForm } from "./question.js";
 import { downloads, runView } from "./run.js";
 import { earlierTurns, followUpForm } from "./thread.js";
 
-function view(run, options) {
+function view(collection, run, options) {
   const result = (run) => [
     (modeOf(run).covers_every_file ? matches : answerView)(run, options.viewer),
     downloads(run, options.path),
-    followUpForm(run, options.start),
+    followUpForm(collection, run, options.start),
   ];
   return [earlierTurns(run), runView(run, { ...options, result })];
 }
@@ -24,7 +24,7 @@ export function page(visit) {
     name: "ask",
     title: "Ask",
     compose: (start, shown) => questionForm(visit.collection, start, shown),
-    view,
+    view: (run, options) => view(visit.collection, run, options),
     recent: { heading: "Recent research", empty: () => emptyState("Ask your first question", hint) },
   });
 }

@@ -45,6 +45,7 @@ export async function desk({ collection, id, signal }, { name, title, compose, v
   const [facts, asking, current] = [h("p.muted"), h("div"), h("div.stack")];
   const opened = id && (await api.get(`${collection.path}/research/${id}`, { signal }));
   if (opened && pageFor(opened) !== name) location.replace(collection.link(pageFor(opened), id));
+  collection.suggestPrincipals(opened?.request?.principals);
   let shownId, following, wasEmpty;
 
   const list = pagedList({

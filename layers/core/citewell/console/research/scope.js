@@ -1,7 +1,7 @@
 // What narrows a run: the field that sets it, and the words that show it.
 
 import { h } from "../ui/dom.js";
-import { asNames, textField } from "../ui/fields.js";
+import { asNames, pathIn, textField } from "../ui/fields.js";
 
 const OPERATORS = {
   eq: "is",
@@ -54,6 +54,6 @@ export function prefixField(filter) {
 /** The fields of a request that a form's principals and `prefixField` give. */
 export function scopeIn(collection, data) {
   const prefix = data.get("filter").trim();
-  const filter = prefix ? { field: "path", op: "prefix", value: prefix.replace(/^\/?/, "/") } : undefined;
+  const filter = prefix ? { field: "path", op: "prefix", value: pathIn(prefix) } : undefined;
   return { filter, principals: collection.principals };
 }

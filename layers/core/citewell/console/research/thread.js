@@ -28,20 +28,23 @@ export function earlierTurns({ request }) {
   );
 }
 
-/** A follow-up is narrowed as the run before it was. */
-export function followUpForm(run, start) {
-  const { filter, principals, web_search, history } = run.request;
+/** A follow-up has the filter of the run before it, and the principals that the page shows. */
+export function followUpForm(collection, run, start) {
+  const { filter, web_search, history } = run.request;
 
   function submit(data) {
     const mode = data.get("mode");
+    const { principals } = collection;
     const turns = [...(history ?? []), turnOf(run)].slice(-MOST_TURNS);
+    // What was answered to other principals may be hidden from these, so only the questions go along.
+    const seesAsMuch = (run.request.principals ?? []).every((name) => principals?.includes(name));
     return start({
       query: data.get("query").trim(),
       mode,
       filter,
       principals,
       web_search,
-      history: turns,
+      history: seesAsMuch ? turns : turns.map(({ query }) => ({ query })),
       early: true,
     });
   }

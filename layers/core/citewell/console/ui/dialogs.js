@@ -22,11 +22,20 @@ export function dialog(title, content) {
   });
 }
 
-/** Stays open, with the cause, while `submit` fails. Resolves to what `submit` gave, or to undefined. */
+/**
+ * `submit` gets the form's data as it is, and as it was opened. While it fails, the dialog stays open with the cause.
+ * Resolves to what `submit` gave, or to undefined.
+ */
 export function formDialog({ title, action, submit, kind = "primary" }, ...fields) {
   return dialog(title, (close) => {
     const buttons = [button("Cancel", () => close()), h(`button.${kind}`, { type: "submit" }, action)];
-    return form(async (data) => close((await submit(data)) ?? true), fields, h("div.row.end", buttons));
+    const element = form(
+      async (data) => close((await submit(data, opened)) ?? true),
+      fields,
+      h("div.row.end", buttons),
+    );
+    const opened = new FormData(element);
+    return element;
   });
 }
 

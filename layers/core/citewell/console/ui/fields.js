@@ -12,6 +12,9 @@ export function namesIn(text) {
 /** The reverse of `namesIn`. */
 export const asNames = (names) => (names ?? []).map((one) => (one.includes(",") ? `"${one}"` : one)).join(", ");
 
+/** A typed path as the server stores it, so that `./policies` and `/policies` are seen to be one. */
+export const pathIn = (text) => `/${text.trim()}`.normalize().replace(/[\\/](?:\.?[\\/])*/g, "/");
+
 export const textField = (label, name, value, hint, attributes = {}) =>
   field(label, h("input", { name, value, autocapitalize: "none", spellcheck: "false", ...attributes }), hint);
 
