@@ -103,7 +103,7 @@ def guarded(api):
 
 def test_nothing_hidden_shows_in_any_field_of_any_reply(guarded):
     collection, secret = guarded
-    reader, ops = collection.with_new_key(allow_recall=True), {"principals": ["ops"]}
+    reader, ops = collection.with_new_key(allow_recall=True, any_principal=True), {"principals": ["ops"]}
     widening = {
         "or": [{"field": "path", "op": "prefix", "value": "/"}, {"field": "file_id", "op": "eq", "value": secret["id"]}]
     }
@@ -135,6 +135,39 @@ def test_principals_are_required_and_a_key_may_name_only_its_own(guarded):
     assert len(ok(collection.get("/files"))["items"]) == 3
     writer = collection.with_new_key("manage", allowed_principals=["ops"])
     refused(writer.patch(f"/files/{secret['id']}", json={"principals": ["ops"]}), 404)
+
+
+@pytest.mark.parametrize("permission", ["read", "manage"])
+def test_a_key_names_no_principal_until_it_is_told_whom(guarded, permission):
+    collection, secret = guarded
+    key, finance = collection.new_key(permission), {"principals": ["finance"]}
+    caller, route = collection.using(key["key"]), f"/api/admin/api-keys/{key['id']}"
+    assert (key["any_principal"], ok(caller.root.get("/info"))["key"]["any_principal"]) == (False, False)
+    for response in (
+        caller.start(WHY, **finance),
+        caller.post("/answer", json={"query": WHY, **finance}),
+        caller.post("/search", json={"query": WHY, **finance}),
+        *(
+            caller.get(path, params=finance)
+            for path in ("", "/files", f"/files/{secret['id']}/text", "/graph/entities")
+        ),
+    ):
+        assert re.search(f"{route}.*allowed_principals.*any_principal", refused(response, 403)["message"])
+
+    def finds_it_after(**changes):
+        changed = ok(collection.root.patch(route, json=changes))
+        assert not (changed["any_principal"] and changed["allowed_principals"])
+        return secret["path"] in caller.post("/search", json={"query": WHY, **finance}).text
+
+    assert finds_it_after(any_principal=True)
+    assert not finds_it_after(allowed_principals=["ops"])
+    assert not finds_it_after(allowed_principals=None)
+    assert finds_it_after(allowed_principals=["finance"])
+    assert finds_it_after(any_principal=True)
+    assert not finds_it_after(any_principal=False)
+    assert finds_it_after(permissions=["admin"])
+    assert not finds_it_after(permissions=[permission])
+    assert collection.root.patch(route, json={"any_principal": True, "allowed_principals": ["ops"]}).status_code == 400
 
 
 def test_changed_principals_hold_for_the_next_query(api):

@@ -66,6 +66,7 @@ def test_ctrl_c_cancels_the_run_and_a_failed_run_gives_its_cause(citewell, serve
 
 def test_a_key_is_made_limited_revoked_and_deleted(citewell, connected, logs):
     made = citewell("keys", "create", "bot", "--collection", logs)
+    assert citewell("keys", "create", "portal", "--any-principal", "--json").json["any_principal"] is True
     key_id, as_bot = made.err.split()[1].rstrip("."), {"CITEWELL_API_KEY": made.out.strip()}
     assert citewell("collections", "list", **as_bot).out.splitlines()[1:] == [f"{logs}  2      0        0       by key"]
     assert "is healthy" in citewell("status", **as_bot).out

@@ -76,6 +76,20 @@ def test_a_reader_is_offered_only_what_its_key_and_principals_allow(server, open
     expect(console.get_by_text("unknown, revoked or deleted")).to_be_visible()
 
 
+def test_a_key_may_name_anyone_and_reach_a_collection_that_is_made_later(server, open_console):
+    console = open_console(server, "#/keys")
+    console.button("New key").click()
+    console.field("Name").fill("portal")
+    console.field("Principals it may name").select_option("any")
+    console.field("Collections").fill("next-year/*")
+    console.confirm("Create")
+    expect(console.get_by_role("dialog").get_by_role("alert")).to_contain_text("there is no next-year/*")
+    console.confirm("Create")
+    assert ok(server.using(console.field("API key").input_value()).get("/info"))["key"]["any_principal"] is True
+    console.button("Done").click()
+    expect(console.row("portal")).to_contain_text("next-year/* · as any principal")
+
+
 def test_a_key_is_shown_once_counted_revoked_and_deleted(server, open_console):
     console = open_console(server, "#/keys")
     console.button("New key").click()
@@ -87,6 +101,11 @@ def test_a_key_is_shown_once_counted_revoked_and_deleted(server, open_console):
     console.confirm("Create")
     expect(console.get_by_role("dialog").get_by_role("alert")).to_contain_text("Collections: is not in the form")
     expect(console.field("Collections")).to_be_focused()
+    server.collection(name="acme/logs")
+    for typed, cause in ((",", "has no name in it"), ("acme/logs, acme/lgos", "there is no acme/lgos.")):
+        console.field("Collections").fill(typed)
+        console.confirm("Create")
+        expect(console.get_by_role("dialog").get_by_role("alert")).to_contain_text(f"Collections: {cause}")
     console.field("Collections").fill("acme/*")
     console.confirm("Create")
     bot = server.using(console.field("API key").input_value())

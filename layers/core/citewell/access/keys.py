@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import secrets
 import time
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -12,7 +12,7 @@ from citewell.errors import Forbidden, InvalidRequest, NotFound, Unauthorized
 from citewell.settings import Settings
 from citewell.shapes.admin import Permission
 from citewell.store.collection import EVERYONE, Audience, Collection
-from citewell.store.ports import Delete, Key, Put, Table
+from citewell.store.ports import Delete, Item, Key, Put, Table
 from citewell.store.records import Record, retrying, scan
 
 _RANK = {"read": 1, "manage": 2, "admin": 3}
@@ -31,6 +31,7 @@ class ApiKey(Record, frozen=True):
     collection_scope: Literal["all", "restricted"] = "all"
     allowed_collections: list[str] = Field(default_factory=list)
     allowed_principals: list[str] | None = None
+    any_principal: bool = False
     allow_recall: bool = False
     rate_limit_per_minute: int | None = None
     max_active_runs: int | None = None
@@ -39,6 +40,14 @@ class ApiKey(Record, frozen=True):
     @property
     def key(self) -> Key:
         return Key("keys", self.id)
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        key = super().of(item)
+        if item["format"] == 1 and not key.is_cluster_key:
+            # A key of that time could name anyone, unless it had a list.
+            return key.but(any_principal=key.allowed_principals is None)
+        return key
 
     @property
     def is_cluster_key(self) -> bool:
@@ -63,12 +72,22 @@ class ApiKey(Record, frozen=True):
         """The most that this key may see of a collection that it reaches."""
         return self.allowed_principals if collection.access_control == "principals" else EVERYONE
 
+    @property
+    def names_anyone(self) -> bool:
+        return self.allowed_principals is None and (self.any_principal or self.is_cluster_key)
+
     def may_name(self, principals: list[str]) -> bool:
-        return self.allowed_principals is None or set(principals) <= set(self.allowed_principals)
+        return self.names_anyone or set(principals) <= set(self.allowed_principals or ())
 
     def require_principals(self, principals: list[str]) -> None:
-        if not self.may_name(principals):
+        if self.may_name(principals):
+            return
+        if self.allowed_principals:
             raise Forbidden("principals: this key may name only its allowed_principals.")
+        raise Forbidden(
+            f"principals: this key may name none. With a cluster key, PATCH /api/admin/api-keys/{self.id} with "
+            '`allowed_principals`, or with `"any_principal": true` for a server that you trust to say who is asking.'
+        )
 
     def checked(self) -> "ApiKey":
         if self.collection_scope == "restricted" and self.is_cluster_key:
@@ -77,6 +96,8 @@ class ApiKey(Record, frozen=True):
             raise InvalidRequest("A restricted key needs at least one entry in allowed_collections.")
         if self.collection_scope == "all" and self.allowed_collections:
             raise InvalidRequest("allowed_collections needs collection_scope `restricted`.")
+        if self.any_principal and self.allowed_principals is not None:
+            raise InvalidRequest("Send allowed_principals or any_principal, not both.")
         return self
 
     @property
@@ -172,7 +193,11 @@ class Keys:
 
 
 def _scoped(fields: dict[str, Any]) -> dict[str, Any]:
-    """Naming collections restricts a key, and opening it to all empties its list."""
+    """Naming collections or principals restricts a key, and opening it to all drops its list."""
+    if fields.get("allowed_principals") is not None:
+        fields = {"any_principal": False} | fields
+    elif fields.get("any_principal"):
+        fields = {"allowed_principals": None} | fields
     if fields.get("allowed_collections"):
         return {"collection_scope": "restricted"} | fields
     return {"allowed_collections": []} | fields if fields.get("collection_scope") == "all" else fields

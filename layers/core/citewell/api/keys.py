@@ -31,6 +31,9 @@ class KeyChanges(Body):
     collection_scope: Literal["all", "restricted"] | None = None
     allowed_collections: list[Reach] | None = Field(None, max_length=1000)
     allowed_principals: Principals | None = None
+    any_principal: bool | None = Field(
+        None, description="May name any principal, and so read every file. Takes the place of allowed_principals."
+    )
     allow_recall: bool | None = None
     rate_limit_per_minute: Limit | None = None
     max_active_runs: Limit | None = None
@@ -46,7 +49,7 @@ class NewKey(KeyChanges):
 
 
 def _shown(usage: Usage, key: ApiKey) -> shapes.Key:
-    return shapes.Key.of(key, last_used_at=usage.last_used_at(key.id))
+    return shapes.Key.of(key, any_principal=key.names_anyone, last_used_at=usage.last_used_at(key.id))
 
 
 def _counted(keys: Keys, key_id: str) -> ApiKey:
@@ -63,7 +66,7 @@ def list_keys(usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.Keys:
 def create_key(keys: given.Keys, creator: Admin, body: NewKey) -> shapes.CreatedKey:
     """The only reply that shows the key itself."""
     key, secret = keys.create(creator, body.sent())
-    return shapes.CreatedKey.of(key, last_used_at=None, key=secret)
+    return shapes.CreatedKey.of(key, any_principal=key.names_anyone, last_used_at=None, key=secret)
 
 
 @router.get("/api-keys/with-stats")

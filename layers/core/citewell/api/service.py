@@ -50,7 +50,7 @@ async def info(settings: given.Settings, models: given.Models, key: Reader) -> s
     return shapes.Info(
         cluster=settings.cluster,
         version=VERSION,
-        key=shapes.CallingKey.of(key),
+        key=shapes.CallingKey.of(key, any_principal=key.names_anyone),
         query=shapes.QueryFeatures(
             modes=list(MODES),
             mode_details=modes,

@@ -52,6 +52,9 @@ def create(
     principals: Annotated[
         list[str] | None, typer.Option("--principal", metavar="NAME", help="May act only as this. Repeatable.")
     ] = None,
+    any_principal: Annotated[
+        bool, typer.Option("--any-principal", help="May act as anyone, and so read every file.")
+    ] = False,
     allow_recall: Annotated[bool, typer.Option("--allow-recall", help="May use recall mode.")] = False,
     rate_limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Requests a minute.")] = None,
     max_active_runs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Runs at once.")] = None,
@@ -63,6 +66,7 @@ def create(
         [permission.value],
         allowed_collections=collections or None,
         allowed_principals=principals or None,
+        any_principal=any_principal,
         allow_recall=allow_recall,
         rate_limit_per_minute=rate_limit,
         max_active_runs=max_active_runs,

@@ -13,10 +13,11 @@ _ROUTE = "/api/admin/api-keys"
 
 
 class KeyLimits(TypedDict, total=False):
-    """None lifts a limit."""
+    """None lifts a limit. A key names principals only with `allowed_principals` or `any_principal`."""
 
     allowed_collections: list[str] | None
     allowed_principals: list[str] | None
+    any_principal: bool
     allow_recall: bool
     rate_limit_per_minute: int | None
     max_active_runs: int | None

@@ -79,6 +79,7 @@ class CallingKey(Shape):
     permissions: list[str]
     allow_recall: bool
     allowed_principals: list[str] | None
+    any_principal: bool
 
 
 class Info(Shape):

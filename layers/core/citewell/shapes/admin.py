@@ -32,6 +32,7 @@ class Key(Shape):
     allowed_collections: list[str]
     allowed_collection_names: list[str] | None
     allowed_principals: list[str] | None
+    any_principal: bool
     allow_recall: bool
     rate_limit_per_minute: int | None
     max_active_runs: int | None

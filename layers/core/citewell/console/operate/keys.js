@@ -30,7 +30,7 @@ function keyTable(keys, changed) {
   function reach(key) {
     const limits = [
       key.allowed_collections.join(", ") || "all collections",
-      key.allowed_principals ? `as ${asNames(key.allowed_principals) || "no principal"}` : "as any principal",
+      `as ${key.any_principal ? "any principal" : asNames(key.allowed_principals) || "no principal"}`,
       key.allow_recall && "recall and tables",
       key.rate_limit_per_minute && `${number(key.rate_limit_per_minute)} requests a minute`,
       key.max_active_runs && `${number(key.max_active_runs)} runs at once`,
