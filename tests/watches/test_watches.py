@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from citewell.watches import baseline, changes
+from citewell.watches.baseline import Mark
 from citewell.watches.notice import notice
 from citewell.watches.schedule import next_time
 from citewell.watches.watch import Watch
@@ -18,6 +19,7 @@ from tests.waiting import until
 from tests.watches.watching import EVERY_FILE, NEVER, Watching, printer
 
 OTHER = {"/checkout.md": CHECKOUT}
+DIGESTS = ("0" * 8, "1" * 8, ("2" * 8,))
 
 
 def stored(api, watching):
@@ -38,7 +40,8 @@ def test_a_watch_tells_what_came_and_went_and_nothing_when_nothing_differs(api, 
     run = collection.run(event["research_id"])
     [quote] = [source["evidence"]["text"] for source in run["sources"].values() if source["file_id"] == file["id"]]
     added = [{"file_id": file["id"], "path": "/beta.md", "quote": quote}]
-    said = {"watch_id": watch.made["id"], "name": "Printers", "answer": run["answer"], "added": added, "removed": []}
+    said = {"watch_id": watch.made["id"], "name": "Printers", "answer": run["answer"], "added": added}
+    said |= {"changed": [], "removed": []}
     assert (event["type"], event["data"]) == ("watch.changed", said)
 
     # The baseline outlives its run.
@@ -111,7 +114,7 @@ def test_a_watch_on_an_empty_collection_makes_its_first_run_when_there_are_files
     watch = Watching(api.collection(), receiver, when=NEVER)
     assert (watch.made["status"], watch.made["last_run_id"]) == ("active", None)
     watch.collection.add(printer("alpha"))
-    until(lambda: watch.get()["last_run_id"])
+    assert watch.change() == (["/alpha.md"], [])
     watch.rest()
     watch.collection.add(printer("beta"))
     watch.run()
@@ -130,6 +133,22 @@ def test_a_watch_is_billed_to_its_key_and_pauses_when_that_may_no_longer_ask(api
     assert "allow_recall" in refused(collection.post(f"{watch.route}:run"), 409, "watch_paused")["message"]
     assert ok(collection.patch(watch.route, json={"status": "active"}))["key_id"] == "cluster"
     assert watch.change() == (["/beta.md"], [])
+
+
+@pytest.mark.parametrize("paused_by_hand", [False, True])
+def test_a_watch_resumes_with_its_key_unless_a_person_paused_it_too(api, receiver, paused_by_hand):
+    collection, key = api.collection(printer("alpha")), api.new_key("admin")
+    watch, route = Watching(collection.using(key["key"]), receiver), f"/api/admin/api-keys/{key['id']}"
+    watch.collection = collection
+    ok(api.post(f"{route}/revoke"))
+    collection.add(printer("beta"))
+    until(lambda: watch.get()["status"] == "paused")
+    ok(collection.patch(watch.route, json={"status": "paused"} if paused_by_hand else {"name": "Renamed"}))
+    ok(api.patch(route, json={"name": "Still revoked"}))
+    assert watch.get()["status"] == "paused"
+    ok(api.post(f"{route}/activate"))
+    assert (watch.get()["status"], watch.get()["key_id"]) == ("paused" if paused_by_hand else "active", key["id"])
+    assert paused_by_hand or watch.change() == (["/beta.md"], [])
 
 
 def test_a_watch_takes_any_research_body_such_as_a_tables(api, receiver):
@@ -223,11 +242,11 @@ def test_a_bad_watch_is_refused_with_its_cause(api, body, cause):
 
 def test_thousands_of_cited_files_fit_the_table_and_an_event_says_what_it_leaves_out(api, receiver):
     watch = stored(api, Watching(api.collection(), receiver, when=NEVER))
-    cited = {f"/reports/{'ü' * 40}/{number}.md": f"fil_{number:026}" for number in range(5000)}
+    cited = {f"/reports/{'ü' * 40}/{number}.md": Mark(f"fil_{number:026}", *DIGESTS) for number in range(5000)}
     table, (watch, writes) = api.services.ports.table, baseline.with_baseline(watch, cited)
     table.transact(writes)
     assert (watch.baseline_parts, baseline.read_baseline(table, watch)) == (3, cited)
-    added = [{"file_id": file_id, "path": path, "quote": '"\n' * 700} for path, file_id in cited.items()]
-    data = changes.event_data(watch, "Word " * 100_000, added, ["/gone.md"])
+    added = [{"file_id": mark.file_id, "path": path, "quote": '"\n' * 700} for path, mark in cited.items()]
+    data = changes.event_data(watch, "Word " * 100_000, changes.News(added, added[:9], ["/gone.md"]))
     assert len(json.dumps(json.dumps(data, ensure_ascii=False), ensure_ascii=False).encode()) < 350_000
     assert (len(data["added"]) + data["omitted"]["added"], data["removed"]) == (5000, ["/gone.md"])

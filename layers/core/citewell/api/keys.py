@@ -12,6 +12,7 @@ from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import Admin
 from citewell.library.files.file import Principals
 from citewell.shapes import admin as shapes
+from citewell.watches.runner import Runner
 
 router = new_router(prefix="/api/admin", tags=["Keys and usage"])
 
@@ -20,6 +21,7 @@ Permissions = Annotated[list[shapes.Permission], Field(min_length=1, max_length=
 Reach = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}/(\*|[a-z0-9][a-z0-9_-]{0,62})$")]
 Limit = Annotated[int, Field(ge=1, le=10**9)]
 Days = Annotated[int, Query(ge=1, le=365)]
+Watches = Annotated[Runner, given.service(lambda services: services.watch_runner)]
 _CLEARABLE = {"allowed_principals", "rate_limit_per_minute", "max_active_runs"}
 
 
@@ -80,8 +82,12 @@ def get_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin) -> shap
 
 
 @router.patch("/api-keys/{key_id}")
-def update_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin, body: KeyChanges) -> shapes.Key:
-    return _shown(usage, keys.update(key_id, body.sent()))
+def update_key(
+    key_id: str, usage: given.Usage, keys: given.Keys, watches: Watches, _: Admin, body: KeyChanges
+) -> shapes.Key:
+    key = keys.update(key_id, body.sent())
+    watches.key_changed(key_id)
+    return _shown(usage, key)
 
 
 @router.delete("/api-keys/{key_id}")
@@ -96,8 +102,10 @@ def revoke_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin) -> s
 
 
 @router.post("/api-keys/{key_id}/activate")
-def activate_key(key_id: str, usage: given.Usage, keys: given.Keys, _: Admin) -> shapes.Key:
-    return _shown(usage, keys.update(key_id, {"is_active": True}))
+def activate_key(key_id: str, usage: given.Usage, keys: given.Keys, watches: Watches, _: Admin) -> shapes.Key:
+    key = keys.update(key_id, {"is_active": True})
+    watches.key_changed(key_id)
+    return _shown(usage, key)
 
 
 @router.get("/api-keys/{key_id}/stats")

@@ -68,7 +68,8 @@ class Watches:
                 self._check(key, collection, watch.query)
                 watch = watch.but(key_id=key.id)
             if not is_active:
-                return watch.paused(watch.paused_reason), writes
+                # Once a person has paused it, only a person resumes it.
+                return watch.paused(watch.paused_reason).but(awaits_key=watch.awaits_key and not status), writes
             if watch.status == "paused" or (watch.when, watch.timezone) != (before.when, before.timezone):
                 watch = watch.resumed(now)
             return watch, writes

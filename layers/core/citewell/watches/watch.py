@@ -5,13 +5,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from citewell.access.keys import ApiKey
 from citewell.clock import new_id
-from citewell.errors import Failure
-from citewell.research.runs.query import Query
+from citewell.errors import Failure, Forbidden
+from citewell.research.runs.query import Query, require_privileges
+from citewell.store.ports import Item
 from citewell.watches.schedule import ON_CHANGE, check_timezone, check_when, next_time
 from citewell.work.standing import Standing
 
 MAX_REQUEST_BYTES = 64 * 1024
+KEY_REFUSED = "The watch's key may no longer ask this."
 _RETRY_SECONDS = (1, 60, 600)
 _LOOK_AGAIN_SECONDS = 300
 """A run's end is announced, so this matters only when the announcement is lost."""
@@ -51,6 +54,8 @@ class Watch(Standing, frozen=True):
     settle_seconds: float
     key_id: str | None
     """`None` for one that came in an archive."""
+    awaits_key: bool = False
+    """It was paused for its key's sake alone, and goes on when that may ask again."""
     last_run_id: str | None = None
     last_run_at: float | None = None
     is_running: bool = False
@@ -58,7 +63,7 @@ class Watch(Standing, frozen=True):
     error: Failure | None = None
     failures: int = 0
     baseline_parts: int = 0
-    """0 until a run has succeeded."""
+    """0 until a run has succeeded, or the collection was found empty."""
     seen: FileState | None = None
     """How the files stood when the last run began."""
     changed_at: float | None = None
@@ -66,6 +71,22 @@ class Watch(Standing, frozen=True):
     """From then on a run is due, whether or not the files have changed."""
     cron_at: float | None = None
     events: int = 0
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        watch = super().of(item)
+        if item["format"] > 1:
+            return watch
+        # Format 1 has no baseline for a collection that was empty. A part that is not stored reads as empty.
+        if watch.status == "active" and not (watch.last_run_id or watch.asked_at):
+            return watch.but(baseline_parts=1)
+        return watch.but(awaits_key=(watch.paused_reason or "").startswith(KEY_REFUSED))
+
+    def require_allowed(self, key: ApiKey) -> None:
+        if not key.sees(self.collection):
+            raise Forbidden("It no longer reaches this collection.")
+        require_privileges(key, self.request)
+        key.require_principals(self.request.get("principals") or [])
 
     @property
     def query(self) -> Query:
@@ -76,7 +97,7 @@ class Watch(Standing, frozen=True):
     @property
     def follows_files(self) -> bool:
         """Any watch does while it waits for files to make its first run on."""
-        return self.when == ON_CHANGE or not (self.baseline_parts or self.is_running)
+        return self.when == ON_CHANGE or not ((self.baseline_parts and self.last_run_id) or self.is_running)
 
     @property
     def quiet_at(self) -> float | None:
@@ -114,10 +135,10 @@ class Watch(Standing, frozen=True):
     def paused(self, reason: str | None) -> Self:
         """A run that is under way is not reported. What it would have found is, after the next."""
         dropped = {"is_running": False, "seen": None} if self.is_running else {}
-        return super().paused(reason).but(asked_at=None, **dropped)
+        return super().paused(reason).but(asked_at=None, awaits_key=False, **dropped)
 
     def resumed(self, now: float) -> Self:
-        watch = self.but(status="active", paused_reason=None, failures=0).scheduled(now)
+        watch = self.but(status="active", paused_reason=None, awaits_key=False, failures=0).scheduled(now)
         if not self.baseline_parts:
             return watch.but(asked_at=now)
         return watch.but(changed_at=now if self.when == ON_CHANGE else None)

@@ -85,7 +85,9 @@ def erase_quotes(table: Table, full_name: str, file_ids: Collection[str]) -> Non
 
 
 def _without(data: Json, file_ids: Collection[str]) -> Json:
-    return data | {"answer": _ERASED, "added": [file for file in data["added"] if file["file_id"] not in file_ids]}
+    quoting = {name: files for name, files in data.items() if name in ("added", "changed")}
+    kept = {name: [file for file in files if file["file_id"] not in file_ids] for name, files in quoting.items()}
+    return data | kept | {"answer": _ERASED}
 
 
 def _with_quotes(table: Table, partition: str) -> Iterator[Key]:

@@ -17,6 +17,7 @@ PAUSE_SECONDS = 1
 
 _MAX_CHARS = 39_000
 _QUOTE_CHARS, _ANSWER_CHARS = 280, 600
+_LISTS = {"added": "new", "changed": "changed", "removed": "no longer cited"}
 _MARKER = re.compile(r" ?\[\[SRC:\d+\]\]")
 # Slack makes links of bare addresses, and programs that imitate it take @name for a mention.
 _IN_A_PATH = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.IGNORECASE)
@@ -55,23 +56,23 @@ def _notice(event: Json) -> str:
 def _digest(event: Json) -> str:
     """Every path has its place first. Links and quotes then take the room that is left, best file first."""
     data = event["data"]
-    added, removed, omitted = data["added"], data["removed"], data.get("omitted", {})
-    new, gone = len(added) + omitted.get("added", 0), len(removed) + omitted.get("removed", 0)
-    counts = [f"{count:,} {what}" for count, what in ((new, "new"), (gone, "no longer cited")) if count]
+    totals = {what: len(data.get(name, ())) + data.get("omitted", {}).get(name, 0) for name, what in _LISTS.items()}
+    counts = [f"{count:,} {what}" for what, count in totals.items() if count]
+    quoted = [*(("", file) for file in data["added"]), *(("Changed: ", file) for file in data.get("changed", ()))]
     where = f"{event['namespace']}/{event['collection']}"
     head = [f"*{_inert(data['name'], _IN_A_PATH)}* in {where}: {', '.join(counts) or 'nothing new'}"]
     if opening := _MARKER.sub("", data["answer"]).partition("\n\n")[0]:
         head.append(_short(opening, _ANSWER_CHARS))
     room = _MAX_CHARS - _size(head) - 100
-    lines = _fitting((f"• {_inert(file['path'], _IN_A_PATH)}" for file in added), room)
-    tail = _fitting((f"• No longer cited: {_inert(path, _IN_A_PATH)}" for path in removed), room - _size(lines))
+    lines = _fitting((f"• {lead}{_inert(file['path'], _IN_A_PATH)}" for lead, file in quoted), room)
+    tail = _fitting((f"• No longer cited: {_inert(path, _IN_A_PATH)}" for path in data["removed"]), room - _size(lines))
     room -= _size(lines) + _size(tail)
-    for number, file in enumerate(added[: len(lines)]):
-        full = f"• {_linked(file)}\n> {_short(file['quote'], _QUOTE_CHARS)}"
+    for number, (lead, file) in enumerate(quoted[: len(lines)]):
+        full = f"• {lead}{_linked(file)}\n> {_short(file['quote'], _QUOTE_CHARS)}"
         if (room := room - len(full) + len(lines[number])) < 0:
             break
         lines[number] = full
-    left_out = new + gone - len(lines) - len(tail)
+    left_out = sum(totals.values()) - len(lines) - len(tail)
     return "\n".join([*head, *lines, *tail, *([f"… and {left_out:,} more."] if left_out else [])])
 
 
