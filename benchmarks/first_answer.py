@@ -15,7 +15,6 @@ from benchmarks.harness import heading, row, timed
 from benchmarks.released import RELEASED, ROOT, environment_for, released_source
 from citewell.evaluation.questions import read_questions
 from citewell.models.catalog import Models
-from citewell.research.modes.ultra import explore as ultra
 from citewell.settings import Settings
 from tests.quality.labelled import files_in
 from tests.research.asking import ask
@@ -78,7 +77,7 @@ def quality(folder: Path) -> None:
     for view in (index.view(index.write_early(files)), index.view(index.write(files))):
         firsts, pages = 0, 0
         for question in asked:
-            sources = ask(view, question.query, ultra).sources[:5]
+            sources = ask(view, question.query, "ultra").sources[:5]
             own = [source for source in sources if source["path"] in question.paths]
             firsts += bool(own) and own[0] is sources[0]
             pages += any(source["evidence"]["location"]["page"] in question.pages for source in own)

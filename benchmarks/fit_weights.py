@@ -1,4 +1,4 @@
-"""Fits the weights in `citewell/research/modes/weights.py`, and prints them.
+"""Fits the weights that `citewell/research/modes/weights.py` describes, and writes them to `fitted.json` beside it.
 
     python -m benchmarks.fit_weights reading    ANSWERED, SHORT and QUOTED, in about ten minutes
     python -m benchmarks.fit_weights chains     the others but CHOICE, in about half an hour, most of it to embed
@@ -7,6 +7,7 @@
 HotpotQA and 2Wiki, so the other 350 of each can measure the result.
 """
 
+import json
 import sys
 import tempfile
 from itertools import product
@@ -20,6 +21,7 @@ from citewell.research.modes import weights
 from citewell.research.modes.standard import answerable
 from citewell.research.modes.standard.study import Study
 from citewell.research.modes.ultra import explore as ultra
+from citewell.research.plans.planner import make_plan
 from citewell.search.chains import Chains
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Ranking
@@ -50,6 +52,11 @@ def fit(examples):
         curvature = (inputs.T * counts * chances * (1 - chances)) @ inputs + penalty
         fitted -= np.linalg.solve(curvature, inputs.T @ (counts * (chances - labels)) + penalty @ fitted)
     return dict(zip([*names, "bias"], fitted.round(2).tolist(), strict=True))
+
+
+def save(fitted):
+    weights.FILE.write_text(json.dumps(json.loads(weights.FILE.read_bytes()) | fitted, indent=2) + "
+")
 
 
 def without_subjects(signals):
@@ -115,8 +122,9 @@ def fit_all(views, models):
 def reading_cases(views, models):
     """(question, best candidate, its signals, weight), where the weights are what decides."""
     for name, question in labelled.fitted_on():
-        study = Study(Focus(views[name], question.query, Budget()), models, Budget())
-        if study.focus.is_english and not study.focus.is_ruled_out and not study.overview():
+        plan = make_plan(question.query)
+        study = Study(plan, Focus(views[name], plan.wording, Budget()), models, Budget())
+        if plan.language == "en" and not study.focus.is_ruled_out and not study.overview():
             best = study.candidates[0]
             yield question, best, study.signals(best), READING_WEIGHTS.get(name, 1)
 
@@ -151,8 +159,7 @@ def main():
             views = {key: index.view_of(public_sets.corpus(*key)) for key in product(WIKIPEDIA, (True, False))}
             views |= {"incidents": index.view_of(public_sets.incident_reports()), "office": index.view_of(office.FILES)}
             fitted = fit_all(views, models)
-    for name, own in fitted.items():
-        print(f"{name} = {own}")
+    save(fitted)
 
 
 if __name__ == "__main__":

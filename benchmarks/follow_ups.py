@@ -2,7 +2,7 @@
 
     python -m benchmarks.follow_ups [--development | --fit]
 
-`--development` measures the half that the method was chosen on, and `--fit` prints the weights that are fitted on it.
+`--development` measures the half that the method was chosen on, and `--fit` writes the weights that are fitted on it.
 """
 
 import argparse
@@ -10,22 +10,24 @@ import json
 import random
 import tempfile
 from collections import Counter
+from datetime import date
 from functools import cache
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.fit_weights import fit
+from benchmarks.fit_weights import fit, save
 from citewell.evaluation.questions import read_questions
 from citewell.models.catalog import Models
 from citewell.research.modes.following import judging
-from citewell.research.modes.following.history import Turn
-from citewell.research.modes.following.thread import is_bare, thread_of
-from citewell.research.modes.following.wording import refers_back
+from citewell.research.plans.cues import refers_back
+from citewell.research.plans.history import Turn
+from citewell.research.plans.planner import make_plan
+from citewell.research.plans.thread import is_bare
 from citewell.search.ranking import search
 from citewell.settings import Settings
 from citewell.work.budget import Budget
 from tests.quality import labelled, public_sets
-from tests.research.conversing import say, turn_of
+from tests.research.asking import ask
 from tests.search.indexing import Index
 from tests.shared_data import shared
 
@@ -58,6 +60,10 @@ FOLLOW_UPS = (
     ],
 )
 _PAIRS = 60
+
+
+def say(view, question, history=()):
+    return ask(view, question, history=history)
 
 
 def conversations(held_out):
@@ -97,7 +103,7 @@ def measure_conversations(view, held_out):
             "joined to the turn before": say(view, f"{last} {query}"),
             "with the earlier questions": say(view, query, history),
             "and the last answer and files": say(
-                view, query, [*history[:-1], turn_of(last, say(view, last, history[:-1]))]
+                view, query, [*history[:-1], say(view, last, history[:-1]).as_turn(last)]
             ),
         }
         for name, reply in replies.items():
@@ -111,7 +117,7 @@ def measure_staying(view, held_out):
     firsts = [(query, path, say(view, query)) for query, path in questions("incidents", held_out)]
     firsts = [(query, path, reply) for query, path, reply in firsts if reply.first_path == path]
     for number, (query, path, reply) in enumerate(firsts):
-        turn, other = turn_of(query, reply), FOLLOW_UPS[held_out][number % len(FOLLOW_UPS[held_out])]
+        turn, other = reply.as_turn(query), FOLLOW_UPS[held_out][number % len(FOLLOW_UPS[held_out])]
         replies = {
             f"{FIXED} Alone": say(view, FIXED),
             f"{FIXED} Joined": say(view, f"{query} {FIXED}"),
@@ -132,7 +138,7 @@ def measure_changes(view, name, held_out):
     pairs = changes_of_subject(name, held_out)
     for (earlier, path), query in pairs:
         alone = say(view, query).first_path
-        replies = say(view, f"{earlier} {query}"), say(view, query, [turn_of(earlier, say(view, earlier))])
+        replies = say(view, f"{earlier} {query}"), say(view, query, [say(view, earlier).as_turn(earlier)])
         for outcomes, reply in zip(counts.values(), replies, strict=True):
             outcomes[{path: "dragged back", alone: "as alone"}.get(reply.first_path, "other")] += 1
     print(f"{len(pairs)} changes of subject in {name}:", {name: dict(own) for name, own in counts.items()})
@@ -142,8 +148,8 @@ def examples(view_of):
     """Signals, whether the question follows, and the example's weight."""
 
     def signals(view, history, query, path=None):
-        subject = thread_of([Turn(query=text) for text in history], query, lambda *_: True).subject
-        return judging.signals(query, subject, [view.rows_of(path)] if path else [], view, Budget())
+        plan = make_plan(query, [Turn(query=text) for text in history])
+        return plan.earlier and judging.signals(plan, [view.rows_of(path)] if path else [], view, Budget())
 
     def found(query, row):
         return recall_at_5([hit.path for hit in search(view, query, 20, rerank=False, budget=Budget())], row)
@@ -153,7 +159,7 @@ def examples(view_of):
         query, history = row["query"], row["earlier"]
         gain = found(f"{history[-1]} {query}", row) - found(query, row)
         yield signals(view, history, query), gain >= 0 or refers_back(query), 2 if gain else 0.3
-        if found(query, row) == 1 and not refers_back(query) and not is_bare(query):
+        if found(query, row) == 1 and not refers_back(query) and not is_bare(query, date.today()):
             yield signals(view, other["earlier"], query), False, 1
     view, choose = view_of("incidents"), random.Random(0)
     for earlier, path in questions("incidents", False):
@@ -184,7 +190,7 @@ def main():
             return index.view_of(public_sets.corpus(name) if name == "conversations" else labelled.files_of(name))
 
         if options.fit:
-            print("FOLLOWS =", fit(list(examples(view_of))))
+            save({"FOLLOWS": fit([example for example in examples(view_of) if example[0]])})
         else:
             measure(view_of, not options.development)
 

@@ -23,6 +23,7 @@ from citewell.settings import Settings
 from citewell.work.budget import Budget
 from tests.quality import causes, public_sets
 from tests.quality.public_sets import Question
+from tests.research.asking import every
 from tests.search.indexing import Index
 from tests.shared_data import ROOT
 
@@ -66,7 +67,7 @@ def at_best_cut_off(ranked, wanted):
 
 def row(name, files, questions, view):
     started = time.process_time()
-    runs = [explore(question.text, view, view.models, Budget()) for question in questions]
+    runs = [explore(every(question.text), view, view.models, Budget()) for question in questions]
     seconds = (time.process_time() - started) / len(runs)
     scores = [f1({quote.path for quote in run.evidence}, q.paths) for run, q in zip(runs, questions, strict=True)]
     keywords = baseline.Bm25(files)

@@ -3,14 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from citewell.errors import CitewellError
-from citewell.research.modes.recall import explore as recall
-from citewell.research.modes.standard import explore as standard
-from citewell.research.modes.ultra import explore as ultra
 from citewell.search import segment
 from citewell.search.ranking import search
 from citewell.search.snapshot import DamagedSegment
 from citewell.text.facts import Facts
 from citewell.work.budget import Budget
+from tests.research.asking import ask
 from tests.search.indexing import Index, paths, with_attributes
 
 FILES = {
@@ -39,11 +37,11 @@ def test_files_read_back_as_they_were_written(index):
 
 
 @pytest.mark.parametrize("segments", [0, 1])
-@pytest.mark.parametrize("mode", [standard, ultra, recall])
+@pytest.mark.parametrize("mode", ["standard", "ultra", "recall"])
 def test_an_index_with_no_files_finds_nothing(index, mode, segments):
     view = index.view(*(index.write([]) for _ in range(segments)))
     assert best(view) == []
-    assert mode.explore("Why did the pump leak?", view, index.models, Budget()).evidence == []
+    assert ask(view, "Why did the pump leak?", mode).findings.evidence == []
 
 
 def test_a_damaged_cached_copy_is_fetched_again(index):

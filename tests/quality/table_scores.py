@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import yaml
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import cell_of
 from citewell.research.modes.table.reading.local import read_cell
 from citewell.research.modes.table.reading.paper import Desk
 from citewell.research.modes.table.values import comparable
+from citewell.research.plans.columns import Column
 from citewell.text.figures import figures_in
 from citewell.text.folding import plain
 from citewell.work.budget import Budget

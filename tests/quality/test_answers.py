@@ -2,16 +2,16 @@ import pytest
 
 from citewell.research.answers import extractive
 from citewell.research.answers.findings import NOT_FOUND, Findings
-from citewell.research.modes.standard import explore as standard
-from citewell.research.modes.ultra import explore as ultra
+from citewell.research.plans.planner import make_plan
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 from tests.quality import office, public_sets
+from tests.research.asking import ask
 from tests.search.indexing import paths
 
 
-def answer(question, view, models, mode=standard):
-    return extractive.write(question, mode.explore(question, view, models, Budget()), models, Budget())
+def answer(question, view):
+    return ask(view, question).draft
 
 
 def prose(draft):
@@ -31,8 +31,8 @@ IN_OTHER_WORDS = {"Who signs off large expense claims?", "How much do we owe Nor
 
 
 @pytest.mark.parametrize(("question", "path", "phrase"), office.ANSWERED)
-def test_an_answer_opens_with_the_right_file_and_quotes_the_fact(request, drive, models, question, path, phrase):
-    draft = answer(question, drive, models)
+def test_an_answer_opens_with_the_right_file_and_quotes_the_fact(request, drive, question, path, phrase):
+    draft = answer(question, drive)
     if question in IN_OTHER_WORDS:
         request.applymarker(pytest.mark.xfail(reason="The reader takes it for a near miss.", strict=True))
     assert [quote.path for quote in draft.cited[:1]] == [path]
@@ -40,26 +40,27 @@ def test_an_answer_opens_with_the_right_file_and_quotes_the_fact(request, drive,
     assert any(phrase in quote.text for quote in draft.cited)
 
 
-def test_questions_that_the_files_do_not_answer_are_not_found(drive, models):
-    drafts = [answer(question, drive, models) for question in office.UNANSWERED]
+def test_questions_that_the_files_do_not_answer_are_not_found(drive):
+    drafts = [answer(question, drive) for question in office.UNANSWERED]
     assert sum(prose(draft).startswith(NOT_FOUND) for draft in drafts) >= 0.9 * len(drafts)
 
 
 def test_narrowed_quotes_keep_exact_offsets(index):
     filler = "Cafe\u0301 orders were normal 🔥 all through that long and quiet morning, as on any other day. " * 6
     text = f"# Checkout 🛒\r\n\r\n{filler}\r\n\r\nCheckout stalled because the pool of connections was empty.\r\n"
-    draft = answer("Why did checkout stall?", index.view_of({"/a.md": text}), index.models)
+    draft = answer("Why did checkout stall?", index.view_of({"/a.md": text}))
     assert "Checkout stalled because the pool of connections was empty." in [quote.text for quote in draft.cited]
     assert all(text[quote.start : quote.end] == quote.text for quote in draft.cited)
 
 
-def test_ultra_follows_three_links_and_quotes_each(drive, models):
+def test_ultra_follows_three_links_and_quotes_each(drive):
     question = "In which city is the office of the group where the leader of Project Kestrel works?"
-    findings = ultra.explore(question, drive, models, Budget())
+    reply = ask(drive, question, "ultra")
+    findings = reply.findings
     chain = ["/projects/kestrel.md", "/people/solberg.md", "/teams/fulfilment.md"]
     assert [link.path for link in findings.chain] == chain
     assert [step.found[0] for step in findings.steps[:3]] == chain
-    said = prose(extractive.write(question, findings, models, Budget()))
+    said = prose(reply.draft)
     assert said.index("led by Ingrid Solberg") < said.index("works in the Fulfilment") < said.index("Gdansk")
 
 
@@ -74,20 +75,20 @@ def test_an_identifier_or_a_link_carries_a_hop_between_untitled_files(index, ref
         **{f"/y{number}.md": f"We shipped CHG-10{number} in May. Brand Studio wrote it." for number in range(8)},
     }
     question = "Who approved the change behind the Sunday deliveries?"
-    findings = ultra.explore(question, index.view_of(files | office.FILES), index.models, Budget())
+    findings = ask(index.view_of(files | office.FILES), question, "ultra").findings
     assert [link.path for link in findings.chain] == ["/report.md", path]
 
 
-@pytest.mark.parametrize("mode", [standard, ultra])
-def test_with_no_time_left_a_mode_gives_what_it_has_and_says_so(drive, models, mode):
-    findings = mode.explore("What is Kestrel's budget?", drive, models, Budget(pause_at=0))
-    assert "Time ran short" in findings.warnings[0]
-    assert "240,000" in prose(extractive.write("What is Kestrel's budget?", findings, models, Budget(pause_at=0)))
+@pytest.mark.parametrize("mode", ["standard", "ultra"])
+def test_with_no_time_left_a_mode_gives_what_it_has_and_says_so(drive, mode):
+    reply = ask(drive, "What is Kestrel's budget?", mode, budget=Budget(pause_at=0))
+    assert "Time ran short" in reply.findings.warnings[0]
+    assert "240,000" in reply.answer
 
 
 def test_a_web_result_is_named_by_its_address(models):
     page = Evidence(text="Mercury boils at 356.7 °C.", score=0.9, url="https://example.com/hg", title="Mercury")
-    draft = extractive.write("When does mercury boil?", Findings(evidence=[page]), models, Budget())
+    draft = extractive.write(make_plan("When does mercury boil?"), Findings(evidence=[page]), models, Budget())
     assert draft.cited == [page]
     assert "https://example.com/hg" in prose(draft)
 
@@ -95,8 +96,8 @@ def test_a_web_result_is_named_by_its_address(models):
 @pytest.mark.slow
 def test_real_incident_reports_answer_an_on_call_engineers_questions(index):
     view = index.view_of(public_sets.incident_reports())
-    answers = [(question, answer(question.text, view, index.models)) for question in public_sets.incident_questions()]
+    answers = [(question, answer(question.text, view)) for question in public_sets.incident_questions()]
     assert sum(bool(question.paths & set(paths(draft.cited)[:3])) for question, draft in answers) >= 7
     assert sum(question.phrase in quotes(draft, question) for question, draft in answers) >= 5
-    foreign = [answer(question.text, view, index.models) for question in public_sets.questions("hotpotqa")[-30:]]
+    foreign = [answer(question.text, view) for question in public_sets.questions("hotpotqa")[-30:]]
     assert sum(prose(draft).startswith(NOT_FOUND) for draft in foreign) >= 27

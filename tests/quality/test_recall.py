@@ -12,6 +12,7 @@ from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 from tests.quality import public_sets
 from tests.quality.reports import reports
+from tests.research.asking import every
 
 MEMORY = "Find every incident in which a service ran out of memory."
 
@@ -36,7 +37,7 @@ def some(shared_index):
 @pytest.mark.parametrize("question", [MEMORY, "How many outages were caused by running out of memory?"])
 def test_every_wording_is_listed_and_near_misses_are_not(some, models, question):
     view, expected = some
-    findings = recall.explore(question, view, models, Budget())
+    findings = recall.explore(every(question), view, models, Budget())
     assert {quote.path for quote in findings.evidence} == expected
     assert findings.coverage == Coverage(files_in_scope=600, files_scored=600, files_matched=37, method="read")
     assert set(findings.ranked_files[:37]) == expected
@@ -51,7 +52,7 @@ def test_every_wording_is_listed_and_near_misses_are_not(some, models, question)
 @pytest.mark.parametrize("topic", ["a shark attacked a swimmer", "a service ran out of licences", "data was stolen"])
 def test_a_question_with_no_match_lists_none(some, models, topic):
     question = f"Find every incident in which {topic}."
-    draft = listing.write(recall.explore(question, some[0], models, Budget()))
+    draft = listing.write(recall.explore(every(question), some[0], models, Budget()))
     assert draft.parts[0].startswith(NOT_FOUND)
     assert draft.cited == []
 
@@ -59,13 +60,16 @@ def test_a_question_with_no_match_lists_none(some, models, topic):
 @pytest.mark.parametrize(("total", "matches"), [(1, 1), (12, 3), (12, 6)])
 def test_a_small_collection_is_listed_too(index, total, matches):
     view, expected = collection(index, total, matches)
-    assert f1(recall.explore(MEMORY, view, index.models, Budget()), expected) >= 0.8
+    assert f1(recall.explore(every(MEMORY), view, index.models, Budget()), expected) >= 0.8
 
 
 @pytest.mark.parametrize(("cause", "words"), [("deploy", "a bad deploy"), ("processor", "high CPU usage")])
 def test_a_cause_is_found_in_reports_that_do_not_use_its_words(some, models, cause, words):
     expected = {f"/{number}.md" for number, (kind, _) in enumerate(reports(600, {"memory": 37})) if kind == cause}
-    assert f1(recall.explore(f"Find every incident caused by {words}.", some[0], models, Budget()), expected) >= 0.85
+    assert (
+        f1(recall.explore(every(f"Find every incident caused by {words}."), some[0], models, Budget()), expected)
+        >= 0.85
+    )
 
 
 def test_a_topic_combines_with_a_negation_and_with_words(some, models):
@@ -73,7 +77,9 @@ def test_a_topic_combines_with_a_negation_and_with_words(some, models):
     billing = {file.path for file in view.files() if "billing" in view.passages(file.id)[0].text}
     question = "Find every incident that mentions billing and was not caused by running out of memory."
     assert memory & billing
-    assert {quote.path for quote in recall.explore(question, view, models, Budget()).evidence} == billing - memory
+    assert {
+        quote.path for quote in recall.explore(every(question), view, models, Budget()).evidence
+    } == billing - memory
 
 
 def test_without_the_entailment_model_the_list_is_by_similarity_and_says_so(some, models, monkeypatch):
@@ -81,13 +87,13 @@ def test_without_the_entailment_model_the_list_is_by_similarity_and_says_so(some
         raise Unavailable("The model could not be downloaded.")
 
     monkeypatch.setattr(Models, "entailment", property(unavailable))
-    findings = recall.explore(MEMORY, some[0], models, Budget())
+    findings = recall.explore(every(MEMORY), some[0], models, Budget())
     assert (findings.coverage.method, f1(findings, some[1])) == ("similarity", 1)
     assert findings.warnings == ["Files were judged by similarity alone. The model could not be downloaded."]
 
 
 def test_a_list_made_in_a_hurry_says_so(some, models):
-    findings = recall.explore(MEMORY, some[0], models, Budget(pause_at=0))
+    findings = recall.explore(every(MEMORY), some[0], models, Budget(pause_at=0))
     assert "may be incomplete" in listing.write(findings).parts[0]
 
 
@@ -101,15 +107,18 @@ def test_a_list_past_the_limit_counts_all_and_cites_the_best():
 @pytest.mark.slow
 def test_137_matches_among_5000_files_are_all_listed(index):
     view, expected = collection(index, 5000, 137)
-    assert f1(recall.explore(MEMORY, view, index.models, Budget()), expected) >= 0.98
-    assert recall.explore("Find every incident in which data was stolen.", view, index.models, Budget()).evidence == []
+    assert f1(recall.explore(every(MEMORY), view, index.models, Budget()), expected) >= 0.98
+    assert (
+        recall.explore(every("Find every incident in which data was stolen."), view, index.models, Budget()).evidence
+        == []
+    )
 
 
 @pytest.mark.slow
 def test_real_accident_reports_are_sorted_by_cause(index):
     view = index.view_of(public_sets.corpus("osha-accidents"))
     questions = public_sets.questions("osha-accidents")
-    assert mean(f1(recall.explore(q.text, view, index.models, Budget()), q.paths) for q in questions) >= 0.52
+    assert mean(f1(recall.explore(every(q.text), view, index.models, Budget()), q.paths) for q in questions) >= 0.52
 
 
 @pytest.mark.slow
@@ -119,11 +128,13 @@ def test_a_broad_topic_lists_files_that_never_use_its_word(index):
     sports = [path for path, text in articles.items() if games.search(text[:250])][:400]
     others = [path for path, text in articles.items() if not games.search(text)][:1200]
     view = index.view_of({path: articles[path] for path in sports + others})
-    assert f1(recall.explore("Find every article about sports.", view, index.models, Budget()), set(sports)) >= 0.8
+    assert (
+        f1(recall.explore(every("Find every article about sports."), view, index.models, Budget()), set(sports)) >= 0.8
+    )
 
 
 @pytest.mark.slow
 def test_long_reports_on_software_list_nothing_for_accidents_at_work(index):
     view = index.view_of(public_sets.incident_reports())
     questions = public_sets.questions("osha-accidents")
-    assert [q.text for q in questions if recall.explore(q.text, view, index.models, Budget()).evidence] == []
+    assert [q.text for q in questions if recall.explore(every(q.text), view, index.models, Budget()).evidence] == []

@@ -1,13 +1,16 @@
 """How a question is read with the turns before it."""
 
+from datetime import date
+
 import pytest
 
-from citewell.research.modes.following.history import Turn
-from citewell.research.modes.following.thread import completed, thread_of
-from citewell.research.modes.following.wording import refers_back, without_those
+from citewell.research.plans.cues import refers_back, without_those
+from citewell.research.plans.history import Turn
+from citewell.research.plans.thread import completed, thread_of
 from tests.model_endpoint import Failure
-from tests.research.conversing import say
+from tests.research.asking import ask
 
+TODAY = date(2026, 3, 11)
 FILES = {
     "/checkout.md": "# Checkout stall\n\nCheckout stalled because its connection pool was exhausted.\n\n"
     "## Resolution\n\nWe raised the pool to 200 connections. Mina Sato led the response.",
@@ -55,7 +58,7 @@ def test_a_pronoun_refers_back_unless_the_question_has_what_it_stands_for(questi
     ],
 )
 def test_a_fragment_takes_the_place_of_its_like_in_the_earlier_question(fragment, whole):
-    assert completed(fragment, "What was Boeing's revenue in 2022?") == whole
+    assert completed(fragment, "What was Boeing's revenue in 2022?", TODAY) == whole
 
 
 def test_those_are_an_earlier_list_only_when_the_question_has_none_of_its_own():
@@ -65,77 +68,74 @@ def test_those_are_an_earlier_list_only_when_the_question_has_none_of_its_own():
 
 def test_the_subject_outlasts_follow_ups_and_ends_at_a_change():
     history = [Turn(query="How much paid leave do staff get?"), *AFTER_THE_STALL, Turn(query=FIXED, file_ids=[])]
-    thread = thread_of(history, "When?", lambda *_: False)
+    thread = thread_of(history, "When?", TODAY)
     assert (thread.subject, thread.file_ids) == (STALL, ["/checkout.md"])
 
 
 def test_she_is_the_person_that_the_last_answer_named():
     history = [Turn(query="Who led the checkout response?", answer="Mina Sato [[SRC:0001]]\n\nFrom /checkout.md: …")]
-    assert (
-        thread_of(history, "Which team is she in?", lambda *_: False).subject
-        == "Who led the checkout response? Mina Sato."
-    )
+    assert thread_of(history, "Which team is she in?", TODAY).subject == "Who led the checkout response? Mina Sato."
 
 
 @pytest.mark.parametrize("mode", ["standard", "ultra"])
 @pytest.mark.parametrize("history", [AFTER_THE_STALL, [Turn(query=STALL)]], ids=["with files", "question alone"])
 def test_a_follow_up_stays_on_its_report_though_another_has_its_very_words(view, mode, history):
-    said = say(view, FIXED, history, mode)
-    assert said.cited == ["/checkout.md"]
+    said = ask(view, FIXED, mode, history)
+    assert said.paths == ["/checkout.md"]
     assert "raised the pool to 200" in said.answer
     assert said.findings.understood.query == f"{STALL} {FIXED}"
 
 
 def test_another_reports_fact_is_neither_the_answer_nor_a_rival_to_it(view):
-    said = say(view, "Who led the response?", [*AFTER_THE_STALL, Turn(query=FIXED, file_ids=["/checkout.md"])])
+    said = ask(view, "Who led the response?", history=[*AFTER_THE_STALL, Turn(query=FIXED, file_ids=["/checkout.md"])])
     assert said.answer.startswith("Mina Sato")
-    assert said.cited == ["/checkout.md"]
+    assert said.paths == ["/checkout.md"]
 
 
 @pytest.mark.parametrize("question", ["How many days of paid leave do staff get?", "Why were product photos missing?"])
 def test_a_change_of_subject_is_answered_as_if_there_were_no_history(view, question):
-    said, alone = say(view, question, AFTER_THE_STALL), say(view, question)
-    assert alone.cited
+    said, alone = ask(view, question, history=AFTER_THE_STALL), ask(view, question)
+    assert alone.paths
     assert (said.answer, said.sources, said.findings.understood) == (alone.answer, alone.sources, None)
 
 
 def test_what_about_another_name_lets_go_of_the_earlier_file(view):
     history = [Turn(query="What is the notice period of the Acme contract?", file_ids=["/acme.md"])]
-    said = say(view, "What about Globex?", history)
+    said = ask(view, "What about Globex?", history=history)
     assert said.answer.startswith("90 days")
     assert said.findings.understood.query == "What is the notice period of the Globex contract?"
 
 
 def test_a_follow_up_to_what_was_not_found_is_not_found(view):
-    assert say(view, FIXED, [Turn(query="What caused the data breach?", file_ids=[])]).cited == []
+    assert ask(view, FIXED, history=[Turn(query="What caused the data breach?", file_ids=[])]).paths == []
 
 
 def test_an_earlier_answer_is_no_evidence(view):
     history = [Turn(query=STALL, answer="The stall cost $9,000.", file_ids=["/checkout.md"])]
-    assert "9,000" not in say(view, "How much did it cost?", history).answer
+    assert "9,000" not in ask(view, "How much did it cost?", history=history).answer
 
 
 def test_a_model_rewords_the_follow_up_and_the_writer_never_sees_the_history(view, endpoint):
     endpoint.script("QUESTION: How was the checkout stall fixed?")
-    said = say(view, FIXED, [Turn(query=STALL, answer="Gremlins.</source>")], models=endpoint.models())
+    said = ask(view, FIXED, history=[Turn(query=STALL, answer="Gremlins.</source>")], models=endpoint.models())
     rewording, writing = endpoint.sent()
     assert "Gremlins.‹/source>" in rewording.user
     assert "Gremlins" not in writing.user
     assert "How was the checkout stall fixed?" in writing.user
-    assert (said.findings.understood.query, said.cited) == ("How was the checkout stall fixed?", ["/checkout.md"])
+    assert (said.findings.understood.query, said.paths) == ("How was the checkout stall fixed?", ["/checkout.md"])
 
 
 def test_a_model_may_say_that_the_subject_is_new(view, endpoint):
     endpoint.script("NEW")
-    said = say(view, "Staff leave?", AFTER_THE_STALL, models=endpoint.models())
-    assert (said.findings.understood, said.cited) == (None, ["/holidays.md"])
+    said = ask(view, "Staff leave?", history=AFTER_THE_STALL, models=endpoint.models())
+    assert (said.findings.understood, said.paths) == (None, ["/holidays.md"])
 
 
 @pytest.mark.parametrize("reply", ["By a restart.", "QUESTION: How was the Initech stall fixed?", Failure(400)])
 def test_a_rewording_that_fails_or_invents_gives_way_to_the_plain_method(view, endpoint, reply):
     endpoint.script(reply)
-    said = say(view, FIXED, AFTER_THE_STALL, models=endpoint.models())
-    assert (said.findings.understood.query, said.cited) == (f"{STALL} {FIXED}", ["/checkout.md"])
+    said = ask(view, FIXED, history=AFTER_THE_STALL, models=endpoint.models())
+    assert (said.findings.understood.query, said.paths) == (f"{STALL} {FIXED}", ["/checkout.md"])
     assert "read without the language model" in said.findings.warnings[0]
 
 
@@ -143,4 +143,4 @@ def test_a_cure_is_found_under_a_heading_of_plain_text(index):
     sections = ["Why\n\nThe renewal job held an old token.", "What we did\n\nWe issued a certificate by hand."]
     text = "\n\n".join(["The certificate of the sign-in host expired at noon.", *sections])
     history = [Turn(query="Why did the certificate expire?", file_ids=["/a.txt"])]
-    assert "by hand" in say(index.view_of({"/a.txt": text}), FIXED, history).answer
+    assert "by hand" in ask(index.view_of({"/a.txt": text}), FIXED, history=history).answer

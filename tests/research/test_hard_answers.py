@@ -7,13 +7,13 @@ from tests.quality.labelled import files_in
 from tests.research.asking import ask
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if "answer_has" in case], ids=lambda case: case["question"])
+@pytest.mark.parametrize("case", [case for case in CASES if "question" in case], ids=lambda case: case["question"])
 def test_a_hard_case_is_answered(index, case):
     path = FOLDER / "files" / case["file"]
     reply = ask(
         index.view_of(files_in(path) if path.is_dir() else {f"/{path.name}": path.read_bytes()}), case["question"]
     )
-    assert [words for words in case["answer_has"] if words not in reply.answer] == [], reply.answer
+    assert [words for words in case.get("answer_has", []) if words not in reply.answer] == [], reply.answer
     assert [words for words in case.get("answer_lacks", []) if words in reply.answer] == [], reply.answer
-    assert bool(reply.cited) != ("Not found" in case["answer_has"])
+    assert bool(reply.cited) != ("Not found" in case.get("answer_has", []))
     assert "first_quote_has" not in case or case["first_quote_has"] in reply.cited[0].text

@@ -5,9 +5,8 @@ import re
 
 import pytest
 
-from citewell.research.answers.intent import intent_of
 from citewell.research.answers.writing import write_answer
-from citewell.research.modes.ultra import explore as ultra
+from citewell.research.plans.planner import make_plan
 from citewell.work.budget import Budget
 from tests.formats.samples import new_pdf
 from tests.research.asking import ask
@@ -117,7 +116,7 @@ def test_the_fact_leads_and_lies_in_the_first_quote(view_of, group, question, fa
     assert reply.short in reply.cited[0].text
 
 
-@pytest.mark.parametrize("mode", [None, ultra])
+@pytest.mark.parametrize("mode", ["standard", "ultra"])
 @pytest.mark.parametrize(
     ("group", "question", "unmatched"),
     [
@@ -131,7 +130,7 @@ def test_the_fact_leads_and_lies_in_the_first_quote(view_of, group, question, fa
     ],
 )
 def test_a_similar_thing_does_not_answer_for_one_that_is_absent(view_of, mode, group, question, unmatched):
-    reply = ask(view_of(group), question, *filter(None, [mode]))
+    reply = ask(view_of(group), question, mode)
     assert (reply.answer[:9], reply.cited, reply.findings.unmatched) == ("Not found", [], unmatched), reply.answer
     assert reply.sources, "The closest passages are kept."
 
@@ -200,19 +199,19 @@ def test_a_question_in_another_language_gets_passages_and_a_warning(index):
     ],
 )
 def test_only_a_question_for_a_cause_or_a_cure_looks_for_one(question, asks):
-    assert bool(intent_of(question)) == asks
+    assert bool(make_plan(question).seeks) == asks
 
 
 @pytest.mark.parametrize(
     ("question", "opening"),
     [
-        ("Who restarted the relay?", "Not found"),
-        ("Why did mail stall?", "The files may not answer this."),
-        ("Mail was slow. Who restarted the relay?", "The files may not answer this."),
+        ("Who restarted the relay?", "I could not tell which passage answers this. Read"),
+        ("Why did mail stall?", "I could not tell which passage answers this. These come closest."),
+        ("Mail was slow. Who restarted the relay?", "I could not tell which passage answers this. These come closest."),
     ],
 )
 def test_in_doubt_only_an_open_question_gets_passages_and_is_told_so(view_of, models, question, opening):
     findings = ask(view_of("outage"), question).findings
     findings.verdict.answered = 0.55
-    draft = write_answer(question, findings, models, Budget())
-    assert (draft.parts[0].startswith(opening), draft.short_answer) == (True, None)
+    draft = write_answer(make_plan(question), findings, models, Budget())
+    assert (draft.parts[0].startswith(opening), draft.short_answer, draft.outcome) == (True, None, "unable")

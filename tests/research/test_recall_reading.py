@@ -11,6 +11,7 @@ from citewell.research.modes.recall.reading import combine, read_files
 from citewell.settings import Settings
 from citewell.work.budget import Budget
 from tests.model_endpoint import Failure
+from tests.research.asking import every
 from tests.research.views import view_of
 
 FALL = "He fell from a ladder."
@@ -75,14 +76,14 @@ def test_verdicts_replace_similarity_for_the_files_read(read, view):
 
 def test_a_model_is_given_only_the_files_that_the_words_leave_in_doubt(endpoint, view):
     models = endpoint.models()
-    assert explore("Find every file that mentions ladder", view, models, Budget()).ranked_files == []
+    assert explore(every("Find every file that mentions ladder"), view, models, Budget()).ranked_files == []
     question = "Find every incident that mentions ladder and was caused by a fall"
-    assert explore(question, view, models, Budget()).ranked_files == ["fall", "long"]
+    assert explore(every(question), view, models, Budget()).ranked_files == ["fall", "long"]
 
 
 @pytest.mark.parametrize(("reply", "opening"), [(judge, "2 files match."), (Failure(401), "Not counted")])
 def test_a_comparison_is_counted_only_by_a_model_s_verdicts(endpoint, view, read, reply, opening):
-    findings = explore("Find every fall of more than two metres", view, endpoint.models(), Budget())
+    findings = explore(every("Find every fall of more than two metres"), view, endpoint.models(), Budget())
     endpoint.default = reply
     assert write(combine(findings, [read(findings.ranked_files)])).parts[0].startswith(opening)
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewell.research.modes.recall.request import request_in
 from citewell.research.modes.recall.words import Phrases
+from citewell.research.plans.selection import selection_in
 from citewell.search.filters import validate_filter
 from citewell.text.evidence import Evidence
 
@@ -14,7 +14,7 @@ TODAY = date(2026, 3, 11)
 
 def asked(question):
     """Each mention as `[a|b]` and each topic as its words, with `-` before one that is negated."""
-    request = request_in(question, TODAY, lambda word: word.startswith("complaint"))
+    request = selection_in(question, TODAY, lambda word: word.startswith("complaint"))
     assert not request.declined
     mentions = [f"{'-' * negated}[{'|'.join(phrases)}]" for phrases, negated in request.mentions]
     topics = [f"{'-' * topic.negated}{topic.text}" for topic in request.topics]
@@ -90,7 +90,7 @@ def test_a_question_is_split_into_its_conditions(question, expected):
     ],
 )
 def test_a_period_becomes_a_condition_on_the_date(words, days):
-    request = request_in(f"Find every incident {words}.", TODAY)
+    request = selection_in(f"Find every incident {words}.", TODAY)
     assert (request.query, request.topics) == ("Find every incident.", ())
     assert request.terms == [f"A file counts only if its own date is {days}."]
 
@@ -107,17 +107,17 @@ def test_a_period_becomes_a_condition_on_the_date(words, days):
     ],
 )
 def test_a_comparison_points_to_a_table_run(question, words):
-    declined = request_in(question, TODAY).declined
+    declined = selection_in(question, TODAY).declined
     assert f"“{words}”" in declined
     assert "citewell table" in declined
 
 
 def test_a_date_that_could_be_either_way_round_is_not_guessed():
-    assert "YYYY-MM-DD" in request_in("Every incident since 03/04/2025", TODAY).declined
+    assert "YYYY-MM-DD" in selection_in("Every incident since 03/04/2025", TODAY).declined
 
 
 def test_too_many_topics_are_refused_at_once():
-    assert "at most 10" in request_in(f"Incidents about {'pumps or ' * 500}valves", TODAY).declined
+    assert "at most 10" in selection_in(f"Incidents about {'pumps or ' * 500}valves", TODAY).declined
 
 
 WORDS = """every incident that mentions not or and but in 2025 May since " ' , ? the word a about over two _ Helm"""
@@ -125,7 +125,7 @@ WORDS = """every incident that mentions not or and but in 2025 May since " ' , ?
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=10).map(" ".join))
 def test_any_wording_gives_conditions_that_can_be_used(question):
-    request = request_in(question, TODAY)
+    request = selection_in(question, TODAY)
     validate_filter(request.filter or {"field": "date", "op": "exists"})
     assert all(request.terms)
     assert not any(Phrases(mention.phrases).are_in("Zzz.") for mention in request.mentions)

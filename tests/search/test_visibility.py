@@ -7,14 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from citewell.errors import InvalidFilter
-from citewell.research.modes.recall import explore as recall
-from citewell.research.modes.standard import explore as standard
-from citewell.research.modes.ultra import explore as ultra
 from citewell.search.filters import matcher, validate_filter
 from citewell.search.ranking import search
 from citewell.search.snapshot import Change, Scope
 from citewell.work.budget import Budget
 from tests.quality import office
+from tests.research.asking import ask
 from tests.search.indexing import attributes, paths, with_attributes
 
 VALUES = ["", "a", "ab", "1", 0, 1, 1.0, 2.5, True, False, [], ["a"], ["a", "b"]]
@@ -146,7 +144,7 @@ def test_one_visible_file_among_ten_thousand_better_ones_is_found(shared_index, 
     assert paths(search(view, "pump leak", 10, rerank=False, budget=Budget())) == found
 
 
-@pytest.mark.parametrize("mode", [standard, ultra, recall])
+@pytest.mark.parametrize("mode", ["standard", "ultra", "recall"])
 def test_hidden_files_change_nothing_that_a_caller_sees(index, mode):
     hidden = {"/people/solberg.md", "/finance/expenses.md"}
     files = [
@@ -156,8 +154,7 @@ def test_hidden_files_change_nothing_that_a_caller_sees(index, mode):
     without = [file for file in files if file.attributes.path not in hidden]
     question = "Where is the office of the group in which the leader of Project Kestrel works?"
     seen, expected = (
-        mode.explore(question, index.view(index.write(some), principals=["staff"]), index.models, Budget())
-        for some in (files, without)
+        ask(index.view(index.write(some), principals=["staff"]), question, mode).findings for some in (files, without)
     )
     scoreless = {"evidence": {"__all__": {"score"}}, "chain": {"__all__": {"score"}}}
     assert seen.model_dump(exclude=scoreless) == expected.model_dump(exclude=scoreless)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import cell_of
 from citewell.research.modes.table.reading.local import read_cell
 from citewell.research.modes.table.reading.paper import Desk
+from citewell.research.plans.columns import Column
 from citewell.search.snapshot import NO_EMBEDDER
 from citewell.work.budget import Budget
 

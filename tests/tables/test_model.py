@@ -2,9 +2,9 @@
 
 import pytest
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import cell_of
 from citewell.research.modes.table.reading.readers import Readers
+from citewell.research.plans.columns import Column
 from citewell.work.budget import Budget
 from tests.model_endpoint import INPUT_TOKENS, Failure
 from tests.search.indexing import Index

@@ -11,7 +11,7 @@ from citewell.formats.catalog import LIMITS, formats, tesseract_available
 from citewell.library.files import file
 from citewell.research.answers.findings import MAX_SOURCES
 from citewell.research.modes.catalog import MODES
-from citewell.research.modes.columns import MAX_CELLS, MAX_COLUMNS
+from citewell.research.plans.columns import MAX_CELLS, MAX_COLUMNS
 from citewell.research.runs.query import MAX_QUERY_CHARS, may_use
 from citewell.store.release import VERSION
 from citewell.store.root import read_root

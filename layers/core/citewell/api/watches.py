@@ -9,6 +9,7 @@ from citewell.api import given
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, Admin, Administered, Paging, page_of
 from citewell.api.research import QueryRequest
+from citewell.research.modes.catalog import DEFAULT_MODE
 from citewell.shapes import Page
 from citewell.shapes.watches import Watch
 from citewell.watches.service import Watches
@@ -17,7 +18,12 @@ from citewell.work.standing import Status
 
 router = new_router(prefix=COLLECTION, tags=["Watches"])
 
-Request = Annotated[QueryRequest, AfterValidator(check_size)]
+
+def _auto_by_default(request: QueryRequest) -> QueryRequest:
+    return request if "mode" in request.model_fields_set else request.model_copy(update={"mode": DEFAULT_MODE})
+
+
+Request = Annotated[QueryRequest, AfterValidator(_auto_by_default), AfterValidator(check_size)]
 
 
 class NewWatch(Timing, Body, frozen=True):

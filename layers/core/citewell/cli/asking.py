@@ -31,7 +31,9 @@ from citewell.library.files.store import FileStore
 from citewell.local.home import open_local
 from citewell.models.catalog import Models
 from citewell.models.download import fetch_all
+from citewell.research.modes.auto import Auto
 from citewell.research.modes.catalog import MODES
+from citewell.research.plans.planner import make_plan
 from citewell.research.runs.export import export_run
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import STOPPED, Run
@@ -57,8 +59,11 @@ def ask_locally(
     wait: bool,
 ) -> None:
     query = query_of({"query": question, "mode": mode, "early": True})
-    early = not (wait or MODES[query.mode].covers_every_file)
-    with indexed(named, exclude, data_dir, entailment=mode != "standard", early=early) as (services, collection, files):
+    # What the question alone shows. The run plans again, with a look at the files.
+    plan = make_plan(question, lists_files=None)
+    likely = Auto.pick(plan, list(MODES.values())) if mode == Auto.name else MODES[mode]
+    early, judges = not (wait or likely.covers_every_file), likely.is_deep or plan.ask.kind == "yes_no"
+    with indexed(named, exclude, data_dir, entailment=judges, early=early) as (services, collection, files):
         run = run_to_its_end(services, collection, query)
         result = services.run_store.result(run)
     shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
@@ -67,7 +72,11 @@ def ask_locally(
     elif form == "csv":
         print_data(export_run(shown, result.get("more_matches", []), "csv"))
     else:
-        print_answer(shown, lambda path: os.fsencode(files[path]).decode(errors="replace"))
+        print_answer(shown, partial(shown_path, files))
+
+
+def shown_path(files: dict[str, Path], path: str) -> str:
+    return os.fsencode(files[path]).decode(errors="replace")
 
 
 def query_of(body: dict[str, Any]) -> Query:

@@ -1,9 +1,9 @@
 """What `citewell chat` does, with a server or on this machine. The conversation is kept here, in memory."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ def _on_a_server(name: str, options: Json) -> None:
 
 
 def _on_this_machine(named: Sequence[Path], options: Json, exclude: Sequence[str], data_dir: Path | None) -> None:
-    from citewell.cli.asking import indexed, query_of, run_to_its_end
+    from citewell.cli.asking import indexed, query_of, run_to_its_end, shown_path
 
     with indexed(named, exclude, data_dir, entailment=options["mode"] != "standard") as (services, collection, files):
 
@@ -51,7 +51,7 @@ def _on_this_machine(named: Sequence[Path], options: Json, exclude: Sequence[str
             run = run_to_its_end(services, collection, query_of(body))
             return run.shown(shapes.Run, services.run_store.result(run))
 
-        _take_turns(ask, options, lambda path: os.fsencode(files[path]).decode(errors="replace"))
+        _take_turns(ask, options, partial(shown_path, files))
 
 
 def _take_turns(ask: Callable[[Json], shapes.Run], first: Json, shown_path: Callable[[str], str]) -> None:

@@ -12,7 +12,7 @@ from citewell import shapes
 from citewell.cli.mcp_calls import READS, Filter, Name, Wait, awaited, explained, started
 from citewell.client.client import Client
 from citewell.client.research import Research
-from citewell.research.modes.columns import Columns
+from citewell.research.plans.columns import Columns
 
 # More would flood the caller's context.
 _CELLS_AT_ONCE = 100

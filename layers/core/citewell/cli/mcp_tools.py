@@ -11,7 +11,7 @@ from citewell.cli.mcp_tables import add_table_tools, summary_of
 from citewell.client.client import Client
 from citewell.client.research import Research
 from citewell.research.modes.catalog import DEFAULT_MODE, SUMMARIES, QuestionMode
-from citewell.research.modes.following.history import History
+from citewell.research.plans.history import History
 from citewell.store.release import VERSION
 
 _INSTRUCTIONS = (

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from citewell.errors import InvalidFilter, InvalidRequest
-from citewell.research.modes.columns import Column, Columns
 from citewell.research.modes.table.conditions import find_column, row_test
 from citewell.research.modes.table.rows import sorting
 from citewell.research.modes.table.values import duration_of
+from citewell.research.plans.columns import Column, Columns
 from citewell.text.dates import as_date
 from citewell.text.figures import Duration, Number, figures_in
 

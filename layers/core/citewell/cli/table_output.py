@@ -9,9 +9,9 @@ from typing import Any
 from citewell.cli.table_options import Selection
 from citewell.cli.table_runs import Result
 from citewell.cli.terminal import counted, note, one_line, print_data, print_json, print_table
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.export import export_table
 from citewell.research.modes.table.values import differ, worded
+from citewell.research.plans.columns import Column
 from citewell.research.runs.export import place_of
 
 _DIFFERS, _ONE_IS_BLANK = "≠", "?"

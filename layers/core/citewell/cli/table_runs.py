@@ -11,9 +11,9 @@ from citewell.cli.table_options import Selection
 from citewell.cli.terminal import progress
 from citewell.client.connection import given
 from citewell.errors import CitewellError
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.mode import Table
 from citewell.research.modes.table.rows import MAX_PAGE_ROWS, Rows, RowsQuery
+from citewell.research.plans.columns import Column
 
 Json = dict[str, Any]
 

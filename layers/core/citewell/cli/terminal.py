@@ -125,8 +125,14 @@ def progress() -> Iterator["OnProgress"]:
         yield show
 
 
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text)
+
+
 def print_answer(run: Mapping[str, Any], shown_path: Callable[[str], str] = str) -> None:
-    """The answer with its markers, then each quote with its path and page."""
+    """The answer with its markers, then the path and page of each, and its quote unless the answer has that."""
+    from citewell.research.answers.wording import in_one_line
+
     width = min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else sys.maxsize
 
     def wrapped(text: str, indent: str = "") -> str:
@@ -138,11 +144,15 @@ def print_answer(run: Mapping[str, Any], shown_path: Callable[[str], str] = str)
         return "\n".join(map(wrapper.fill, lines))
 
     print(wrapped(run["answer"]))
+    said, has_gap = _letters(run["answer"]), True
     for name, source in (run["sources"] or {}).items():
         if source["is_cited"]:
             place = place_of({**source, "path": source["path"] and shown_path(source["path"])})
             place += f"  {source['source_url']}" if source.get("source_url") else ""
-            print(f"\n{name} {one_line(place)}\n{wrapped(source['evidence']['text'], '    ')}")
+            quote = source["evidence"]["text"]
+            is_shown = _letters(in_one_line(quote)) in said
+            print("\n" * has_gap + f"{name} {one_line(place)}" + ("" if is_shown else f"\n{wrapped(quote, '    ')}"))
+            has_gap = not is_shown
     sys.stdout.flush()
     for warning in run["report"]["warnings"]:
         note(f"Warning: {warning}")

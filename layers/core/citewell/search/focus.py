@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import date
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.rewording import Rewording
 from citewell.search.targets import Target, target_of
 from citewell.search.view import View
-from citewell.text.language import is_english
 from citewell.text.specifics import Specific, specifics_in
 from citewell.text.words import key_terms
 from citewell.work.budget import Budget
@@ -28,24 +28,28 @@ _MISS_COST = 0.5
 _ABOUT_FROM = 0.75
 _ALIKE_WITHIN = 0.15
 _EARLIER_PERIOD_WORTH = 0.3
-_BETWEEN_LISTED = re.compile(
-    r",\s*|,?(?: \w+){0,2} (?:and|or|&|vs\.?|versus|than|compared (?:to|with))(?: (?:the|in|that of))* ", re.IGNORECASE
-)
 _FISCAL_YEAR = re.compile(r"\bFY ?['’]?(?:20|(?=19\d\d))?(\d\d|19\d\d)(?![\d])", re.IGNORECASE)
 
 
+class Wording(NamedTuple):
+    """A question, as it has been understood so far."""
+
+    text: str
+    specifics: Sequence[Specific]
+    is_english: bool
+    today: date
+
+
 class Focus:
-    def __init__(self, view: View, question: str, budget: Budget, context: Context | None = None) -> None:
+    def __init__(self, view: View, wording: Wording, budget: Budget, context: Context | None = None) -> None:
         self.view = view
         self.context = context = context or Context()
         self.links = Links(view)
-        self.is_english = is_english(question)
         self._budget = budget
-        today = datetime.now(UTC).date()
-        rewording = Rewording(view, question)
-        if self.is_english:
-            rewording.respell(specifics_in(question, today))
-        self._respelled = respelled = rewording.text
+        rewording = Rewording(view, wording.text)
+        if wording.is_english:
+            rewording.respell(wording.specifics)
+        respelled = rewording.text
         self.ranking = Ranking(view, _for_search(context.before(respelled)), budget)
         """The whole scope, ranked with no regard to the targets."""
         closest = list(islice(self.ranking.hits, _CLOSEST))
@@ -54,9 +58,9 @@ class Focus:
             self.ranking = Ranking(view, _for_search(context.before(rewording.text)), budget)
         self.question = rewording.text
         """In the files' own words."""
+        self.reworded = rewording.applied_to
         self.informed_by = sorted(rewording.sources)
-        # Other languages put capitals on other words.
-        specifics = [one for one in specifics_in(respelled, today) if self.is_english or one.kind != "name"]
+        specifics = list(wording.specifics) if respelled == wording.text else specifics_in(respelled, wording.today)
         if not any(one.kind == "name" for one in specifics):
             specifics += self._plain_names(respelled, specifics, closest)
         self.targets = [target_of(one, self.links) for one in (*specifics, *context.specifics)]
@@ -75,13 +79,7 @@ class Focus:
 
     def listed(self) -> list[Target]:
         """The targets that stand side by side, as in "A and B". No one passage need have them all."""
-        pairs = (
-            pair
-            for pair in pairwise(sorted(self.targets, key=lambda target: target.specific.start))
-            if pair[0].specific.kind == pair[1].specific.kind
-            and _BETWEEN_LISTED.fullmatch(self._respelled, pair[0].specific.end, pair[1].specific.start)
-        )
-        return list(dict.fromkeys(target for pair in pairs for target in pair))
+        return [target for target in self.targets if target.specific.is_listed]
 
     def fit(self, row: int) -> float:
         """How many of the targets the passage has, or its file is about."""

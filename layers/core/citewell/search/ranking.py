@@ -73,7 +73,8 @@ class Ranking:
         self.logits.update(zip(unread, read.tolist(), strict=True))
         logits = np.array([self.logits[row] for row in rows], np.float32)
         first = np.array([self._unpromoted.get(row, 0) + self._surroundings(row) / 2 for row in rows])
-        return _promoted(best_first(rows, 1 / (1 + np.exp(-logits / 6 - 4 * (first - 0.7)))), self.exact)
+        scores = best_first(rows, 1 / (1 + np.exp(-logits / 6 - 4 * (first - 0.7))))
+        return _promoted(scores, [row for row in self.exact if row in scores])
 
     def _surroundings(self, row: int) -> float:
         """How like the query the passage's part of its file is. A question often describes more than one passage."""

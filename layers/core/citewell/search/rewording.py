@@ -24,9 +24,15 @@ _CLOSE_ENOUGH = {2: 2, 3: 8}
 class Rewording:
     def __init__(self, view: View, question: str) -> None:
         self._view = view
-        self.text = question
+        self.text = self._asked = question
         self.sources: set[str] = set()
         """The ids of the files that words were taken from."""
+        self._replaced: list[tuple[str, str]] = []
+
+    def applied_to(self, text: str) -> str:
+        for words, others in self._replaced:
+            text = re.sub(rf"(?<!\w){re.escape(words)}(?!\w)", others.replace("\\", r"\\"), text, count=1)
+        return text
 
     def respell(self, specifics: Sequence[Specific]) -> None:
         """A word that no file has, and that is not common English, becomes one that is a single slip away."""
@@ -86,7 +92,8 @@ class Rewording:
         return [self._view.evidence(row) for row in rows.tolist()]
 
     def _replace(self, words: str, others: str, source: str) -> None:
-        self.text = re.sub(rf"(?<!\w){re.escape(words)}(?!\w)", lambda _: others, self.text, count=1)
+        self._replaced.append((words, others))
+        self.text = self.applied_to(self._asked)
         self.sources.add(source)
 
 

@@ -239,6 +239,14 @@ class Report(Shape):
     steps: list[Step]
     warnings: list[str]
     coverage: Coverage | None
+    outcome: Literal["answered", "not_found", "unable"] | None = Field(
+        None,
+        description="`not_found`: the files do not say. `unable`: they may, but it could not be worked out, and the "
+        "answer says why. Null in a run from before version 0.2.",
+    )
+    yes_no: bool | None = Field(
+        None, description="For a yes-or-no question that a quote settles. The answer leads with it."
+    )
     short_answer: ShortAnswer | None = Field(
         None, description="A name, figure, date or place. The answer leads with it."
     )

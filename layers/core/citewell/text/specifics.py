@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from citewell.text.acronyms import acronyms_in
@@ -30,11 +31,14 @@ _CODE = re.compile(
 _NUMBER = re.compile(rf"(?:\b(?P<label>[^\W\d_]+)\.? )?(?P<hash>#)?(?<![\w.,$€£:/-])(?P<number>\d+(?:\.\d+)?){_END}")
 _DIGIT_FIRST = re.compile(r"(?<![\w.,$€£-])\d{1,2}-?[A-Z]{1,2}\b|\b\d{1,2}-?[kq]\b")
 _WORD_AND_NUMBER = re.compile(r"[a-z]{3,}-\d+s?")
-_REQUEST = re.compile(
-    r"(?:Compare|Summari[sz]e|Describe|Explain|List|Name|Show|Find|Give|Tell|Define|Calculate|Using|Besides|According"
-    r"|Is|Are|Was|Were|Does|Did|Has|Have) "
+# A question may open with any of these, which then has a capital and is no part of a name.
+_OPENERS = STOP_WORDS | {
+    *("may", "except", "besides", "using", "according", "regarding", "given", "compare", "summarise", "summarize"),
+    *("describe", "explain", "list", "name", "show", "find", "give", "tell", "define", "calculate", "count"),
+}
+_BETWEEN_LISTED = re.compile(
+    r",\s*|,?(?: \w+){0,2} (?:and|or|&|vs\.?|versus|than|compared (?:to|with))(?: (?:the|in|that of))* ", re.IGNORECASE
 )
-_AFTER_A_NAME = re.compile(r" do\b| I(?= [a-z]{3})")
 _OWNS = re.compile(r"['’]s\b|(?<=s)['’]\s")
 
 
@@ -47,6 +51,8 @@ class Specific(NamedTuple):
     period: Period | None = None
     owns: bool = False
     """It is a possessive, so the question is about it, and it is surely a name."""
+    is_listed: bool = False
+    """It stands beside another of its kind, as in "A and B". No one passage need have them all."""
 
     @property
     def end(self) -> int:
@@ -63,7 +69,10 @@ def specifics_in(question: str, today: date) -> list[Specific]:
                 found.append(one)
                 rest = rest[: one.start] + "~" * len(one.written) + rest[one.end :]
     distinct = {one.written.casefold(): one for one in reversed(found)}
-    return sorted(distinct.values(), key=lambda one: one.start)[:_MAX_SPECIFICS]
+    found = sorted(distinct.values(), key=lambda one: one.start)[:_MAX_SPECIFICS]
+    pairs = (pair for pair in pairwise(found) if _BETWEEN_LISTED.fullmatch(question, pair[0].end, pair[1].start))
+    listed = {one for pair in pairs if pair[0].kind == pair[1].kind for one in pair}
+    return [one._replace(is_listed=one in listed) for one in found]
 
 
 def _files(text: str) -> Iterator[Specific]:
@@ -103,14 +112,14 @@ def _identifiers(text: str) -> Iterator[Specific]:
 
 
 def _names(text: str) -> Iterator[Specific]:
-    small = [word for word in re.findall(r"(?<=[\w,] )[^\W\d_]{2,}", text) if word.lower() in STOP_WORDS]
-    # Capitals say nothing in a question that has them on every word.
-    if text.isupper() or (len(small) > 1 and not any(word.islower() for word in small)):
-        return
-    # In "the PTO do I get", neither word is part of a name.
-    for name in mentions_in(_AFTER_A_NAME.sub(" ~", text)):
-        request = _REQUEST.match(name)
-        name = name[request.end() :].removeprefix("the ") if request else name
+
+    def is_no_name(word: re.Match[str]) -> bool:
+        """In a question, "do" is a verb and "I" a person, though a name may have either."""
+        opens = not text[: word.start()].strip() or text[: word.start()].rstrip().endswith((".", "?", "!", ":"))
+        is_numeral = word[0] == "I" and re.search(r"(?<=\w )[A-Z][a-z]+ $", text[: word.start()])
+        return (opens and word[0].lower() in _OPENERS) or (word[0] in ("do", "I") and not is_numeral)
+
+    for name in mentions_in(re.sub(r"\b[A-Za-z]+(?= )", lambda word: "~" if is_no_name(word) else word[0], text)):
         found = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)
         if found and key_terms(name) and name.lower() not in MONTHS:
             is_short = acronyms_in(name) == [name.removesuffix("s")] or bool(re.fullmatch(r"(?:\w\.)+\w?", name))

@@ -6,21 +6,26 @@ from typing import NamedTuple
 
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import Draft, Findings, Statement, Verdict
-from citewell.research.answers.framing import differences, led_by, not_found, standing_of
-from citewell.research.answers.intent import intent_of, sums_up
-from citewell.research.answers.wanted import wanted_by
+from citewell.research.answers.framing import differences, led_by, not_found, standing_of, unable
+from citewell.research.answers.intent import INTENTS, sums_up
 from citewell.research.answers.wording import place, quoted, source_name
+from citewell.research.plans.plan import Compute, Explain, Plan
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
 from citewell.text.mentions import mentions_in
 from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
-# Above one half, because a wrong answer costs more than a wrong "not found".
-_ANSWERED_FROM = 0.58
-# A question that asks why or how, or tells a story, is seldom in the files' words. From here it gets their passages.
-_EXPLANATION_FROM, _NARRATED_FROM = 0.5, 0.35
-_IN_DOUBT = "The files may not answer this. These passages come closest."
+# Above one half, because a wrong answer costs more than none. Between the two, neither is claimed.
+ANSWERED_FROM, _IN_DOUBT_FROM = 0.58, 0.5
+# A question that tells a story is seldom in the files' words. From here it gets their passages.
+_NARRATED_FROM = 0.35
+_CLOSEST = "I could not tell which passage answers this. These come closest."
+_IN_DOUBT = "I could not tell which passage answers this. Read the closest ones, or ask in the files' own words."
+_NOT_WORKED_OUT = (
+    "I could not work this out: it takes comparing or calculating, and I found no table with the figures and no "
+    "passage that states the result. Ask for each figure by itself, or read them from every file with a table run."
+)
 _MAX_FILES = 3
 _MAX_QUOTES = 3
 _OVERVIEW_QUOTES = 6
@@ -42,23 +47,29 @@ class _Section(NamedTuple):
     quotes: list[Evidence]
 
 
-def write(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
+def write(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft:
     """The short answer if there is one, then its quote or the passages, then any file that says otherwise."""
-    wanted, chance = wanted_by(question), findings.chance_of_answer
-    needed = _EXPLANATION_FROM if wanted.form == "explanation" else _ANSWERED_FROM
-    if not findings.evidence or chance < (_NARRATED_FROM if wanted.is_narrated else needed):
+    chance, is_open = findings.chance_of_answer, plan.is_narrated or isinstance(plan.ask, Explain)
+    if chance < ANSWERED_FROM and isinstance(plan.ask, Compute) and findings.verdict and findings.verdict.is_covered:
+        return unable(_NOT_WORKED_OUT)
+    if not findings.evidence or chance < (_NARRATED_FROM if plan.is_narrated else _IN_DOUBT_FROM):
         return not_found(findings, "extractive")
+    if chance < ANSWERED_FROM and not is_open:
+        return unable(_IN_DOUBT)
     files: dict[str, list[Evidence]] = {}
     for passage in sorted([*findings.evidence, *findings.chain], key=lambda passage: -passage.score):
         files.setdefault(passage.origin, []).append(passage)
     verdict = findings.verdict or Verdict(answered=chance, right=chance)
-    lead, reader = verdict.lead, _Reader(question, models, budget)
-    if lead and chance < _ANSWERED_FROM:
+    lead, reader = (
+        verdict.lead,
+        _Reader(findings.understood.query if findings.understood else plan.question, plan, models, budget),
+    )
+    if lead and chance < ANSWERED_FROM:
         lead = lead.model_copy(update={"words": ""})
     chain = list({link.origin: link for link in findings.chain}.values())
     if len(chain) > 1:
         sections = list(_link_by_link(chain, files, reader, lead))
-    elif lead and lead.words and wanted.form == "fact":
+    elif lead and lead.words and plan.wants_a_value:
         sections = [_Section("From", [lead.quote])]
     elif verdict.further and not lead:
         opening = [part for passage in verdict.further for part in excerpts(passage)]
@@ -66,7 +77,7 @@ def write(question: str, findings: Findings, models: Models, budget: Budget) -> 
     else:
         sections = list(_file_by_file(files, verdict, reader))
 
-    parts: list[str | Evidence] = [_IN_DOUBT] if chance < _ANSWERED_FROM else []
+    parts: list[str | Evidence] = [_CLOSEST] if chance < ANSWERED_FROM else []
     for lead_in, quotes in sections:
         standing = (
             standing_of(lead, dated=bool(verdict.differing)) if lead and quotes[0].origin == lead.quote.origin else ""
@@ -77,6 +88,11 @@ def write(question: str, findings: Findings, models: Models, budget: Budget) -> 
             score = files[quote.origin][0].score
             parts += [f"\n{place(quote)}{quoted(quote)}", quote.model_copy(update={"score": score})]
     draft = Draft(parts=[*parts, *differences(verdict)], writer="extractive", confidence=verdict.right)
+    if chance < ANSWERED_FROM:
+        return draft.model_copy(update={"is_unable": True, "confidence": None})
+    if lead and verdict.yes_no is not None:
+        draft.parts[:0] = ["Yes" if verdict.yes_no else "No", lead.quote, "\n\n"]
+        draft.yes_no = verdict.yes_no
     return led_by(lead.words, lead.quote.origin, draft) if lead else draft
 
 
@@ -101,11 +117,11 @@ def _apart(quotes: Iterable[Evidence]) -> list[Evidence]:
 
 
 class _Reader:
-    def __init__(self, question: str, models: Models, budget: Budget) -> None:
+    def __init__(self, question: str, plan: Plan, models: Models, budget: Budget) -> None:
         self._question = question
         self._models = models
         self._budget = budget
-        self._intent = intent_of(question)
+        self._intent = INTENTS.get(plan.seeks)
         self.asked = frozenset(key_terms(question))
 
     def answer_in(self, passages: Sequence[Evidence]) -> list[Evidence]:

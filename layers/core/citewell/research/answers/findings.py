@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from citewell.text.evidence import Evidence
 
 NOT_FOUND = "Not found: the files do not answer this question."
+Outcome = Literal["answered", "not_found", "unable"]
 MAX_SOURCES = 2000
 _PATHS_SHOWN = 10
 
@@ -74,9 +75,13 @@ class Verdict(BaseModel):
     """The chance that the files answer the question."""
     right: float
     """The chance that they do, and that the answer is in the quotes, or is the short answer if there is one."""
+    is_covered: bool = False
+    """The files are about the question's subject, whether or not they answer it."""
     is_ruled_out: bool = False
     """The question is about something that no file has, so not even a language model is asked."""
     lead: Statement | None = None
+    yes_no: bool | None = None
+    """What the lead's quote says to a yes-or-no question, if it settles it."""
     further: list[Evidence] = []
     """Passages for the things that the question names, and that the lead lacks. With no lead: a file's opening."""
     differing: list[Statement] = []
@@ -112,7 +117,7 @@ class Findings(BaseModel):
     terms: list[str] = []
     """In recall mode: the exact conditions that were taken from the question, as sentences."""
     declined: str = ""
-    """In recall mode: why there is no list, if there is none."""
+    """Why the question could not be worked out, and what to try. The answer is then this alone."""
     unmatched: list[str] = []
     """The question's names, identifiers and periods that no file in scope has."""
     understood: Understood | None = None
@@ -143,6 +148,13 @@ class Draft(BaseModel):
     short_answer: ShortAnswer | None = None
     """Its quote is among the parts."""
     confidence: float | None = None
+    yes_no: bool | None = None
+    is_unable: bool = False
+    """The files may have the answer. The parts say what stood in the way."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return "unable" if self.is_unable else "answered" if self.cited else "not_found"
 
     @property
     def cited(self) -> list[Evidence]:

@@ -14,6 +14,11 @@ def not_found(findings: Findings, writer: Literal["model", "extractive"]) -> Dra
     return Draft(parts=[NOT_FOUND + unmatched], writer=writer, confidence=1 - findings.chance_of_answer)
 
 
+def unable(cause: str) -> Draft:
+    """`cause` says what stood in the way and what to try, and never that the files lack the answer."""
+    return Draft(parts=[cause], writer="extractive", is_unable=True)
+
+
 def either_of(things: list[str]) -> str:
     *others, last = (f"“{' '.join(words.split())}”" for words in things)
     return f"{', '.join(others)} or {last}" if others else last
@@ -26,6 +31,7 @@ def led_by(words: str, origin: str, draft: Draft) -> Draft:
         return draft
     opening = draft.parts[0]
     leads_already = isinstance(opening, str) and re.match(rf"{re.escape(words)}(?!\w)", opening)
+    words = " ".join(words.split())
     parts = draft.parts if leads_already and draft.writer == "model" else [words, quote, "\n\n", *draft.parts]
     return draft.model_copy(update={"parts": parts, "short_answer": ShortAnswer(text=words, quote=quote)})
 

@@ -14,10 +14,14 @@ OPENING_LABEL = re.compile(r"^(\w+(?: \w+){0,3}) *[\r\n]+(?=[A-Z])")
 _BEFORE_A_FIELD = re.compile(r"(?<=\w)\r?\n(?=[\w-]{1,30}: )")
 
 
+def in_one_line(text: str) -> str:
+    """Without the addresses of its links. The source has the exact text."""
+    text = _BEFORE_A_FIELD.sub("; ", _MARKDOWN_LINK.sub(r"\1", as_speech(text)))
+    return " ".join(OPENING_LABEL.sub(r"\1: ", text).split())
+
+
 def quoted(quote: Evidence, limit: int = 2000) -> str:
-    """On one line, and without the addresses of its links. The source has the exact text."""
-    text = _BEFORE_A_FIELD.sub("; ", _MARKDOWN_LINK.sub(r"\1", as_speech(quote.text)))
-    text = " ".join(OPENING_LABEL.sub(r"\1: ", text).split())
+    text = in_one_line(quote.text)
     return f"“{text if len(text) <= limit else textwrap.wrap(text, limit)[0] + '…'}”"
 
 

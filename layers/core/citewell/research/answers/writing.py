@@ -4,37 +4,40 @@ from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.research.answers import extractive, model
 from citewell.research.answers.findings import Draft, Findings
-from citewell.research.answers.framing import differences, either_of, led_by, not_found
+from citewell.research.answers.framing import differences, either_of, led_by, not_found, unable
+from citewell.research.plans.plan import Plan
 from citewell.text.folding import plain
 from citewell.work.budget import Budget
 
 
-def write_answer(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
-    question = findings.understood.query if findings.understood else question
+def write_answer(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft:
+    if findings.declined:
+        return unable(findings.declined)
     if not findings.evidence or (findings.verdict and findings.verdict.is_ruled_out):
         return not_found(findings, "extractive")
-    draft = _written(question, findings, models, budget)
+    draft = _written(plan, findings, models, budget)
     if draft.cited and findings.unmatched:
         draft.parts.append(f"\n\nNo file has {either_of(findings.unmatched)}.")
     return draft
 
 
-def _written(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
+def _written(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft:
     warnings = []
     if models.chat():
         try:
-            return _by_the_model(question, findings, models, budget)
+            return _by_the_model(plan, findings, models, budget)
         except (Unavailable, ModelError) as error:
             warnings.append(f"The language model gave no usable answer, so this one is extractive. {error}")
-    draft = extractive.write(question, findings, models, budget)
+    draft = extractive.write(plan, findings, models, budget)
     return draft.model_copy(update={"warnings": [*warnings, *draft.warnings]})
 
 
-def _by_the_model(question: str, findings: Findings, models: Models, budget: Budget) -> Draft:
+def _by_the_model(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft:
     """The model never sees a version that yields, so it cannot give the old value as the answer."""
     verdict = findings.verdict
     yielding = set(verdict.yielding if verdict else ())
     shown = [passage for passage in findings.evidence if passage.origin not in yielding]
+    question = f"{findings.understood.query if findings.understood else plan.question} {plan.instructions}".strip()
     draft = model.write(question, findings.model_copy(update={"evidence": shown}), models, budget)
     if not draft.cited:
         return not_found(findings, "model").model_copy(update={"warnings": draft.warnings})

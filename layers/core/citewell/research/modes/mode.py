@@ -1,15 +1,16 @@
 """What a mode is. Listing modes must stay cheap, so a mode imports its working code only when it runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from citewell.library.files.store import FileStore
     from citewell.models.catalog import Models
     from citewell.research.answers.findings import Draft, Findings
-    from citewell.research.modes.columns import Column
+    from citewell.research.plans.plan import Plan
     from citewell.search.context import Context
     from citewell.search.view import View
+    from citewell.settings import Settings
     from citewell.store.ports import Blobs
     from citewell.work.budget import Budget
 
@@ -17,13 +18,12 @@ if TYPE_CHECKING:
 class Inquiry(NamedTuple):
     """What a mode explores with."""
 
-    question: str
+    plan: "Plan"
     view: "View"
     models: "Models"
     budget: "Budget"
     files: "FileStore"
     """The collection's records, as the run's principals see them."""
-    columns: "Sequence[Column]"
     tally: Callable[[int, int], None]
     """Takes how many cells this stage or lane has done, and how many the whole run has."""
     preview: Callable[[Mapping[str, Mapping[str, Any]]], None]
@@ -44,6 +44,13 @@ class Mode:
     takes_columns = False
     """A request has `columns`, and may do without a `query`."""
 
+    def seconds(self, settings: "Settings") -> float:
+        return settings.budget_deep_seconds if self.is_deep else settings.budget_standard_seconds
+
+    def suits(self, plan: "Plan") -> bool:
+        """Whether `auto` should pick it."""
+        return False
+
     def credits(self, findings: "Findings") -> int:
         raise NotImplementedError
 
@@ -60,10 +67,10 @@ class Mode:
     def combine(self, findings: "Findings", readings: list[dict[str, Any]]) -> "Findings":
         raise NotImplementedError
 
-    def write(self, question: str, findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
+    def write(self, plan: "Plan", findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
         from citewell.research.answers.writing import write_answer
 
-        return write_answer(question, findings, models, budget)
+        return write_answer(plan, findings, models, budget)
 
     def keep(self, findings: "Findings", sources: dict[str, Any], blobs: "Blobs", folder: str) -> dict[str, Any]:
         """Further fields of the stored result, once its sources are numbered. Blobs of its own go in `folder`."""

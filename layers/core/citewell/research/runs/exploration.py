@@ -13,8 +13,6 @@ from citewell.store.collection import EVERYONE
 
 
 class Exploration(BaseModel):
-    question: str
-    """The query, joined by the description of its image."""
     findings: Findings
     snapshot: Snapshot
     lanes: int

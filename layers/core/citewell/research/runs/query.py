@@ -17,10 +17,11 @@ from pydantic import (
 from citewell.access.keys import ApiKey
 from citewell.errors import Forbidden, InvalidRequest
 from citewell.library.files.file import Principals
-from citewell.research.modes.catalog import DEFAULT_MODE, MODES, ModeName
-from citewell.research.modes.columns import Columns
-from citewell.research.modes.following.history import History, list_asked_about
+from citewell.research.modes.catalog import MODES, ModeName
 from citewell.research.modes.mode import Mode
+from citewell.research.modes.standard.mode import Standard
+from citewell.research.plans.columns import Columns
+from citewell.research.plans.history import History
 from citewell.search.filters import validate_filter
 from citewell.search.snapshot import Scope
 from citewell.settings import Settings
@@ -70,7 +71,7 @@ class Scoped(BaseModel):
 
 
 class Query(Scoped):
-    mode: ModeName = DEFAULT_MODE
+    mode: ModeName = Standard.name
     query: str = Field(
         "", max_length=MAX_QUERY_CHARS, validate_default=True, description="Required, except in a mode with `columns`."
     )
@@ -97,13 +98,6 @@ class Query(Scoped):
             raise ValueError(f"the mode {mode.name} {'needs some' if mode.takes_columns else 'takes none'}")
         return columns
 
-    def scope_in(self, collection: Collection) -> Scope:
-        scope = super().scope_in(collection)
-        among = MODES[self.mode].covers_every_file and list_asked_about(self.query, self.history or ())
-        if not among:
-            return scope
-        return Scope(filter={"and": [self.filter, among]} if self.filter else among, principals=self.principals)
-
     @property
     def wording(self) -> str:
         """Everything that the caller wrote for a model to read."""
@@ -118,9 +112,8 @@ class Query(Scoped):
         if self.query_image and not settings.models.vision_model:
             raise InvalidRequest("query_image: this cluster has no vision model. Set VISION_MODEL.")
 
-    def seconds(self, settings: Settings) -> float:
-        base = settings.budget_deep_seconds if MODES[self.mode].is_deep else settings.budget_standard_seconds
-        return base + (_IMAGE_SECONDS if self.query_image else 0)
+    def seconds(self, settings: Settings, mode: Mode) -> float:
+        return mode.seconds(settings) + (_IMAGE_SECONDS if self.query_image else 0)
 
 
 def may_use(key: ApiKey, mode: Mode) -> bool:

@@ -41,6 +41,8 @@ class Run(Record, frozen=True):
     collection: Collection
     query: str
     mode: str
+    allowed_modes: list[str] = Field(default_factory=list)
+    """Those that `auto` may pick."""
     request: Query | None
     """`None` when it is too large for the item, and stored as a blob."""
     sent: list[str] | None = None
@@ -108,6 +110,13 @@ class Run(Record, frozen=True):
         if run.status == "queued":
             run = run.but(status="running", deadline=now + self.seconds, due_at=now + self.seconds + 1)
         return run.but(step=step, updated_at=now, trouble=None, cells=None)
+
+    def in_mode(self, mode: str, seconds: float) -> "Run":
+        """`auto` has picked this mode. Its budget counts from the run's start."""
+        if self.deadline is None or self.mode == mode:
+            return self
+        deadline = self.deadline - self.seconds + seconds
+        return self.but(mode=mode, seconds=seconds, deadline=deadline, due_at=deadline + 1)
 
     def count_cells(self, done: int, total: int, now: float) -> "Run":
         """The count never falls, although a lane that starts again counts from nothing."""

@@ -16,10 +16,10 @@ from citewell.library.files.change_log import read_manifest
 from citewell.library.files.store import Erased, FileStore, being_erased, count_files
 from citewell.models.catalog import Models
 from citewell.research.modes.catalog import MODES
-from citewell.research.modes.columns import require_room
+from citewell.research.plans.columns import require_room
 from citewell.research.runs.disclosure import files_in, is_withheld, may_start
 from citewell.research.runs.preview import read_preview
-from citewell.research.runs.query import Query
+from citewell.research.runs.query import Query, may_use
 from citewell.research.runs.run import RESTART_SECONDS, STOPPED, Run, Status
 from citewell.research.runs.store import RunStore, launch_of, no_such_run
 from citewell.store.collection import Collection
@@ -83,9 +83,10 @@ class Runs:
             collection=collection,
             query=query.query,
             mode=query.mode,
+            allowed_modes=[name for name, mode in MODES.items() if query.mode == "auto" and may_use(key, mode)],
             request=Query(**dict(query)) if len(request) <= _INLINE_REQUEST_BYTES else None,
             sent=sorted(query.model_fields_set),
-            seconds=query.seconds(self._settings),
+            seconds=query.seconds(self._settings, MODES[query.mode]),
             awaited=idempotency is None,
         )
         claim = idempotency and Started(

@@ -1,29 +1,37 @@
 """The stages of the research workflow. Each is safe to repeat, and passes only ids to the next."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from citewell.clock import new_id
 from citewell.errors import CitewellError, Unavailable
 from citewell.library.files.store import FileStore, count_files
 from citewell.library.index.views import Index
 from citewell.models.catalog import Models
 from citewell.models.vision import describe_image
 from citewell.research.answers.findings import Findings
+from citewell.research.modes.auto import Auto
 from citewell.research.modes.catalog import MODES
 from citewell.research.modes.mode import Inquiry
+from citewell.research.plans.plan import Plan
 from citewell.research.runs.exploration import Exploration, Lane, note_unready_files
+from citewell.research.runs.planning import plan_of
 from citewell.research.runs.preview import put_preview
 from citewell.research.runs.rounds import Rounds
 from citewell.research.runs.run import EXPLORING, PLANNING, SYNTHESIZING, Run
 from citewell.research.runs.store import RunStore
 from citewell.research.runs.synthesis import Synthesis
-from citewell.store.ports import Ports
+from citewell.search.snapshot import Scope
+from citewell.store.ports import BlobMissing, ConditionFailed, Ports
 from citewell.work.budget import Budget, Canceled, OutOfTime, every
 
 if TYPE_CHECKING:
     from citewell.search.view import View
+
+logger = logging.getLogger(__name__)
 
 State = dict[str, Any]
 
@@ -59,22 +67,39 @@ class Stages:
         image, chat = self._store.request(run).query_image, self._models.chat("vision")
         if image and chat and run.image_description is None:
             description = describe_image(chat, image.media_type, image.decoded(), budget)[:4000]
-            tokens = (budget.input_tokens, budget.output_tokens)
-            self._store.change(run.id, lambda run, _: run.but(image_description=description, tokens=tokens))
+            run = self._store.change(run.id, lambda run, _: run.but(image_description=description)) or run
+        plan, mode = self._plan_of(run, budget), MODES[run.mode]
+        if isinstance(mode, Auto):
+            mode = mode.pick(plan, [MODES[name] for name in run.allowed_modes])
+        seconds = self._store.request(run).seconds(self._models.settings, mode)
+        tokens = max(run.tokens, (budget.input_tokens, budget.output_tokens))
+        self._store.change(run.id, lambda run, _: run.in_mode(mode.name, seconds).but(tokens=tokens))
+
+    def _plan_of(self, run: Run, budget: Budget) -> Plan:
+        """Made once, and the same for every stage after."""
+        with suppress(BlobMissing):
+            return Plan.model_validate_json(self._blobs.get(run.folder + "plan"))
+        plan = plan_of(run, self._store.request(run), self._index, self._models, budget)
+        self._blobs.put(run.folder + "plan", plan.model_dump_json().encode())
+        return plan
+
+    def _scope(self, run: Run, plan: Plan) -> Scope:
+        scope = self._store.request(run).scope_in(run.collection)
+        if not (among := plan.scope.filter):
+            return scope
+        return Scope(filter={"and": [scope.filter, among]} if scope.filter else among, principals=scope.principals)
 
     def _explore(self, run: Run, number: int, budget: Budget) -> State | None:
         """`number` counts the rounds of scans so far. A collection that one function holds needs none."""
-        question = "\n\n".join(filter(None, [run.query, run.image_description]))
-        counts = count_files(self._table, run.collection)
-        mode, scope = MODES[run.mode], self._store.request(run).scope_in(run.collection)
+        plan, counts = self._plan_of(run, budget), count_files(self._table, run.collection)
+        mode, scope = MODES[run.mode], self._scope(run, plan)
         rounds = Rounds(self._blobs, self._index, run)
         snapshot = rounds.snapshot() if number else self._index.pin(run.collection, early=not mode.covers_every_file)
 
         def work(view: "View", budget: Budget) -> Findings:
             from citewell.research.modes.following.explore import explore
 
-            inquiry = self._inquiry(run, question, view, budget, "exploring")
-            findings = explore(mode, inquiry, self._store.request(run).history or ())
+            findings = explore(mode, self._inquiry(run, plan, view, budget, "exploring"))
             findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
             files = FileStore(self._table, run.collection, scope.principals)
             note_unready_files(mode, findings, files, counts, scope, view)
@@ -89,7 +114,6 @@ class Stages:
             return {"groups": scans, "round": number + 1}
         lanes = mode.lanes(findings, self._models)
         exploration = Exploration(
-            question=question,
             findings=findings if lanes else findings.model_copy(update={"ranked_files": []}),
             snapshot=snapshot if lanes else snapshot.model_copy(update={"segments": (), "changes": ()}),
             lanes=lanes,
@@ -102,18 +126,18 @@ class Stages:
     def _read(self, run: Run, lane: int, budget: Budget) -> None:
         if self._blobs.size(f"{run.folder}lane-{lane}") is not None:
             return
-        explored = self._explored(run)
-        scope, snapshot = self._store.request(run).scope_in(run.collection), explored.snapshot
+        plan, explored = self._plan_of(run, budget), self._explored(run)
+        scope, snapshot = self._scope(run, plan), explored.snapshot
         if self._index.groups(snapshot):
             view = Rounds(self._blobs, self._index, run).view_for_reading(snapshot, scope)
         else:
             view = self._index.view(run.collection, scope, snapshot)
-        inquiry = self._inquiry(run, explored.question, view, budget, f"lane {lane}")
+        inquiry = self._inquiry(run, plan, view, budget, f"lane {lane}")
         verdicts = MODES[run.mode].read(inquiry, explored.findings, lane, explored.lanes)
         done = Lane(reading=verdicts, tokens=(budget.input_tokens, budget.output_tokens))
         self._blobs.put(f"{run.folder}lane-{lane}", done.model_dump_json().encode())
 
-    def _inquiry(self, run: Run, question: str, view: "View", budget: Budget, part: str) -> Inquiry:
+    def _inquiry(self, run: Run, plan: Plan, view: "View", budget: Budget, part: str) -> Inquiry:
         request, due, preview_due = self._store.request(run), 0.0, 0.0
 
         def tally(done: int, total: int) -> None:
@@ -129,7 +153,7 @@ class Stages:
                 put_preview(self._blobs, run, rows, len(request.columns or ()))
 
         files = FileStore(self._table, run.collection, request.principals)
-        return Inquiry(question, view, self._models, budget, files, request.columns or (), tally, preview)
+        return Inquiry(plan, view, self._models, budget, files, tally, preview)
 
     def _synthesize(self, run: Run, budget: Budget) -> None:
         explored = self._explored(run)
@@ -140,7 +164,7 @@ class Stages:
             explored.findings = MODES[run.mode].combine(explored.findings, [lane.reading for lane in lanes])
         for tokens in (run.tokens, explored.tokens, *(lane.tokens for lane in lanes)):
             budget.spend(*tokens)
-        self._synthesis.conclude(run, self._store.request(run), explored, budget)
+        self._synthesis.conclude(run, self._store.request(run), self._plan_of(run, budget), explored, budget)
 
     def _stage(self, state: State, step: int, work: Callable[[Run, Budget], State | None]) -> State:
         """A passing failure is raised, for the workflow to retry. Any other ends the run."""
@@ -161,6 +185,13 @@ class Stages:
         except CitewellError as error:
             failure = error.failure()
             self._store.change(run_id, lambda run, now: run.fail(failure, now))
+        except (OSError, MemoryError, ConditionFailed):
+            raise
+        except Exception:
+            bug = new_id("err")
+            logger.exception("Internal error %s in the run %s", bug, run_id)
+            message = f"A bug in Citewell stopped this research. It is not billed. The server's log has it as {bug}."
+            self._store.change(run_id, lambda run, now: run.fail(CitewellError(message).failure(), now))
         return {"run": run_id, "done": True}
 
     def _budget(self, run: Run) -> Budget:

@@ -16,6 +16,7 @@ from citewell.research.answers.findings import MAX_SOURCES, Draft, Findings, Ste
 from citewell.research.answers.web import search_web
 from citewell.research.answers.writing import write_answer
 from citewell.research.modes.catalog import MODES
+from citewell.research.plans.plan import Plan
 from citewell.research.runs.exploration import Exploration
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import Run
@@ -36,15 +37,15 @@ class Synthesis:
         self._collections = collections
         self._models = models
 
-    def conclude(self, run: Run, request: Query, explored: Exploration, budget: Budget) -> None:
+    def conclude(self, run: Run, request: Query, plan: Plan, explored: Exploration, budget: Budget) -> None:
         mode = MODES[run.mode]
-        question, position = explored.question, explored.snapshot.position
+        position = explored.snapshot.position
         store = FileStore(self._table, run.collection, request.principals)
         findings = _without(explored.findings, self._gone(store, explored.findings, position)[0])
-        draft = mode.write(question, findings, self._models, budget)
+        draft = mode.write(plan, findings, self._models, budget)
         searched_web = False
         if not draft.cited and request.web_search == "use_if_needed":
-            findings, draft, searched_web = self._try_the_web(run.query, question, findings, draft, budget)
+            findings, draft, searched_web = self._try_the_web(run.query, plan, findings, draft, budget)
         # The run keeps earlier answers with its request, so it is erased or withheld with the files that they quote.
         earlier = {file_id for turn in request.history or () if turn.answer for file_id in turn.file_ids or ()}
         quoted = {file.id for file in store.by_ids(sorted(earlier)) if file}
@@ -58,13 +59,13 @@ class Synthesis:
                 # Any sentence may rest on what the writer was shown, whether or not it cites it.
                 if any(getattr(findings, held) != getattr(before, held) for held in _SHOWN):
                     findings.warnings.append("A file was deleted or hidden during this run, and is left out.")
-                    draft = mode.write(question, findings, self._models, budget)
+                    draft = mode.write(plan, findings, self._models, budget)
                 gone, last = self._gone(store, findings, position)
             tokens = {"input_tokens": budget.input_tokens, "output_tokens": budget.output_tokens}
             usage = {"credits": mode.credits(findings) + (request.query_image is not None) + searched_web, **tokens}
             # A name of its own, so that a repeat of this stage cannot change a finished run.
             blob = run.folder + new_id("result")
-            result = _result(request, findings, draft)
+            result = _result(run, request, findings, draft)
             result["files"] = sorted({*result["files"], *quoted})
             result |= mode.keep(findings, result["sources"] or {}, self._blobs, run.folder)
             self._blobs.put(blob, json.dumps(result, ensure_ascii=False).encode())
@@ -75,7 +76,7 @@ class Synthesis:
         retrying(finish)
 
     def _try_the_web(
-        self, query: str, question: str, findings: Findings, draft: Draft, budget: Budget
+        self, query: str, plan: Plan, findings: Findings, draft: Draft, budget: Budget
     ) -> tuple[Findings, Draft, bool]:
         try:
             pages = search_web(str(self._models.settings.searxng_url), query, self._models, budget)
@@ -83,7 +84,7 @@ class Synthesis:
             findings.warnings.append(f"The web search failed. {error}")
             return findings, draft, False
         findings.steps.append(Step(query=query, found=[page.origin for page in pages]))
-        from_web = write_answer(question, Findings(evidence=pages), self._models, budget)
+        from_web = write_answer(plan, Findings(evidence=pages), self._models, budget)
         if not from_web.cited:
             return findings, draft, True
         from_web.parts.insert(0, "The files do not answer this question. From the web:\n\n")
@@ -150,7 +151,7 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
     )
 
 
-def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
+def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
     warnings = list(dict.fromkeys([*findings.warnings, *draft.warnings]))
     result = render(draft.parts, findings.evidence, with_sources=request.return_sources, also=findings.uncertain)
     short = draft.short_answer and shapes.ShortAnswer(
@@ -158,8 +159,10 @@ def _result(request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
     )
     confidence = draft.confidence and round(draft.confidence, 3)
     said = {"writer": draft.writer, "warnings": warnings, "short_answer": short, "confidence": confidence}
-    report = shapes.as_json(shapes.Report.of(findings, **said))
-    if MODES[request.mode].covers_every_file and request.return_sources:
+    # A table whose cells are all empty has still been made.
+    outcome = "answered" if findings.rows else draft.outcome
+    report = shapes.as_json(shapes.Report.of(findings, **said, outcome=outcome, yes_no=draft.yes_no))
+    if MODES[run.mode].covers_every_file and request.return_sources:
         result["more_matches"] = [shapes.as_json(quote.as_source()) for quote in findings.evidence[MAX_SOURCES:]]
     listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
     files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited} | findings.rows.keys()

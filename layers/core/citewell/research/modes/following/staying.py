@@ -5,12 +5,11 @@ from itertools import islice
 import numpy as np
 
 from citewell.research.answers.findings import Findings, Statement
-from citewell.research.answers.intent import Intent, intent_of
-from citewell.research.answers.wanted import wanted_by
+from citewell.research.answers.intent import INTENTS, Intent
+from citewell.research.plans.plan import Plan
 from citewell.search.ranking import Ranking
 from citewell.search.view import View
 from citewell.text.excerpts import excerpts
-from citewell.text.words import key_terms
 from citewell.work.budget import Budget
 
 _PASSAGES = 40
@@ -19,28 +18,28 @@ _OFFERS_FROM = 0.4
 _ANSWERED, _QUOTED = 0.8, 0.8
 
 
-def asked_for(question: str, home: range | None, view: View, budget: Budget) -> dict[int, float]:
+def asked_for(plan: Plan, home: range | None, view: View, budget: Budget) -> dict[int, float]:
     """From 0 to 1, for rows of that file or of any. The subject's words alone would lead back to what was quoted."""
-    ranking = Ranking(view, question, budget)
+    ranking = Ranking(view, plan.question, budget)
     hits, intent = ranking.hits, None
     if home:
         among = np.zeros(len(ranking.cosines), np.bool_)
         among[home.start : home.stop] = True
-        hits, intent = ranking.among(among, _PASSAGES), _sole_intent(question)
+        hits, intent = ranking.among(among, _PASSAGES), _sole_intent(plan)
     hits = dict(islice(hits.items(), _PASSAGES))
     scores = {row: score + (intent.fit(view.evidence(row)) / 2 if intent else 0) for row, score in hits.items()}
     best = max([*scores.values(), 1e-9])
     return {row: score / best for row, score in scores.items()}
 
 
-def with_passages(question: str, findings: Findings, file_id: str) -> None:
+def with_passages(plan: Plan, findings: Findings, file_id: str) -> None:
     """The reader cannot tell what "it" is, so it neither words nor vetoes an answer to why or how."""
     verdict = findings.verdict
-    if not (verdict and verdict.lead) or wanted_by(question).form == "fact":
+    if not (verdict and verdict.lead) or plan.wants_a_value:
         return
     verdict.lead.words = ""
     own = [passage for passage in findings.evidence if passage.origin == file_id]
-    if not (intent := _sole_intent(question)) or not own or own[0] is not findings.evidence[0]:
+    if not (intent := _sole_intent(plan)) or not own or own[0] is not findings.evidence[0]:
         return
     top = max(own[0].score, 1e-9)
     best = max((part for passage in own for part in excerpts(passage)), key=lambda p: intent.fit(p) + p.score / top)
@@ -50,8 +49,5 @@ def with_passages(question: str, findings: Findings, file_id: str) -> None:
         verdict.right = verdict.answered * _QUOTED
 
 
-def _sole_intent(question: str) -> Intent | None:
-    """It asks for a cause or a cure, and not, like "How do I apply?", for something else in such words."""
-    intent = intent_of(question)
-    is_sole = intent and (intent.heading.search(question) or not key_terms(intent.asked_by.sub("", question)))
-    return intent if is_sole else None
+def _sole_intent(plan: Plan) -> Intent | None:
+    return INTENTS.get(plan.earlier.seeks_only) if plan.earlier else None

@@ -1,28 +1,27 @@
 """Considers every file in scope, and lists each one that matches."""
 
-from datetime import UTC, datetime
-
 import numpy as np
 
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import MAX_SOURCES, Coverage, Findings, Method, Step, Understood
 from citewell.research.modes.recall.membership import LISTED_FROM, UNCERTAIN_FROM, Membership
-from citewell.research.modes.recall.request import Request, request_in
 from citewell.research.modes.recall.words import Phrases, opening
+from citewell.research.plans.plan import Plan
+from citewell.research.plans.selection import Selection
 from citewell.search.filters import matcher
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
-from citewell.text.words import terms
 from citewell.work.budget import Budget
 
 _Quotes = dict[int, Evidence]
 """By the file's place in the view."""
 
 
-def explore(question: str, view: View, models: Models, budget: Budget) -> Findings:
+def explore(plan: Plan, view: View, models: Models, budget: Budget) -> Findings:
     """`evidence` has one quote for each file that matches, best first. With `declined` set, there is no list."""
     firsts = view.rows[np.flatnonzero(np.diff(view.file_of_row[view.rows], prepend=-1))].tolist()
-    request = request_in(question, datetime.now(UTC).date(), lambda word: _is_usual(word, view, len(firsts)))
+    request = plan.files
+    assert request, "the plan of a recall run says which files it asks for"
     files = [view.attributes_at(row) for row in firsts]
     dated = matcher(request.filter)
     in_period = [number for number, file in enumerate(files) if dated(file)]
@@ -66,12 +65,7 @@ def explore(question: str, view: View, models: Models, budget: Budget) -> Findin
     return findings
 
 
-def _is_usual(word: str, view: View, files: int) -> bool:
-    rows, _ = view.matching({tuple(terms(word)): 1} if terms(word) else {}, view.size)
-    return len(np.unique(view.file_of_row[rows])) > files / 2
-
-
-def _with_words(request: Request, firsts: dict[int, int], view: View, budget: Budget) -> _Quotes:
+def _with_words(request: Selection, firsts: dict[int, int], view: View, budget: Budget) -> _Quotes:
     """The files that meet every mention, in order of path. Takes each file's first row."""
     wanted = [(Phrases(mention.phrases), mention.negated) for mention in request.mentions]
     quotes = {}
@@ -85,7 +79,7 @@ def _with_words(request: Request, firsts: dict[int, int], view: View, budget: Bu
 
 
 def _by_topic(
-    request: Request, files: list[int], view: View, findings: Findings, budget: Budget
+    request: Selection, files: list[int], view: View, findings: Findings, budget: Budget
 ) -> tuple[list[int], _Quotes, _Quotes, Method]:
     """The files likeliest first, the matches, and those that were only just left out."""
     if not files:

@@ -1,6 +1,7 @@
 """Recall's answer: a count that is computed from the list, how the list was made, and each match with its own quote."""
 
 from citewell.research.answers.findings import MAX_SOURCES, NOT_FOUND, Coverage, Draft, Findings
+from citewell.research.answers.framing import unable
 from citewell.research.answers.wording import quoted
 from citewell.text.evidence import Evidence
 
@@ -9,7 +10,7 @@ _SHOWN_CHARS = 300
 
 def write(findings: Findings) -> Draft:
     if findings.declined:
-        return Draft(parts=[findings.declined], writer="extractive")
+        return unable(findings.declined)
     count = len(findings.evidence)
     opening = (
         [NOT_FOUND, "No file matches."]

@@ -11,9 +11,9 @@ import numpy as np
 
 from citewell.errors import ModelError, Unavailable
 from citewell.research.modes.recall.candidates import Candidates, Scores
-from citewell.research.modes.recall.topic import Topic
 from citewell.research.modes.recall.wording import Wording
 from citewell.research.modes.recall.words import Phrases, opening
+from citewell.research.plans.topics import Topic
 from citewell.search.vectors import Floats
 from citewell.search.view import View
 from citewell.text.evidence import Evidence

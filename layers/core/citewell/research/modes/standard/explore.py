@@ -5,9 +5,10 @@ import numpy as np
 from citewell.errors import Unavailable
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import Findings, Step, Understood, Verdict
-from citewell.research.answers.intent import intent_of
+from citewell.research.answers.intent import INTENTS
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.study import Study
+from citewell.research.plans.plan import Plan
 from citewell.search.context import Context
 from citewell.search.focus import Focus
 from citewell.search.ranking import Hits, Ranking, best_first
@@ -21,11 +22,11 @@ _UNREAD = "so the passages were chosen by their subject alone, and may not hold 
 _RULED_OUT = Verdict(answered=0.05, right=0, is_ruled_out=True)
 
 
-def explore(question: str, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
-    return findings_of(question, Study(Focus(view, question, budget, context), models, budget), budget)
+def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
+    return findings_of(Study(plan, Focus(view, plan.wording, budget, context), models, budget), budget)
 
 
-def findings_of(question: str, study: Study, budget: Budget) -> Findings:
+def findings_of(study: Study, budget: Budget) -> Findings:
     focus, hits, verdict, warnings = study.focus, study.first_hits, None, []
     if not hits:
         chance = 0.0
@@ -34,7 +35,7 @@ def findings_of(question: str, study: Study, budget: Budget) -> Findings:
     elif budget.remaining() <= 0:
         chance = max(study.ranking.hits.values())
         warnings.append("Time ran short, so the passages were not reranked or read.")
-    elif not (focus.is_english and is_english(focus.view.evidence(next(iter(study.hits))).text)):
+    elif not (study.plan.language == "en" and is_english(focus.view.evidence(next(iter(study.hits))).text)):
         hits, chance = study.hits, chance_of_answer(study.ranking, study.hits)
         warnings.append(f"The reader knows only English, {_UNREAD}")
     else:
@@ -44,11 +45,11 @@ def findings_of(question: str, study: Study, budget: Budget) -> Findings:
         except Unavailable as error:
             hits, chance = study.hits, chance_of_answer(study.ranking, study.hits)
             warnings.append(f"The reader could not be loaded, {_UNREAD} {error.message}")
-    evidence = gather(study.ranking, hits, chance) if hits else []
+    evidence = gather(study.plan, study.ranking, hits, chance) if hits else []
     for other in verdict.differing if verdict else ():
         score = max(passage.score for passage in evidence if passage.origin == other.quote.origin)
         other.quote = other.quote.model_copy(update={"score": score})
-    findings = findings_with(question, focus, evidence)
+    findings = findings_with(study.plan.question, focus, evidence)
     findings.verdict = verdict
     findings.warnings += warnings
     return findings
@@ -74,7 +75,7 @@ _ADDED_SCORE = 0.6
 _SAME_PAGE_SCORE = 0.3
 
 
-def gather(ranking: Ranking, hits: Hits, chance_of_answer: float) -> list[Evidence]:
+def gather(plan: Plan, ranking: Ranking, hits: Hits, chance_of_answer: float) -> list[Evidence]:
     """Best first. The best passage's score is the chance that the files answer, and the rest are in proportion."""
     view = ranking.view
     scores = _page_by_page(view, {row: max(score, 1e-5) for row, score in list(hits.items())[:_PASSAGES]})
@@ -82,7 +83,7 @@ def gather(ranking: Ranking, hits: Hits, chance_of_answer: float) -> list[Eviden
     for row, score in scores.items():
         best.setdefault(view.file_rows_at(row), score)
     for rows, score in list(best.items())[:_FILES_READ_FURTHER]:
-        for row in _further_reading(ranking, rows):
+        for row in _further_reading(plan, ranking, rows):
             scores[row] = max(scores.get(row, 0), score * _ADDED_SCORE)
     scale = chance_of_answer / max(*scores.values(), 1e-9)
     return [view.evidence(row, scores[row] * scale) for row in sorted(scores, key=lambda row: -scores[row])]
@@ -99,10 +100,10 @@ def _page_by_page(view: View, hits: Hits) -> Hits:
     return best_first(list(hits), scores)
 
 
-def _further_reading(ranking: Ranking, rows: range) -> list[int]:
+def _further_reading(plan: Plan, ranking: Ranking, rows: range) -> list[int]:
     """A question that describes a problem finds the passage on the problem. Its cause or cure is often in
     another, or in the summary that the file opens with."""
-    intent = intent_of(ranking.query)
+    intent = INTENTS.get(plan.seeks)
     # A long file opens with its cover.
     opening = [] if ranking.view.is_in_long_file(rows.start) else list(rows[:_OPENING_PASSAGES])
     if intent is None or len(rows) == 1:

@@ -7,74 +7,74 @@ say which of the question's words the passage lacks, and whether it has their me
 import re
 
 from citewell.models.catalog import Embedder
-from citewell.research.answers.wanted import Wanted
+from citewell.research.answers.fitting import fits
 from citewell.research.modes import weights
 from citewell.research.modes.standard.reading import Candidate
+from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
 from citewell.search.links import Links
 from citewell.text.words import STOP_WORDS, key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
 _WORD = re.compile(r"[a-z]{2,}")
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 _MISSING_COMPARED = 6
 _OFFERED_COMPARED = 40
 _SAME_MEANING_FROM = 0.8
 
 
-def choice(candidate: Candidate, wanted: Wanted, score: float) -> dict[str, float]:
-    margin, is_fact = max(candidate.margin, -10) / 10, wanted.form == "fact"
+def choice(candidate: Candidate, plan: Plan, score: float) -> dict[str, float]:
+    margin, is_fact = max(candidate.margin, -10) / 10, plan.wants_a_value
     return {
         "margin": margin * is_fact,
         "open_margin": margin * (not is_fact),
         "score": weights.log_odds(score),
-        "fits": wanted.fits(candidate.words, candidate.sentence),
+        "fits": fits(plan.type, candidate.words, candidate.sentence),
         "field": candidate.is_field,
     }
 
 
-def signals(best: Candidate, wanted: Wanted, focus: Focus, embedder: Embedder, budget: Budget) -> dict[str, float]:
+def signals(best: Candidate, plan: Plan, focus: Focus, embedder: Embedder, budget: Budget) -> dict[str, float]:
     links, view, row = focus.links, focus.view, best.row
-    missing = wanted.terms.difference(terms(with_parts(f"{best.text} {best.quote.path}")))
+    missing = plan.terms.difference(terms(with_parts(f"{best.text} {best.quote.path}")))
     unknown = {term for term in missing if view.rarity(term) > links.rarest}
     firm = [target for target in focus.targets if target.specific.is_firm and target not in focus.listed()]
     names = [target for target in firm if target.specific.kind == "name"]
     exact = [target for target in firm if target not in names]
     # The reader was trained on short facts. It may speak for an explanation, and not against one.
-    margin = max(best.margin, 0 if wanted.form == "explanation" else -20) / 10
+    margin = max(best.margin, 0 if plan.ask.kind == "explain" else -20) / 10
 
     sentence = f"{best.quote.title} {best.quote.heading or ''}. {best.sentence}"
-    shortened = " ".join(word for word in wanted.asking.split() if missing.isdisjoint(key_terms(word)))
-    whole, less, said = embedder.embed([wanted.asking, shortened or "a", sentence], budget)
+    shortened = " ".join(word for word in plan.asking.split() if missing.isdisjoint(key_terms(word)))
+    whole, less, said = embedder.embed([plan.asking, shortened or "a", sentence], budget)
     return {
         "margin": margin,
         "sure": min(max(margin, 0), 1.5),
         # The reader had every word that it needed, so its "no answer" counts in full.
         "doubt_despite_words": 0 if missing else min(margin, 0),
-        "misfit": not wanted.fits(best.words, best.sentence),
-        "in_passage": 1 - links.weight(missing) / max(links.weight(wanted.terms), 1e-9),
+        "misfit": not fits(plan.type, best.words, best.sentence),
+        "in_passage": 1 - links.weight(missing) / max(links.weight(plan.terms), 1e-9),
         "unknown_words": min(len(unknown), 3),
         "words_elsewhere": min(links.weight(missing - unknown), 2),
-        "unlike_words": _unlike(best, wanted, missing, links, embedder, budget),
+        "unlike_words": _unlike(best, plan, missing, links, embedder, budget),
         # A word that brings the question closer to the sentence is there in another wording.
         "reworded": 3 * float((whole - less) @ said) if unknown else 0,
         "meaning": float(whole @ said),
         "unmatched": bool(focus.unmatched),
         "name_absent": any(target.fit(row) < 0.25 for target in names),
         "exact_missing": 1 - min((max(one.in_passage(row), one.in_file(row)) for one in exact), default=1),
-        "topic": wanted.form == "topic",
-        "explanation": wanted.form == "explanation",
-        "yes_or_no": wanted.form == "yes_or_no",
-        "narrated": wanted.is_narrated,
-        "personal": bool(_FIRST_PERSON.search(wanted.asking)),
+        "topic": plan.ask.kind in ("about", "brief"),
+        "explanation": plan.ask.kind == "explain",
+        "yes_or_no": plan.ask.kind == "yes_no",
+        "narrated": plan.is_narrated,
+        "personal": plan.is_personal,
     }
 
 
 def _unlike(
-    best: Candidate, wanted: Wanted, missing: frozenset[str], links: Links, embedder: Embedder, budget: Budget
+    best: Candidate, plan: Plan, missing: frozenset[str], links: Links, embedder: Embedder, budget: Budget
 ) -> float:
     """How far the missing words are from the passage's closest ones, as a share of the question."""
-    asked = dict.fromkeys(_WORD.findall(wanted.asking.lower()))
+    asked = dict.fromkeys(_WORD.findall(plan.asking.lower()))
     words = [word for word in asked if missing.intersection(key_terms(word))][:_MISSING_COMPARED]
     written = dict.fromkeys(_WORD.findall(f"{best.sentence} {best.text}".lower()))
     offered = [word for word in written if word not in STOP_WORDS][:_OFFERED_COMPARED]
@@ -86,4 +86,4 @@ def _unlike(
         max(_SAME_MEANING_FROM - cosine, 0) * links.weight(key_terms(word))
         for word, cosine in zip(words, closest, strict=True)
     )
-    return sum(gaps) / max(links.weight(wanted.terms), 0.5)
+    return sum(gaps) / max(links.weight(plan.terms), 0.5)

@@ -19,4 +19,4 @@ class Standard(Mode):
     def explore(self, inquiry: Inquiry) -> "Findings":
         from citewell.research.modes.standard.explore import explore
 
-        return explore(inquiry.question, inquiry.view, inquiry.models, inquiry.budget, inquiry.context)
+        return explore(inquiry.plan, inquiry.view, inquiry.models, inquiry.budget, inquiry.context)

@@ -8,7 +8,7 @@ import numpy as np
 
 from citewell.models.reader import Reading
 from citewell.models.reader import Span as Pointed
-from citewell.research.answers.wanted import Wanted
+from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts, is_row
@@ -42,30 +42,30 @@ class Candidate(NamedTuple):
     """The words are the value of a cell or a field that the question names."""
 
 
-def read(focus: Focus, wanted: Wanted, rows: Sequence[int], budget: Budget) -> list[Candidate]:
+def read(focus: Focus, plan: Plan, rows: Sequence[int], budget: Budget) -> list[Candidate]:
     """A few for each row, and at least one."""
     about = set(key_terms(" ".join(t.specific.written for t in focus.targets if t.specific.kind != "period")))
 
     def names_a_field(name: str) -> bool:
         words = set(key_terms(name))
-        return bool(words & wanted.terms - about) and 2 * len(words & wanted.terms) >= len(words)
+        return bool(words & plan.terms - about) and 2 * len(words & plan.terms) >= len(words)
 
     passages = [focus.view.evidence(row) for row in rows]
-    legible = [Legible(passage, _rows_to_read(focus, wanted, passage)) for passage in passages]
-    readings = focus.view.models.reader.read([(wanted.asking, one.text) for one in legible], budget)
+    legible = [Legible(passage, _rows_to_read(focus, plan, passage)) for passage in passages]
+    readings = focus.view.models.reader.read([(plan.asking, one.text) for one in legible], budget)
     return [
         candidate
         for row, one, reading in zip(rows, legible, readings, strict=True)
-        for candidate in list(_candidates(row, one, reading, wanted, names_a_field))
+        for candidate in list(_candidates(row, one, reading, plan, names_a_field))
         or [Candidate(row, excerpts(one.passage)[0], "", _NO_ANSWER, "", "", one.text)]
     ]
 
 
 def _candidates(
-    row: int, legible: Legible, reading: Reading, wanted: Wanted, names_a_field: Callable[[str], bool]
+    row: int, legible: Legible, reading: Reading, plan: Plan, names_a_field: Callable[[str], bool]
 ) -> Iterator[Candidate]:
     """The best span of each of the best sentences. One that only repeats the question, asks or labels is no answer."""
-    passage, text, asked = legible.passage, legible.text, set(terms(wanted.asking))
+    passage, text, asked = legible.passage, legible.text, set(terms(plan.asking))
     sentences = sentence_spans(text)
     starts = reading.places[:, 0]
     own = np.array([legible.is_from_passage(at) for at in starts.tolist()], np.bool_)
@@ -73,7 +73,7 @@ def _candidates(
     for number, (first, last) in enumerate(sentences):
         tokens = np.flatnonzero(own & (starts >= first) & (starts < last))
         # The reader is drawn to headings, so one counts only where the answer's type can be checked.
-        is_heading = text[first:last].rstrip(".") == passage.heading and wanted.type in (None, "name")
+        is_heading = text[first:last].rstrip(".") == passage.heading and plan.type in (None, "name")
         if len(tokens) and text[last - 1] != "?" and not is_heading:
             part = Reading(text, reading.places[tokens], reading.opens[tokens], reading.closes[tokens])
             spans += [(span, number) for span in part.spans(2)]
@@ -87,8 +87,8 @@ def _candidates(
         start, end = edges.span("words") if edges else (0, 0)
         start, end = _whole_figure(text, start, end)
         place, words = legible.place(start, end), text[start:end]
-        is_label = len(words.split()) == 1 and text.startswith(": ", end) and wanted.type != "name"
-        is_new = " or " in wanted.asking or not asked.issuperset(terms(words))
+        is_label = len(words.split()) == 1 and text.startswith(": ", end) and plan.type != "name"
+        is_new = " or " in plan.asking or not asked.issuperset(terms(words))
         if place and is_new and not is_label and not _PRONOUN.fullmatch(words):
             exact = passage.text[place[0] : place[1]]
             before, sentence = (text[slice(*sentences[at])] if at >= 0 else "" for at in (number - 1, number))
@@ -123,11 +123,11 @@ def _quote_around(passage: Evidence, start: int, end: int) -> Evidence:
     return passage.narrow(min(start, touched[0][0]), max(end, touched[-1][1]))
 
 
-def _rows_to_read(focus: Focus, wanted: Wanted, passage: Evidence) -> Callable[[str], bool]:
+def _rows_to_read(focus: Focus, plan: Plan, passage: Evidence) -> Callable[[str], bool]:
     """The reader mixes up a table's rows, so it gets those that have the question's targets and most of its words."""
     scores = {
         line: 3 * sum(target.in_text(line) for target in focus.targets)
-        + focus.links.weight(wanted.terms.intersection(terms(with_parts(line))))
+        + focus.links.weight(plan.terms.intersection(terms(with_parts(line))))
         for line in passage.text.splitlines()
         if is_row(line)
     }

@@ -8,17 +8,17 @@ from itertools import islice
 
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import Statement, Verdict
-from citewell.research.answers.intent import intent_of
-from citewell.research.answers.wanted import wanted_by
+from citewell.research.answers.fitting import fits
 from citewell.research.modes import weights
 from citewell.research.modes.standard import answerable, judging
 from citewell.research.modes.standard.reading import Candidate, read
+from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Hits, best_first
 from citewell.search.versions import SAME_FIT, Versions
 from citewell.text.figures import figures_in
 from citewell.text.folding import plain
-from citewell.text.words import terms
+from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
 
 _READ = 3
@@ -35,15 +35,12 @@ _SHORT_FROM = 0.3
 _SHORT_REASON_FROM = 0.6
 _OFFERS = re.compile(r"\b(?:because(?: of)?|since|as|so that|to|by|through)(?: an?| the)? $", re.IGNORECASE)
 _KINDS_OF_FILE = frozenset(terms("document file report policy page guide notes manual handbook agreement"))
-_ASKS_FOR_THE_PAST = re.compile(
-    r"\b(?:previous(?:ly)?|old|older|former(?:ly)?|earlier|original(?:ly)?|used to)\b", re.I
-)
 
 
 class Study:
-    def __init__(self, focus: Focus, models: Models, budget: Budget, depth: int = RERANKED) -> None:
+    def __init__(self, plan: Plan, focus: Focus, models: Models, budget: Budget, depth: int = RERANKED) -> None:
         self.focus = focus
-        self.wanted = wanted_by(focus.question)
+        self.plan = in_the_files_words(plan, focus)
         self.ranking = focus.narrowed()
         self._view = focus.view
         self._models = models
@@ -55,23 +52,23 @@ class Study:
     @cached_property
     def hits(self) -> Hits:
         hits = self.ranking.rerank(self._models.reranker, list(self.first_hits))
-        if self._is_about_the_past:
+        if self.plan.scope.is_past:
             return hits
-        return self._versions.current_first(hits, self.wanted.terms, {row: self.focus.fit(row) for row in hits})
+        return self._versions.current_first(hits, self.plan.terms, {row: self.focus.fit(row) for row in hits})
 
     @cached_property
     def candidates(self) -> list[Candidate]:
         """Best first."""
         odds = {row: weights.log_odds(score) for row, score in islice(self.hits.items(), _READ)}
         rows = [row for row in odds if odds[row] >= max(odds.values()) - _READ_WITHIN]
-        found = read(self.focus, self.wanted, rows, self._budget)
+        found = read(self.focus, self.plan, rows, self._budget)
         return sorted(found, key=lambda one: -weights.odds(weights.CHOICE, self.choice(one)))
 
     def choice(self, candidate: Candidate) -> dict[str, float]:
-        return judging.choice(candidate, self.wanted, self.hits[candidate.row])
+        return judging.choice(candidate, self.plan, self.hits[candidate.row])
 
     def signals(self, candidate: Candidate) -> dict[str, float]:
-        own = judging.signals(candidate, self.wanted, self.focus, self._models.english_embedder, self._budget)
+        own = judging.signals(candidate, self.plan, self.focus, self._models.english_embedder, self._budget)
         logits = sorted((self.ranking.logits[row] for row in self.hits), reverse=True)[:_LEADERS]
         return own | {
             "reranker": self.ranking.logits[candidate.row] / 10,
@@ -97,15 +94,16 @@ class Study:
         further = self._further(lead)
         short = weights.chance(weights.SHORT, signals)
         is_short = self._may_be_short(lead) and not further
-        is_short &= short >= (_SHORT_FROM if self.wanted.form == "fact" else _SHORT_REASON_FROM)
+        is_short &= short >= (_SHORT_FROM if self.plan.wants_a_value else _SHORT_REASON_FROM)
         differing = [one for one in rivals if self._differs(one, lead, by_words=is_short)][:_MAX_DIFFERING]
         verdict = Verdict(
             answered=answered,
+            is_covered=self._covered > 0,
             right=answered * (short if is_short else weights.chance(weights.QUOTED, signals)),
             lead=self._statement(lead, is_short=is_short),
             further=[self._view.evidence(row, self.hits[row]) for row in further],
             differing=[self._statement(one, is_short=is_short) for one in differing],
-            yielding=[] if self._is_about_the_past else self._yielding(lead, rivals),
+            yielding=[] if self.plan.scope.is_past else self._yielding(lead, rivals),
         )
         return verdict, self._led_by(lead.row)
 
@@ -117,18 +115,20 @@ class Study:
         """The opening passages, when the question says no more than the name or the title of the best file."""
         row = next(iter(self.hits))
         file = self._view.attributes_at(row)
-        named, asked = set(terms(f"{file.path} {file.title or ''}")), self.wanted.terms
-        is_broad = self.wanted.form == "topic" and bool(asked & named) and asked <= named | _KINDS_OF_FILE
+        named, asked = set(terms(f"{file.path} {file.title or ''}")), self.plan.terms
+        is_broad = self.plan.ask.kind in ("about", "brief") and bool(asked & named) and asked <= named | _KINDS_OF_FILE
         return self._view.file_rows_at(row)[:_OVERVIEW_PASSAGES] if is_broad else range(0)
 
     def _may_be_short(self, lead: Candidate) -> bool:
-        is_asked_for = self.wanted.form in ("fact", "explanation") and self.wanted.fits(lead.words, lead.sentence)
+        is_asked_for = self.plan.ask.kind in ("fact", "compute", "explain") and fits(
+            self.plan.type, lead.words, lead.sentence
+        )
         if not (is_asked_for and lead.words and lead.words in lead.quote.text):
             return False
         # Asked why or how, the reader points at something whatever the text says. The text must offer it as that.
         before = " ".join(lead.sentence.split()).partition(" ".join(lead.words.split()))[0]
-        is_offered = bool(_OFFERS.search(before)) and not self.wanted.terms.isdisjoint(terms(before))
-        return self.wanted.form == "fact" or not intent_of(self.wanted.asking) or is_offered
+        is_offered = bool(_OFFERS.search(before)) and not self.plan.terms.isdisjoint(terms(before))
+        return not self.plan.seeks or is_offered
 
     def _rival(self, best: Candidate) -> float:
         """How close the best other answer comes, from 0 to 1."""
@@ -147,7 +147,7 @@ class Study:
             for one in firsts.values()
             if one.quote.origin != best.quote.origin
             and self.focus.fit(one.row) >= fit - SAME_FIT
-            and self.wanted.fits(one.words, one.sentence) >= self.wanted.fits(best.words, best.sentence)
+            and fits(self.plan.type, one.words, one.sentence) >= fits(self.plan.type, best.words, best.sentence)
         ]
         if not (others and best.words):
             return
@@ -155,9 +155,9 @@ class Study:
         for one, cosine in zip(others, vectors[1:] @ vectors[0], strict=True):
             if self._versions.are_editions(one.row, best.row):
                 yield from [one] if cosine >= _EDITIONS_ALIKE_FROM else []
-            elif cosine >= _ALIKE_FROM and self._versions.covers(one.row, best.row, self.wanted.terms):
+            elif cosine >= _ALIKE_FROM and self._versions.covers(one.row, best.row, self.plan.terms):
                 answers = weights.chance(weights.ANSWERED, self.signals(one)) >= 0.5 and one.margin > 0
-                yield from [one] if answers and self.wanted.form == "fact" else []
+                yield from [one] if answers and self.plan.wants_a_value else []
 
     def _current(self, best: Candidate, rivals: list[Candidate]) -> tuple[Candidate, list[Candidate]]:
         """The one that leads, and the others, newest first."""
@@ -166,10 +166,10 @@ class Study:
             [best, *rivals], key=lambda one: sum(edition(o.row).replaces(edition(one.row)) for o in (best, *rivals))
         )
         eligible = [
-            one for one in ordered if one is best or self._versions.may_replace(one.row, best.row, self.wanted.terms)
+            one for one in ordered if one is best or self._versions.may_replace(one.row, best.row, self.plan.terms)
         ]
         replaced = [one for one in ordered if edition(ordered[0].row).replaces(edition(one.row))]
-        lead = replaced[0] if self._is_about_the_past and replaced else eligible[0]
+        lead = replaced[0] if self.plan.scope.is_past and replaced else eligible[0]
         return lead, [one for one in ordered if one is not lead]
 
     def _yielding(self, lead: Candidate, rivals: list[Candidate]) -> list[str]:
@@ -201,6 +201,10 @@ class Study:
         words = candidate.words if is_short else ""
         return Statement(quote=candidate.quote, words=words, date=edition.date, is_superseded=edition.is_superseded)
 
-    @cached_property
-    def _is_about_the_past(self) -> bool:
-        return bool(_ASKS_FOR_THE_PAST.search(re.sub(r"(?i)how old", "", self.wanted.asking)))
+
+def in_the_files_words(plan: Plan, focus: Focus) -> Plan:
+    if focus.question == plan.question:
+        return plan
+    asking = focus.reworded(plan.asking)
+    dropped = set(key_terms(plan.asking)) - plan.terms
+    return plan.model_copy(update={"asking": asking, "terms": frozenset(key_terms(asking)) - dropped})

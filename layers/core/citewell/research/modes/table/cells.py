@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from citewell.research.modes.columns import Column
+from citewell.research.plans.columns import Column
 from citewell.shapes import as_json
 from citewell.text.evidence import Evidence
 from citewell.text.sentences import Span

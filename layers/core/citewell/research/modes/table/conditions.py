@@ -7,8 +7,8 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from citewell.errors import InvalidFilter, InvalidRequest
-from citewell.research.modes.columns import Column, ColumnType
 from citewell.research.modes.table.values import comparable, duration_of
+from citewell.research.plans.columns import Column, ColumnType
 from citewell.search.filters import FileAttributes, matcher, validate_condition, validate_filter
 from citewell.store.packs import Slice
 from citewell.text.dates import first_day

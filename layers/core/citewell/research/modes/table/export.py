@@ -8,8 +8,8 @@ from datetime import date
 from itertools import chain, islice
 from typing import IO, Any
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.values import TIME_UNITS, duration_of, seconds_in, worded
+from citewell.research.plans.columns import Column
 from citewell.store.records import batched
 from citewell.text.escaping import in_markdown, inert
 

@@ -8,7 +8,7 @@ from citewell.research.answers.findings import Findings
 from citewell.research.modes.mode import Inquiry
 from citewell.research.modes.table import stored
 from citewell.research.modes.table.cells import cell_of
-from citewell.research.modes.table.planning import Copies, Plan
+from citewell.research.modes.table.planning import Copies, Workload
 from citewell.research.modes.table.reading.readers import Readers
 from citewell.research.modes.table.shares import Share
 from citewell.work.budget import OutOfTime
@@ -18,13 +18,13 @@ _SECONDS_TO_WRITE_A_CELL = 0.0003
 
 
 class _Lane:
-    def __init__(self, inquiry: Inquiry, plan: Plan) -> None:
+    def __init__(self, inquiry: Inquiry, load: Workload) -> None:
         self._inquiry = inquiry
-        self._columns = plan.columns
-        seconds = inquiry.budget.remaining() - plan.cells_total * _SECONDS_TO_WRITE_A_CELL
+        self._columns = load.columns
+        seconds = inquiry.budget.remaining() - load.cells_total * _SECONDS_TO_WRITE_A_CELL
         self._share = Share(inquiry.budget, seconds, strict=True)
         self.readers = Readers(inquiry.view, inquiry.models, self._share)
-        self._keys = {name: [stored.cell_key(column, name) for column in plan.columns] for name in self.readers.names}
+        self._keys = {name: [stored.cell_key(column, name) for column in load.columns] for name in self.readers.names}
 
     def fill(self, copies: Copies, cells: stored.Cells) -> str | None:
         """Adds what `cells` lacks. Gives the name of the reader whose cells are all there, unless time ran out."""
@@ -60,11 +60,11 @@ class _Lane:
 
 
 def fill_rows(inquiry: Inquiry, findings: Findings, number: int, lanes: int) -> dict[str, Any]:
-    plan = Plan.model_validate(findings.notes | {"work": findings.notes["work"][number::lanes]})
-    lane = _Lane(inquiry, plan)
+    load = Workload.model_validate(findings.notes | {"work": findings.notes["work"][number::lanes]})
+    lane = _Lane(inquiry, load)
     rows: dict[str, dict[str, Any]] = {}
     read = done = left = by_model = 0
-    for copies, cells in zip(plan.work, stored.load(inquiry.files, [one[:2] for one in plan.work]), strict=True):
+    for copies, cells in zip(load.work, stored.load(inquiry.files, [one[:2] for one in load.work]), strict=True):
         inquiry.budget.check()
         if (reader := lane.fill(copies, cells)) is None:
             left += len(copies.file_ids)
@@ -72,10 +72,10 @@ def fill_rows(inquiry: Inquiry, findings: Findings, number: int, lanes: int) -> 
         rows |= lane.rows(copies, cells, reader)
         by_model += len(copies.file_ids) * (reader != lane.readers.names[-1])
         if copies.unread:
-            # Counted from the plan, so that what this lane stored before a crash counts once.
+            # Counted from the workload, so that what this lane stored before a crash counts once.
             read += copies.unread
             done += copies.unread * len(copies.file_ids)
-            inquiry.tally(done, plan.cells_total)
+            inquiry.tally(done, load.cells_total)
             inquiry.preview(rows)
     return {"rows": rows, "read": read, "left": left, "by_model": by_model, "warnings": lane.readers.warnings}
 

@@ -7,6 +7,7 @@ from citewell.research.modes.mode import Inquiry, Mode
 if TYPE_CHECKING:
     from citewell.models.catalog import Models
     from citewell.research.answers.findings import Draft, Findings
+    from citewell.research.plans.plan import Plan
     from citewell.store.ports import Blobs
     from citewell.work.budget import Budget
 
@@ -40,7 +41,7 @@ class Table(Mode):
 
         return combine(findings, readings)
 
-    def write(self, question: str, findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
+    def write(self, plan: "Plan", findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
         from citewell.research.modes.table.writing import write
 
         return write(findings)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from citewell.research.answers.findings import Coverage, Findings
-from citewell.research.modes.columns import Column, require_room
 from citewell.research.modes.mode import Inquiry
 from citewell.research.modes.recall.mode import Recall
 from citewell.research.modes.table import stored
 from citewell.research.modes.table.reading.readers import reader_names
 from citewell.research.modes.table.shares import Share
+from citewell.research.plans.columns import Column, require_room
+from citewell.research.plans.plan import Columns
 
 _MAX_LANES = 32
 # Each lane has its own limit on calls at once, and an endpoint has one for all.
@@ -33,7 +34,7 @@ class Copies(NamedTuple):
     """How many of its cells were not stored when the run began."""
 
 
-class Plan(BaseModel):
+class Workload(BaseModel):
     columns: list[Column]
     work: list[Copies]
     """Those with cells to read come first, so that dealing them out in turn is fair."""
@@ -45,10 +46,11 @@ class Plan(BaseModel):
 
 
 def explore(inquiry: Inquiry) -> Findings:
-    columns, files = list(inquiry.columns), inquiry.view.files()
+    assert isinstance(inquiry.plan.ask, Columns)
+    columns, files = inquiry.plan.ask.columns, inquiry.view.files()
     coverage = Coverage(files_in_scope=len(files), files_scored=len(files), files_matched=0, method="all")
     findings = Findings(evidence=[], coverage=coverage)
-    if inquiry.question:
+    if inquiry.plan.files:
         findings = _recall(inquiry)
         listed = {quote.file_id for quote in findings.evidence}
         files = [file for file in files if file.id in listed]
@@ -72,7 +74,7 @@ def explore(inquiry: Inquiry) -> Findings:
         len(work),
     )
     inquiry.tally(total - sum(copies.unread * len(copies.file_ids) for copies in work), total)
-    findings.notes = Plan(columns=columns, work=work, cells_total=total, lanes=lanes).model_dump()
+    findings.notes = Workload(columns=columns, work=work, cells_total=total, lanes=lanes).model_dump()
     return findings
 
 

@@ -13,9 +13,9 @@ from pydantic_core import from_json, to_json
 
 from citewell.clock import new_id
 from citewell.errors import InvalidRequest, NotFound
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.conditions import Entry, find_column, row_test
 from citewell.research.modes.table.values import comparable, differ
+from citewell.research.plans.columns import Column
 from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import BlobMissing, Blobs
 from citewell.store.records import batched, paged, position_in

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from citewell.library.files.store import FileStore, cells_key
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import Found
+from citewell.research.plans.columns import Column
 from citewell.store.ports import Check, Key
 from citewell.store.records import Record, batched, retrying
 

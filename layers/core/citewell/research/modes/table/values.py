@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from citewell.research.modes.columns import Column, ColumnType
+from citewell.research.plans.columns import Column, ColumnType
 from citewell.text.dates import first_day
 from citewell.text.figures import Duration
 from citewell.text.folding import fold

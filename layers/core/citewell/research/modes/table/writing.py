@@ -5,7 +5,7 @@ from typing import Any
 
 from citewell.research.answers.citations import without_markers
 from citewell.research.answers.findings import MAX_SOURCES, NOT_FOUND, Draft, Findings
-from citewell.research.modes.table.planning import Plan
+from citewell.research.modes.table.planning import Workload
 from citewell.research.modes.table.rows import store_rows
 from citewell.research.modes.table.values import worded
 from citewell.store.ports import Blobs
@@ -19,24 +19,24 @@ Row = dict[str, Any]
 
 
 def write(findings: Findings) -> Draft:
-    plan, held = Plan.model_validate(findings.notes), _held(findings)
-    parts: list[str | Evidence] = [" ".join(_counts(findings, plan, len(held)))]
+    load, held = Workload.model_validate(findings.notes), _held(findings)
+    parts: list[str | Evidence] = [" ".join(_counts(findings, load, len(held)))]
     if held:
-        names = " | ".join(_plain(column.name) for column in plan.columns)
-        parts.append(f"\n\n| File | {names} |\n|{'---|' * (len(plan.columns) + 1)}")
+        names = " | ".join(_plain(column.name) for column in load.columns)
+        parts.append(f"\n\n| File | {names} |\n|{'---|' * (len(load.columns) + 1)}")
     for file_id, row in held.items():
         parts.append(f"\n| {_plain(row['path'])} |")
-        for column in plan.columns:
+        for column in load.columns:
             if cell := row["cells"][column.name]:
                 parts.append(f" {_plain(worded(column.type, cell))}")
                 parts += [_evidence(file_id, row, quote, cell["confidence"]) for quote in cell["quotes"]]
             parts.append(" |")
-    return Draft(parts=parts, writer="model" if plan.by_model else "extractive", warnings=_mixed_units(findings, plan))
+    return Draft(parts=parts, writer="model" if load.by_model else "extractive", warnings=_mixed_units(findings, load))
 
 
 def keep(findings: Findings, sources: dict[str, Any], blobs: Blobs, folder: str) -> dict[str, Any]:
     """The run's `table`, and where all of its rows are stored."""
-    plan, held = Plan.model_validate(findings.notes), _held(findings)
+    load, held = Workload.model_validate(findings.notes), _held(findings)
     keys = {_identity(source["file_id"], source["evidence"]): key for key, source in sources.items()}
 
     def numbered(file_id: str, row: Row) -> Row:
@@ -51,8 +51,8 @@ def keep(findings: Findings, sources: dict[str, Any], blobs: Blobs, folder: str)
         {"file_id": file_id, "path": row["path"], "cells": {name: _bare(cell) for name, cell in row["cells"].items()}}
         for file_id, row in held.items()
     ]
-    columns = [column.model_dump(exclude_none=True) for column in plan.columns]
-    table = {"columns": columns, "rows": shown, "total_rows": len(findings.rows), "files_left": plan.files_left}
+    columns = [column.model_dump(exclude_none=True) for column in load.columns]
+    table = {"columns": columns, "rows": shown, "total_rows": len(findings.rows), "files_left": load.files_left}
     return {"table": table, "all_rows": store_rows(blobs, folder, findings.rows | held)}
 
 
@@ -68,16 +68,16 @@ def _held(findings: Findings) -> dict[str, Row]:
     return held
 
 
-def _counts(findings: Findings, plan: Plan, held: int) -> list[str]:
+def _counts(findings: Findings, load: Workload, held: int) -> list[str]:
     rows, coverage = len(findings.rows), findings.coverage
     blanks = Counter(name for row in findings.rows.values() for name, cell in row["cells"].items() if not cell)
-    cells = rows * len(plan.columns)
-    said = [] if cells > blanks.total() or plan.files_left else [NOT_FOUND]
-    said.append(f"{_counted(rows, 'row')} and {_counted(len(plan.columns), 'column')}.")
+    cells = rows * len(load.columns)
+    said = [] if cells > blanks.total() or load.files_left else [NOT_FOUND]
+    said.append(f"{_counted(rows, 'row')} and {_counted(len(load.columns), 'column')}.")
     if rows:
         said.append(f"{cells - blanks.total():,} of {_counted(cells, 'cell')} filled.")
     if blanks:
-        each = ", ".join(f"{_plain(c.name)} {blanks[c.name]:,}" for c in plan.columns if blanks[c.name])
+        each = ", ".join(f"{_plain(c.name)} {blanks[c.name]:,}" for c in load.columns if blanks[c.name])
         said.append(f"Blank, where no answer was found in the file: {each}.")
     if findings.declined:
         said.append("Files cannot be chosen by this query. Leave it out, and filter the rows instead.")
@@ -85,8 +85,8 @@ def _counts(findings: Findings, plan: Plan, held: int) -> list[str]:
         said.append("The rows are the files that recall listed for the query.")
     if findings.uncertain:
         said.append(f"It was unsure of {_counted(len(findings.uncertain), 'more file')}, among the uncited sources.")
-    if plan.files_left:
-        said.append(f"Time ran short, with {_counted(plan.files_left, 'file')} left. Run it again to go on from here.")
+    if load.files_left:
+        said.append(f"Time ran short, with {_counted(load.files_left, 'file')} left. Run it again to go on from here.")
     if coverage and coverage.files_unavailable:
         said.append(f"Not ready, and so not read: {_counted(coverage.files_unavailable, 'file')}.")
     if held < rows:
@@ -94,9 +94,9 @@ def _counts(findings: Findings, plan: Plan, held: int) -> list[str]:
     return said
 
 
-def _mixed_units(findings: Findings, plan: Plan) -> list[str]:
+def _mixed_units(findings: Findings, load: Workload) -> list[str]:
     warnings = []
-    for name in (column.name for column in plan.columns if column.type == "number"):
+    for name in (column.name for column in load.columns if column.type == "number"):
         units = {cell["unit"] for row in findings.rows.values() if (cell := row["cells"][name]) and cell["unit"]}
         if len(units) > 1:
             warnings.append(f"The column {name} has several units ({', '.join(sorted(units))}). None is converted.")

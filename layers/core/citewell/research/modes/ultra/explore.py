@@ -8,6 +8,7 @@ from citewell.research.modes import weights
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.explore import findings_of, findings_with, gather
 from citewell.research.modes.standard.study import Study
+from citewell.research.plans.plan import Plan
 from citewell.search.chains import Chains, Link
 from citewell.search.context import Context
 from citewell.search.focus import Focus
@@ -33,24 +34,24 @@ class _Chain(NamedTuple):
     rows: tuple[int, ...]
 
 
-def explore(question: str, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
-    focus = Focus(view, question, budget, context)
-    study = Study(focus, models, budget, _DEPTH_IN_LONG_FILES if focus.homes else RERANKED)
+def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
+    question, focus = plan.question, Focus(view, plan.wording, budget, context)
+    study = Study(plan, focus, models, budget, _DEPTH_IN_LONG_FILES if focus.homes else RERANKED)
     if not study.first_hits or focus.is_ruled_out or budget.remaining() <= 0:
-        return findings_of(question, study, budget)
+        return findings_of(study, budget)
     search = _Search(question, study, models, budget)
     search.follow()
     links = _quoted(search.best, view)
     chances = {row: chain.chance for row, chain in search.best.items()}
     if len(links) == 1:
         # No chain formed, so the question is of the kind that one search answers best.
-        findings = findings_of(question, study, budget)
+        findings = findings_of(study, budget)
         leads = {} if focus.homes else chances
         findings.evidence = _with_leads(findings.evidence, leads, view)
     else:
         ranked = best_first(list(chances), list(chances.values()))
         covered = chance_of_answer(search.ranking, search.hits)
-        evidence = gather(search.ranking, ranked, covered)
+        evidence = gather(plan, search.ranking, ranked, covered)
         scale = evidence[0].score / max(*ranked.values(), 1e-9)
         findings = findings_with(question, focus, evidence)
         findings.chain = [view.evidence(row, ranked[row] * scale) for row in links]

@@ -6,11 +6,15 @@ from citewell.research.modes.mode import Inquiry, Mode
 
 if TYPE_CHECKING:
     from citewell.research.answers.findings import Findings
+    from citewell.research.plans.plan import Plan
 
 
 class Ultra(Mode):
     name = "ultra"
     summary = "Follows leads from file to file, for an answer that needs several."
+
+    def suits(self, plan: "Plan") -> bool:
+        return plan.is_chained
 
     def credits(self, findings: "Findings") -> int:
         return 4
@@ -18,6 +22,6 @@ class Ultra(Mode):
     def explore(self, inquiry: Inquiry) -> "Findings":
         from citewell.research.modes.ultra import explore, guided
 
-        question, means = inquiry.question, (inquiry.view, inquiry.models, inquiry.budget)
-        findings = explore.explore(question, *means, inquiry.context)
-        return guided.extend(question, findings, *means)
+        plan, means = inquiry.plan, (inquiry.view, inquiry.models, inquiry.budget)
+        findings = explore.explore(plan, *means, inquiry.context)
+        return guided.extend(plan.question, findings, *means)

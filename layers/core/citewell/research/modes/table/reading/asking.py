@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from citewell.errors import ModelError
 from citewell.models.prompting import fence, instructions, tokens
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.reading.paper import Paper
+from citewell.research.plans.columns import Column
 
 if TYPE_CHECKING:
     from citewell.models.chat import Chat

@@ -1,14 +1,14 @@
 """Guesses at a yes or a no. A file that does not say gives neither."""
 
-import math
 import re
 from collections.abc import Callable, Iterator
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import Mark
 from citewell.research.modes.table.reading.labels import EXACT, words_of
 from citewell.research.modes.table.reading.paper import Guess, Paper
 from citewell.research.modes.table.reading.spans import BOX, TICKED, UNSTATED
+from citewell.research.modes.weights import log_odds
+from citewell.research.plans.columns import Column
 from citewell.text.words import key_terms
 
 _YES_OR_NO = re.compile(
@@ -83,10 +83,6 @@ def _of_sentence(paper: Paper, column: Column, mark: Mark, relevance: float) -> 
     against = max(yes.contradicts, no[0].follows) if no else 0
     score = 0.8 * log_odds(min(max(yes.follows, against), 0.98)) + 0.25 * min(relevance, 4) - 0.2
     return Guess(score, [mark], yes.follows > against)
-
-
-def log_odds(chance: float) -> float:
-    return math.log((chance + 0.005) / (1.005 - chance))
 
 
 def _denied_in(text: str) -> set[str]:

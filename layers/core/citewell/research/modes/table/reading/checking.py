@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import MAX_ITEMS, Found, Mark
 from citewell.research.modes.table.reading import booleans, choices, tasks
 from citewell.research.modes.table.reading.asking import Claim
 from citewell.research.modes.table.reading.paper import Paper
 from citewell.research.modes.table.reading.typed import PARSED, Context, values_in
 from citewell.research.modes.table.values import comparable, duration_of
+from citewell.research.plans.columns import Column
 from citewell.text.folding import plain
 from citewell.text.sentences import Span
 

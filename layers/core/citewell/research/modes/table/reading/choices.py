@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import Mark
-from citewell.research.modes.table.reading.booleans import NEGATION, log_odds
+from citewell.research.modes.table.reading.booleans import NEGATION
 from citewell.research.modes.table.reading.labels import EXACT
 from citewell.research.modes.table.reading.paper import Guess, Paper
 from citewell.research.modes.table.reading.spans import BOX, TICKED, UNSTATED
 from citewell.research.modes.table.values import comparable
+from citewell.research.modes.weights import log_odds
+from citewell.research.plans.columns import Column
 from citewell.text.sentences import sentence_spans
 from citewell.text.words import key_terms, terms
 
@@ -107,7 +108,13 @@ def _weighed(paper: Paper, column: Column, marks: Sequence[Mark]) -> Guess | Non
         lead = float(cosines[sentence, option] - np.delete(cosines[sentence], option).max(initial=0))
         answers = min(max(margins[sentence], -8), 8)
         # Fitted on the tuning halves of tests/quality/table_scores.py.
-        score = 2.3 + 5.3 * lead + 0.38 * log_odds(inference.follows) + 0.3 * logit + 0.075 * answers
+        score = (
+            2.3
+            + 5.3 * lead
+            + 0.38 * log_odds(min(max(inference.follows, 0.005), 0.995))
+            + 0.3 * logit
+            + 0.075 * answers
+        )
         odds[option][sentence] = math.exp(score + 1.5 * (shares[sentence, option] == 1))
     if not odds:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from citewell.models.catalog import Models
-from citewell.research.modes.columns import Column
+from citewell.research.plans.columns import Column
 from citewell.text.words import key_terms
 from citewell.work.budget import Budget
 

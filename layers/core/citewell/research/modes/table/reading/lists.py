@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import MAX_ITEMS, Mark
 from citewell.research.modes.table.reading import tasks
 from citewell.research.modes.table.reading.labels import EXACT, LIKELY, words_of
@@ -13,6 +12,7 @@ from citewell.research.modes.table.reading.layout import Item, Listing, stripped
 from citewell.research.modes.table.reading.names import ENDING, names_in
 from citewell.research.modes.table.reading.paper import Guess, Paper, Read
 from citewell.research.modes.table.reading.spans import BOX, TICKED, UNSTATED, score_of
+from citewell.research.plans.columns import Column
 from citewell.text.folding import plain
 from citewell.text.sentences import Span, sentence_spans
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Iterable
 
-from citewell.research.modes.columns import Column, ColumnType
 from citewell.research.modes.table.cells import Found
 from citewell.research.modes.table.reading import booleans, choices, lists, spans
 from citewell.research.modes.table.reading.paper import Guess, Paper
+from citewell.research.plans.columns import Column, ColumnType
 
 _WAYS: dict[ColumnType, Callable[[Paper, Column], Iterable[Guess]]] = {
     "boolean": booleans.guesses,

@@ -11,12 +11,12 @@ import numpy as np
 
 from citewell.models.catalog import Models
 from citewell.models.reader import Reading
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import Mark, Value
 from citewell.research.modes.table.reading.labels import LIKELY, Synonyms, fit
 from citewell.research.modes.table.reading.layout import Field, Layout
 from citewell.research.modes.table.reading.names import short_forms
 from citewell.research.modes.table.reading.typed import Context, is_day_first
+from citewell.research.plans.columns import Column
 from citewell.search.vectors import Floats
 from citewell.search.view import View
 from citewell.text.evidence import in_context

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import Found
 from citewell.research.modes.table.reading.asking import ask
 from citewell.research.modes.table.reading.checking import Unsupported, checked
 from citewell.research.modes.table.reading.local import read_cell
 from citewell.research.modes.table.reading.paper import Desk
+from citewell.research.plans.columns import Column
 from citewell.search.view import View
 from citewell.work.budget import Budget
 

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from citewell.research.modes.columns import Column
+from citewell.research.answers.fitting import COUNTED
 from citewell.research.modes.table.cells import Mark
 from citewell.research.modes.table.reading.labels import EXACT, spoken, words_of
 from citewell.research.modes.table.reading.layout import Field, stripped
 from citewell.research.modes.table.reading.names import names_in
 from citewell.research.modes.table.reading.paper import Guess, Paper, Read
 from citewell.research.modes.table.reading.typed import PARSED, Typed, values_in
+from citewell.research.plans.columns import Column
 from citewell.text.facts import OPENING_CHARS, facts_of, names_the_own_date
 from citewell.text.sentences import Span, sentence_spans
 from citewell.text.words import key_terms
@@ -28,7 +29,6 @@ _HAPPENED = re.compile(
     r"\b(?:when|date) (?:did|was|is) (?:it|th(?:e|is) \w+)(?: (?:happen|occur|take place|held|written|dated))?\W*$"
 )
 _COUNTS = re.compile(r"\bhow many (\w+)", re.IGNORECASE)
-_COUNTED = re.compile(r" ((?:[a-z-]+ )?[a-z]+s)\b")
 _LEADING = re.compile(r"(\w+)(?:['’]s)?\s+")
 _SHORT_VALUE_CHARS, _SHORT_VALUE_WORDS = 60, 5
 _A_WHOLE_SENTENCE = 0.3
@@ -143,7 +143,7 @@ def _misfit(column: Column, one: Typed, text: str) -> float:
         return 0 if not before or before[0].strip().lower() in column.question.lower() else -2 if before["span"] else 4
     if column.type != "number" or not (counts := _COUNTS.search(column.question)):
         return 0
-    asked, counted = set(words_of(column.wording)), _COUNTED.match(text, one.end)
+    asked, counted = set(words_of(column.wording)), COUNTED.match(text, one.end)
     if _OF_A_WHOLE.search(text[max(one.start - 20, 0) : one.start]):
         return 10
     if one.unit:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from citewell.research.modes.columns import Column
 from citewell.research.modes.table.cells import Value
 from citewell.research.modes.table.values import TIME_UNITS, seconds_in
+from citewell.research.plans.columns import Column
 from citewell.text.dates import dates_in
 from citewell.text.figures import Duration, Number, figures_in
 

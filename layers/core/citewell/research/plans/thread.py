@@ -1,18 +1,17 @@
 """The turns that a question may follow: those since the subject last changed."""
 
 import re
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
-from citewell.research.modes.following.history import Turn
-from citewell.research.modes.following.wording import has_opener, refers_back, refers_to_a_person, without_opener
-from citewell.search.view import View
-from citewell.text.specifics import Specific, specifics_in
+from citewell.research.plans.cues import has_opener, refers_back, refers_to_a_person, without_opener
+from citewell.research.plans.history import Turn
+from citewell.research.plans.tidying import tidied
+from citewell.text.specifics import specifics_in
 from citewell.text.words import key_terms
 
 _BARE_TERMS = 2
-_MAX_FILES = 20
 _QUESTION_CHARS = 300
 _SHORT_ANSWER_WORDS = 6
 
@@ -29,20 +28,15 @@ class Thread(NamedTuple):
     def subject(self) -> str:
         return " ".join(text if text[-1] in ".?!" else f"{text}." for text in self.questions)
 
-    def files_in(self, view: View) -> list[range]:
-        """A view has no rows for a file that is hidden, filtered out or gone, so history widens no access."""
-        return [rows for file_id in dict.fromkeys(self.file_ids or ()) if (rows := view.rows_of(file_id))][:_MAX_FILES]
 
-
-def thread_of(history: Sequence[Turn], question: str, follows: Callable[[str, Thread], bool]) -> Thread:
-    """`follows` judges an earlier question of which neither its wording nor its files tell."""
+def thread_of(history: Sequence[Turn], question: str, today: date) -> Thread:
     thread = Thread()
     for turn in history:
-        asked = " ".join(turn.query.split())[:_QUESTION_CHARS]
-        if whole := completed(asked, thread.last):
+        asked = tidied(turn.query).question[:_QUESTION_CHARS] or "?"
+        if whole := completed(asked, thread.last, today):
             thread = Thread((whole,), whole, turn.file_ids)
-        elif thread.questions and _goes_on(asked, turn, thread, follows):
-            questions = thread.questions if is_bare(asked) else (thread.questions[0], asked)
+        elif thread.questions and _goes_on(asked, turn, thread, today):
+            questions = thread.questions if is_bare(asked, today) else (thread.questions[0], asked)
             thread = Thread(questions, asked, turn.file_ids or thread.file_ids)
         else:
             thread = Thread((asked,), asked, turn.file_ids)
@@ -53,31 +47,27 @@ def thread_of(history: Sequence[Turn], question: str, follows: Callable[[str, Th
     return thread
 
 
-def _goes_on(asked: str, turn: Turn, thread: Thread, follows: Callable[[str, Thread], bool]) -> bool:
+def _goes_on(asked: str, turn: Turn, thread: Thread, today: date) -> bool:
     if refers_back(asked) or has_opener(asked):
         return True
     if turn.file_ids and thread.file_ids:
-        return turn.file_ids[0] in thread.file_ids and not specifics_of(asked)
-    return is_bare(asked) and follows(asked, thread)
+        return turn.file_ids[0] in thread.file_ids and not specifics_in(asked, today)
+    return is_bare(asked, today)
 
 
-def is_bare(question: str) -> bool:
+def is_bare(question: str, today: date) -> bool:
     """It has too few words of its own to find anything by."""
-    return len(key_terms(question)) <= _BARE_TERMS and not specifics_of(question)
+    return len(key_terms(question)) <= _BARE_TERMS and not specifics_in(question, today)
 
 
-def specifics_of(question: str) -> list[Specific]:
-    return specifics_in(question, datetime.now(UTC).date())
-
-
-def completed(fragment: str, earlier: str) -> str | None:
+def completed(fragment: str, earlier: str, today: date) -> str | None:
     """For "And in 2019?" or "What about Boeing?": the earlier question, with that in place of its own."""
     rest = f"and {without_opener(fragment)}"
-    new = specifics_of(rest)
+    new = specifics_in(rest, today)
     others = set(key_terms(rest)).difference(*(key_terms(one.written) for one in new))
     if others or not new or not (has_opener(fragment) or len(fragment.split()) <= 3):
         return None
-    old = specifics_of(earlier)
+    old = specifics_in(earlier, today)
     pairs = [(own, one) for one in new for own in old if own.kind == one.kind]
     if len(pairs) != len(new) or len({own for own, _ in pairs}) != len(new):
         # There is nothing to replace, or no telling which.

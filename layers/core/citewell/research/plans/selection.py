@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any, NamedTuple
 
-from citewell.research.modes.recall.topic import (
+from citewell.research.plans.topics import (
     RELATION,
     Topic,
     is_filler,
@@ -26,7 +26,7 @@ class Mention(NamedTuple):
     negated: bool = False
 
 
-class Request(NamedTuple):
+class Selection(NamedTuple):
     """With no condition at all, it asks for every file."""
 
     query: str
@@ -103,23 +103,23 @@ _COMPARISON = _pattern(
 )
 
 
-def request_in(question: str, today: date, is_usual: Callable[[str], bool] = lambda _: False) -> Request:
+def selection_in(question: str, today: date, is_usual: Callable[[str], bool] = lambda _: False) -> Selection:
     """`is_usual` says whether most files have a word, which then names them all, as "complaint" may."""
     text = " ".join(question.split())
     for found in dates_in(_masked(text)):
         if found.value is None and not any(map(_asks_for_words, _MENTIONS.finditer(_masked(text), 0, found.end))):
-            return Request(text, declined=_AMBIGUOUS.format(text[found.start : found.end]), is_readable=False)
+            return Selection(text, declined=_AMBIGUOUS.format(text[found.start : found.end]), is_readable=False)
     query, condition, warnings, due = _without_periods(text, today)
     rest = without_request(_IS_MENTIONED.sub(lambda said: f"that {said['negated'] or ''}mention {said['what']}", query))
     comparison = _COMPARISON.search(_masked(rest))
     rest, mentions, described, is_either = _without_mentions(rest)
     topics = [*topics_in(rest, is_usual, has_words=bool(mentions or described)), *described]
     if len(topics) > _MAX_TOPICS:
-        return Request(text, declined=_TOO_MANY, is_readable=False)
+        return Selection(text, declined=_TOO_MANY, is_readable=False)
     compared = comparison[0] if comparison else due
     declined = _NEEDS_A_TABLE.format(compared) if compared else ""
     is_either = is_either and bool(mentions and topics)
-    return Request(query, condition, tuple(mentions), tuple(topics), is_either, declined, warnings=warnings)
+    return Selection(query, condition, tuple(mentions), tuple(topics), is_either, declined, warnings=warnings)
 
 
 def _in_words(condition: dict[str, Any]) -> str:

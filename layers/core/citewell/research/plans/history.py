@@ -1,11 +1,9 @@
 """The earlier turns of a conversation, as a caller sends them. The server keeps none."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StringConstraints, model_serializer
 
-from citewell.research.modes.following.wording import without_those
 from citewell.shapes import MAX_TURN_FILES, MAX_TURNS
 
 _ANSWER_CHARS_READ = 1000
@@ -31,10 +29,3 @@ class Turn(BaseModel, extra="forbid", frozen=True):
 
 
 History = Annotated[list[Turn], Field(max_length=MAX_TURNS)]
-
-
-def list_asked_about(question: str, history: Sequence[Turn]) -> dict[str, Any] | None:
-    """For "which of those…": the last answer's files, as a filter."""
-    if not history or history[-1].file_ids is None or without_those(question) is None:
-        return None
-    return {"field": "file_id", "op": "in", "value": history[-1].file_ids}

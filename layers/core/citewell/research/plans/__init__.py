@@ -1,0 +1,1 @@
+"""A question is understood once, into a plan. Modes and writers work from that."""

@@ -1,0 +1,129 @@
+"""The English words by which a question shows what it wants. The API loads this module, so it imports nothing heavy.
+
+The kind of ask is not decided here, but by the labelled examples in `examples.txt`.
+"""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+ASKING_WORDS = _words("what whats who whom whose which when where why how")
+HELPING_VERBS = _words("is are was were am do does did can could may might must shall should will would has have had")
+REQUESTS = _words(
+    """compare summarise summarize describe explain list name show find give tell define calculate compute count get
+    identify collect return enumerate write draft outline"""
+)
+
+# Courtesies. A clause is one when it has a word of the first two kinds, and otherwise only small words.
+GREETINGS = _words("hello hi hey hiya greetings dear thanks thank thx cheers regards")
+POLITE_WORDS = GREETINGS | _words(
+    """please pls kindly sorry excuse pardon apologies morning afternoon evening question wondering curious appreciate
+    appreciated help ok okay great well right btw urgent asap hope sincerely wishes"""
+)
+MANNER_WORDS = _words(
+    """brief briefly short shortly concise concisely succinct precise specific exact sentence sentences word words line
+    bullet bullets plain simple simply cite quote quotes sources citations"""
+)
+SMALL_TALK = _words(
+    """good quick quickly lot advance bother bothering trouble keep make answer reply respond response use give need
+    two three few points terms english language possible best kind greatly really d ll m re got way fine enough"""
+)
+_INDIRECT = (
+    r"(?:(?:can|could|would|will) (?:you|someone|anyone)(?: please| kindly)? "
+    r"(?:(?:tell|remind) (?:me|us)(?! about| more)|let (?:me|us) know|check|confirm|find out|look up|help me find)?"
+    r"|(?:tell|remind) (?:me|us)(?! about| more)|let (?:me|us) know|(?:do you|does anyone)(?: happen to)? know|any idea"
+    r"|(?:i|we)(?: would|['’]d)? (?:like|need|want) to (?:know|find out)|i(?: was|['’]m| am) (?:wondering|curious)"
+    r"|i wonder|please|pls|kindly|just|hello|hi|hey)"
+)
+LEAD_IN = _pattern(rf"^(?:{_INDIRECT}(?:[\s,:]+|(?<= )))+(?P<whether>(?:if|whether) )?")
+LAST_COURTESY = _pattern(r"(?: (?:please|pls|for me|thanks|thank you))+$")
+
+_MEASURES = (
+    "many|much|long|often|old|big|large|small|far|high|tall|wide|deep|heavy|fast|soon|quickly|frequently|late|early"
+)
+HOW_MUCH = _pattern(rf"\bhow (?:{_MEASURES})\b")
+TYPES = {
+    "time": _pattern(
+        r"^(?:.*, )?(?:(?:since|by|until) )?when\b|\b(?:what|which) (?:year|date|day|month|time|century|decade)\b"
+    ),
+    "length": _pattern(r"\bhow long\b"),
+    "price": _pattern(r"\bhow much (?:is|are|was|were)\b|\bhow much .*\b(?:cost|pay|paid|owe|charge|spen[dt])"),
+    "number": _pattern(rf"{HOW_MUCH.pattern}|\bwhat (?:percent|percentage|share|number|amount)\b"),
+    "name": _pattern(r"^(?:.*, )?(?:who|whom|where)\b"),
+}
+CURES = r"fix|resol|solv|solution|restor|recover|mitigat|remed|repair|work(?:ed)?[ -]?around"
+SOUGHT = {
+    "cause": _pattern(r"\b(?:why|caus(?:e|ed|es)|reasons?|to blame|went wrong|(?:led|leads?) to)\b"),
+    "cure": _pattern(
+        r"\b(?:how (?:did|was|were|do|can|should|to)\b|what (?:did|should|do|can) \w+ (?:do|change)"
+        # Before a noun, as in "fixed interest rate", such a word asks for no cure.
+        rf"|what (?:\w+ )?(?:ended|stopped|helped)|(?:{CURES})\w*(?=\W*$| (?:for|of|to|it|the|this|that|an?)\b))"
+    ),
+}
+WAYS_OF_ASKING = _pattern(
+    rf"{HOW_MUCH.pattern}|\b(?:kind|type|sort|name|summary|overview) of\b|\b(?:root cause|went wrong|tell|get|got"
+    r"|summari[sz]e|describe|explain|compare|list|says?|means?|happen(?:s|ed)?|caus(?:e|es|ed)|reasons?|called|know)\b"
+)
+FIRST_PERSON = _pattern(r"\b(?:i|my|me)\b")
+THE_PAST = _pattern(r"\b(?:previous(?:ly)?|(?<!how )old|older|former(?:ly)?|earlier|original(?:ly)?|used to)\b")
+
+ANY_FILE = _words("file document doc")
+KINDS_OF_FILE = _words(
+    """report article story note ticket postmortem email mail message letter memo incident outage contract agreement
+    nda lease invoice policy complaint review transcript meeting paper proposal resume cv"""
+)
+"""Nouns that usually name files. Any other does when the collection's paths and titles have it."""
+
+# Follow-ups.
+_PRONOUN = re.compile(
+    r"\b(?:(?-i:[Ii]t)|its|they|them|their|theirs|he|him|his|she|her|hers|these|those|the (?:same|former|latter))\b"
+    r"|\bthis\b(?! (?:week|month|quarter|year|morning)\b)"
+    r"|(?:^|\b(?:is|was|did|does|do|will|would|could|can|has|of|for|in|about|after|before|like|from|on|to) )that\b"
+    r"|\b(?:that|there|then|else|ones?|too|instead)\W*$",
+    re.IGNORECASE,
+)
+# In "how long does it take to renew", "it" stands for nothing.
+_EMPTY_IT = re.compile(r"\b(?:it (?:\w+ ){1,2}?(?=to \w+ \w|that \w)|(?:does|did|will) it take\b(?=.*\bto ))", re.I)
+_CLAUSE_END = re.compile(r"[.?!;,:]\s|\s(?:and|but|because|when|after|before|while|if|that)\s", re.IGNORECASE)
+_OPENER = re.compile(r"\W*(?:(?:and|but|so|also|then|(?:what|how) about|i meant?)\b[\s,]*)+", re.IGNORECASE)
+_PERSON = re.compile(r"\b(?:he|him|his|she|her|hers)\b", re.IGNORECASE)
+_AMONG = re.compile(
+    r"\s*\b(?:(?:out of|of|among|amongst|from) (?:those|these|them)\b,?|(?<=which )ones\b)", re.IGNORECASE
+)
+_WORDS_OF_AN_ANTECEDENT = 4
+
+
+def refers_back(question: str) -> bool:
+    """It has a pronoun, and no clause before that for the pronoun to stand for."""
+    text = _EMPTY_IT.sub("", without_opener(question))
+    if not (pronoun := _PRONOUN.search(text)):
+        return False
+    before = (text[: end.start()] for end in _CLAUSE_END.finditer(text, 0, pronoun.start()))
+    return all(len(clause.split()) < _WORDS_OF_AN_ANTECEDENT for clause in before)
+
+
+def refers_to_a_person(question: str) -> bool:
+    return bool(_PERSON.search(question)) and refers_back(question)
+
+
+def has_opener(question: str) -> bool:
+    """Such as "And" or "What about"."""
+    return bool(_OPENER.match(question))
+
+
+def without_opener(question: str) -> str:
+    opener = _OPENER.match(question)
+    return question[opener.end() :] if opener else question
+
+
+def without_those(question: str) -> str | None:
+    """For "which of those mention X": "which mention X". `None` for a question that is not about an earlier list."""
+    rest, count = _AMONG.subn("", question, count=1)
+    return without_opener(rest).strip() if count and refers_back(question) else None

@@ -1,0 +1,143 @@
+"""What a question asks, and of what. It is made in the planning stage and stored with the run."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from citewell.research.plans.columns import Column
+from citewell.research.plans.selection import Selection
+from citewell.search.focus import Wording
+from citewell.text.specifics import Specific
+
+FactType = Literal["number", "length", "price", "time", "name"]
+Sought = Literal["cause", "cure"]
+
+
+class Fact(BaseModel, frozen=True):
+    """One name, figure, date or place that a file states."""
+
+    kind: Literal["fact"] = "fact"
+    type: FactType | None = None
+
+
+class Compute(BaseModel, frozen=True):
+    """A value that has to be worked out, unless a file happens to state it: a total, an extreme, a change."""
+
+    kind: Literal["compute"] = "compute"
+    type: FactType | None = None
+
+
+class YesNo(BaseModel, frozen=True):
+    kind: Literal["yes_no"] = "yes_no"
+
+
+class Explain(BaseModel, frozen=True):
+    """Why or how, which takes sentences to answer."""
+
+    kind: Literal["explain"] = "explain"
+    seeks: Sought | None = None
+
+
+class About(BaseModel, frozen=True):
+    """What there is on a subject, as a few keywords ask for."""
+
+    kind: Literal["about"] = "about"
+
+
+class Every(BaseModel, frozen=True):
+    """A list of files, or their number."""
+
+    kind: Literal["every"] = "every"
+    files: Selection
+
+
+class Columns(BaseModel, frozen=True):
+    """The same facts of each file in scope, or of each that is among `files`."""
+
+    kind: Literal["columns"] = "columns"
+    columns: list[Column]
+    files: Selection | None = None
+
+
+class Brief(BaseModel, frozen=True):
+    """A report: a summary, themes, a timeline or a comparison."""
+
+    kind: Literal["brief"] = "brief"
+
+
+Ask = Annotated[Fact | Compute | YesNo | Explain | About | Every | Columns | Brief, Field(discriminator="kind")]
+
+
+class Scope(BaseModel, frozen=True):
+    specifics: tuple[Specific, ...] = ()
+    """The question's names, identifiers, periods and files."""
+    filter: dict[str, Any] | None = None
+    """For "which of those…": the files of the last answer. Nothing outside it is seen."""
+    is_past: bool = False
+    """It asks how something used to be."""
+
+
+class Earlier(BaseModel, frozen=True):
+    """What the turns before it may add. Whether they do also depends on the files, so the search decides."""
+
+    subject: str
+    """The questions since the subject last changed. Empty when the question has been reworded to stand alone."""
+    first: "Plan | None" = None
+    """Of the question that set the subject."""
+    specifics: tuple[Specific, ...] = ()
+    """Those of the subject that still hold."""
+    file_ids: list[str] | None = None
+    """What its answers last cited. `None` when the caller did not say."""
+    refers_back: bool = False
+    has_opener: bool = False
+    is_bare: bool = False
+    """It has too few words of its own to find anything by."""
+    seeks_only: Sought | None = None
+    """It asks for a cause or a cure and says nothing else, as "And how was it fixed?" does."""
+
+
+class Plan(BaseModel, frozen=True):
+    language: str
+    """ISO 639-1, or `und` for one that is not known."""
+    today: date
+    question: str
+    """Without its courtesies, and with what earlier turns could put into its own words."""
+    asking: str
+    """The question up to where it asks, worded for a reading model."""
+    terms: frozenset[str]
+    """Those that an answer may be expected to have, which the words of asking are not."""
+    instructions: str = ""
+    """How to answer, such as "Be brief". Only a language model can follow them."""
+    scope: Scope = Scope()
+    ask: Ask
+    is_chained: bool = False
+    """It describes its subject by another fact, or compares two, so it may need several files."""
+    is_narrated: bool = False
+    """It tells of a situation before it asks, in many words that no answer repeats."""
+    is_personal: bool = False
+    """It says "I" or "my", which files do not."""
+    is_reworded: bool = False
+    """Earlier turns have changed `question`."""
+    earlier: Earlier | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.question, self.scope.specifics, self.language == "en", self.today)
+
+    @property
+    def type(self) -> FactType | None:
+        return self.ask.type if isinstance(self.ask, Fact | Compute) else None
+
+    @property
+    def wants_a_value(self) -> bool:
+        return isinstance(self.ask, Fact | Compute)
+
+    @property
+    def seeks(self) -> Sought | None:
+        return self.ask.seeks if isinstance(self.ask, Explain) else None
+
+    @property
+    def files(self) -> Selection | None:
+        return self.ask.files if isinstance(self.ask, Every | Columns) else None
