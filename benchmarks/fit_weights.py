@@ -55,8 +55,7 @@ def fit(examples):
 
 
 def save(fitted):
-    weights.FILE.write_text(json.dumps(json.loads(weights.FILE.read_bytes()) | fitted, indent=2) + "
-")
+    weights.FILE.write_text(json.dumps(json.loads(weights.FILE.read_bytes()) | fitted, indent=2) + "\n")
 
 
 def without_subjects(signals):

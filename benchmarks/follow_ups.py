@@ -10,7 +10,6 @@ import json
 import random
 import tempfile
 from collections import Counter
-from datetime import date
 from functools import cache
 from pathlib import Path
 from statistics import mean
@@ -159,7 +158,7 @@ def examples(view_of):
         query, history = row["query"], row["earlier"]
         gain = found(f"{history[-1]} {query}", row) - found(query, row)
         yield signals(view, history, query), gain >= 0 or refers_back(query), 2 if gain else 0.3
-        if found(query, row) == 1 and not refers_back(query) and not is_bare(query, date.today()):
+        if found(query, row) == 1 and not refers_back(query) and not is_bare(query, make_plan(query).today):
             yield signals(view, other["earlier"], query), False, 1
     view, choose = view_of("incidents"), random.Random(0)
     for earlier, path in questions("incidents", False):

@@ -6,8 +6,12 @@ from tests.formats.test_hard_cases import CASES, FOLDER
 from tests.quality.labelled import files_in
 from tests.research.asking import ask
 
+ABOUT_ANSWERS = {"answer_has", "first_quote_has"}
 
-@pytest.mark.parametrize("case", [case for case in CASES if "question" in case], ids=lambda case: case["question"])
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case.keys() & ABOUT_ANSWERS], ids=lambda case: case["question"]
+)
 def test_a_hard_case_is_answered(index, case):
     path = FOLDER / "files" / case["file"]
     reply = ask(

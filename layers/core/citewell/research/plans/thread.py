@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from citewell.research.plans.cues import has_opener, refers_back, refers_to_a_person, without_opener
+from citewell.research.plans.cues import WAYS_OF_ASKING, has_opener, refers_back, refers_to_a_person, without_opener
 from citewell.research.plans.history import Turn
 from citewell.research.plans.tidying import tidied
 from citewell.text.specifics import specifics_in
@@ -52,7 +52,7 @@ def _goes_on(asked: str, turn: Turn, thread: Thread, today: date) -> bool:
         return True
     if turn.file_ids and thread.file_ids:
         return turn.file_ids[0] in thread.file_ids and not specifics_in(asked, today)
-    return is_bare(asked, today)
+    return is_bare(asked, today) and len(key_terms(WAYS_OF_ASKING.sub(" ", asked))) < _BARE_TERMS
 
 
 def is_bare(question: str, today: date) -> bool:
