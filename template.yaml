@@ -362,9 +362,10 @@ Resources:
             Headers: {Retry-After: "'1'"}
           ResponseTemplates:
             application/json: '{"error":{"code":"rate_limited","message":"The cluster is getting too many requests. Try again.","retryable":true,"request_id":"$context.requestId"}}'
+        # The gateway's own message is never passed on: for an unknown route it can quote the Authorization header.
         DEFAULT_4XX:
           ResponseTemplates:
-            application/json: '{"error":{"code":"invalid_request","message":$context.error.messageString,"retryable":false,"request_id":"$context.requestId"}}'
+            application/json: '{"error":{"code":"invalid_request","message":"The gateway refused the request. Check the URL and the method: usually there is no such route.","retryable":false,"request_id":"$context.requestId"}}'
         # A timeout or a crash. The function may have done its work, so this keeps its status and invites no retry.
         DEFAULT_5XX:
           ResponseTemplates:

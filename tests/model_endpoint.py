@@ -82,6 +82,14 @@ class Drip:
 
 
 @dataclass
+class Flood:
+    """A body that comes as fast as it is read, and never ends."""
+
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
 class Held:
     """Hangs until `release()`, then replies with `then`, or with the default. `reached` is set on arrival."""
 
@@ -240,6 +248,11 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(200, b"", {"content-length": 10**6})
                 while not self.server.endpoint._closed and not select.select([self.connection], [], [], 0.05)[0]:
                     self.wfile.write(b" ")
+            case Flood(status, headers):
+                self._send(status, b"", {"content-length": 2**40} | headers)
+                encode = zlib.compressobj(wbits=31).compress if "content-encoding" in headers else bytes
+                while not self.server.endpoint._closed:
+                    self.wfile.write(encode(b" " * 2**16))
             case Raw(content):
                 self._send(200, content)
             case dict():

@@ -1,6 +1,7 @@
 """Keys, retries, redirects and errors."""
 
 import json
+import re
 import socket
 
 import pytest
@@ -86,6 +87,12 @@ def test_the_gateway_invites_a_retry_only_of_what_it_did_not_pass_on(gateway, st
     with pytest.raises(citewell.Unavailable, match="may have taken effect") as raised:
         staged.keys.create("bot")
     assert (len(gateway.seen), raised.value.status, raised.value.retryable) == (2, 504, False)
+
+
+def test_the_gateway_repeats_nothing_of_a_request():
+    responses = resources("AWS::Serverless::Api")["Api"]["GatewayResponses"]
+    assert {"DEFAULT_4XX", "DEFAULT_5XX"} <= responses.keys()
+    assert set(re.findall(r"\$[\w.]+", str(responses))) == {"$context.requestId"}
 
 
 def test_a_delete_whose_reply_was_lost_succeeds_and_only_that_one(gateway, staged):

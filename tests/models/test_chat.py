@@ -5,7 +5,7 @@ import pytest
 
 from citewell.errors import ModelError, Unavailable
 from citewell.work.budget import Budget, Canceled, OutOfTime
-from tests.model_endpoint import INPUT_TOKENS, OUTPUT_TOKENS, Drip, Failure, Held, Message, ModelEndpoint, Raw
+from tests.model_endpoint import INPUT_TOKENS, OUTPUT_TOKENS, Drip, Failure, Flood, Held, Message, ModelEndpoint, Raw
 
 
 def ask(endpoint, budget=None, **settings):
@@ -175,3 +175,30 @@ def test_calls_past_the_concurrency_limit_wait_their_turn(endpoint):
         second.release()
     assert all(call.result() for call in calls)
     assert endpoint.most_at_once == 2
+
+
+@pytest.mark.parametrize(
+    "flood",
+    [Flood(), Flood(500), Flood(307, {"location": "/v1/elsewhere"}), Flood(200, {"content-encoding": "gzip"})],
+    ids=["a reply", "a refusal", "a redirect", "compressed"],
+)
+def test_an_endless_reply_is_cut_off_at_the_limit_and_not_asked_for_again(endpoint, flood):
+    chat = endpoint.models(openai_max_concurrent=1).chat()
+    endpoint.script(flood, "Hello.")
+    with pytest.raises(ModelError, match="more than 4,000,000 bytes"):
+        chat.complete("system", "user", Budget())
+    assert (chat.complete("system", "user", Budget()), len(endpoint.requests)) == ("Hello.", 2)
+
+
+def test_endless_embeddings_are_cut_off_too(endpoint):
+    endpoint.script(Flood(), route="embeddings")
+    with pytest.raises(ModelError, match="more than 800,000 bytes"):
+        endpoint.models("embedding", embedding_batch_size=2).embedder.embed(["A text."], Budget())
+
+
+def test_a_text_has_a_limit_that_reasoning_does_not_count_towards(endpoint):
+    long = "The disk was full. " * 130_000
+    endpoint.script(long, f"<think>{long}</think>Hello.")
+    with pytest.raises(ModelError, match="more than 100,000 characters"):
+        ask(endpoint)
+    assert ask(endpoint) == "Hello."

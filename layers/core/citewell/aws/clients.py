@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ParamValidationError
 
-from citewell.errors import Unavailable
+from citewell.store.ports import StorageUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -46,4 +46,4 @@ def reaching(service: str) -> Iterator[None]:
         if cause == "ValidationException":
             raise ValueError(str(error)) from error
         log.warning("A call to %s failed: %s", service, error)
-        raise Unavailable(f"{service} is not available ({cause}). Try again.", retry_after=1) from error
+        raise StorageUnavailable(f"{service} is not available ({cause}). Try again.", retry_after=1) from error

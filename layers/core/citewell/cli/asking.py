@@ -29,6 +29,7 @@ from citewell.library.files.jobs import ReindexJob
 from citewell.library.files.outdated import start_reprocessing
 from citewell.library.files.store import FileStore
 from citewell.local.home import open_local
+from citewell.local.platforms import require_supported_platform
 from citewell.models.catalog import Models
 from citewell.models.download import fetch_all
 from citewell.research.modes.auto import Auto
@@ -105,6 +106,7 @@ def indexed(
         raise InvalidRequest(
             f"There are no files in {', '.join(map(str, named))}. Hidden and excluded ones are skipped."
         )
+    require_supported_platform()
     settings = load_settings()
     fetch_all(settings, entailment=entailment or bool(settings.models.openai_model))
     # The models take as long to load as the rest takes to start, and there is a second core.

@@ -13,6 +13,7 @@ from PIL import Image
 from citewell.client.client import Client
 from citewell.errors import CitewellError
 from citewell.formats.catalog import tesseract_available
+from citewell.local.platforms import require_supported_platform
 from citewell.models.catalog import Models
 from citewell.models.chat import Chat
 from citewell.models.download import RERANKER
@@ -45,8 +46,13 @@ def check_up(seconds: float) -> Iterator[Finding]:
         return
     yield from _misspelt_settings()
     models = Models(settings)
-    yield _attempt("Embedder", partial(_embed, models), seconds)
-    yield _attempt("Reranker", partial(_rerank, models), seconds)
+    try:
+        require_supported_platform()
+    except CitewellError as error:
+        yield Finding("failed", "Platform", error.message)
+    else:
+        yield _attempt("Embedder", partial(_embed, models), seconds)
+        yield _attempt("Reranker", partial(_rerank, models), seconds)
     for role, without in _WITHOUT.items():
         subject = f"{role.upper()}_MODEL"
         if chat := models.chat(role):

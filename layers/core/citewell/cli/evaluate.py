@@ -96,6 +96,9 @@ def _server(data_dir: Path | None) -> Iterator["Client"]:
             yield stack.enter_context(connect())
             return
         from citewell import Client
+        from citewell.local.platforms import require_supported_platform
+
+        require_supported_platform()
         from citewell.cli.server import private_server
 
         folder = data_dir or Path(stack.enter_context(TemporaryDirectory(prefix="citewell-eval-")))

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from citewell.local.platforms import require_supported_platform
+
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
@@ -14,6 +16,7 @@ def serve(
     ] = None,
 ) -> None:
     """Serve both APIs and the console from this machine."""
+    require_supported_platform()
     from citewell.cli.server import run_server
 
     run_server(host, port, data_dir)

@@ -21,6 +21,7 @@ from citewell.access.keys import new_secret
 from citewell.api.app import create_app
 from citewell.errors import CitewellError
 from citewell.local.home import open_local
+from citewell.local.http import TimedProtocol
 from citewell.local.indexing import LOG_FORMAT
 from citewell.models.download import fetch_all
 from citewell.settings import load_settings
@@ -90,7 +91,7 @@ def listen(host: str, port: int) -> socket.socket:
 def http_server(app: FastAPI) -> uvicorn.Server:
     # URLs hold upload tokens and principals, so there is no access log.
     options = {"access_log": False, "log_config": None, "timeout_graceful_shutdown": 3, "timeout_keep_alive": 75}
-    return uvicorn.Server(uvicorn.Config(app, lifespan="off", **options))  # type: ignore[arg-type]
+    return uvicorn.Server(uvicorn.Config(app, http=TimedProtocol, lifespan="off", **options))  # type: ignore[arg-type]
 
 
 def _favour_requests() -> None:

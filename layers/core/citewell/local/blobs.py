@@ -8,9 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from citewell.errors import Unavailable
 from citewell.store.aws_limits import check_blob_key, forward_only
-from citewell.store.ports import BlobInfo, BlobMissing
+from citewell.store.ports import BlobInfo, BlobMissing, StorageUnavailable
 
 _ABSENT = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 
@@ -20,7 +19,7 @@ def on_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Unavailable(f"The data folder cannot be used: {error.strerror or error}.") from error
+        raise StorageUnavailable(f"The data folder cannot be used: {error.strerror or error}.") from error
 
 
 def sync_folder(folder: Path) -> None:

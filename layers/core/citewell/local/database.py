@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from citewell.errors import CitewellError, Unavailable
+from citewell.store.ports import StorageUnavailable
 
 
 class Database:
@@ -21,6 +22,8 @@ class Database:
         self._synced = True
         with self._translated():
             self._writer = self._connect()
+            # On macOS a plain fsync leaves the data in the drive's cache.
+            self._writer.execute("PRAGMA fullfsync=ON")
             # Deleted rows hold paths and questions, so their bytes are overwritten.
             self._writer.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-16384;"
@@ -96,7 +99,7 @@ class Database:
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise Unavailable(f"The data folder's database cannot be used: {error}.") from error
+            raise StorageUnavailable(f"The data folder's database cannot be used: {error}.") from error
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
                 raise

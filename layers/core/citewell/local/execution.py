@@ -50,7 +50,8 @@ class Execution:
         self._invoke = invoke
         self._save = save
         self._halt = halt
-        # Time while the process was down does not count: a laptop that slept should finish its indexing.
+        # Time while the process was down, or between retries, does not count: a laptop that slept or had a full disk
+        # should finish its indexing.
         self._deadline = time.monotonic() + machine.timeout_seconds
 
     def run(self) -> None:
@@ -120,7 +121,9 @@ class Execution:
             index = next((index for index, retrier in enumerate(task.retry) if retrier.matches(error)), None)
             if index is None or retries[index] == task.retry[index].max_attempts:
                 raise error
-            self._halt.wait(task.retry[index].pause(retries[index]))
+            pause = task.retry[index].pause(retries[index])
+            self._deadline += pause
+            self._halt.wait(pause)
             retries[index] += 1
 
     def _map(self, state: Map, branch: str, data: Any) -> list[Any]:

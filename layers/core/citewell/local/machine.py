@@ -59,7 +59,7 @@ class Retrier(_Handler):
     jitter_strategy: Literal["NONE", "FULL"] = "NONE"
 
     def pause(self, retries: int) -> float:
-        seconds = min(self.interval_seconds * self.backoff_rate**retries, self.max_delay_seconds)
+        seconds = min(self.interval_seconds * self.backoff_rate ** min(retries, 100), self.max_delay_seconds)
         return random.uniform(0, seconds) if self.jitter_strategy == "FULL" else seconds
 
 

@@ -12,6 +12,9 @@ from citewell.settings import Endpoint, ModelSettings
 from citewell.work.budget import Budget
 
 _REPLY_SECONDS = 600
+MAX_REPLY_BYTES = 4_000_000
+"""Room for the longest reasoning."""
+MAX_TEXT_CHARS = 100_000
 _TAG = r"(?:think|thinking|thought|reasoning)"
 _OPEN = rf"(?:<{_TAG}>|\[THINK\]|◁think▷|<\|channel\|>analysis)"
 _CLOSE = rf"(?:</{_TAG}>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>)"
@@ -69,7 +72,7 @@ class Chat:
         self._limit_setting = f"OPENAI_{limit.upper()}"
         self._reply_tokens: int = min(getattr(settings, f"openai_{limit}") or self._window // 4, self._window // 2)
         concurrency = settings.vision_max_concurrent if role == "vision" else settings.openai_max_concurrent
-        self._connection = Connection(endpoint, concurrency)
+        self._connection = Connection(endpoint, concurrency, MAX_REPLY_BYTES)
         optional = {name: getattr(settings, f"openai_{name}") for name in (limit, "temperature", "reasoning_effort")}
         self._optional = {name: value for name, value in optional.items() if value is not None}
         too_long = f"The prompt is too long: lower {self.window_setting}."
@@ -115,9 +118,15 @@ class Chat:
             raise ModelError(f"{name} withheld its reply: its content filter objected.")
         if choice.message.is_refusal:
             raise ModelError(f"{name} gave a refusal: the model declined to answer this prompt.")
-        if text := _without_reasoning(choice.message.text).replace("\0", "").strip():
-            return text
-        raise ModelError(f"{name} replied with no text.")
+        text = _without_reasoning(choice.message.text).replace("\0", "").strip()
+        if not text:
+            raise ModelError(f"{name} replied with no text.")
+        if len(text) > MAX_TEXT_CHARS:
+            raise ModelError(
+                f"{name} wrote more than {MAX_TEXT_CHARS:,} characters, which is the limit. "
+                f"It may be repeating itself: set {self._limit_setting}."
+            )
+        return text
 
 
 def _without_reasoning(text: str) -> str:

@@ -6,7 +6,7 @@ import random
 import re
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from contextlib import aclosing, nullcontext, suppress
 from typing import Any, NamedTuple, TypeVar
 
 import openai
@@ -53,7 +53,7 @@ class Usage(BaseModel):
 
 
 class Connection:
-    def __init__(self, endpoint: Endpoint, concurrency: int) -> None:
+    def __init__(self, endpoint: Endpoint, concurrency: int, max_reply_bytes: int) -> None:
         prefix = endpoint.role.upper()
         self.name = f"The endpoint of {prefix}_MODEL"
         self._model = endpoint.model
@@ -64,7 +64,11 @@ class Connection:
         self._background_slots = asyncio.Semaphore(max(1, concurrency - math.ceil(concurrency / 4)))
         # Given no key, the client would take OPENAI_API_KEY from the environment and send it to any host.
         key = endpoint.api_key.get_secret_value().strip() if endpoint.api_key else ""
-        self._client = openai.AsyncOpenAI(base_url=endpoint.base_url, api_key=key or "unused", max_retries=0)
+        self._max_reply_bytes = max_reply_bytes
+        http = openai.DefaultAsyncHttpxClient(event_hooks={"response": [self._read_within_limit]})
+        self._client = openai.AsyncOpenAI(
+            base_url=endpoint.base_url, api_key=key or "unused", max_retries=0, http_client=http
+        )
         self._headers = {} if key else {"Authorization": openai.omit}
 
     def post(
@@ -123,6 +127,19 @@ class Connection:
         async with self._slots:
             # The typed methods add parameters such as `encoding_format`, which some endpoints refuse.
             return await self._client.post(path, cast_to=bytes, body={"model": self._model, **body}, options=options)
+
+    async def _read_within_limit(self, response: Any) -> None:
+        """The client would read any reply whole, a refusal or a redirect too, and finds this one already read."""
+        body = bytearray()
+        async with aclosing(response.aiter_bytes()) as chunks:
+            async for chunk in chunks:
+                body += chunk
+                if len(body) > self._max_reply_bytes:
+                    raise ModelError(
+                        f"{self.name} sent a reply of more than {self._max_reply_bytes:,} bytes, which is the limit. "
+                        f"Check {self._prefix}_MODEL and {self._url_setting}."
+                    )
+        response._content = bytes(body)
 
     def _refusal(self, error: openai.APIStatusError, mends: Mapping[str, str]) -> CitewellError:
         # The endpoint's own words are read and never passed on: they often repeat the key or the prompt.

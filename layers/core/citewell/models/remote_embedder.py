@@ -15,6 +15,7 @@ from citewell.work.budget import Budget
 
 _FILE_SECONDS = 300
 # A query is better served by keywords now than by vectors later.
+_MAX_BYTES_A_VECTOR = 400_000
 _QUERY_SECONDS = 5
 
 Vectors = NDArray[np.float32]
@@ -32,7 +33,8 @@ class _Embeddings(BaseModel):
 
 class RemoteEmbedder:
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
-        self._connection = Connection(endpoint, settings.openai_max_concurrent)
+        most_bytes = settings.embedding_batch_size * _MAX_BYTES_A_VECTOR
+        self._connection = Connection(endpoint, settings.openai_max_concurrent, most_bytes)
         self._batch_size = settings.embedding_batch_size
         self._dimension = settings.embedding_dimension
         send = settings.embedding_send_dimensions and self._dimension

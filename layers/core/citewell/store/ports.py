@@ -1,6 +1,6 @@
 """The five ports. AWS and local mode differ only in the adapters behind them.
 
-Every adapter is safe to call from many threads, and raises `errors.Unavailable` when its store is out of reach,
+Every adapter is safe to call from many threads, and raises `StorageUnavailable` when its store is out of reach,
 throttled or full.
 """
 
@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple, Protocol
+
+from citewell.errors import Unavailable
 
 MAX_ITEM_BYTES = 400 * 1024
 MAX_TRANSACTION_ITEMS = 100
@@ -105,6 +107,10 @@ class BlobInfo(NamedTuple):
     key: str
     size: int
     modified: float
+
+
+class StorageUnavailable(Unavailable):
+    """A disk is full or a store is out of reach. Nothing is wrong with the work, so `ingest.asl.json` waits it out."""
 
 
 class BlobMissing(Exception):

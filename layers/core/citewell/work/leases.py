@@ -11,6 +11,8 @@ from citewell.store.ports import Check, ConditionFailed, Delete, Key, Put, Table
 from citewell.store.records import scan
 
 _PARTITION = "leases"
+_unreleased: set[str] = set()
+"""Holders in this process that have ended, at a moment when the table took no writes."""
 
 
 @contextmanager
@@ -30,7 +32,7 @@ def lease(table: Table, name: str, seconds: float = 30) -> Iterator[Check | None
 
     current = table.get(key)
     held = False
-    if not current or current["until"] <= time.time():
+    if not current or current["until"] <= time.time() or current["holder"] in _unreleased:
         with suppress(ConditionFailed):
             claim(current["holder"] if current else None)
             held = True
@@ -43,8 +45,11 @@ def lease(table: Table, name: str, seconds: float = 30) -> Iterator[Check | None
         yield Check(key, {"holder": holder})
     finally:
         released.set()
-        with suppress(ConditionFailed, Unavailable):
-            table.transact([Delete(key, {"holder": holder})])
+        try:
+            with suppress(ConditionFailed):
+                table.transact([Delete(key, {"holder": holder})])
+        except Unavailable:
+            _unreleased.add(holder)
 
 
 def free_all_leases(table: Table) -> None:

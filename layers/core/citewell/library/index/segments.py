@@ -1,6 +1,7 @@
 """Writes segments to the blob store, and opens them through a cache on disk and one in the process."""
 
 import hashlib
+import re
 import shutil
 import tempfile
 import threading
@@ -12,7 +13,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from citewell.errors import Unavailable
 from citewell.library.index.distant import DistantSegments
 from citewell.library.index.segment_cache import cached_path, cached_paths, drop_stale_copies
 from citewell.models.catalog import Models
@@ -20,7 +20,7 @@ from citewell.search.segment import LoadedSegment, Segment, write_segment
 from citewell.search.snapshot import Change, DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
 from citewell.search.spread import Scanned
 from citewell.search.view import View, Visibility
-from citewell.store.ports import BlobMissing, Blobs
+from citewell.store.ports import BlobMissing, Blobs, StorageUnavailable
 
 _MAX_OPEN = 256
 _IDLE_SECONDS = 600
@@ -195,5 +195,9 @@ def _checksum(file: IO[bytes]) -> str:
 def _disk_errors() -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise Unavailable(f"The index could not use its scratch space ({error.strerror}). Free some disk.") from error
+    except (OSError, ValueError) as error:
+        # Tantivy reports a failed write as a ValueError.
+        if not isinstance(error, OSError) and not re.search(r"(?i)io(::| )?error|os error", str(error)):
+            raise
+        cause = getattr(error, "strerror", None) or "a write failed"
+        raise StorageUnavailable(f"The index could not use its scratch space ({cause}). Free some disk.") from error

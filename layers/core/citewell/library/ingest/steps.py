@@ -34,6 +34,7 @@ _SLOW_TO_EMBED_FROM = 200
 _MAX_WARNINGS, _MAX_WARNING_CHARS, _ALL_WARNINGS_CHARS = 10, 300, 1150
 _STEP_SECONDS = 60
 _MAX_SETBACKS = 6
+_PROBE_BYTES = 2**16
 SMALLEST = "0"
 """The queue of the smallest uploads."""
 _SIZE_CLASSES = (2**14, 2**18, 2**22)
@@ -96,7 +97,7 @@ class Ingest:
         outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
         waiting = group.unread[:1] if group.seeks_culprit else group.unread
         store.update(waiting, lambda file: file.but(status="processing") if outcomes[file.id].is_for(file) else file)
-        pack = PackWriter(self._blobs, group.collection.packs_of(job_id))
+        pack = self._pack(group, is_paid=bool(self._models.settings.models.vision_model))
         budget = self._jobs.budget(job_id, _STEP_SECONDS)
         files = dict(zip(waiting, store.by_ids(waiting), strict=True))
         small = [file.original for file in files.values() if file and file.original and file.size < 2**16]
@@ -166,7 +167,7 @@ class Ingest:
         if group is None:
             return False
         readable = {outcome.file_id: outcome.derived for outcome in group.outcomes if outcome.derived}
-        pack = PackWriter(self._blobs, group.collection.packs_of(job_id))
+        pack = self._pack(group, is_paid=bool(self._models.settings.models.embedding_model))
         progress = embed(self._blobs, pack, readable, self._models, self._jobs.budget(job_id, _STEP_SECONDS))
         outcomes = tuple(
             done.model_copy(update={"derived": progress.derived.get(done.file_id)}) for done in group.outcomes
@@ -198,6 +199,13 @@ class Ingest:
 
         FileStore(self._table, job.target, EVERYONE).update(self._intake.resume(job).state.files, give_up)
         delete_all(self._table, job.target.partition, f"part#{job.id}#")
+
+    def _pack(self, group: FileGroup, *, is_paid: bool) -> PackWriter:
+        """A step is repeated for as long as the disk is full, so one that pays a model first sees that it can write."""
+        folder = group.collection.packs_of(group.job_id)
+        if is_paid:
+            self._blobs.put(f"{folder}room", bytes(_PROBE_BYTES))
+        return PackWriter(self._blobs, folder)
 
     def _find(self, job_id: str) -> IngestJob | None:
         job = self._jobs.find(job_id)

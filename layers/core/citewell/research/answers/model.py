@@ -16,6 +16,7 @@ from citewell.work.budget import Budget
 
 _INSTRUCTIONS = instructions(__file__, "answer.txt")
 _MAX_PASSAGES = 30
+_MAX_SENTENCES = 200
 _MAX_NAMED_SENTENCES = 5
 _SOURCES_TRIED = 2
 UNVERIFIED = "(not verified against the files)"
@@ -76,6 +77,8 @@ def _cite(pieces: list[Stretch], shown: list[Evidence], checker: Checker) -> Dra
     sources = dict(enumerate(shown, 1))
     prose = "".join(piece.text for piece in pieces)
     spans = sentence_spans(prose)
+    if len(spans) > _MAX_SENTENCES:
+        raise ModelError(f"The reply of OPENAI_MODEL has more than {_MAX_SENTENCES} sentences, too many to check.")
     cites: dict[Span, list[int]] = {span: [] for span in spans}
     for piece, position in zip(pieces, accumulate(len(piece.text) for piece in pieces), strict=True):
         # A marker after the full stop belongs to the sentence before it.

@@ -74,6 +74,7 @@ class Checker:
 
     def support(self, claim: str, sources: Sequence[Evidence]) -> list[Evidence]:
         """The stretch of each source that bears the claim out, in order. Empty when they do not bear it out."""
+        self._budget.check()
         claim = " ".join(_PREAMBLE.sub("", claim).replace("**", "").split())
         wanted, said = _terms(claim), Particulars(claim)
         if not wanted:
