@@ -1,0 +1,1 @@
+"""Tables as data: typed columns, a small algebra over them, and the linking of a question to a program."""
