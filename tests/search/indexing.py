@@ -8,6 +8,7 @@ from citewell.library.ingest.embedding import prepare
 from citewell.local.blobs import FolderBlobs
 from citewell.search.filters import FileAttributes
 from citewell.search.snapshot import NO_EMBEDDER, IndexedFile, Scope, Snapshot
+from citewell.text.tables import packed
 from citewell.work.budget import Budget
 
 
@@ -40,6 +41,7 @@ class Index:
                 document.passages,
                 [document.text[passage.start : passage.end] for passage in document.passages],
                 *made,
+                packed(document.tables),
             )
             for path, document, made in zip(contents, documents, prepared, strict=True)
         ]

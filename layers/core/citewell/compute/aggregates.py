@@ -94,6 +94,8 @@ def _period(day: date, period: str) -> str:
 
 def _takes_unit(column: Column, beside: Column) -> bool:
     """A currency is that of the money, and a unit of measure that of the quantity."""
-    is_quantity = any(word in column.name.lower() for word in ("qty", "quantity", "count", "stock", "units", "hours", "days"))
+    is_quantity = any(
+        word in column.name.lower() for word in ("qty", "quantity", "count", "stock", "units", "hours", "days")
+    )
     is_measure = beside.name.lower().startswith("u")
     return (is_quantity or column.name.lower() in ("amount", "value")) if is_measure else not is_quantity

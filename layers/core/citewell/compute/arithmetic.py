@@ -70,7 +70,9 @@ def _on_dates(op: Operation, parts: Sequence[Result]) -> Result:
         case "multiply", [Duration() as term, Decimal() as factor] | [Decimal() as factor, Duration() as term]:
             amounts = tuple((amount * factor, unit) for amount, unit in term.amounts)
             return Result(Duration(0, 0, amounts), None, working, inputs)
-    raise Unable(f"`{op}` cannot be worked out on {' and '.join(worded(part.value)[:60] or 'nothing' for part in parts)}.")
+    raise Unable(
+        f"`{op}` cannot be worked out on {' and '.join(worded(part.value)[:60] or 'nothing' for part in parts)}."
+    )
 
 
 def _shifted(day: date, term: Duration, sign: int) -> date:

@@ -158,7 +158,9 @@ class _Evaluation:
         scale = scales.pop() if len(scales) == 1 else 1
         shown, asides = [], []
         for each, part in zip(program.of, parts, strict=True):
-            figure = _figure(part.value / scale if part.inputs else part.value) if isinstance(part.value, Decimal) else ""
+            figure = (
+                _figure(part.value / scale if part.inputs else part.value) if isinstance(part.value, Decimal) else ""
+            )
             is_nested = isinstance(each, Arithmetic) and part.scale == scale and "; " not in part.working
             shown.append(f"({part.working})" if is_nested else figure)
             if not is_nested and not isinstance(each, Cell | Constant | Quoted):
@@ -168,7 +170,10 @@ class _Evaluation:
 
     def _choice(self, program: Choice) -> Result:
         parts = {label: self.run(each) for label, each in program.among.items()}
-        if len({type(part.value) for part in parts.values()}) > 1 or len({part.unit for part in parts.values()} - {None}) > 1:
+        if (
+            len({type(part.value) for part in parts.values()}) > 1
+            or len({part.unit for part in parts.values()} - {None}) > 1
+        ):
             raise Unable("The values to compare are not of one kind or unit.")
         edge = (max if program.pick == "highest" else min)(comparable(part.value) for part in parts.values())
         best = [label for label, part in parts.items() if comparable(part.value) == edge]

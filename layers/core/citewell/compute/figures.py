@@ -25,7 +25,7 @@ def cell_result(frame: Frame, key: str, row: int, place: int) -> Result:
         if column.values[code] is not None:
             return Result(column.values[code], column.units[code], text, [used])
     elif amount := values.Amount(Decimal(), None) if values.is_dash(text) else column.amounts[code]:
-        section = frame.table.section_of(row)
+        section = frame.section_of(row)
         label = frame.columns[0].cells[row] if place else ""
         unit = amount.unit or values.stated_unit(label) or values.stated_unit(column.name)
         if not unit and not _COUNTED.search(f"{label} {column.name}"):
@@ -45,7 +45,9 @@ def _scale(frame: Frame, label: str, section: str, name: str) -> int:
         return 1
     stated = values.stated_scale(name) or values.stated_scale(section) or frame.scale
     # A note that spans the header is often typed above just one of its columns.
-    shared = (values.stated_scale(each.name) for each in frame.columns if re.search(r"(?i)\bin (?:th|mi|bi)", each.name))
+    shared = (
+        values.stated_scale(each.name) for each in frame.columns if re.search(r"(?i)\bin (?:th|mi|bi)", each.name)
+    )
     return stated or next(filter(None, shared), 1)
 
 

@@ -19,6 +19,9 @@ from citewell.text.tables import Table
 Kind = Literal["text", "number", "date", "boolean", "duration"]
 Mask = NDArray[np.bool_]
 
+SECTION = "Section"
+"""The name of a last column, added to a table with sections, that has each row's."""
+
 _SAMPLE = 200
 _TYPED_SHARE = 0.7
 _TICKS = dict.fromkeys(("yes", "y", "true", "✓", "✔", "☑", "☒", "ja", "oui"), True)
@@ -39,12 +42,16 @@ class Column:
         self._decimal_comma = decimal_comma
 
     @classmethod
-    def of_values(
-        cls, name: str, cells: Sequence[Value | None], units: Sequence[str | None] | None = None
-    ) -> "Column":
+    def of_values(cls, name: str, cells: Sequence[Value | None], units: Sequence[str | None] | None = None) -> "Column":
         """For cells that are typed already, such as those of a table run. `units` has one for each row."""
         units = units or [None] * len(cells)
-        column = cls(name, [str(cell) + (f" {unit}" if unit else "") if cell is not None else "" for cell, unit in zip(cells, units, strict=True)])
+        column = cls(
+            name,
+            [
+                str(cell) + (f" {unit}" if unit else "") if cell is not None else ""
+                for cell, unit in zip(cells, units, strict=True)
+            ],
+        )
         known = dict(zip(column.cells, zip(cells, units, strict=True), strict=True))
         column.values = [known[text][0] for text in column.texts]
         column.units = [known[text][1] for text in column.texts]
@@ -76,7 +83,9 @@ class Column:
             "number": self._amount,
         }
         enough = max(1, _TYPED_SHARE * len(sample)) if len(sample) > 3 else max(1, len(sample) - 1, len(sample) * 0.6)
-        return next((kind for kind, test in tests.items() if sum(bool(test(text)) for text in sample) >= enough), "text")
+        return next(
+            (kind for kind, test in tests.items() if sum(bool(test(text)) for text in sample) >= enough), "text"
+        )
 
     @cached_property
     def has_decimal_comma(self) -> bool:
@@ -126,7 +135,11 @@ class Column:
     def is_years(self) -> bool:
         years = sum(bool(re.fullmatch(r"(?:1[6-9]|20)\d\d", text)) for text in self.sample)
         is_named = re.search(r"year|season|date|jahr|\bfy\b|^$", self.name.lower())
-        return self.kind == "number" and years >= (0.7 if is_named else 1) * len(self.sample) and bool(is_named or years > 4)
+        return (
+            self.kind == "number"
+            and years >= (0.7 if is_named else 1) * len(self.sample)
+            and bool(is_named or years > 4)
+        )
 
     @cached_property
     def known(self) -> Mask:
@@ -162,6 +175,10 @@ class Frame:
             return bool(values.has_decimal_comma(cell for cells in table.cells for cell in cells[:_SAMPLE]))
 
         columns = [Column(name, cells, decimal_comma) for name, cells in zip(table.names, table.cells, strict=True)]
+        for place, exact in table.exact.items():
+            columns[place].cells = [exact.get(row, cell) for row, cell in enumerate(table.cells[place])]
+        if any(table.sections.values()):
+            columns.append(Column(SECTION, table.section_column()))
         frame = cls(columns, name, table)
         if scale := frame.scale:
             for column in columns:
@@ -174,6 +191,9 @@ class Frame:
         """What the words above the table say of all its figures."""
         labels = (self.table.names[0], self.table.notes, self.table.title) if self.table else ()
         return next(filter(None, map(values.stated_scale, labels)), None)
+
+    def section_of(self, row: int) -> str:
+        return self.columns[-1].cells[row] if self.table and len(self.columns) > len(self.table.names) else ""
 
     @cached_property
     def unit_column(self) -> Column | None:
@@ -193,7 +213,7 @@ class Frame:
                 sure |= column.where([bool(_ONLY_TOTAL.fullmatch(line)) for line in lines])
                 likely |= column.where([bool(_WITH_TOTAL.search(line)) for line in lines])
         # A status or a kind of row may be called "Total" or "Average" too, but then its row is as full as any.
-        labels = [column for column in self.columns if column.kind in ("text", "date")]
+        labels = [column for column in self.columns[: len(self.table.names)] if column.kind in ("text", "date")]
         if np.count_nonzero(sure) > self.size / 2 or len(labels) > 2:
             likely, sure = likely | sure, np.zeros_like(sure)
         likely[-1:] |= not any(column.cells[-1] for column in labels) and self.size > 2

@@ -153,7 +153,9 @@ def worded(value: Value | None, unit: str | None = None) -> str:
             is_money = unit is not None and unit.endswith(SIGNS)
             digits = digits.removesuffix(".00") if is_money and places == 2 else digits.rstrip("0").rstrip(".")
             sign = "-" * (value < 0)
-            return f"{sign}{unit}{digits}" if is_money else f"{sign}{digits}{' ' * (unit not in (None, '%'))}{unit or ''}"
+            return (
+                f"{sign}{unit}{digits}" if is_money else f"{sign}{digits}{' ' * (unit not in (None, '%'))}{unit or ''}"
+            )
     return "" if value is None else str(value)
 
 

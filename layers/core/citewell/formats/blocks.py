@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from citewell.formats.cells import Span, grid
+from citewell.formats.cells import Span, grid, is_value
 from citewell.formats.draft import Draft, one_line
 from citewell.formats.inline import Run, is_bold, shown
 from citewell.formats.tables import write_table
@@ -87,7 +87,19 @@ def _write_grid(draft: Draft, table: Grid) -> None:
         # A frame or a layout, not data.
         write_blocks(draft, (block for row in rows for box in row for block in box.blocks))
     else:
-        write_table(draft, grid([[_span(box) for box in row] for row in rows]), has_header=table.has_header)
+        spans = [line for row in rows for line in _unstacked([_span(box) for box in row])]
+        write_table(draft, grid(spans), has_header=table.has_header)
+
+
+def _unstacked(row: list[Span]) -> list[list[Span]]:
+    """One tall row, with a line for each label and each figure, is several rows."""
+    lines = [span.text.split("\n") for span in row]
+    is_stacked = len(row) > 1 and len(lines[0]) > 1 and {len(own) for own in lines} == {len(lines[0])}
+    if not is_stacked or any(span.down != 1 for span in row) or not all(map(is_value, lines[-1])):
+        return [row]
+    return [
+        [span._replace(text=text) for span, text in zip(row, texts, strict=True)] for texts in zip(*lines, strict=True)
+    ]
 
 
 def _span(box: Box) -> Span:

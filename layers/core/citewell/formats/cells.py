@@ -13,7 +13,7 @@ Row = list[str]
 MAX_SPAN = 1000
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_VALUE = re.compile(r"[-+−(]?[$€£¥₹₩]? ?[-+]?[.,]?\d[\d.,:/'’ T-]*(e[-+]?\d+|[ap]m|z)? ?[%$€£¥]?\)?", re.IGNORECASE)
+_VALUE = re.compile(r"[-+−(]?[$€£¥₹₩]? ?[-+(]?[.,]?\d[\d.,:/'’ T-]*(e[-+]?\d+|[ap]m|z)?\)? ?[%$€£¥]?\)?", re.IGNORECASE)
 _MEASURE = re.compile(
     r"[-−(]?(?:[A-Z]{0,3}[$€£¥]|[A-Z]{3} ) ?\d[\d.,]*\w{0,2}\)?|[-−]?\d[\d.,]* ?[^\d\s]{1,7}( \w{1,2})?"
 )
@@ -34,10 +34,12 @@ class Cell(str):
     covered: bool
     """It is a later column of a cell that is merged across."""
     note: str
+    exact: str
+    """All its digits, where its format shows fewer."""
 
-    def __new__(cls, text: str, *, bold: bool = False, covered: bool = False, note: str = "") -> Self:
+    def __new__(cls, text: str, *, bold: bool = False, covered: bool = False, note: str = "", exact: str = "") -> Self:
         cell = super().__new__(cls, one_line(text))
-        cell.bold, cell.covered, cell.note = bold, covered, note
+        cell.bold, cell.covered, cell.note, cell.exact = bold, covered, note, exact
         return cell
 
 
@@ -113,7 +115,7 @@ def is_value(cell: str) -> bool:
 @lru_cache(maxsize=1024)
 def kind(cell: str) -> str | None:
     """What sort of thing it holds. None for a cell that says only that there is nothing."""
-    if cell.lower() in _PLACEHOLDERS:
+    if cell.lower().strip("$€£% ") in _PLACEHOLDERS and cell not in ("$", "€", "£", "%"):
         return None
     if _PERIOD.fullmatch(cell):
         return "year" if len(cell) == 4 else "date"

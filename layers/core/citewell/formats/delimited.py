@@ -5,17 +5,23 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from citewell.formats import headers
-from citewell.formats.catalog import LIMITS, over_limit
+from citewell.formats.catalog import LIMITS, over_limit, require_within
 from citewell.formats.cells import Row, trimmed
-from citewell.formats.draft import Draft
+from citewell.formats.draft import Draft, one_line
 from citewell.formats.passages import Section
 from citewell.formats.tables import require_cells_within, require_text_within, write_sheet
+from citewell.formats.typed_tables import TypedRow, typed_tables
 from citewell.formats.verbatim import Outline, plain_outline
 
 _SAMPLE_CHARS = 100_000
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ \t]*(\r\n?|\n)', re.IGNORECASE)
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 csv.field_size_limit(2**31 - 1)
 
@@ -28,6 +34,8 @@ def read(text: str, draft: Draft) -> None:
         if '"' not in text:
             raise over_limit("max_cells")
         require_cells_within(_rows(text, separator))
+    if text.count("\n") > LIMITS["max_table_rows"] + headers.SAMPLE_ROWS:
+        require_within("max_table_rows", sum(map(any, _rows(text, separator))) - headers.SAMPLE_ROWS)
     if len(text) > LIMITS["max_text_chars"] / 20:
         require_text_within(_rows(text, separator))
     quoting = _quotes_close(text, separator)
@@ -38,11 +46,24 @@ def read(text: str, draft: Draft) -> None:
 
 def table_outline(text: str) -> Outline:
     """For a table that is kept as it is: its header goes along with each passage."""
-    rows = _sample(text, _separator(text))
-    index = headers.find_header(rows)
-    if index is None:
+    separator = _separator(text)
+    rows = _sample(text, separator)
+    if headers.find_header(rows) is None:
         return plain_outline(text)
-    return Outline("", [Section(0, len(text), columns=" | ".join(rows[index]))])
+    found = headers.locate(rows)
+    title = " ".join(row[-1] for row in rows[: found.start] if row)
+    tables = typed_tables(islice(_placed(text, separator), found.start, None), "", title)
+    return Outline("", [Section(0, len(text), columns=" | ".join(rows[found[-1]]))], list(tables))
+
+
+def _placed(text: str, separator: str) -> Iterator[TypedRow]:
+    ends = [line.end() for line in _LINE.finditer(text)]
+    reader, start = _rows(text, separator, _quotes_close(text, separator)), 0
+    for row in reader:
+        end = ends[reader.line_num - 1]
+        if row:
+            yield TypedRow(trimmed(map(one_line, row)), start, end - text.endswith("\n", 0, end))
+        start = end
 
 
 def looks_delimited(text: str) -> bool:
@@ -87,8 +108,8 @@ def _quotes_close(text: str, separator: str) -> bool:
     return last.pop() == ["\0"]
 
 
-def _rows(text: str, separator: str, quoting: bool = True) -> Iterator[list[str]]:
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+def _rows(text: str, separator: str, quoting: bool = True) -> "Reader":
+    lines = (line[0] for line in _LINE.finditer(text))
     return csv.reader(
         lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
     )

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from citewell.formats.catalog import require_within
 from citewell.formats.passages import ENCODED_FILE, Headings, Place, Section, label, split_passages
+from citewell.formats.table_cells import MAX_NOTES_CHARS, KeptTable
 from citewell.text.document import Document
+from citewell.text.tables import Table
 
 ReadImage = Callable[[int, bytes], str]
 """Takes an image's number within its file and the image as PNG or JPEG, and returns the text that it shows."""
@@ -57,6 +59,9 @@ class Draft:
         self._sections: list[Section] = []
         self._place = Place()
         self._above = Headings()
+        self._tables: list[KeptTable | Table] = []
+        self.last_paragraph = ""
+        """The end of what was written last, if that is prose. It may introduce a table."""
 
     def __len__(self) -> int:
         return self._length
@@ -95,6 +100,19 @@ class Draft:
         """
         if text := tidy(ENCODED_FILE.sub("", text) if ";base64," in text else text):
             self._write(text, "\n" if tight else "\n\n", columns=columns, whole=whole)
+            self.last_paragraph = text[-MAX_NOTES_CHARS:]
+
+    def row(self, text: str, *, tight: bool = False, columns: str | None = None) -> tuple[int, int]:
+        """A table's row. Returns where it is."""
+        if text := tidy(ENCODED_FILE.sub("", text) if ";base64," in text else text):
+            self._write(text, "\n" if tight else "\n\n", columns=columns)
+        return self._length - len(text), self._length
+
+    def table(self, names: Sequence[str], notes: str = "") -> KeptTable:
+        """Opens one under the current heading, for the cells of the rows that are written next."""
+        table = KeptTable(names, self._above.path[-1] if self._above.path else "", notes, self._place)
+        self._tables.append(table)
+        return table
 
     def run_on(self, text: str, *, turns_page: bool = False) -> None:
         """More of the last paragraph or heading, after a space if it starts with one.
@@ -120,6 +138,7 @@ class Draft:
         start = self._length - len(document.text)
         heading = replace(self._sections.pop(), end=start, bare=True)
         self._sections.append(heading)
+        self._tables += (table.moved(start.__add__) for table in document.tables)
         for index, passage in enumerate(document.passages):
             place = Place(passage.page, passage.slide, passage.sheet)
             heading.place = heading.place if index else place
@@ -132,11 +151,13 @@ class Draft:
     def finish(self, content_type: str) -> Document:
         text = "".join(self._parts)
         self._parts.clear()
+        tables = (table.finish() if isinstance(table, KeptTable) else table for table in self._tables)
         return Document(
             text=text,
             title=label(tidy(self.title)),
             content_type=content_type,
             passages=split_passages(text, self._sections),
+            tables=list(filter(None, tables)),
             warnings=list(dict.fromkeys(self.warnings)),
         )
 
@@ -146,7 +167,7 @@ class Draft:
         if self._parts:
             self._parts.append(gap)
             self._length += len(gap)
-        start = self._length
+        start, self.last_paragraph = self._length, ""
         self._parts.append(text)
         self._length += len(text)
         require_within("max_text_chars", self._length)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import pairwise, zip_longest
+from itertools import dropwhile, pairwise, zip_longest
 from statistics import median_high
 
+from citewell.compute.values import amount_in, stated_scale
 from citewell.formats.cells import (
     Row,
     column_of,
@@ -13,6 +14,7 @@ from citewell.formats.cells import (
     indent,
     is_bold,
     is_covered,
+    is_value,
     is_wide,
     kind,
     own,
@@ -24,6 +26,8 @@ SAMPLE_ROWS = 50
 MAX_NAME_CHARS = 100
 
 _MAX_HEADER_ROWS = 3
+_MAX_NAMING_ROWS = 6
+_WITH_YEAR = re.compile(r"(?:19|20)\d\d(?![\d.,%]).*")
 _MAX_FORM_ROWS = 30
 _MAX_UNSURE_ROWS = 12
 _FIGURES = ("number", "year", "date")
@@ -60,7 +64,59 @@ def locate(rows: Sequence[Row]) -> range:
         bottom += 1
     while bottom - top < _MAX_HEADER_ROWS - 1 and top and _groups(rows[top - 1], rows[top]):
         top -= 1
-    return range(top, bottom + 1)
+    return range(top, top + depth(rows[top:], bottom + 1 - top))
+
+
+def depth(rows: Sequence[Row], least: int) -> int:
+    """How many rows a header has. It goes on while they stand above figures and hold none, as years or units do."""
+    count = least
+    while count < min(_MAX_NAMING_ROWS, len(rows) - 1):
+        figures = figure_columns(rows[count + 1 :])
+        names = column_names(rows[:count])
+        is_needed = len({names[at] if at < len(names) else "" for at in figures} - {""}) < len(figures)
+        is_note = len(rows[count]) == 1 and stated_scale(rows[count][0]) and rows[count][0][0] in "(Ii$€£"
+        is_above = len(rows[count]) == 1 and is_needed and names_figures(rows[count + 1], figures, is_needed=True)
+        if not (names_figures(rows[count], figures, is_needed=is_needed) or (figures and (is_note or is_above))):
+            break
+        count += 1
+    return count
+
+
+def figure_columns(rows: Sequence[Row]) -> list[int]:
+    """Those beside the first in which most cells, from the first amount down, are amounts."""
+    found = []
+    for at in range(1, max(map(len, rows), default=0)):
+        cells = list(dropwhile(_is_naming, filter(kind, column_of(rows, at))))
+        if cells and sum(kind(cell) in ("number", "year") for cell in cells) > 0.6 * len(cells):
+            found.append(at)
+    return found
+
+
+def names_figures(row: Row, figures: Sequence[int], *, is_needed: bool) -> bool:
+    """Whether a row names these columns. Beside a label it does so only where they have no names of their own yet."""
+    cells = [row[at] for at in figures if at < len(row) and row[at]]
+    if not any(map(kind, cells)) or not all(_is_naming(cell) for cell in cells if kind(cell)):
+        return False
+    if len(cells) == 1 < len(figures) and not is_needed and not stated_scale(cells[0]) and kind(cells[0]) == "words":
+        return False
+    others = [cell for at, cell in enumerate(row) if cell and at not in figures]
+    is_years = len(cells) > 1 and all(kind(cell) == "year" for cell in cells)
+    is_run = is_years and all(abs(int(one) - int(other)) == 1 for one, other in pairwise(cells))
+    return not others or (len(others) == 1 and (is_needed or is_run or bool(stated_scale(others[0]))))
+
+
+def rebanded(header: Sequence[Row], band: Sequence[Row]) -> list[Row]:
+    """The header below a band in mid-table. One that only groups the columns leaves them their own names."""
+    if len(set(own(band[-1][1:]))) > 1:
+        return list(band)
+    lower = [row for row in header if len(set(own(row[1:]))) > 1]
+    return [*band, *lower]
+
+
+def _is_naming(cell: str) -> bool:
+    return bool(amount_in(cell) is None or _WITH_YEAR.fullmatch(cell) or stated_scale(cell)) and not (
+        is_value(cell) and re.search(r"[.,]\d", cell) and kind(cell) == "number"
+    )
 
 
 def find_header(rows: Sequence[Row]) -> int | None:
@@ -100,7 +156,9 @@ def judge(row: Row, later: Sequence[Row], *, marked: bool = False) -> Verdict:
 def column_names(rows: Sequence[Row]) -> Row:
     """Under merged cells, such as years above quarters, a name takes every row of the header."""
     *uppers, last = rows
-    columns = zip_longest(*(_spread(row, len(last)) for row in uppers), last, fillvalue="")
+    width = max(map(len, rows))
+    spread = (_spread(row, rows[place + 1 :], width) for place, row in enumerate(uppers))
+    columns = zip_longest(*spread, last, fillvalue="")
     names = [" ".join(dict.fromkeys(filter(None, parts)))[:MAX_NAME_CHARS].rstrip(": ") for parts in columns]
     if not uppers and names[0] and len(last) > 2 and all(kind(cell) == "number" for cell in last[1:]):
         # The corner says what the numbers beside it are, and not what stands below it.
@@ -108,10 +166,16 @@ def column_names(rows: Sequence[Row]) -> Row:
     return names
 
 
-def _spread(row: Row, width: int) -> Row:
-    """A file with no merged cells, such as CSV, has a group's name only in its first column."""
-    if any(map(is_covered, row)):
+def _spread(row: Row, below: Sequence[Row], width: int) -> Row:
+    """A file with no merged cells, such as CSV, has a group's name in just one column: its first, or its middle."""
+    if any(map(is_covered, row)) or len(row) < 2:
         return row
+    groups = [cell for cell in row[1:] if cell]
+    size, rest = divmod(width - 1, len(groups))
+    repeats = any(len(lower) == width and lower[1:] == lower[1 : size + 1] * len(groups) for lower in below)
+    is_one_group = len(groups) == 1 and not re.search(r"(?i)change|%", groups[0])
+    if not rest and (repeats or is_one_group) and not row[1]:
+        return [row[0], *(group for group in groups for _ in range(size))]
     spread: Row = []
     for column in range(width):
         spread.append((row[column] if column < len(row) else "") or (spread[-1] if spread else ""))

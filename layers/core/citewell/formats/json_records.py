@@ -9,10 +9,13 @@ from typing import Any
 
 from citewell.formats.catalog import LIMITS, require_within
 from citewell.formats.chats import is_chat, write_chat
-from citewell.formats.draft import Draft
+from citewell.formats.draft import Draft, one_line
 from citewell.formats.passages import TARGET_CHARS
+from citewell.formats.table_cells import KeptTable
 
 _MAX_PATH_CHARS = 200
+_MAX_COLUMNS = 60
+_FEW = 3
 _SPACE = re.compile(r"[\s\x1e]*")
 _ENCODED = re.compile(
     r"(?=[^a-z]*+[a-z])(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?:[A-Za-z0-9+/]{60,}+\r?\n?)++(?<=.{500})[A-Za-z0-9+/]*+=*\s*",
@@ -26,7 +29,7 @@ def read(text: str, draft: Draft) -> None:
     """What is not valid JSON, such as a file with comments or a line cut short, is kept as text."""
     if len(text) > LIMITS["max_text_chars"] / 20:
         _require_within_limits(text)
-    position = 0
+    position, records = 0, _Records(draft)
     while (position := _skip_space(text, position)) < len(text):
         try:
             value, position = _decoder.raw_decode(text, position)
@@ -34,7 +37,64 @@ def read(text: str, draft: Draft) -> None:
             draft.warnings.append(f"Line {error.lineno} is not valid JSON, so part of the file was read as text.")
             _read_by_line(text[position:], draft)
             return
-        _write_value(value, draft)
+        if isinstance(value, list) and all(map(_is_flat, value)) and not is_chat(value):
+            for record in value:
+                records.write(record)
+        elif _is_flat(value):
+            records.write(value)
+        elif (
+            isinstance(value, dict)
+            and not any(is_chat(member, key) for key, member in value.items())
+            and (lists := _lists_in(value))
+        ):
+            _write({key: member for key, member in value.items() if key not in lists}, draft)
+            for key in lists:
+                listed = _Records(draft, key)
+                for record in value[key]:
+                    listed.write(record)
+        else:
+            _write_value(value, draft)
+
+
+class _Records:
+    """Objects of plain values, one after another, are the rows of a table."""
+
+    def __init__(self, draft: Draft, path: str = "") -> None:
+        self._draft = draft
+        self._path = path
+        self._table: KeptTable | None = None
+
+    def write(self, record: dict[str, Any]) -> None:
+        self._table = self._table or self._draft.table([], self._path)
+        span = self._draft.row(" | ".join(filter(None, _fields(record, self._path, 1))))
+        self._table.add_named(
+            {name: one_line(_shown(value)) for name, value in _leaves(record) if value is not None}, *span
+        )
+
+
+def _leaves(record: dict[str, Any], path: str = "") -> Iterator[tuple[str, Any]]:
+    for key, member in record.items():
+        if isinstance(member, dict):
+            yield from _leaves(member, f"{path}{key}.")
+        else:
+            yield path + key, ", ".join(map(_shown, member)) if isinstance(member, list) else member
+
+
+def _is_flat(value: Any, depth: int = 0) -> bool:
+    """An object with no list of objects in it, that is no map of records either."""
+    if not isinstance(value, dict) or depth > 2 or len(value) > _MAX_COLUMNS:
+        return False
+    inner = [member for member in value.values() if isinstance(member, dict | list)]
+    return (bool(depth) or len(inner) < len(value)) and all(
+        _is_flat(one, depth + 1) if isinstance(one, dict) else not any(isinstance(item, dict | list) for item in one)
+        for one in inner
+    )
+
+
+def _lists_in(value: dict[str, Any]) -> list[str]:
+    """The keys of its lists of records, as an API wraps them."""
+    lists = ((key, member) for key, member in value.items() if isinstance(member, list) and len(member) > _FEW)
+    return [key for key, member in lists if all(map(_is_flat, member))]
 
 
 def _require_within_limits(text: str) -> None:

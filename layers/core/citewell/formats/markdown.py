@@ -6,15 +6,22 @@ from itertools import accumulate, chain
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
 from citewell.formats.catalog import LIMITS, require_within
+from citewell.formats.cells import trimmed
+from citewell.formats.draft import one_line
 from citewell.formats.passages import Headings, Section, label
+from citewell.formats.table_cells import MAX_NOTES_CHARS
+from citewell.formats.typed_tables import TypedRow, typed_tables
 from citewell.formats.verbatim import Outline
+from citewell.text.tables import Table
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[ \t]*[\w#\"'-].*[:=])(.*\n){1,200}?(\1|\.\.\.)[ \t]*(\n|\Z)")
 _TITLE_FIELD = re.compile(r"^title[ \t]*[:=][ \t]*([^\s>|].*)", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]|(?<=.\n) {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)
+_LINE = re.compile(r"\S.*")
 _FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 
 Landmark = tuple[str, int, int, str]
@@ -48,9 +55,12 @@ def markdown_outline(text: str) -> Outline:
     title = field[1].strip().strip("\"'") if field else ""
     sections = [Section(0, body, bare=True)]
     above = Headings()
+    tables: list[Table] = []
     for tag, start, end, content in landmarks(text, body):
         sections.append(Section(sections[-1].end, start, above.path))
         if tag == "table":
+            before = text[max(sections[-1].start, start - MAX_NOTES_CHARS) : start].strip().rpartition("\n\n")[2]
+            tables += typed_tables(_rows(text, start, end), above.path[-1] if above.path else "", one_line(before))
             sections.append(Section(start, end, above.path, columns=content))
             continue
         if not title and not above.path and (tag == "h1" or not text[body:start].strip()):
@@ -59,7 +69,14 @@ def markdown_outline(text: str) -> Outline:
             above.enter(content, int(tag[1]))
         sections.append(Section(start, end, above.path, bare=True))
     sections.append(Section(sections[-1].end, len(text), above.path))
-    return Outline(title, sections)
+    return Outline(title, sections, tables)
+
+
+def _rows(text: str, start: int, end: int) -> Iterator[TypedRow]:
+    for number, line in enumerate(_LINE.finditer(text, start, end)):
+        if number != 1:
+            cells = escapedSplit(line[0].lstrip("> ").removeprefix("|"))
+            yield TypedRow(trimmed(_without_markup(one_line(cell)) for cell in cells), *line.span())
 
 
 def landmarks(text: str, body: int) -> Iterator[Landmark]:

@@ -12,6 +12,7 @@ BUILT_IN = {9: "0%", 10: "0.00%"}
 _TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]|[\\_*].|General|E[-+]|.', re.IGNORECASE | re.DOTALL)
 _CONDITION = re.compile(r"\[(<>|[<>]=?|=)(-?\d+(?:\.\d+)?)\]")
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
+_ENDLESS = re.compile(r"\d+\.\d{7,}(?![\de])")
 _PLACES = ("0", "#", "?", "general", "@")
 
 
@@ -73,6 +74,17 @@ def formatted(value: float | str, code: str, *, from_1904: bool = False) -> str:
         before, after = re.sub(r"[-(]", "", before), re.sub(r"[-)]", "", after)
     before = before.rstrip() if len(before.rstrip()) == 1 and not before[0].isalpha() else before
     return f"{'-' * (number < 0)}{before}{digits}{after}".strip()
+
+
+def as_displayed(text: str, code: str) -> str:
+    """A quotient's endless decimals are cut to those that the format shows. Digits that were typed all stay."""
+    found = _ENDLESS.search(text)
+    digits = _sections(code)[0].digits
+    if not found or not set(digits) <= set("0#?,.") or not digits:
+        return text
+    places = len(digits) - digits.index(".") - 1 if "." in digits else 0
+    rounded = round(float(found[0]), places)
+    return text.replace(found[0], f"{rounded:.{places}f}") if rounded else text
 
 
 def _section_for(number: float, sections: list[_Section]) -> _Section:

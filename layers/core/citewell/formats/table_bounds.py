@@ -1,7 +1,7 @@
 """Where the tables of a grid begin and end: one below another, side by side, or under a form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -24,6 +24,21 @@ class Table:
     """The same, and on past empty rows."""
     first_row: Row = field(default_factory=list)
     """Of a table with no sure header. It goes along with each passage, in case it is one."""
+    lines: list[Row] = field(default_factory=list)
+    """Every row of the header."""
+
+    @cached_property
+    def carried(self) -> int:
+        return carried_columns(self.body) if self.names else 0
+
+    def under_band(self, row: Row, following: Row) -> "Table | None":
+        """The table that goes on under another band, if `row` is one like that at the top of its header."""
+        if len(self.lines) < 2 or not is_covered(row[-1]) or row == self.lines[0] or not self.fits(following):
+            return None
+        if list(map(is_covered, row)) != list(map(is_covered, self.lines[0])) or kind(row[-1]) == "number":
+            return None
+        lines = [row, *self.lines[1:]]
+        return None if following == lines[1] else replace(self, names=headers.column_names(lines), lines=lines)
 
     @cached_property
     def body(self) -> list[Row]:
@@ -102,7 +117,8 @@ def opening(ahead: list[Row], last: Table, *, marked: bool, is_sheet: bool) -> O
         return Opening(found.stop, 0, Table())
     if verdict == Verdict.LIKELY and not is_sheet and max(map(len, header)) > MAX_NAME_CHARS:
         verdict = Verdict.UNSURE
-    table = Table(headers.column_names([rows[index] for index in found]), header, below, ahead[found.stop :])
+    lines = [rows[index] for index in found]
+    table = Table(headers.column_names(lines), header, below, ahead[found.stop :], lines=lines)
     if last.names and not marked:
         if (header == last.header and not titles) or (second := _beside(last, rows[titles:], header, verdict)) is None:
             return Opening(0, 0, last)
@@ -110,6 +126,28 @@ def opening(ahead: list[Row], last: Table, *, marked: bool, is_sheet: bool) -> O
     if verdict >= Verdict.LIKELY:
         return Opening(found.start, len(found), table)
     return Opening(titles, 0, Table(first_row=header if verdict != Verdict.FORM and any(below) else []))
+
+
+def carried_columns(body: Sequence[Row]) -> int:
+    """How many columns, from the left, have a label that is written once for the rows below it too."""
+    rows = list(filter(is_wide, body))
+    for at in range(min(map(len, rows), default=1) - 1):
+        labels, beside = column_of(rows, at), column_of(rows, at + 1)
+        blanks = [row for row in rows if not row[at] and not row[at + 1].lower().endswith("total")]
+        is_sparse = rows[0][at] and len(blanks) >= max(2, len(rows) / 4) and usual_kind(labels) != "number"
+        # A label that comes twice running was simply left out elsewhere.
+        if (
+            not is_sparse
+            or any(one == other for one, other in pairwise(labels))
+            or usual_kind(beside) in ("number", None)
+        ):
+            return at
+    return max(0, min(map(len, rows), default=0) - 1)
+
+
+def carry_down(row: Row, above: Row, count: int) -> Row:
+    blanks = min(indent(row), count, len(above))
+    return row if not blanks or row[indent(row)].lower().startswith("grand") else above[:blanks] + row[blanks:]
 
 
 def gap_column(ahead: list[Row]) -> int | None:

@@ -11,9 +11,11 @@ from citewell.formats.cells import Cell, Row, filled, indent, is_covered, is_wid
 from citewell.formats.draft import ROW_LEVEL, Draft, one_line
 from citewell.formats.headers import MAX_NAME_CHARS, SAMPLE_ROWS
 from citewell.formats.table_bounds import Table
+from citewell.formats.table_cells import KeptTable
 
 _TITLE_LEVEL = ROW_LEVEL - 1
 _MAX_SIDE_BY_SIDE = 20
+_INTRODUCES = re.compile(r":$|\b(?:table|below|following)\b", re.IGNORECASE)
 _GRAND_TOTAL = re.compile(r"grand total|overall|total\W*(all\b|$)", re.IGNORECASE)
 
 
@@ -66,6 +68,11 @@ class _Writer:
         self._table = self._named = Table()
         self._titles = 0
         self._tight = False
+        self._notes = "" if is_sheet else draft.last_paragraph
+        last_sentence = self._notes.rpartition(". ")[2]
+        self._intro = last_sentence if _INTRODUCES.search(last_sentence) else None
+        self._kept: dict[int, tuple[Table, KeptTable]] = {}
+        self._above: Row = []
 
     def write(self, *, marked: bool = False, carried: Sequence[str] = ()) -> Row:
         self._table = self._named = Table(list(carried))
@@ -75,6 +82,10 @@ class _Writer:
             if not row:
                 self._take()
                 after_gap = True
+            elif is_covered(row[-1]) and (banded := self._under_band(row)):
+                self._table = self._named = banded
+                self._keep().header = self._write_line(self._take(), [])
+                after_gap = False
             elif after_gap:
                 after_gap = self._open(marked=marked)
                 marked = False
@@ -83,6 +94,16 @@ class _Writer:
             else:
                 self._write_row(self._take())
         return self._table.names
+
+    def _under_band(self, row: Row) -> Table | None:
+        return self._named.under_band(row, next(filter(None, islice(self._ahead, 1, None)), []))
+
+    def _keep(self) -> KeptTable:
+        """The cells of the table that is being written."""
+        table = self._table
+        if id(table) not in self._kept:
+            self._kept[id(table)] = table, self._draft.table(table.names, self._notes)
+        return self._kept[id(table)][1]
 
     def _take(self) -> Row:
         self._ahead.extend(islice(self._rows, 1))
@@ -103,9 +124,8 @@ class _Writer:
         self._draft.end_section(ROW_LEVEL if self._titles < 2 else _TITLE_LEVEL)
         self._write_preface([self._take() for _ in range(preface)])
         self._tight = False
-        for _ in range(header):
-            self._write_line(self._take(), [])
-        if header:
+        if spans := [self._write_line(self._take(), []) for _ in range(header)]:
+            self._keep().header = spans[0][0], spans[-1][1]
             self._named = table
         elif not preface or not is_wide(ahead[preface - 1]):
             self._write_row(self._take())
@@ -140,6 +160,9 @@ class _Writer:
 
     def _write_preface(self, rows: list[Row]) -> None:
         """A short cell alone at the top says what the table is about, so it is the heading of all its rows."""
+        self._notes = " ".join(row[-1] for row in rows if row and not is_wide(row)) or self._notes * (
+            not self._is_sheet
+        )
         for number, row in enumerate(filter(None, rows)):
             is_title = number == 0 and not is_wide(row) and len(row[-1]) <= MAX_NAME_CHARS
             self._tight = False
@@ -154,28 +177,49 @@ class _Writer:
         if is_wide(row):
             if (after_gap and _GRAND_TOTAL.match(row[indent(row)])) or row[0][:11].lower() == "grand total":
                 self._draft.end_section(ROW_LEVEL)
+                self._keep().section("")
             if row != table.header:
-                self._write_line(row, table.names)
+                self._above = table_bounds.carry_down(row, self._above, table.carried) if not row[0] else row
+                self._write_cells(self._above)
         elif table.opens_section(row, next(filter(None, self._ahead), []), after_gap=after_gap):
             self._write_heading(row, ROW_LEVEL)
+            self._keep().section(row[-1])
+            self._above = []
         else:
             is_remark = is_covered(row[-1]) or (after_gap and indent(row) <= table.left)
-            self._write_line(row, [] if is_remark else table.names)
+            if is_remark or not table.names:
+                self._write_line(row, [])
+            else:
+                self._write_cells(row)
+
+    def _write_cells(self, row: Row) -> None:
+        kept = self._keep()
+        span = self._write_line(row, self._table.names)
+        if Cell not in map(type, row):
+            return kept.add(row, *span)
+        # A label that is merged across is no value of the columns that it covers.
+        is_label = kind(row[-1]) == "number" and kind(row[indent(row)]) != "number"
+        kept.add(["" if is_label and is_covered(cell) and cell == row[indent(row)] else cell for cell in row], *span)
+        for column, cell in enumerate(row):
+            if type(cell) is Cell and cell.exact:
+                kept.note_exact(column, cell.exact)
+        return None
 
     def _write_heading(self, row: Row, level: int) -> None:
         self._draft.heading(row[-1], level=level)
         self._draft.paragraph(" | ".join(_notes(row)))
         self._tight = False
 
-    def _write_line(self, row: Row, names: Row) -> None:
+    def _write_line(self, row: Row, names: Row) -> tuple[int, int]:
         if Cell in map(type, row):
             parts = [*_merged_parts(row, names), *_notes(row)]
         else:
             pairs = zip_longest(row, names[: len(row)], fillvalue="")
             parts = [f"{name}: {cell}" if name else cell for cell, name in pairs if cell]
-        columns = " | ".join(own(self._table.first_row)) if self._table.first_row else None
-        self._draft.paragraph(" | ".join(parts), tight=self._tight, columns=columns)
+        columns = " | ".join(own(self._table.first_row)) if self._table.first_row else self._intro
+        span = self._draft.row(" | ".join(parts), tight=self._tight, columns=columns)
         self._tight = True
+        return span
 
 
 def _merged_parts(row: Row, names: Row) -> Iterator[str]:
@@ -201,7 +245,10 @@ def _notes(row: Row) -> list[str]:
 
 def _clean(draft: Draft, cells: Iterable[Iterable[str]]) -> Iterator[Row]:
     def counted(source: Iterable[str]) -> Row:
-        row = trimmed(one_line(cell) if cell and type(cell) is str else cell for cell in source)
+        row = trimmed(source)
+        line = "|".join(row)
+        if not (line.isascii() and line.isprintable()) or "  " in line or " |" in f"{line}|" or "| " in f"|{line}":
+            row = trimmed(one_line(cell) if cell and type(cell) is str else cell for cell in row)
         draft.totals.cells += filled(row)
         require_within("max_cells", draft.totals.cells)
         return row

@@ -3,18 +3,20 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from citewell.formats.passages import ENCODED_FILE, Section, label, split_passages
 from citewell.text.document import MAX_QUOTE_CHARS, Document, Passage
+from citewell.text.tables import Table
 
 
 class Outline(NamedTuple):
     title: str
     sections: list[Section]
+    tables: Sequence[Table] = ()
 
 
 def plain_outline(text: str) -> Outline:
@@ -24,11 +26,16 @@ def plain_outline(text: str) -> Outline:
 def read_verbatim(text: str, content_type: str, outline: Callable[[str], Outline]) -> Document:
     """Passages are cut with LF line ends and then moved, so that CRLF gives the same ones."""
     unix = text.replace("\r\n", "\n").replace("\r", "\n")
-    title, sections = outline(unix)
+    title, sections, tables = outline(unix)
     passages = split_passages(unix, _without_encoded_files(unix, sections) if ";base64," in unix else sections)
     if len(unix) < len(text):
-        passages = _with_carriage_returns(text, passages)
-    return Document(text=text, title=label(title), content_type=content_type, passages=passages)
+        dropped = array("L", (match.start() - count for count, match in enumerate(re.finditer("\r\n", text))))
+
+        def move(offset: int) -> int:
+            return offset + bisect_left(dropped, offset)
+
+        passages, tables = _with_carriage_returns(text, passages, move), [table.moved(move) for table in tables]
+    return Document(text=text, title=label(title), content_type=content_type, passages=passages, tables=list(tables))
 
 
 def _without_encoded_files(text: str, sections: list[Section]) -> Iterator[Section]:
@@ -41,11 +48,10 @@ def _without_encoded_files(text: str, sections: list[Section]) -> Iterator[Secti
         yield replace(section, start=start)
 
 
-def _with_carriage_returns(text: str, passages: list[Passage]) -> list[Passage]:
-    dropped = array("L", (match.start() - count for count, match in enumerate(re.finditer("\r\n", text))))
+def _with_carriage_returns(text: str, passages: list[Passage], move: Callable[[int], int]) -> list[Passage]:
     moved = []
     for passage in passages:
-        start, end = (offset + bisect_left(dropped, offset) for offset in (passage.start, passage.end))
+        start, end = move(passage.start), move(passage.end)
         # Very short lines can grow past the length of a quote.
         cuts = [start, (start + end) // 2, end] if end - start > MAX_QUOTE_CHARS else [start, end]
         if len(cuts) == 3:

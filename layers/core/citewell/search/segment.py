@@ -4,6 +4,7 @@ manifest.json   the format version, and each file's attributes, title, subjects 
 passages.jsonl  a line for each passage: its place, text and mentions
 offsets.bin     where each line starts, as little-endian 64-bit integers, and where the last ends
 vectors.bin     an int8 row for each passage
+tables.json     the tables of each file that has any, one file after another
 keywords/       the tantivy index
 spellings.txt, digests.bin, mentions.bin
                 the graph's share, laid out as in `names.py`. Where a segment lacks them, they come from its passages
@@ -26,6 +27,7 @@ import numpy as np
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
+from citewell.compute.frames import Frame
 from citewell.search.filters import FileAttributes
 from citewell.search.keywords import KeywordIndex, Mask, Phrase, Rows, keyword_writer
 from citewell.search.names import DIGEST, MENTION, Names, NamesWriter
@@ -36,9 +38,11 @@ from citewell.store.release import require_format
 from citewell.text.document import Passage
 from citewell.text.evidence import in_context
 from citewell.text.facts import OPENING_CHARS, facts_of
+from citewell.text.tables import unpacked
 
 SEGMENT_FORMAT = 2
 _NAMES_MEMBERS = "spellings.txt", "digests.bin", "mentions.bin"
+_FILES_KEPT_TYPED = 32
 _MAPPED_FROM_BYTES = 1 << 20
 
 
@@ -47,6 +51,8 @@ class StoredFile(NamedTuple):
     title: str
     subjects: tuple[str, ...]
     passages: int
+    tables: tuple[int, int] = (0, 0)
+    """Where they are in `tables.json`."""
 
 
 class StoredPassage(NamedTuple):
@@ -72,10 +78,12 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
             keyword_writer(folder / "keywords") as add_keywords,
             (folder / "passages.jsonl").open("wb") as lines,
             (folder / "vectors.bin").open("wb") as vectors,
+            (folder / "tables.json").open("wb") as tables,
         ):
             for file in files:
                 attributes = _with_facts(file.attributes, file.title, zip(file.passages, file.texts, strict=True))
-                stored.append(StoredFile(attributes, file.title, tuple(subjects_of(file)), len(file.passages)))
+                place = tables.tell(), tables.tell() + tables.write(file.tables)
+                stored.append(StoredFile(attributes, file.title, tuple(subjects_of(file)), len(file.passages), place))
                 vectors.write(file.vectors)
                 name = file.attributes.path.rpartition(".")[0] or file.attributes.path
                 for passage in map(StoredPassage, file.passages, file.texts, file.mentions):
@@ -111,12 +119,14 @@ class Segment(ABC):
 
     keywords: Keywords
 
-    def __init__(self, manifest: bytes, offsets: bytes, lines: Sliceable, vector_bytes: int) -> None:
+    def __init__(self, manifest: bytes, offsets: bytes, lines: Sliceable, vector_bytes: int, tables: Sliceable) -> None:
         # The version comes first, so it can be read whatever follows it.
         require_format("An index segment", from_json(manifest[:64], allow_partial=True)["format"], SEGMENT_FORMAT)
         self.files = _Manifest.model_validate_json(manifest).files
         self._offsets = np.frombuffer(offsets, "<i8")
         self._lines = lines
+        self._tables = tables
+        self._frames: dict[int, list[Frame]] = {}
         self.size = len(self._offsets) - 1
         self.dimension, stray = divmod(vector_bytes, max(self.size, 1))
         if stray:
@@ -151,6 +161,22 @@ class Segment(ABC):
     def passage(self, row: int) -> StoredPassage:
         return _LINE.validate_json(self._lines[self._offsets[row] : self._offsets[row + 1]])
 
+    @cached_property
+    def has_tables(self) -> Mask:
+        """For each file."""
+        return np.array([file.tables[0] < file.tables[1] for file in self.files], np.bool_)
+
+    def frames(self, file_number: int) -> list[Frame]:
+        """A file's tables. Those asked for last stay typed, so the next question is quick."""
+        file = self.files[file_number]
+        frames = self._frames.pop(file_number, None)
+        if frames is None:
+            frames = [Frame.of(table, file.attributes.path) for table in unpacked(self._tables[slice(*file.tables)])]
+        self._frames[file_number] = frames
+        for oldest in list(self._frames)[:-_FILES_KEPT_TYPED]:
+            self._frames.pop(oldest, None)
+        return frames
+
     def digest(self, file_number: int) -> str:
         rows = self.rows_of(file_number)
         lines = self._lines[self._offsets[rows.start] : self._offsets[rows.stop]]
@@ -184,7 +210,8 @@ class LoadedSegment(Segment):
             _unpack(archive, folder)
             manifest, offsets = (folder / "manifest.json").read_bytes(), (folder / "offsets.bin").read_bytes()
             vectors = np.frombuffer(_contents(folder / "vectors.bin"), np.int8)
-            super().__init__(manifest, offsets, _contents(folder / "passages.jsonl"), len(vectors))
+            tables = _contents(folder / "tables.json") if (folder / "tables.json").exists() else b""
+            super().__init__(manifest, offsets, _contents(folder / "passages.jsonl"), len(vectors), tables)
             self.keywords = KeywordIndex(folder)
             self._names = [_contents(folder / member) for member in _NAMES_MEMBERS if (folder / member).exists()]
         if len(vectors) != self.size * self.dimension:
@@ -217,6 +244,7 @@ class LoadedSegment(Segment):
                 [passage.text for passage in passages],
                 self._vectors[rows.start : rows.stop].tobytes(),
                 [passage.mentions for passage in passages],
+                self._tables[slice(*file.tables)],
             )
 
 

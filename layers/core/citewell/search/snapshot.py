@@ -25,6 +25,8 @@ class IndexedFile(NamedTuple):
     """One int8 row for each passage."""
     mentions: list[list[str]]
     """For each passage, the names that it mentions, as written."""
+    tables: bytes = b""
+    """As `text.tables.packed` gives them."""
 
 
 class SegmentRef(BaseModel, frozen=True):

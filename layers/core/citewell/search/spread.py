@@ -117,7 +117,9 @@ class DistantSegment(Segment):
     def __init__(self, members: Mapping[str, Remote]) -> None:
         self._vectors = members["vectors.bin"]
         manifest, offsets = members["manifest.json"][:], members["offsets.bin"][:]
-        super().__init__(manifest, offsets, members["passages.jsonl"], len(self._vectors))
+        super().__init__(
+            manifest, offsets, members["passages.jsonl"], len(self._vectors), members.get("tables.json", b"")
+        )
 
     def knowing(self, scanned: Scanned | None) -> Self:
         """A copy for one run. With `None` it can be read, and a scan is an error."""

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from citewell.compute.frames import Frame
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.search.filters import FileAttributes
@@ -146,6 +147,16 @@ class View:
         """The same for two files with the same title and passages."""
         visible, number = self._holder(file_id)
         return visible.segment.digest(number)
+
+    def frames(self, file_id: str) -> list[Frame]:
+        """The file's tables, in order."""
+        visible, number = self._holder(file_id)
+        return visible.segment.frames(number)
+
+    def rows_near_tables(self) -> Mask:
+        """For every row, whether it is of a visible file that has a table."""
+        masks = (visible.rows & visible.segment.has_tables[visible.segment.file_of_row] for visible in self._visible)
+        return np.concatenate([np.empty(0, np.bool_), *masks])
 
     def file_rows_at(self, row: int) -> range:
         visible, own = self._locate(row)

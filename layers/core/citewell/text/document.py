@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+from citewell.text.tables import Table
+
 MAX_QUOTE_CHARS = 1500
 
 
@@ -39,4 +41,5 @@ class Document(BaseModel, frozen=True):
     """The title that the document gives itself, or empty. Never the file's name."""
     content_type: str
     passages: list[Passage]
+    tables: list[Table] = []
     warnings: list[str] = []

@@ -1,7 +1,6 @@
 """A table as its file has it: the cells' own words, what labels them, and where each row is in the text."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -19,6 +18,8 @@ class Table(BaseModel, frozen=True):
     header: tuple[int, int] | None = None
     sections: dict[int, str] = {}
     """By the first row under it, a label that stands alone in a row. An empty one ends the section before."""
+    exact: dict[int, dict[int, str]] = {}
+    """By column and row, what a cell holds where its format shows fewer digits."""
     title: str = ""
     """The nearest heading."""
     notes: str = ""
@@ -32,10 +33,10 @@ class Table(BaseModel, frozen=True):
     def row(self, number: int) -> list[str]:
         return [column[number] for column in self.cells]
 
-    def section_of(self, row: int) -> str:
-        firsts = list(self.sections)
-        place = bisect_right(firsts, row)
-        return self.sections[firsts[place - 1]] if place else ""
+    def section_column(self) -> list[str]:
+        """The section that each row is under."""
+        label = ""
+        return [label := self.sections.get(row, label) for row in range(len(self))]
 
     def spans(self, number: int, line: str) -> list[tuple[int, int] | None]:
         """Where each cell of a row is in `line`, that row's text. An empty cell, or one carried down, is nowhere."""
@@ -47,8 +48,21 @@ class Table(BaseModel, frozen=True):
             spans.append((start, at := start + len(cell)) if cell and start >= 0 else None)
         return spans
 
-    def moved(self, starts: Sequence[int], ends: Sequence[int], header: tuple[int, int] | None) -> "Table":
-        return self.model_copy(update={"starts": list(starts), "ends": list(ends), "header": header})
+    def moved(self, move: Callable[[int], int]) -> "Table":
+        """With each of its offsets changed."""
+        header = self.header and tuple(map(move, self.header))
+        return self.model_copy(
+            update={"starts": list(map(move, self.starts)), "ends": list(map(move, self.ends)), "header": header}
+        )
+
+    def lies_in(self, text: str) -> bool:
+        """Whether it is whole, and its rows are within that text. An archive may say anything."""
+        is_even = {len(self), len(self.ends), *map(len, self.cells)} == {len(self)} and len(self.names) == len(
+            self.cells
+        )
+        exact = all(0 <= at < len(self.cells) and 0 <= row < len(self) for at, own in self.exact.items() for row in own)
+        spans = [*zip(self.starts, self.ends, strict=False), *filter(None, [self.header])]
+        return bool(self.names and self) and is_even and exact and all(0 <= a <= b <= len(text) for a, b in spans)
 
 
 _TABLES = TypeAdapter(list[Table])

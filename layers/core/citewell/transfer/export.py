@@ -11,7 +11,7 @@ from citewell.errors import TooLarge
 from citewell.graph import stored
 from citewell.library.files.change_log import changes_after, last_change
 from citewell.library.files.collections import Collections
-from citewell.library.files.derived import document_in, groups_by_size, vectors_in, with_data
+from citewell.library.files.derived import document_in, groups_by_size, tables_in, vectors_in, with_data
 from citewell.library.files.file import File
 from citewell.library.files.store import FileStore
 from citewell.models.catalog import Models
@@ -20,6 +20,7 @@ from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import ALONE_BYTES, Slice
 from citewell.store.ports import Ports
 from citewell.store.release import VERSION
+from citewell.text.tables import unpacked
 from citewell.transfer import layout, standing
 from citewell.transfer.layout import CollectionRow, Content, FileRow
 from citewell.transfer.progress import Progress
@@ -166,6 +167,7 @@ def _content(file: File, data: Mapping[Slice, bytes]) -> Content | None:
         title=document.title,
         text=document.text,
         passages=document.passages,
+        tables=unpacked(tables_in(data, file.derived)),
         embedder=file.derived.embedder,
         vectors=vectors,
         mentions=mentions,

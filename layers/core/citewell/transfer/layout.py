@@ -11,6 +11,7 @@ from citewell.library.files.file import CheckedMetadata, FilePath, Origin, Princ
 from citewell.research.runs.query import Query
 from citewell.store.collection import NAME_PATTERN, AccessControl
 from citewell.text.document import MAX_QUOTE_CHARS, Passage
+from citewell.text.tables import Table
 from citewell.watches import watch
 
 ARCHIVE_NAME = "citewell-library"
@@ -71,6 +72,7 @@ class Content(BaseModel):
     title: str
     text: str
     passages: list[Passage]
+    tables: list[Table] = []
     embedder: Short | None
     vectors: bytes
     mentions: list[list[str]]
@@ -83,6 +85,8 @@ class Content(BaseModel):
     def _is_consistent(self) -> "Content":
         if not all(0 <= p.start < p.end <= min(len(self.text), p.start + MAX_QUOTE_CHARS) for p in self.passages):
             raise ValueError("a passage lies outside the text")
+        if not all(table.lies_in(self.text) for table in self.tables):
+            raise ValueError("a table is not whole, or lies outside the text")
         count = len(self.passages)
         if self.embedder and not (
             self.vectors and len(self.vectors) == self.dimension * count == self.dimension * len(self.mentions)

@@ -74,7 +74,9 @@ def read_native(
 
 
 def _stored(builder: CollectionBuilder, content: Content) -> Derived:
-    document = Document(text=content.text, title=content.title, content_type="", passages=content.passages)
+    document = Document(
+        text=content.text, title=content.title, content_type="", passages=content.passages, tables=content.tables
+    )
     derived = store_document(builder.pack, document)
     if content.embedder is None:
         return derived

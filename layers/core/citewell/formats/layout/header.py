@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from citewell.formats.cells import Cell, trimmed
+from citewell.formats.cells import Cell, kind, trimmed
 from citewell.formats.headers import MAX_NAME_CHARS, Verdict, judge
 from citewell.formats.layout.columns import Columns
 from citewell.formats.layout.figures import is_amount, is_bare_number, is_figure, is_period
@@ -33,6 +33,9 @@ def find_header(lines: list[Line], ruling: Ruling) -> Header:
     if count and _is_marked(lines[:count], columns):
         return Header(count, is_sure=True)
     rows = rows_of(lines[:_SAMPLE_LINES], columns, ruling)
+    if count is None and len(columns) == 2 and kind(" ".join(_texts(rows[0], 2)[1:])) in ("date", "number"):
+        # A date names no column of words, however bold it is.
+        return Header()
     if count is None and (bold := _bold_rows(rows)):
         return Header(_count_lines(bold), is_sure=True)
     if count == 0 and _is_scale(rows):

@@ -31,14 +31,18 @@ class Table:
     def end_last_row(self, following: "Table") -> "Table":
         """Takes from the next page's table the lines of a row that the page break cut, and returns the rest."""
         last = self.rows[-1]
-        rest, *others = rows_of(following.lines, self.columns, following.ruling)
+        words = [[run.text for line in table.lines[: len(self.header)] for run in line] for table in (self, following)]
+        repeated = following.lines[: len(self.header) * (words[0] == words[1])]
+        if len(following.lines) == len(repeated):
+            return following
+        rest, *others = rows_of(following.lines[len(repeated) :], self.columns, following.ruling)
         if not others or 0 in rest.cells or not all(0 in row.cells for row in self.rows):
             return following
         for column, runs in rest.cells.items():
             if column not in last.cells or is_figure(last.cells[column][-1].text) or any(run.bold for run in runs):
                 return following
         last.take(rest)
-        return _table_of(following.lines[len(rest.lines) :], following.ruling)
+        return _table_of(repeated + following.lines[len(repeated) + len(rest.lines) :], following.ruling)
 
 
 def tables_of(lines: list[Line], ruling: Ruling) -> list[Table]:

@@ -7,11 +7,12 @@ from statistics import median
 from typing import NamedTuple
 
 from citewell.formats.catalog import require_within
-from citewell.formats.draft import ROW_LEVEL, Draft
+from citewell.formats.draft import ROW_LEVEL, Draft, one_line
 from citewell.formats.layout.figures import closed_up, is_amount
 from citewell.formats.layout.rows import Row
 from citewell.formats.layout.shapes import Run
 from citewell.formats.layout.table import Table
+from citewell.formats.table_cells import KeptTable
 
 _MAX_NAME_CHARS = 150
 _MAX_SECTION_CHARS = 100
@@ -36,15 +37,23 @@ class TableWriter:
         self._draft = draft
         self._join = join
         self._last: _Named | None = None
+        self._kept: KeptTable | None = None
 
     def write(self, table: Table, lead_in: str, *, may_continue: bool) -> None:
         """`may_continue` says that the page before ended with a table, and that this is first on its own."""
+        before = self._last
         self._last = (self._last and may_continue and self._carried(table, self._last)) or self._named(table, lead_in)
         table, names, note = self._last
         self._draft.totals.cells += sum(len(row.cells) for row in table.rows)
         require_within("max_cells", self._draft.totals.cells)
+        if not (self._kept and before and may_continue and any(names) and before.names == names):
+            self._kept = self._draft.table(
+                names, f"{self._draft.last_paragraph.removesuffix(lead_in)} {note or ''}".strip()
+            )
+        kept = self._kept
         if table.header:
-            self._draft.paragraph(self._header(table), columns=note)
+            span = self._draft.row(self._header(table), columns=note)
+            kept.header = kept.header or span
         rows = [self._cells(row, len(names)) for row in table.rows]
         sections = _sections(table.rows) if any(names) else {}
         labels = [cells[0] for cells in rows if cells[0]]
@@ -53,17 +62,21 @@ class TableWriter:
         for index, (row, cells) in enumerate(zip(table.rows, rows, strict=True)):
             if index == end:
                 self._draft.end_section(ROW_LEVEL)
+                kept.section("")
             if section := sections.get(index):
+                kept.section(cells[0])
                 end, prefix = section.end, cells[0].rstrip(":") if section.is_indented and not names[0] else ""
                 if needs_headings and not prefix:
                     self._draft.heading(cells[0], level=ROW_LEVEL)
                 elif not prefix:
                     self._draft.paragraph(cells[0], tight=is_tight, columns=note)
             else:
+                own = list(cells)
                 # A total that is indented under the last section can be the whole table's.
                 if prefix and index < end and cells[0] and not (index == end - 1 and cells[0].startswith("Total")):
                     cells[0] = f"{prefix}: {cells[0]}"
-                self._draft.paragraph(_row_text(row, cells, names), tight=is_tight, columns=note)
+                span = self._draft.row(_row_text(row, cells, names), tight=is_tight, columns=note)
+                kept.add([one_line(cell) for cell in own], *span)
             is_tight = True
         self._draft.end_section(ROW_LEVEL)
 

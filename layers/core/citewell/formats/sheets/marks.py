@@ -10,7 +10,7 @@ from citewell.formats.blocks import Block, Paragraph, comment, write_blocks
 from citewell.formats.cells import MAX_SPAN, Cell, Row
 from citewell.formats.draft import Draft
 from citewell.formats.inline import PLAIN, Look, Run, linked, shown
-from citewell.formats.number_formats import formatted, shown_value
+from citewell.formats.number_formats import as_displayed, formatted, shown_value
 from citewell.formats.passages import Place
 from citewell.formats.symbols import is_symbol_font
 from citewell.formats.tables import write_sheet
@@ -130,15 +130,19 @@ class _Sheet:
         return row
 
     def _cell(self, value: object, text: str, mark: Mark) -> str:
-        if mark.code and type(value) in (int, float):
-            text = formatted(value, mark.code)  # type: ignore[arg-type]
+        exact = ""
+        if mark.code and isinstance(value, int | float) and not isinstance(value, bool):
+            whole = formatted(value, mark.code)
+            text = as_displayed(whole, mark.code)
+            exact = whole if text != whole else ""
         if mark.runs or mark.look != PLAIN:
             text = shown(mark.runs or [(text, mark.look)], self._draft.warnings)
         if mark.link or mark.control:
             text = linked(f"{text} {mark.control}".strip(), mark.link)
         if mark.note and not text.strip():
             self._marks.asides.append(Paragraph(mark.note))
-        return Cell(text, bold=mark.look.bold, note=mark.note) if mark.look.bold or mark.note else text
+        is_plain = not (mark.look.bold or mark.note or exact)
+        return text if is_plain else Cell(text, bold=mark.look.bold, note=mark.note, exact=exact)
 
     def _merge(self, number: int, row: Row) -> None:
         """A merged cell is in each row and column that it covers."""

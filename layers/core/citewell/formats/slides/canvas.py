@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from citewell.formats import ocr
-from citewell.formats.blocks import Block, text_of, write_blocks
+from citewell.formats.blocks import Block, Box, Grid, text_of, write_blocks
 from citewell.formats.catalog import require_within
 from citewell.formats.cells import kind
 from citewell.formats.draft import Draft
@@ -88,6 +88,9 @@ def _in_reading_order(shapes: list[Shape], cuts: int = 0) -> Iterator[Shape]:
     if cuts > _MAX_CUTS or (len(rows) < 2 and len(_bands(shapes, 0)) < 2):
         yield from sorted(shapes, key=lambda shape: (shape.area.top, shape.area.left))
         return
+    if table := _as_table(rows):
+        yield from table
+        return
     for width, alike in groupby(rows, lambda row: len(_bands(row, 0))):
         parts = list(alike)
         columns = _bands([shape for row in parts for shape in row], 0)
@@ -95,6 +98,24 @@ def _in_reading_order(shapes: list[Shape], cuts: int = 0) -> Iterator[Shape]:
             parts = columns
         for part in parts:
             yield from _in_reading_order(part, cuts + 1)
+
+
+def _as_table(rows: list[list[Shape]]) -> list[Shape] | None:
+    """Short boxes in even rows and columns, with labels down the left and figures beside them, are one table."""
+    texts = {id(shape): text_of(shape.blocks) for row in rows for shape in row}
+    if len(rows) < 3 or any(len(text) > _SHORT_CHARS or "\n" in text for text in texts.values()):
+        return None
+    columns = _bands([shape for row in rows for shape in row], 0)
+    if len(columns) < 3 or any(len(row) != len(columns) for row in rows[1:]) or len(rows[0]) < len(columns) - 1:
+        return None
+    place = {id(shape): at for at, column in enumerate(columns) for shape in column}
+    cells = [{place[id(shape)]: shape.blocks for shape in row} for row in rows]
+    figures = [kind(texts[id(shape)]) in ("number", "tick") for row in rows[1:] for shape in row if place[id(shape)]]
+    is_labelled = not any(kind(texts[id(shape)]) == "number" for shape in (*columns[0], *rows[0]))
+    if list(map(len, cells)) != list(map(len, rows)) or not is_labelled or sum(figures) < len(figures) / 2:
+        return None
+    boxes = [[Box(row.get(at, ())) for at in range(len(columns))] for row in cells]
+    return [Shape(rows[0][0].area, [Grid(boxes, has_header=True)])]
 
 
 def _bands(shapes: list[Shape], axis: int) -> list[list[Shape]]:

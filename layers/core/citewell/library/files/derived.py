@@ -1,7 +1,7 @@
 """The stored form of what is derived from a file. Segments are built from it, and can be built again.
 
 - text: UTF-8.
-- outline: JSON, with the title and the passages.
+- outline: a line of JSON with the title and the passages, and another with the tables if there are any.
 - vectors: one or more pieces in passage order, each a line of JSON with its passages' mentions, then their int8 rows.
 """
 
@@ -16,6 +16,7 @@ from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import Blobs
 from citewell.store.release import require_format
 from citewell.text.document import Document, Passage
+from citewell.text.tables import packed
 
 PACK_FORMAT = 2
 _READ_BYTES = 8 * 2**20
@@ -29,9 +30,10 @@ class _Outline(BaseModel):
 
 def store_document(pack: PackWriter, document: Document) -> Derived:
     outline = _Outline(format=PACK_FORMAT, title=document.title, passages=document.passages)
+    lines = outline.model_dump_json(exclude_defaults=True).encode(), packed(document.tables)
     return Derived(
         text=pack.add(document.text.encode()),
-        outline=pack.add(outline.model_dump_json(exclude_defaults=True).encode()),
+        outline=pack.add(b"\n".join(filter(None, lines))),
         passages=len(document.passages),
     )
 
@@ -55,9 +57,15 @@ def copied(blobs: Blobs, pack: PackWriter, derived: Derived) -> Derived:
 
 
 def document_in(data: Mapping[Slice, bytes], derived: Derived) -> Document:
-    outline = _Outline.model_validate_json(data[derived.outline])
+    """Without its tables, which few readers need."""
+    outline = _Outline.model_validate_json(data[derived.outline].partition(b"\n")[0])
     require_format("A stored file", outline.format, PACK_FORMAT)
     return Document(text=data[derived.text].decode(), title=outline.title, content_type="", passages=outline.passages)
+
+
+def tables_in(data: Mapping[Slice, bytes], derived: Derived) -> bytes:
+    """As `text.tables.unpacked` takes them."""
+    return data[derived.outline].partition(b"\n")[2]
 
 
 def vectors_in(data: Mapping[Slice, bytes], derived: Derived) -> tuple[bytes, list[list[str]]]:
@@ -99,7 +107,8 @@ def indexed_files(blobs: Blobs, files: Iterable[File]) -> Iterator[IndexedFile]:
             vectors, mentions = vectors_in(data, file.derived)
             # Names are found along with the vectors, so a file in an early segment has none.
             mentions = mentions or [[] for _ in texts]
-            yield IndexedFile(file.attributes(), document.title, document.passages, texts, vectors, mentions)
+            tables = tables_in(data, file.derived)
+            yield IndexedFile(file.attributes(), document.title, document.passages, texts, vectors, mentions, tables)
 
 
 def groups_by_size(files: Iterable[File], slices: Callable[[File], Sequence[Slice]]) -> Iterator[list[File]]:
