@@ -64,6 +64,10 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731]
+  CorsOrigins:
+    Type: String
+    Default: ""
+    Description: The web origins whose pages may call the API, with commas between them.
   WebhookAllowPrivate:
     Type: String
     Default: "false"
@@ -116,6 +120,7 @@ Globals:
         CITEWELL_BUDGET_STANDARD_SECONDS: !Ref BudgetStandardSeconds
         CITEWELL_BUDGET_DEEP_SECONDS: !Ref BudgetDeepSeconds
         CITEWELL_RETENTION_SECONDS: !Ref RetentionSeconds
+        CITEWELL_CORS_ORIGINS: !Ref CorsOrigins
         CITEWELL_WEBHOOK_ALLOW_PRIVATE: !Ref WebhookAllowPrivate
         CITEWELL_CONNECTOR_ALLOW_LOCAL: !Ref ConnectorAllowLocal
         CITEWELL_CONNECTOR_BUCKETS: !Join [",", !Ref ConnectorBuckets]
@@ -260,6 +265,14 @@ Resources:
       CompatibleRuntimes: [python3.13]
       RetentionPolicy: Delete
 
+  AssistantsLayer:
+    Type: AWS::Serverless::LayerVersion
+    Properties:
+      Description: The libraries that speak MCP.
+      ContentUri: build/layers/assistants
+      CompatibleRuntimes: [python3.13]
+      RetentionPolicy: Delete
+
   # Permissions that several functions share. Each function has a role of its own, and names its part of the bucket.
 
   UseTable:
@@ -334,6 +347,7 @@ Resources:
             Resource: [!Ref ResearchWorkflow, !Ref IngestWorkflow, !Ref UpkeepWorkflow, !Ref TransferWorkflow, !Ref SyncWorkflow, !Ref TimerWorkflow]
 
   # The API. A REST API has no resource for a path such as {id}:cancel, so {proxy+} carries those.
+  # Each resource takes OPTIONS, which is how a browser asks whether its page may call it.
 
   Api:
     Type: AWS::Serverless::Api
@@ -393,17 +407,26 @@ Resources:
       Events:
         RunsGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/research"}}
         RunsPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/research"}}
+        RunsOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/research"}}
         RunGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         RunPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         RunDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
+        RunOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         AnswerPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/answer"}}
+        AnswerOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/answer"}}
         WaitGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/answer/{proxy+}"}}
+        WaitOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/answer/{proxy+}"}}
+        ChatApiGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/v1/{proxy+}"}}
+        ChatApiPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/v1/{proxy+}"}}
+        ChatApiOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/v1/{proxy+}"}}
         WatchesGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/watches"}}
         WatchesPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/watches"}}
+        WatchesOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/watches"}}
         WatchGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
         WatchPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
         WatchPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
         WatchDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
+        WatchOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/watches/{proxy+}"}}
 
   SearchFunction:
     Type: AWS::Serverless::Function
@@ -434,9 +457,12 @@ Resources:
               Resource: [!Sub "${Bucket.Arn}/replies/*"]
       Events:
         SearchPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/search"}}
+        SearchOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/search"}}
         ExtractPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/graph:extract"}}
+        ExtractOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/graph:extract"}}
         GraphGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/graph/{proxy+}"}}
         GraphPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/graph/{proxy+}"}}
+        GraphOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/graph/{proxy+}"}}
 
   LibraryApiFunction:
     Type: AWS::Serverless::Function
@@ -463,17 +489,23 @@ Resources:
       Events:
         RootGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/"}}
         PageGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/{proxy+}"}}
+        PageOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/{proxy+}"}}
         UploadPut: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/uploads/{upload_id}"}}
+        UploadOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/uploads/{upload_id}"}}
         NamespacesGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces"}}
+        NamespacesOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces"}}
         CollectionsGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections"}}
+        CollectionsOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections"}}
         CollectionGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}"}}
         CollectionPut: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/namespaces/{namespace}/collections/{collection}"}}
         CollectionDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}"}}
+        CollectionOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}"}}
         ContentsGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
         ContentsPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
         ContentsPut: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
         ContentsPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
         ContentsDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
+        ContentsOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/{proxy+}"}}
 
   PagesFunction:
     Type: AWS::Serverless::Function
@@ -500,6 +532,37 @@ Resources:
               Resource: [!Sub "${Bucket.Arn}/replies/*"]
       Events:
         PictureGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/pages/{proxy+}"}}
+        PictureOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/pages/{proxy+}"}}
+
+  McpApiFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/mcp_api
+      Layers: [!Ref AssistantsLayer]
+      Environment:
+        Variables:
+          CITEWELL_AWS_CLUSTER_KEY_SECRET: !GetAtt ClusterKeySecret.Id
+          CITEWELL_AWS_RESEARCH_FUNCTION: !Ref ResearchApiFunction
+          CITEWELL_AWS_SEARCH_FUNCTION: !Ref SearchFunction
+          CITEWELL_AWS_LIBRARY_FUNCTION: !Ref LibraryApiFunction
+      Policies:
+        - !Ref UseTable
+        - !Ref HideWebhooks
+        - !Ref HideTokens
+        - !Ref ReadClusterKey
+        - Statement:
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: [!GetAtt ResearchApiFunction.Arn, !GetAtt SearchFunction.Arn, !GetAtt LibraryApiFunction.Arn]
+            - Effect: Allow
+              Action: [s3:GetObject, s3:PutObject]
+              Resource: [!Sub "${Bucket.Arn}/replies/*"]
+      Events:
+        McpPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/mcp"}}
+        # Clients try these two, and have to be told 405.
+        McpGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/mcp"}}
+        McpDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/mcp"}}
+        McpOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/mcp"}}
 
   AdminApiFunction:
     Type: AWS::Serverless::Function
@@ -528,18 +591,23 @@ Resources:
         AdminPut: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/api/{proxy+}"}}
         AdminPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/api/{proxy+}"}}
         AdminDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/api/{proxy+}"}}
+        AdminOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/api/{proxy+}"}}
         WebhooksGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/webhooks"}}
         WebhooksPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/webhooks"}}
+        WebhooksOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/webhooks"}}
         WebhookGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/webhooks/{proxy+}"}}
         WebhookPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/webhooks/{proxy+}"}}
         WebhookPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/webhooks/{proxy+}"}}
         WebhookDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/webhooks/{proxy+}"}}
+        WebhookOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/webhooks/{proxy+}"}}
         ConnectorsGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/connectors"}}
         ConnectorsPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/connectors"}}
+        ConnectorsOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/connectors"}}
         ConnectorGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
         ConnectorPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
         ConnectorPatch: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PATCH, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
         ConnectorDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
+        ConnectorOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/connectors/{proxy+}"}}
 
   # Workflows, and the relay that starts them.
 

@@ -20,7 +20,18 @@ UV = [sys.executable, "-m", "uv", "--quiet", "pip"]
 # Amazon Linux 2023 has glibc 2.34.
 FOR_LAMBDA = ["--python-platform", "x86_64-manylinux_2_34", "--python-version", "3.13", "--only-binary", ":all:"]
 MAX_FUNCTION_BYTES = 250 * 2**20
-AWS_SERVICES = {"dynamodb", "events", "s3", "secretsmanager", "sqs", "stepfunctions", "sts", "textract", "xray"}
+AWS_SERVICES = {
+    "dynamodb",
+    "events",
+    "lambda",
+    "s3",
+    "secretsmanager",
+    "sqs",
+    "stepfunctions",
+    "sts",
+    "textract",
+    "xray",
+}
 UNUSED = [
     "bin",
     "**/tests",
@@ -96,6 +107,7 @@ def main(python: str) -> None:
     package = ROOT / "layers" / "core" / "citewell"
     shutil.copytree(package, install("core", core) / "citewell", ignore=shutil.ignore_patterns("__pycache__"))
     install("parsers", pins("core", "parsers") - core)
+    install("assistants", pins("core", "assistants") - core)
     install("connectors", pins("core", "connectors") - core)
     add_models(install("search", pins("core", "search") - core) / MODELS_PACKAGE)
     # A layer is read-only, so without bytecode every cold start compiles it all. Zipping changes the files' times.

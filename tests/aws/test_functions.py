@@ -1,11 +1,14 @@
 """Replays each sample in events/ through its function's handler, on the AWS adapters."""
 
+import asyncio
 import base64
+import io
 import json
 import os
 import runpy
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from types import SimpleNamespace
 from unittest import mock
@@ -20,6 +23,7 @@ from tests.aws.emulator import ROOT, clients_for, make_machine, make_stack, moto
 from tests.connectors.sources import Site, page
 from tests.formats.samples import pdf_of
 from tests.servers import ON_LOOPBACK, environment
+from tests.streams import events_in
 from tests.webhooks.receiver import Receiver
 
 SAMPLE_ID = "01J8Z3K4N5P6Q7R8S9T0V1W2X3"
@@ -81,7 +85,7 @@ def stack(client):
 def services(client, stack, tmp_path_factory):
     with mock.patch("tempfile.tempdir", str(tmp_path_factory.mktemp("lambda"))):
         wired = AwsHome(stack, client)
-    settings = environment(ON_LOOPBACK)
+    settings = environment(ON_LOOPBACK | {"CITEWELL_ANSWER_WAIT_SECONDS": 0.2})
     with mock.patch.object(home, "aws_home", lambda: wired), mock.patch.dict(os.environ, settings, clear=True):
         yield wired.services()
         wired.services().close()
@@ -112,6 +116,50 @@ def test_every_function_has_a_sample():
 
 def test_an_uploaded_file_is_found(library):
     assert body_of(replay("search"))["results"][0]["path"] == "/checkout.txt"
+
+
+def test_mcp_calls_the_other_functions_and_follows_a_large_reply_to_s3(library, services, monkeypatch):
+    def invoke(FunctionName, Payload):
+        with mock.patch.object(gateway, "MAX_REPLY_BYTES", 300), ThreadPoolExecutor(1, initializer=own_loop) as sandbox:
+            reply = sandbox.submit(call, FunctionName, json.loads(Payload)).result()
+        statuses.append(reply["statusCode"])
+        return {"Payload": io.StringIO(json.dumps(reply))}
+
+    def own_loop():
+        asyncio.set_event_loop(asyncio.new_event_loop())
+
+    def result_of(tool, **arguments):
+        event = sample("mcp_api")
+        message = json.loads(event["body"]) | {"params": {"name": tool, "arguments": arguments}}
+        result = body_of(call("mcp_api", event | {"body": json.dumps(message)}))["result"]
+        assert not result["isError"], result
+        return result["structuredContent"]
+
+    statuses, name = [], "default/default"
+    for group, function in {"RESEARCH": "research_api", "SEARCH": "search", "LIBRARY": "library_api"}.items():
+        monkeypatch.setenv(f"CITEWELL_AWS_{group}_FUNCTION", function)
+    monkeypatch.setattr(home.aws_home(), "client", lambda _: SimpleNamespace(invoke=invoke))
+    before = services.usage.of(["cluster"]).stats().total_requests
+    assert body_of(replay("mcp_api"))["result"]["structuredContent"]["results"][0]["path"] == "/checkout.txt"
+    assert "pool" in result_of("read_file", collection=name, file="/checkout.txt")["text"]
+    assert result_of("research", collection=name, question="Why?", wait_seconds=0)["status"] == "queued"
+    assert 303 in statuses
+    assert services.usage.of(["cluster"]).stats().total_requests == before + 3
+    services.runs.cancel_all()
+
+
+def test_a_chat_and_a_runs_events_are_answered_whole_below_the_stage(library):
+    assert body_of(request("research_api", "GET", "/v1/models"))["data"][0]["id"] == "default/default"
+    run = start_run("streamed")
+    route = f"/namespaces/default/collections/default/research/{run}"
+    request("research_api", "POST", f"{route}:cancel")
+    events = events_in(request("research_api", "GET", f"{route}/events")["body"].splitlines())
+    assert [event["data"]["data"]["status"] for event in events] == ["queued", "canceled"]
+
+    body = {"model": "default/default", "messages": [{"role": "user", "content": "Why?"}], "stream": True}
+    moved = request("research_api", "POST", "/v1/chat/completions", body)
+    assert (moved["statusCode"], moved["headers"]["location"][:16]) == (303, "completions/rsr_")
+    request("research_api", "POST", f"{route[:-30]}{moved['headers']['location'][12:42]}:cancel")
 
 
 def test_a_page_of_a_pdf_in_s3_is_drawn(library):
@@ -230,6 +278,15 @@ def test_the_api_functions_import_nothing_heavy():
     code += "; from citewell.api.reference import description; description(); import sys; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert "citewell.api.research" in modules
-    assert not {"numpy", "onnxruntime", "tantivy", "openai", "pypdfium2", "lxml", "PIL", "dulwich"} & set(
-        modules.split()
-    )
+    assert not {
+        "numpy",
+        "onnxruntime",
+        "tantivy",
+        "openai",
+        "pypdfium2",
+        "lxml",
+        "PIL",
+        "dulwich",
+        "mcp",
+        "greenlet",
+    } & set(modules.split())

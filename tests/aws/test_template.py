@@ -8,6 +8,7 @@ import pytest
 
 from citewell.api.app import GROUPS, routes_of
 from citewell.aws.home import Stack
+from citewell.aws.invoking import ApiFunctions
 from citewell.aws.messaging import EVENT_SOURCE, NUDGE_TYPE
 from citewell.aws.table import DUE_INDEX
 from citewell.aws.triggers import METRICS
@@ -52,11 +53,12 @@ def routes_in(app):
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_every_route_of_the_app_reaches_the_function_that_serves_it(group):
-    [function] = [name for name in FUNCTIONS if f'api_handler("{group}")' in source_of(name)]
+    [function] = [name for name in FUNCTIONS if f'api_handler("{group}"' in source_of(name)]
     routes = routes_in(routes_of([group]))
     assert routes
     reached = {(method, path): gateway_target(method, re.sub(r"\{[^}]+\}", "x", path)) for method, path in routes}
     assert reached == dict.fromkeys(routes, function)
+    assert [path for _, path in routes if not gateway_target("OPTIONS", re.sub(r"\{[^}]+\}", "x", path))] == []
 
 
 def test_no_resource_is_one_that_a_rest_api_refuses():
@@ -108,7 +110,8 @@ def test_both_homes_follow_the_same_stream_rules_and_queue():
 
 
 def test_every_variable_in_the_template_is_a_setting():
-    known = {f"CITEWELL_{name}".upper() for name in (*Settings.model_fields, *(f"aws_{n}" for n in Stack.model_fields))}
+    on_aws = [f"aws_{name}" for name in (*Stack.model_fields, *ApiFunctions.model_fields)]
+    known = {f"CITEWELL_{name}".upper() for name in (*Settings.model_fields, *on_aws)}
     for function in (template()["Globals"]["Function"], *FUNCTIONS.values()):
         names = function.get("Environment", {}).get("Variables", {})
         assert {name for name in names if name.startswith("CITEWELL_")} <= known

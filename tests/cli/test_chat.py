@@ -6,9 +6,8 @@ import anyio
 import pytest
 from mcp import Client
 
-from citewell.cli.mcp_tools import tool_server
 from tests.api.test_follow_ups import FILES, FIXED, STALL
-from tests.client.clients import client_of
+from tests.client.clients import client_of, tools_of
 from tests.servers import cited, ok
 
 
@@ -57,7 +56,7 @@ def test_a_clients_result_can_be_followed_up(api, files, ask):
 
 def test_the_research_tool_takes_history(api, files):
     async def session():
-        async with Client(tool_server(client_of(api), None)) as client:
+        async with Client(tools_of(api)) as client:
             arguments = {"collection": files.full_name, "question": FIXED, "history": [{"query": STALL}]}
             return (await client.call_tool("research", arguments)).structured_content
 

@@ -5,9 +5,8 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from citewell.cli.mcp_tools import tool_server
 from tests.cli.documents import DISK, POOL, WHY
-from tests.client.clients import client_of
+from tests.client.clients import tools_of
 from tests.model_endpoint import Held
 from tests.servers import ok
 from tests.waiting import until
@@ -80,7 +79,7 @@ def test_canceling_a_research_call_cancels_its_run(serve, endpoint):
     endpoint.script(held)
 
     async def session():
-        async with Client(tool_server(client_of(api), None)) as client:
+        async with Client(tools_of(api)) as client:
             async with anyio.create_task_group() as calls:
                 calls.start_soon(client.call_tool, "research", {"collection": logs.full_name, "question": WHY})
                 assert await anyio.to_thread.run_sync(held.reached.wait, 60)

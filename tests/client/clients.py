@@ -7,11 +7,23 @@ from typing import NamedTuple
 
 import httpx
 
-from citewell import Client
+from citewell import AsyncClient, Client
 
 
 def client_of(api, **options):
     return Client(api.url, api.key, headers={"Host": api.host} if api.host else {}, **options)
+
+
+def async_client_of(api, **options):
+    return AsyncClient(api.url, api.key, headers={"Host": api.host} if api.host else {}, **options)
+
+
+def tools_of(api):
+    from citewell.assistants.calls import Caller
+    from citewell.assistants.tools import tool_server
+
+    caller = Caller(async_client_of(api))
+    return tool_server(lambda _: caller)
 
 
 def new_name():

@@ -111,7 +111,7 @@ def test_the_hint_for_a_wrong_url_names_the_stage_that_is_deployed(gateway, stag
 
 def test_retry_after_is_honoured(gateway, staged, monkeypatch):
     pauses = []
-    monkeypatch.setattr("citewell.client.connection.time", type("Clock", (), {"sleep": pauses.append}))
+    monkeypatch.setattr("citewell.client.bridge.time", type("Clock", (), {"sleep": pauses.append}))
     gateway.once("/info", refusal(429, "rate_limited", True, **{"Retry-After": "7"}), (502, {}, b"<html>"))
     assert staged.info().version == citewell.__version__
     assert pauses[0] == 7

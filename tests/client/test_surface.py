@@ -9,7 +9,8 @@ import citewell
 def test_the_public_surface_is_exactly_this():
     errors = "CitewellError Conflict Forbidden InvalidFilter InvalidRequest ModelError NotFound RateLimited TooLarge"
     errors += " Unauthorized Unavailable"
-    others = "Client Collection Research answer_parts render_citations verify_webhook"
+    others = "AsyncClient AsyncCollection AsyncResearch Client Collection Research"
+    others += " answer_parts render_citations verify_webhook"
     assert set(citewell.__all__) == {*errors.split(), *others.split()}
     assert all(getattr(citewell, name).__name__ == name for name in citewell.__all__)
     assert all(issubclass(getattr(citewell, name), citewell.CitewellError) for name in errors.split())

@@ -10,8 +10,8 @@ import typer
 
 import citewell
 from citewell.api.reference import description
+from citewell.assistants.tools import tool_server
 from citewell.cli.main import app
-from citewell.cli.mcp_tools import tool_server
 from citewell.client.queries import QueryOptions
 from citewell.settings import ModelSettings, Settings
 
@@ -60,7 +60,7 @@ def commands(command=None, path="citewell"):
 
 
 def surface():
-    tools = asyncio.run(tool_server(None, None).list_tools())
+    tools = asyncio.run(tool_server(None).list_tools())
     return {
         "python": python_names(),
         "commands": commands(),

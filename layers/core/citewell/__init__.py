@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from citewell.store.release import VERSION
 
 if TYPE_CHECKING:
+    from citewell.client.asynchronous import AsyncClient, AsyncCollection, AsyncResearch
     from citewell.client.citations import answer_parts, render_citations
     from citewell.client.client import Client
     from citewell.client.collection import Collection
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 __all__ = [
+    "AsyncClient",
+    "AsyncCollection",
+    "AsyncResearch",
     "CitewellError",
     "Client",
     "Collection",
@@ -48,6 +52,9 @@ __all__ = [
 
 # Loaded on first use, because the server and `citewell --help` import this package too.
 _CLIENT_MODULES = {
+    "AsyncClient": "asynchronous",
+    "AsyncCollection": "asynchronous",
+    "AsyncResearch": "asynchronous",
     "Client": "client",
     "Collection": "collection",
     "Research": "research",

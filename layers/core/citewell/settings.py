@@ -1,10 +1,20 @@
 """Every setting, read from the environment once by whoever wires a home."""
 
+import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from platformdirs import user_cache_path
-from pydantic import AliasChoices, Field, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import (
+    AliasChoices,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from citewell.errors import InvalidRequest
@@ -100,6 +110,8 @@ class Settings(BaseSettings):
     """How long one Answer request may wait before it redirects. Unset, it holds the connection."""
     max_transfer_seconds: PositiveFloat | None = None
     """How long one step of an export or import may take. Unset, there is no limit."""
+    cors_origins: str = ""
+    """The web origins whose pages may call the API, with commas between them. `*` is any."""
     webhook_allow_private: bool = False
     connector_allow_local: bool = False
     connector_buckets: str = ""
@@ -113,6 +125,18 @@ class Settings(BaseSettings):
     parse_memory_mb: PositiveInt = 2048
     index_cache_mb: PositiveInt = 4096
     models: ModelSettings = Field(default_factory=ModelSettings)
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, listed: str) -> str:
+        origins = [origin.rstrip("/") for origin in listed.lower().replace(",", " ").split()]
+        if wrong := [origin for origin in origins if not re.fullmatch(r"\*|[a-z][\w+.-]*://[\w.:\[\]-]+", origin)]:
+            raise ValueError(f"{wrong[0]} is not an origin, such as https://app.example.com")
+        return ",".join(re.sub(r"^(https://.+):443$|^(http://.+):80$", r"\1\2", origin) for origin in origins)
+
+    @property
+    def allowed_origins(self) -> list[str]:
+        return self.cors_origins.split(",") if self.cors_origins else []
 
 
 def load_settings() -> Settings:

@@ -5,7 +5,9 @@ from importlib import import_module
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
+from httpx import AsyncBaseTransport
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
 from citewell.api.gate import Gate
 from citewell.api.replies import on_error
@@ -14,12 +16,14 @@ from citewell.errors import CitewellError
 from citewell.store.release import VERSION
 
 GROUPS = {
-    "research": ("research", "watches"),
+    "research": ("research", "events", "chat", "watches"),
     "search": ("search", "graph"),
     "library": ("service", "collections", "files", "uploads", "reference", "console"),
     "pages": ("pages",),
+    "mcp": ("mcp",),
     "admin": ("keys", "instance", "transfer", "webhooks", "connectors"),
 }
+_EXPOSED = ["Content-Disposition", "Retry-After", "X-Request-Id", "X-Should-Retry"]
 
 
 def routes_of(groups: Iterable[str] = GROUPS) -> FastAPI:
@@ -29,10 +33,16 @@ def routes_of(groups: Iterable[str] = GROUPS) -> FastAPI:
     return app
 
 
-def create_app(services: Services, groups: Iterable[str] = GROUPS) -> FastAPI:
+def create_app(services: Services, groups: Iterable[str] = GROUPS, relay: AsyncBaseTransport | None = None) -> FastAPI:
+    """`relay` takes the requests of MCP's tools to the other groups, where those are not in this application."""
     app = routes_of(groups)
-    app.state.services = services
+    app.state.services, app.state.relay = services, relay
     for kind in (CitewellError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, on_error)
     app.add_middleware(Gate, services.settings, services.keys, services.usage)
+    if origins := services.settings.allowed_origins:
+        # Outside the gate: a browser's preflight has no key, and a page should be able to read a refusal.
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=_EXPOSED
+        )
     return app

@@ -1,14 +1,16 @@
 """The checks that routes share, in the contract's order: key, permission, collection, and only then the fields."""
 
+import csv
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Header, Query, Request
 
 from citewell.access.keys import ApiKey
 from citewell.api import given
 from citewell.api.bodies import parse_json
+from citewell.errors import InvalidRequest
 from citewell.library.files.collections import no_such_collection
 from citewell.library.files.store import FileStore
 from citewell.research.runs.query import require_privileges
@@ -51,6 +53,30 @@ async def _json_body(request: Request, key: Reader) -> dict[str, Any]:
 
 
 QueryJson = Annotated[dict[str, Any], Depends(_json_body)]
+
+
+async def _principals_in_header(
+    key: Reader,
+    named: Annotated[
+        list[str] | None,
+        Header(alias="Citewell-Principals", description="With commas. Without it, the key's `allowed_principals`."),
+    ] = None,
+) -> list[str] | None:
+    """For chat and MCP, whose callers cannot add a field to a body, and whose models must not choose."""
+    if named is None:
+        return key.allowed_principals or None
+    try:
+        # A header's bytes arrive as Latin-1.
+        fields = next(csv.reader([",".join(named).encode("latin-1").decode()], skipinitialspace=True), [])
+    except (UnicodeError, csv.Error):
+        raise InvalidRequest("Citewell-Principals: must be names in UTF-8, with commas between them.") from None
+    principals = [name for field in fields if (name := field.strip())]
+    key.require_principals(principals)
+    # An empty header names nobody. It must not stand for all that the key may name.
+    return principals or None
+
+
+HeaderPrincipals = Annotated[list[str] | None, Depends(_principals_in_header)]
 
 
 def within_reach(key: ApiKey, namespace: str, collection: str) -> str:

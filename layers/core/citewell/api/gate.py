@@ -21,6 +21,8 @@ from citewell.settings import Settings
 
 logger = logging.getLogger(__name__)
 
+RELAYED = "citewell.relayed"
+"""Marks a request that an MCP tool makes, whose call has been counted already. Nothing sent over HTTP can set it."""
 # An upload URL carries its own signature, as a presigned S3 URL does.
 _OPEN = re.compile(r"/(health|openapi\.json|docs|console(/.*)?|uploads/[^/]+)")
 _MAX_ID_CHARS = 200
@@ -31,6 +33,8 @@ _CATEGORIES = [
     (re.compile(pattern), category)
     for pattern, category in [
         (rf"\w+ {_COLLECTION}/(answer|research)", "ask"),
+        (r"\w+ /(v1/chat/|mcp)", "ask"),
+        (r"\w+ /v1/models", "collections"),
         (rf"\w+ {_COLLECTION}/search", "search"),
         (rf"POST {_COLLECTION}/(files$|files:batch|uploads)", "upload"),
         (rf"\w+ {_COLLECTION}/(files|jobs)", "documents"),
@@ -39,6 +43,15 @@ _CATEGORIES = [
         (r"\w+ /(api/admin|webhooks)", "admin"),
     ]
 ]
+
+
+def secret_in(headers: Headers) -> str:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return (token if scheme.lower() == "bearer" else headers.get("x-api-key", "")).strip()
+
+
+def _is_relayed(scope: Scope) -> bool:
+    return RELAYED in scope or RELAYED in scope.get("aws.event", {})
 
 
 def _body_limit(route: str, settings: Settings) -> int:
@@ -116,7 +129,7 @@ class Gate:
                 headers["X-Request-Id"], headers["X-Content-Type-Options"] = request_id, "nosniff"
                 if message["status"] == _TooSlow.status:
                     headers["Connection"] = "close"
-                if "key" in state:
+                if "key" in state and not _is_relayed(scope):
                     # Before the reply, so that a caller who has its answer finds itself counted.
                     await run_in_threadpool(self._count, scope, message["status"])
             await send(message)
@@ -137,11 +150,9 @@ class Gate:
         return None
 
     def _admit(self, scope: Scope) -> None:
-        headers = Headers(scope=scope)
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        secret = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
-        key = scope["state"]["key"] = self._keys.authenticate(secret.strip())
-        self._usage.admit(key)
+        key = scope["state"]["key"] = self._keys.authenticate(secret_in(Headers(scope=scope)))
+        if not _is_relayed(scope):
+            self._usage.admit(key)
 
     def _count(self, scope: Scope, status: int) -> None:
         request = f"{scope['method']} {route_of(scope)}"

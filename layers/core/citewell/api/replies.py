@@ -55,9 +55,16 @@ def download_blob(blobs: Blobs, whole: Slice, content_type: str, headers: dict[s
 _MOST_PROBLEMS = 5
 _CODES = {400: "invalid_request", 404: "not_found", 405: "method_not_allowed", 413: "request_too_large"}
 
+_OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_OPENAI_CODES = {"unauthorized": "invalid_api_key", "rate_limited": "rate_limit_exceeded"}
+
 
 def is_admin_api(scope: MutableMapping[str, Any]) -> bool:
     return route_of(scope).startswith("/api/")
+
+
+def _is_chat_api(scope: MutableMapping[str, Any]) -> bool:
+    return route_of(scope).startswith("/v1/")
 
 
 def route_of(scope: MutableMapping[str, Any]) -> str:
@@ -72,7 +79,18 @@ def error_reply(scope: MutableMapping[str, Any], error: CitewellError, detail: A
         headers["Retry-After"] = str(math.ceil(error.retry_after or 1))
     if is_admin_api(scope):
         return JSONResponse({"detail": detail or error.message}, error.status, headers)
-    return JSONResponse({"error": {**error.failure(), "request_id": state["request_id"]}}, error.status, headers)
+    if _is_chat_api(scope):
+        # OpenAI's clients would send every 409 and 5xx again.
+        headers["X-Should-Retry"] = str(error.retryable).lower()
+    return JSONResponse({"error": failure_of(scope, error)}, error.status, headers)
+
+
+def failure_of(scope: MutableMapping[str, Any], error: CitewellError) -> dict[str, Any]:
+    failure = {**error.failure(), "request_id": scope["state"]["request_id"]}
+    if not _is_chat_api(scope):
+        return failure
+    kind = "server_error" if error.status >= 500 else _OPENAI_TYPES.get(error.status, "invalid_request_error")
+    return failure | {"type": kind, "param": None, "code": _OPENAI_CODES.get(error.code, error.code)}
 
 
 async def on_error(request: Request, error: Exception) -> JSONResponse:

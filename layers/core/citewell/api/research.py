@@ -1,12 +1,9 @@
 """Research runs, and Answer: a run that its caller waits for."""
 
-import asyncio
-import math
-import time
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, Header, Request, Response
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi import Depends, Header, Response
+from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
 from citewell import shapes
@@ -16,17 +13,17 @@ from citewell.api.dependencies import COLLECTION, Paging, Queried, QueryJson, Re
 from citewell.api.replies import attachment, gives, gives_bytes
 from citewell.api.tables import table_export
 from citewell.api.threads import run_query
-from citewell.errors import CitewellError, Conflict, InvalidRequest
+from citewell.api.waiting import Waiter, wait_on_at
+from citewell.errors import Conflict, InvalidRequest
 from citewell.research.modes.table.export import MEDIA_TYPES
 from citewell.research.modes.table.rows import Rows, RowsQuery
 from citewell.research.runs.export import export_run
 from citewell.research.runs.query import Query
-from citewell.research.runs.run import STOPPED, Run, Status
+from citewell.research.runs.run import Run, Status
 from citewell.research.runs.service import Idempotency
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
 
-_RENEW_SECONDS = 5
 _ANSWER = gives(shapes.Answer, or_303="On AWS, the gateway's time is nearly up. GET the Location to go on waiting.")
 
 
@@ -133,60 +130,21 @@ def preview_rows(runs: given.Runs, found: Readable, run: Owned) -> shapes.Previe
     return shapes.Preview.model_validate({"items": runs.preview(found, run)})
 
 
-class _Waiter:
-    """Holds one request until its run has ended, its caller has gone, or the gateway's time is nearly up."""
-
-    def __init__(
-        self,
-        request: Request,
-        runs: given.Runs,
-        keys: given.Keys,
-        collections: given.Collections,
-        settings: given.Settings,
-    ) -> None:
-        self._request, self._runs, self._keys, self._collections = request, runs, keys, collections
-        self._patience = settings.answer_wait_seconds
-        self._began = time.monotonic()
-
-    async def wait(self, run: Run, wait_url: str, renewed: float) -> Response:
-        while not run.is_final:
-            waited = time.monotonic() - self._began
-            if await self._request.is_disconnected():
-                await run_in_threadpool(self._runs.cancel, run)
-                return Response(status_code=499)
-            if renew := time.monotonic() - renewed >= _RENEW_SECONDS:
-                renewed = time.monotonic()
-            elif self._patience is not None and waited >= self._patience:
-                # Relative, so that it keeps the gateway's stage; and new each time, so that no client sees a loop.
-                return RedirectResponse(f"{wait_url}?at={time.time_ns()}", 303)
-            await asyncio.sleep(min(0.25, 0.01 + waited / 20))
-            run = await run_in_threadpool(self._runs.await_again, run, renew=renew)
-        if run.status == "succeeded":
-            return JSONResponse(await run_in_threadpool(self._answer, run))
-        error = CitewellError(**run.error or STOPPED)
-        error.status = 503 if error.retryable else 502
-        raise error
-
-    def _answer(self, run: Run) -> dict[str, Any]:
-        """The key may have been narrowed or revoked while it waited."""
-        key = self._keys.current(self._request.state.key)
-        found = readable(run.collection.namespace, run.collection.name, key, self._collections)
-        result = self._runs.quotes(key, found, self._runs.get(key, found, run.id, awaited=True))
-        return shapes.as_json(run.shown(shapes.Answer, result))
-
-
-Waiter = Annotated[_Waiter, Depends()]
+async def _answered(waiter: Waiter, run: Run, wait_url: str) -> Response:
+    if not (run := await waiter.held(run)).is_final:
+        return wait_on_at(wait_url)
+    return JSONResponse(await run_in_threadpool(lambda: shapes.as_json(run.shown(shapes.Answer, waiter.result(run)))))
 
 
 @router.post("/answer", **_ANSWER)
 async def answer(waiter: Waiter, runs: given.Runs, key: Reader, found: Queried, body: QueryRequest) -> Response:
     """Waits for the answer. The work is canceled if the caller goes away."""
     run = await run_query(runs.start, key, found, body, None)
-    return await waiter.wait(run, f"answer/{run.id}", renewed=time.monotonic())
+    return await _answered(waiter, run, f"answer/{run.id}")
 
 
 @router.get("/answer/{research_id}", **_ANSWER)
 async def wait_for_answer(research_id: str, waiter: Waiter, runs: given.Runs, key: Reader, found: Readable) -> Response:
     """Where Answer redirects to."""
     run = await run_in_threadpool(runs.get, key, found, research_id, awaited=True)
-    return await waiter.wait(run, run.id, renewed=-math.inf)
+    return await _answered(waiter, run, run.id)

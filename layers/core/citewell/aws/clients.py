@@ -18,6 +18,7 @@ QUICK = Config(
     max_pool_connections=32,
     tcp_keepalive=True,
 )
+ONCE = QUICK.merge(Config(read_timeout=25, retries={"mode": "standard", "total_max_attempts": 1}))
 BULK = QUICK.merge(
     Config(
         read_timeout=25,

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
+from httpx import AsyncBaseTransport
 from mangum import Mangum
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -26,12 +27,12 @@ _URL_SECONDS = 300
 _RUN_ID = re.compile(r"rsr_[0-9A-Z]{26}")
 
 
-def api_handler(group: str) -> Handler:
+def api_handler(group: str, relay: AsyncBaseTransport | None = None) -> Handler:
     routes_of([group])  # Lambda gives a function a whole core only while it starts, so the imports belong here.
 
     @lru_cache(maxsize=1)
     def adapter(services: Services) -> Mangum:
-        return Mangum(_under_stage(create_app(services, [group])), lifespan="off")  # type: ignore[arg-type]
+        return Mangum(_under_stage(create_app(services, [group], relay)), lifespan="off")  # type: ignore[arg-type]
 
     @observed
     def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

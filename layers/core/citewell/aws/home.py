@@ -18,7 +18,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from citewell.app.services import Services
 from citewell.aws.blobs import S3Blobs
-from citewell.aws.clients import BULK, QUICK, reaching
+from citewell.aws.clients import BULK, ONCE, QUICK, reaching
 from citewell.aws.messaging import EventBridge, Sqs, StepFunctions
 from citewell.aws.table import DynamoTable
 from citewell.aws.textract import PATIENT, read_scan
@@ -68,7 +68,7 @@ def clients(session: boto3.Session) -> Callable[[str], Any]:
     @cache
     def client(service: Any) -> Any:
         with lock:
-            return session.client(service, config={"s3": BULK, "textract": PATIENT}.get(service, QUICK))
+            return session.client(service, config={"s3": BULK, "lambda": ONCE, "textract": PATIENT}.get(service, QUICK))
 
     return client
 
@@ -79,7 +79,7 @@ class AwsHome:
     def __init__(self, stack: Stack, client: Callable[[str], Any], secret_seconds: float = _SECRET_SECONDS) -> None:
         self.ports = aws_ports(stack, client)
         self._stack = stack
-        self._client = client
+        self.client = client
         self._secret_seconds = secret_seconds
         self._services: Services | None = None
         self._stale_at = 0.0
@@ -105,7 +105,7 @@ class AwsHome:
         models = Models(
             settings,
             partial(fetch_published, cache_dir=self._cache_dir / "models", blobs=self.ports.blobs),
-            partial(read_scan, partial(self._client, "textract")) if self._stack.textract else None,
+            partial(read_scan, partial(self.client, "textract")) if self._stack.textract else None,
         )
         self._services = Services(settings, self.ports, self._cache_dir, models)
         return self._services
@@ -118,7 +118,7 @@ class AwsHome:
 
     def _read(self, secret: str) -> str:
         with reaching("Secrets Manager"):
-            return str(self._client("secretsmanager").get_secret_value(SecretId=secret)["SecretString"])
+            return str(self.client("secretsmanager").get_secret_value(SecretId=secret)["SecretString"])
 
 
 @cache

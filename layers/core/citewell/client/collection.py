@@ -56,8 +56,8 @@ class Collection:
         self._connection.send("PUT", self._path, json=given(description=description, access_control=access_control))
         return self
 
-    def info(self) -> shapes.CollectionInfo:
-        return self._connection.call(shapes.CollectionInfo, "GET", self._path)
+    def info(self, *, principals: Principals = None) -> shapes.CollectionInfo:
+        return self._connection.call(shapes.CollectionInfo, "GET", self._path, params=given(principals=principals))
 
     def delete(self) -> None:
         self._connection.send("DELETE", self._path)

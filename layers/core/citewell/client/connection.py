@@ -2,9 +2,8 @@
 
 import os
 import random
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -15,6 +14,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from citewell import errors, shapes
+from citewell.client import bridge
 from citewell.errors import CitewellError, InvalidRequest, Unauthorized, Unavailable
 from citewell.shapes import Failure
 from citewell.store.release import VERSION
@@ -119,21 +119,58 @@ class Connection:
         if not (key.isascii() and key.isprintable()):
             raise Unauthorized("CITEWELL_API_KEY has characters that no key has. Copy it again.")
         self.url = str(base)
-        self._retries = retries
+        self.retries = retries
         self._headers = {**headers, **({"Authorization": f"Bearer {key}"} if key else {})}
-        self._http = httpx.Client(
-            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            headers={"User-Agent": f"citewell/{VERSION}"},
+        self._options: dict[str, Any] = {
+            "timeout": httpx.Timeout(timeout, connect=min(timeout, 10)),
+            # Each run that is waited for holds a connection.
+            "limits": httpx.Limits(max_connections=None, max_keepalive_connections=20),
+            "headers": {"User-Agent": f"citewell/{VERSION}"},
             # A proxy that is set for the internet cannot reach this machine's own ports.
-            trust_env=base.host not in _LOOPBACK,
-        )
-
-    def close(self) -> None:
-        self._http.close()
+            "trust_env": base.host not in _LOOPBACK,
+        }
+        self._async_http: httpx.AsyncClient | None = None
+        self._limits: dict[str, int] = {}
 
     @cached_property
+    def _http(self) -> httpx.Client:
+        return httpx.Client(**self._options)
+
+    def open_async(self, transport: httpx.AsyncBaseTransport | None) -> httpx.AsyncClient:
+        """From now on, requests that are made on an event loop go through what this gives. The caller closes it."""
+        self._async_http = httpx.AsyncClient(**self._options, transport=transport)
+        return self._async_http
+
+    def close(self) -> None:
+        if "_http" in vars(self):
+            self._http.close()
+
+    def _stream(self, method: str, url: str, **options: Any) -> AbstractContextManager[httpx.Response]:
+        if self._async_http and bridge.is_on_the_loop():
+            return bridge.stream(self._async_http, method, url, **options)
+        return self._http.stream(method, url, **options)
+
+    @property
     def limits(self) -> dict[str, int]:
-        return {name: int(limit) for name, limit in self.call(shapes.Info, "GET", "/info").limits.items()}
+        # Not a cached_property, whose lock Python 3.11 would hold while an async call waits.
+        if not self._limits:
+            self._limits = {name: int(limit) for name, limit in self.call(shapes.Info, "GET", "/info").limits.items()}
+        return self._limits
+
+    def lines(self, path: str, headers: Mapping[str, str], **query: Any) -> Generator[str, None, None]:
+        """One reply, line by line as it arrives. It is asked for once."""
+        try:
+            with self._stream("GET", self.url + path, headers=self._headers | dict(headers), params=query) as reply:
+                if reply.is_success:
+                    yield from reply.iter_lines()
+                    return
+                reply.read()
+        except httpx.RequestError as cause:
+            raise self._unreachable(cause) from None
+        if not reply.has_redirect_location:
+            raise error_in(reply)
+        # On AWS, a very large reply is in the bucket.
+        yield from self.send("GET", str(reply.url.join(reply.headers["Location"]))).iter_lines()
 
     def call(self, shape: type[Reply], method: str, path: str, **options: Any) -> Reply:
         try:
@@ -209,7 +246,7 @@ class Connection:
         options = options | {"headers": ours | options.get("headers", {})}
         for attempt in count():
             try:
-                with self._http.stream(method, url, **options) as reply:
+                with self._stream(method, url, **options) as reply:
                     (read if reply.is_success else httpx.Response.read)(reply)
                 if reply.is_success or reply.has_redirect_location or reply.status_code in also:
                     return reply
@@ -227,9 +264,9 @@ class Connection:
             if unsure and method == "DELETE":
                 also = (*also, 404)
             pause = error.retry_after or _FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1)
-            if attempt >= self._retries or not error.retryable or (unsure and not repeatable) or pause > _LONGEST_PAUSE:
+            if attempt >= self.retries or not error.retryable or (unsure and not repeatable) or pause > _LONGEST_PAUSE:
                 break
-            time.sleep(pause)
+            bridge.sleep(pause)
         raise error
 
     def _unreachable(self, cause: httpx.RequestError) -> CitewellError:

@@ -1,14 +1,17 @@
 """One research run, as its caller holds it."""
 
+import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, suppress
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from citewell.client.connection import Connection, error_of, given, segment
+from citewell.client.events import Event, run_events
 from citewell.client.queries import QueryOptions, following
 from citewell.client.waiting import OnProgress, poll
 from citewell.errors import CitewellError, NotFound
-from citewell.shapes import Answer, Rows, Run
+from citewell.shapes import Answer, Progress, Rows, Run
 
 TextFormat = Literal["md", "csv", "json"]
 
@@ -102,16 +105,21 @@ class Research:
 
     def wait(self, timeout: float | None = None, *, on_progress: OnProgress | None = None) -> Result:
         """The run once it has succeeded. One that failed or was canceled raises its error."""
-        reported = None
+        began, reported = time.monotonic(), None
+
+        def report(progress: Progress | None) -> None:
+            nonlocal reported
+            if on_progress and progress and progress != reported:
+                on_progress(reported := progress)
 
         def look() -> Result:
-            nonlocal reported
-            run = self.get()
-            if on_progress and run.progress and run.progress != reported:
-                on_progress(reported := run.progress)
+            report((run := self.get()).progress)
             return run
 
-        run = poll(look, _has_ended, timeout, f"The run {self.id}")
+        with closing(self._stages(None if timeout is None else began + timeout)) as stages:
+            for progress in stages:
+                report(progress)
+        run = poll(look, _has_ended, timeout, f"The run {self.id}", began)
         if run.withheld:
             raise NotFound(f"The run {self.id} is withheld: it quotes a file that its principals can no longer see.")
         if run.status == "succeeded":
@@ -119,6 +127,19 @@ class Research:
         if run.status == "failed" and run.error:
             raise error_of(run.error)
         raise CitewellError(f"The run {self.id} was canceled.", code="canceled")
+
+    def events(self) -> Iterator[Event]:
+        """From the first: its stages, an `answer.delta` for each sentence, and the `research.updated` that ends it."""
+        return run_events(self._connection, self._path, self._is_over, retries=self._connection.retries)
+
+    def _stages(self, until: float | None) -> Generator[Progress, None, None]:
+        """Until the run ends, or its events fail. Polling then takes over, and meets any error that lasts."""
+        events = run_events(self._connection, self._path, self._is_over, retries=0, until=until)
+        with suppress(CitewellError), closing(events):
+            yield from (Progress(**event.data) for event in events if event.type == "research.progress")
+
+    def _is_over(self) -> bool:
+        return _has_ended(self.get())
 
     def follow_up(self, query: str, **options: Unpack[QueryOptions]) -> "Research":
         """Once this run has succeeded, starts the next question, with the same options unless others are given."""

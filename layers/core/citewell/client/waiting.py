@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from citewell.client.bridge import sleep
 from citewell.errors import Unavailable
 from citewell.shapes import Progress
 
@@ -11,15 +12,21 @@ State = TypeVar("State")
 OnProgress = Callable[[Progress], object]
 
 
-def poll(look: Callable[[], State], is_done: Callable[[State], bool], timeout: float | None, what: str) -> State:
+def poll(
+    look: Callable[[], State],
+    is_done: Callable[[State], bool],
+    timeout: float | None,
+    what: str,
+    began: float | None = None,
+) -> State:
     """Looks often at first, so that quick work is seen to end at once, and slows to once in five seconds."""
-    began = time.monotonic()
+    began = time.monotonic() if began is None else began
     while not is_done(state := look()):
         waited = time.monotonic() - began
         if timeout is not None and waited >= timeout:
             raise Unavailable(f"{what} did not end within {timeout:g} seconds, and goes on.", code="wait_timed_out")
         pause = min(5, 0.05 + waited / 10)
-        time.sleep(pause if timeout is None else min(pause, timeout - waited))
+        sleep(pause if timeout is None else min(pause, timeout - waited))
     return state
 
 

@@ -1,30 +1,15 @@
 """Webhooks, which need a cluster key, and the check that a receiver makes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from standardwebhooks.webhooks import Webhook as Verifier
 from standardwebhooks.webhooks import WebhookVerificationError
 
 from citewell.client.connection import Connection, given, segment
+from citewell.client.events import Event
 from citewell.errors import Unauthorized
-from citewell.shapes import Shape
 from citewell.shapes.webhooks import Delivery, Webhook, WebhookWithSecret
-
-
-class Event(Shape):
-    id: str
-    """Delivery is at least once: skip an id that you have seen."""
-    type: str
-    occurred_at: datetime
-    cluster: str
-    namespace: str | None
-    collection: str | None
-    job_id: str | None
-    file_id: str | None
-    research_id: str | None
-    data: dict[str, Any]
 
 
 def verify_webhook(secret: str, body: bytes | str, headers: Mapping[str, str]) -> list[Event]:

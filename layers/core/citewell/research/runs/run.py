@@ -50,6 +50,8 @@ class Run(Record, frozen=True):
     seconds: float
     awaited: bool = False
     """Started by Answer: it has no events, is not listed, and ends when its caller leaves."""
+    held: bool = False
+    """Started by a chat: it is listed like any run, but also ends when its caller leaves."""
     slot: str = ""
     """Its place among the key's active runs."""
     status: Status = "queued"

@@ -73,8 +73,10 @@ class Runs:
         query: Query,
         idempotency: Idempotency | None,
         joined: Callable[[Run], Sequence[Write]] = lambda _: (),
+        *,
+        held: bool = False,
     ) -> Run:
-        """Without an idempotency key, the run is an Answer. What `joined` gives is written with the new run."""
+        """With no idempotency key and not `held`, it is an Answer. What `joined` gives is written with the new run."""
         query.require_available(self._settings)
         query.scope_in(collection)
         request = query.model_dump_json().encode()
@@ -87,7 +89,8 @@ class Runs:
             request=Query(**dict(query)) if len(request) <= _INLINE_REQUEST_BYTES else None,
             sent=sorted(query.model_fields_set),
             seconds=query.seconds(self._settings, MODES[query.mode]),
-            awaited=idempotency is None,
+            awaited=idempotency is None and not held,
+            held=held,
         )
         claim = idempotency and Started(
             scope=_digest([key.id, collection.full_name, idempotency.key]),

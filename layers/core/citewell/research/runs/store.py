@@ -48,7 +48,7 @@ class RunStore:
         run, writes = self._writes(None, run)
         writes += [launch_of(run).put(), Put({"pk": _ACTIVE, "sk": run.slot, "run_id": run.id}, ABSENT)]
         writes += [Put({**key._asdict(), "run_id": run.id}) for key in _listings(run)]
-        self._table.transact([*writes, *([_waiter(run.id)] if run.awaited else []), *also])
+        self._table.transact([*writes, *([_waiter(run.id)] if run.awaited or run.held else []), *also])
         return run
 
     def change(self, run_id: str, change: Callable[[Run, float], Run], *also: Write) -> Run | None:
@@ -106,7 +106,7 @@ class RunStore:
         self._table.transact([_waiter(run_id)])
 
     def is_abandoned(self, run: Run) -> bool:
-        if not run.awaited:
+        if not (run.awaited or run.held):
             return False
         waiter = self._table.get(Key(run.key.pk, "waiter"))
         return waiter is None or bool(waiter["until"] < time.time())

@@ -1,17 +1,14 @@
 """The MCP tools that go over every file: listing them, building a table, and computing over its rows."""
 
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-import anyio
 from mcp.server.mcpserver import Context, MCPServer
 from pydantic import BaseModel, Field
 
 from citewell import shapes
-from citewell.cli.mcp_calls import READS, Filter, Name, Wait, awaited, explained, started
-from citewell.client.client import Client
-from citewell.client.research import Research
+from citewell.assistants.calls import READS, CallerOf, Filter, Name, Wait, explained
+from citewell.client.asynchronous import AsyncResearch
 from citewell.research.plans.columns import Columns
 
 # More would flood the caller's context.
@@ -50,11 +47,11 @@ def summary_of(run: shapes.Run) -> str:
     return (run.answer or "").partition("\n")[0]
 
 
-async def _outcome(research: Research, run: shapes.Run, limit: int | None, **asked: Any) -> TableOutcome:
+async def _outcome(research: AsyncResearch, run: shapes.Run, limit: int | None, **asked: Any) -> TableOutcome:
     if run.status != "succeeded":
         return TableOutcome(run_id=run.id, status=run.status, progress=run.progress)
     limit = limit or _CELLS_AT_ONCE // (len(run.table.columns) if run.table else 1)
-    rows = await anyio.to_thread.run_sync(lambda: research.rows(limit=limit, **asked))
+    rows = await research.rows(limit=limit, **asked)
     warnings = run.report.warnings if run.report else []
     if len(rows.groups) > _GROUPS_AT_ONCE:
         warnings.append(f"These are the largest {_GROUPS_AT_ONCE} of {len(rows.groups):,} groups.")
@@ -62,10 +59,18 @@ async def _outcome(research: Research, run: shapes.Run, limit: int | None, **ask
     return TableOutcome(run_id=run.id, status=run.status, summary=summary_of(run), warnings=warnings, rows=rows)
 
 
-def add_table_tools(server: MCPServer, client: Client, audience: Callable[[str], list[str] | None]) -> None:
+async def _first(count: int, files: AsyncIterator[shapes.File]) -> list[shapes.File]:
+    found: list[shapes.File] = []
+    while len(found) < count and (file := await anext(files, None)):
+        found.append(file)
+    return found
+
+
+def add_table_tools(server: MCPServer, caller_of: CallerOf) -> None:
     @server.tool(annotations=READS)
-    def list_files(
+    async def list_files(
         collection: Name,
+        context: Context,
         path_prefix: str | None = None,
         q: Annotated[str | None, Field(description="Any part of a path or title.")] = None,
         start: Annotated[int, Field(ge=0)] = 0,
@@ -73,8 +78,9 @@ def add_table_tools(server: MCPServer, client: Client, audience: Callable[[str],
     ) -> Files:
         """Lists a collection's files in order of path, with their titles and their own dates."""
         with explained():
-            files = client.collection(collection).files(path_prefix=path_prefix, q=q, principals=audience(collection))
-            found = list(islice(files, start, start + limit + 1))
+            reached, principals = await caller_of(context).reach(collection)
+            files = reached.files(path_prefix=path_prefix, q=q, principals=principals)
+            found = (await _first(start + limit + 1, files))[start:]
         return Files(
             files=[
                 ListedFile(file_id=f.id, path=f.path, status=f.status, title=f.title, date=f.date)
@@ -97,16 +103,12 @@ def add_table_tools(server: MCPServer, client: Client, audience: Callable[[str],
         Each column asks one question of one file, such as "How long did the outage last?". A cell is null when
         no answer was found. Then call query_rows to count, compare or rank, and also if the run has not ended.
         """
-
-        def start() -> Research:
-            asked = [column.model_dump() for column in columns]
-            return client.collection(collection).table(
-                asked, query=query, filter=filter, principals=audience(collection)
-            )
-
+        caller, asked = caller_of(context), [column.model_dump() for column in columns]
         with explained():
-            run = await started(start, context, wait_seconds)
-            return await _outcome(client.collection(collection).run(run.id), run, None)
+            found, principals = await caller.reach(collection)
+            start = found.table(asked, query=query, filter=filter, principals=principals)
+            run = await caller.started(start, context, wait_seconds)
+            return await _outcome(found.run(run.id), run, None)
 
     @server.tool(annotations=READS)
     async def query_rows(
@@ -125,7 +127,8 @@ def add_table_tools(server: MCPServer, client: Client, audience: Callable[[str],
         `total` counts the rows that match. `unknown` counts those that could not be judged because a cell is null:
         state both.
         """
+        caller = caller_of(context)
         with explained():
-            research = client.collection(collection).run(run_id)
-            run = await awaited(research, context, wait_seconds)
+            research = caller.client.collection(collection).run(run_id)
+            run = await caller.awaited(research, context, wait_seconds)
             return await _outcome(research, run, limit, filter=filter, sort=sort, group_by=group_by, cursor=cursor)
