@@ -4,7 +4,7 @@ READY := .venv/.ready
 # The tests start hundreds of processes. Without cached bytecode, each compiles every import anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-install lint lock openapi commands bench models
+.PHONY: demo test test-slow test-install lint lock openapi commands stored-shapes bench models
 
 # The project's environment, with the versions in the lock file.
 $(READY): requirements.lock pyproject.toml
@@ -59,5 +59,8 @@ lock:
 
 openapi: $(READY)
 	$(BIN)/python -m citewell.api.reference > docs/openapi.json
+
+stored-shapes: $(READY)
+	$(BIN)/python -m tests.promises.stored_shapes
 
 include stack.mk model.mk console.mk

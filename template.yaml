@@ -68,6 +68,11 @@ Parameters:
     Type: String
     Default: ""
     Description: The web origins whose pages may call the API, with commas between them.
+  RereadOutdated:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: Read files that an earlier release read worse again, in the background.
   WebhookAllowPrivate:
     Type: String
     Default: "false"
@@ -121,6 +126,7 @@ Globals:
         CITEWELL_BUDGET_DEEP_SECONDS: !Ref BudgetDeepSeconds
         CITEWELL_RETENTION_SECONDS: !Ref RetentionSeconds
         CITEWELL_CORS_ORIGINS: !Ref CorsOrigins
+        CITEWELL_REREAD_OUTDATED: !Ref RereadOutdated
         CITEWELL_WEBHOOK_ALLOW_PRIVATE: !Ref WebhookAllowPrivate
         CITEWELL_CONNECTOR_ALLOW_LOCAL: !Ref ConnectorAllowLocal
         CITEWELL_CONNECTOR_BUCKETS: !Join [",", !Ref ConnectorBuckets]

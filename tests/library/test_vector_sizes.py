@@ -71,6 +71,6 @@ def test_a_file_whose_size_changed_half_way_survives_an_export_and_is_embedded_a
 def test_a_folder_in_which_the_first_release_mixed_sizes_recovers(tmp_path, endpoint):
     """`mixed-sizes.zip` has the reports at 256 numbers and `NEWER` at 64 in one segment, and a file stuck behind it."""
     shutil.unpack_archive(Path(__file__).parents[1] / "fixtures" / "format-1" / "mixed-sizes.zip", tmp_path)
-    with serving(tmp_path, endpoint.env("embedding")) as api:
+    with serving(tmp_path, endpoint.env("embedding") | {"CITEWELL_REREAD_OUTDATED": "false"}) as api:
         assert api.at(NAME).settle()["ready"] == len(REPORTS) + len(NEWER) + 1
         check_recovery(api, 256)

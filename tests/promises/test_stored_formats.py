@@ -12,12 +12,15 @@ from citewell.store.records import TABLE_FORMAT
 from tests.archives import restore
 from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, refused, serving
+from tests.waiting import until
 
 RECORDED = sorted(path.parent for path in (Path(__file__).parents[1] / "fixtures").glob("*/expected.json"))
 
 
 def check_library(api, expected):
     logs = api.at("acme/logs")
+    api.services.sweep()
+    until(lambda: not ok(logs.get("/files:outdated"))["count"], what="the files to be read again")
     files = ok(logs.get("/files"))["items"]
     assert len(files) == len(expected["files"])
     for file, then in zip(files, expected["files"], strict=True):

@@ -121,6 +121,8 @@ class Settings(BaseSettings):
     reader_model: str = "deepset/tinyroberta-squad2"
     entailment_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
     model_dir: Path = Field(default_factory=lambda: user_cache_path("citewell") / "models")
+    reread_outdated: bool = True
+    """Files that an earlier release read worse are read again without being asked."""
     parse_seconds: PositiveFloat = 600
     parse_memory_mb: PositiveInt = 2048
     index_cache_mb: PositiveInt = 4096

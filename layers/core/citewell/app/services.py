@@ -15,7 +15,7 @@ from citewell.graph.jobs import GraphJob
 from citewell.library.files.collections import Collections
 from citewell.library.files.intake import Intake
 from citewell.library.files.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob, ReprocessJob
-from citewell.library.files.outdated import Reprocessing
+from citewell.library.files.outdated import Reprocessing, reread_outdated
 from citewell.library.files.pages import Pages
 from citewell.library.files.store import Erased
 from citewell.library.files.uploads import Uploads
@@ -241,9 +241,13 @@ class Services:
         }
         schedules.sweep(self.ports.table, attend)
         drop_stale_copies(self.segment_cache, self.ports.blobs)
+        if self.settings.reread_outdated:
+            reread_outdated(self.ports.table, self.jobs, only_if_new=True)
 
     def cleanup(self) -> None:
         schedules.cleanup(self.ports, self.run_store, self.collections, self.jobs, self.graph.changed)
+        if self.settings.reread_outdated:
+            reread_outdated(self.ports.table, self.jobs, only_if_new=False)
 
     def close(self) -> None:
         self.parser.close()

@@ -11,6 +11,7 @@ from citewell.store.records import Record
 
 FOLD_EVERY = 500
 """A compaction starts after this many changes, which bounds what a query reads."""
+_FRESH_SECONDS = 30
 
 
 def _position(number: int) -> str:
@@ -74,8 +75,12 @@ def unchanged_since(collection: Collection, number: int) -> Check:
 def snapshot_of(
     table: Table, collection: Collection, manifest: Manifest | None = None, *, early: bool = False
 ) -> Snapshot:
-    manifest = manifest or read_manifest(table, collection)
+    is_held, manifest = manifest is not None, manifest or read_manifest(table, collection)
     tail = changes_after(table, collection, manifest.folded)
+    # A file that is read in place changes the log and the manifest at once, perhaps between those two reads.
+    is_fresh = tail and tail[-1].at > time.time() - _FRESH_SECONDS
+    if is_fresh and not is_held and read_manifest(table, collection).version != manifest.version:
+        return snapshot_of(table, collection, early=early)
     position = tail[-1].number if tail else manifest.folded
     segments = manifest.refs if early else manifest.segments
     return Snapshot(segments=segments, changes=tuple(entry.change for entry in tail), position=position)

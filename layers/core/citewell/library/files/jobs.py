@@ -23,6 +23,8 @@ class IngestJob(Job, frozen=True):
         """The sender may replace only files that this audience sees."""
         refused: str | None = None
         """A path that turned out not to be the sender's to take."""
+        in_place: bool = False
+        """Its files are outdated. Each stays as it is, and in answers, until its new reading takes over."""
         parts: int = 0
         """How many groups the files were dealt into."""
 

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from citewell.library.files.change_log import Manifest, last_change, read_manife
 from citewell.library.files.derived import indexed_files, measured
 from citewell.library.files.facts import with_facts
 from citewell.library.files.file import File
-from citewell.library.files.store import FileStore
+from citewell.library.files.store import FileEdit, FileStore
 from citewell.library.index.garbage import discard
 from citewell.library.index.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
 from citewell.library.ingest.groups import FileGroup, Outcome
@@ -20,7 +21,9 @@ from citewell.search.snapshot import NO_EMBEDDER, DamagedSegment, IndexedFile, S
 from citewell.settings import Settings
 from citewell.store.collection import EVERYONE, Collection, collection_full
 from citewell.store.ports import Check, Ports, Write
+from citewell.store.records import retrying
 from citewell.work.budget import Budget, Canceled
+from citewell.work.events import Event
 from citewell.work.jobs import Job, Jobs
 from citewell.work.leases import lease
 
@@ -96,6 +99,9 @@ class Publisher:
             try:
                 groups = self._within_limit(groups)
                 if fresh := [group for group in groups if group.stage == "staged"]:
+                    for group in fresh:
+                        while group.in_place and retrying(partial(self._replace_some, group)):
+                            pass
                     self._add(fresh)
                 for group in groups:
                     self._announce(group.stored() if group in fresh else group)
@@ -158,7 +164,8 @@ class Publisher:
         most = self._indexer.settings.max_collection_passages
         if most is None:
             return groups
-        fresh = [made.derived for group in groups if group.stage == "staged" for made in group.outcomes if made.derived]
+        new = [group for group in groups if group.stage == "staged" and not group.in_place]
+        fresh = [made.derived for group in new for made in group.outcomes if made.derived]
         if self._manifest().passages + sum(derived.passages for derived in fresh) <= most:
             return groups
         self.fold()
@@ -171,10 +178,7 @@ class Publisher:
             room -= made.derived.passages if made.derived else 0
             return made
 
-        return [
-            group.but(outcomes=tuple(map(fitted, group.outcomes))) if group.stage == "staged" else group
-            for group in groups
-        ]
+        return [group.but(outcomes=tuple(map(fitted, group.outcomes))) if group in new else group for group in groups]
 
     def _add(self, groups: Sequence[FileGroup]) -> None:
         manifest = self._manifest()
@@ -183,16 +187,36 @@ class Publisher:
         files = [
             made.applied_to(file) for made, file in zip(outcomes, current, strict=True) if file and made.is_for(file)
         ]
+        absorbed, added = self._segments_with(manifest, files)
+        absorbed += [manifest.early[group.name] for group in groups if group.name in manifest.early]
+        self._swap(manifest, absorbed, added, *(group.but(stage="published").put() for group in groups))
+
+    def _replace_some(self, group: FileGroup) -> bool:
+        """For files read in place, the index and the records change in one transaction. False if none is left."""
+        manifest, edit, files = self._manifest(), FileEdit(self._store), list[File]()
+        outcomes = [made for made in group.outcomes if not made.error]
+        for made, file in zip(outcomes, self._store.by_ids([made.file_id for made in outcomes]), strict=True):
+            if file and made.is_for(file) and not edit.is_full:
+                files += with_facts(self._indexer.blobs, [made.applied_to(file)])
+                edit.save(file, files[-1])
+        if files:
+            swap = self._swapping(manifest, *self._segments_with(manifest, files))
+            edit.commit(*swap, Event.of_edit(self._collection).put())
+        return bool(files)
+
+    def _segments_with(self, manifest: Manifest, files: list[File]) -> tuple[list[SegmentRef], list[SegmentRef]]:
+        """The tiny segments that are absorbed, and the new ones that hold those and the files."""
+        ids = {file.id for file in files}
         added: list[SegmentRef] = []
         absorbed: list[SegmentRef] = []
         for space, some in _by_space(measured(self._indexer.blobs, files)):
             tiny = [ref for ref in manifest.segments if ref.space == space and ref.passages < TINY_PASSAGES]
             tiny = [ref for ref in tiny if ref not in absorbed]
             older = self._live(tiny, snapshot_of(self._table, self._collection, manifest)) if tiny else ()
+            older = (file for file in older if file.attributes.id not in ids)
             added.append(self._write(chain(older, indexed_files(self._indexer.blobs, some)), space))
             absorbed += tiny
-        absorbed += [manifest.early[group.name] for group in groups if group.name in manifest.early]
-        self._swap(manifest, absorbed, added, *(group.but(stage="published").put() for group in groups))
+        return absorbed, added
 
     def _announce(self, group: FileGroup) -> None:
         """`ready` follows publication, so that it means the next query finds the file."""
@@ -244,13 +268,16 @@ class Publisher:
         return ref.model_copy(update={"dimension": dimension})
 
     def _swap(self, manifest: Manifest, old: Sequence[SegmentRef], new: Sequence[SegmentRef], *also: Write) -> None:
+        self._table.transact([*self._swapping(manifest, old, new), *also])
+
+    def _swapping(self, manifest: Manifest, old: Sequence[SegmentRef], new: Sequence[SegmentRef]) -> list[Write]:
         kept = tuple(ref for ref in (*manifest.segments, *new) if ref.files and ref not in old and ref.embedder)
         manifest = manifest.but(
             early={name: ref for name, ref in manifest.early.items() if ref.files and ref not in old}
         )
         dropped = [ref.blob for ref in (*old, *new) if ref not in (*kept, *manifest.early.values())]
         garbage = [discard(self._indexer.settings, *dropped)] if dropped else []
-        self._table.transact([self._fence, manifest.but(segments=kept).put(), *garbage, *also])
+        return [self._fence, manifest.but(segments=kept).put(), *garbage]
 
 
 def _by_space(files: Iterable[File]) -> Iterator[tuple[Space, list[File]]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from citewell.errors import ModelError, Unavailable
-from citewell.library.files.derived import document_in, store_vectors
+from citewell.library.files.derived import document_in, store_vectors, vectors_in
 from citewell.library.files.file import Derived
 from citewell.models.catalog import Models
 from citewell.store.packs import PackWriter, read_many
@@ -54,6 +54,16 @@ def embed(blobs: Blobs, pack: PackWriter, files: Mapping[str, Derived], models: 
         files[file_id] = store_vectors(pack, files[file_id], name, bytes(rows_so_far), mentions[file_id])
     pack.flush()
     return Progress(files, error)
+
+
+def with_vectors_if_alike(blobs: Blobs, pack: PackWriter, new: Derived, document: Document, old: Derived) -> Derived:
+    """Most files read as they did before, and need not be embedded again."""
+    before = document_in(read_many(blobs, [old.text, old.outline]), old)
+    is_alike = (before.title, before.text, before.passages) == (document.title, document.text, document.passages)
+    if not (is_alike and old.embedder and old.vectors):
+        return new
+    rows, mentions = vectors_in(read_many(blobs, old.vectors), old)
+    return store_vectors(pack, new, old.embedder, rows, mentions)
 
 
 def _batches(documents: Iterator[tuple[str, Document, int]], size: int) -> Iterator[dict[str, Document]]:

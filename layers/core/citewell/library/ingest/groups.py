@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from citewell.errors import Failure
+from citewell.errors import Failure, ModelError
 from citewell.library.files.file import Derived, File
 from citewell.store.collection import Collection
 from citewell.store.ports import Key
 from citewell.store.records import Record
+
+EARLIER_TEXT = "The text stored earlier is used."
 
 
 class Outcome(BaseModel, frozen=True):
@@ -23,9 +25,12 @@ class Outcome(BaseModel, frozen=True):
     reader_version: int | None = None
     """None if no reader has seen it this time."""
 
+    in_place: bool = False
+    """See `IngestJob.State`."""
+
     def is_for(self, file: File | None) -> bool:
         """False once the file has been deleted, given up on, or queued again."""
-        return file is not None and file.revision == self.revision and file.in_progress
+        return file is not None and file.revision == self.revision and (file.in_progress or self.in_place)
 
     def applied_early(self, file: File) -> File:
         """Once it has been parsed, and before it has vectors."""
@@ -37,11 +42,19 @@ class Outcome(BaseModel, frozen=True):
         )
 
     def applied_to(self, file: File) -> File:
+        if self.in_place and self.error and (self.error["retryable"] or self.error["code"] == ModelError.code):
+            # No fault of the file's, so it stays outdated and is tried another time.
+            return file
         file = file.but(reader_version=self.reader_version or file.reader_version)
+        if self.error and file.status == "ready":
+            others = [warning for warning in file.warnings[:9] if not warning.startswith(EARLIER_TEXT)]
+            return file.but(warnings=[f"{EARLIER_TEXT} {self.error['message']}", *others])
         if self.error:
             return file.but(status="failed", error=self.error)
         return file.but(
             status="ready",
+            error=None,
+            revision=file.revision + self.in_place,
             content_type=self.content_type,
             warnings=list(self.warnings),
             derived=self.derived,
@@ -64,6 +77,10 @@ class FileGroup(Record, frozen=True):
     @property
     def unread(self) -> list[str]:
         return [outcome.file_id for outcome in self.outcomes if not (outcome.derived or outcome.error)]
+
+    @property
+    def in_place(self) -> bool:
+        return any(outcome.in_place for outcome in self.outcomes)
 
     @property
     def seeks_culprit(self) -> bool:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from citewell.access.overrides import Overrides, read_overrides
 from citewell.errors import CitewellError, UnreadableFile
+from citewell.formats.refusals import HOW_TO_GET_OCR, needs_ocr
 from citewell.library.files.file import File
 from citewell.library.files.stored_text import StoredText
+from citewell.library.ingest.groups import EARLIER_TEXT
 from citewell.library.ingest.replies import Replies
 from citewell.models.catalog import Models
 from citewell.store import packs
@@ -59,10 +61,13 @@ class FileParser:
                 if data is None:
                     raise UnreadableFile("The original file is no longer stored.", code="original_removed")
                 document = self._parse(data, file, replies, budget)
+                if file.status == "ready" and _lacks_scans(document.warnings) and not _lacks_scans(file.warnings):
+                    raise needs_ocr()
             except UnreadableFile as error:
-                if not any(earlier):
+                # One that is ready is being read in place, and keeps all that it has.
+                if file.status == "ready" or not any(earlier):
                     raise
-                kept = {"content_type": file.content_type, "warnings": [f"The text stored earlier is used. {error}"]}
+                kept = {"content_type": file.content_type, "warnings": [f"{EARLIER_TEXT} {error}"]}
                 document = earlier.as_document(self._parser.parse_text).model_copy(update=kept)
             document = earlier.described(document, self._parser.parse_text)
             if guards.ingestion_injection_scan:
@@ -94,3 +99,7 @@ class FileParser:
 
         already_read = {int(name): text for name, text in replies.earlier.items() if name.isdecimal()}
         return self._parser.parse(data, file.path, read_image, already_read)
+
+
+def _lacks_scans(warnings: list[str]) -> bool:
+    return any(HOW_TO_GET_OCR.partition(" (")[0] in warning for warning in warnings)

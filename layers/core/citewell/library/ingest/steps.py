@@ -15,7 +15,7 @@ from citewell.library.files.file import File
 from citewell.library.files.intake import Intake
 from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileStore
-from citewell.library.ingest.embedding import embed
+from citewell.library.ingest.embedding import embed, with_vectors_if_alike
 from citewell.library.ingest.groups import FileGroup, Outcome, group_key
 from citewell.library.ingest.parsing import FileParser
 from citewell.library.ingest.replies import Paused, Replies
@@ -55,6 +55,8 @@ class Ingest:
         job = self._find(job_id)
         if job is None or not job.is_open:
             return ""
+        if job.state.in_place:
+            return "outdated"
         files = list(filter(None, FileStore(self._table, job.target, EVERYONE).by_ids(job.state.files)))
         size = bisect_left(_SIZE_CLASSES, sum(file.size for file in files))
         has_scans = any(file.content_type.startswith(("image/", "application/pdf")) for file in files)
@@ -65,13 +67,14 @@ class Ingest:
         if job and job.status == "queued":
             job = self._intake.resume(job)
             files = FileStore(self._table, job.target, EVERYONE).by_ids(job.state.files)
-            work = [file for file in files if file and file.job_id == job_id]
+            in_place = job.state.in_place
+            work = [file for file in files if file and (file.is_outdated if in_place else file.job_id == job_id)]
             groups = [
                 FileGroup(
                     collection=job.target,
                     job_id=job_id,
                     number=number,
-                    outcomes=tuple(Outcome(file_id=file.id, revision=file.revision) for file in some),
+                    outcomes=tuple(Outcome(file_id=one.id, revision=one.revision, in_place=in_place) for one in some),
                 )
                 for number, some in enumerate(_dealt(work))
             ]
@@ -96,7 +99,8 @@ class Ingest:
         store = FileStore(self._table, group.collection, EVERYONE)
         outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
         waiting = group.unread[:1] if group.seeks_culprit else group.unread
-        store.update(waiting, lambda file: file.but(status="processing") if outcomes[file.id].is_for(file) else file)
+        if not group.in_place:
+            store.update(waiting, lambda one: one.but(status="processing") if outcomes[one.id].is_for(one) else one)
         pack = self._pack(group, is_paid=bool(self._models.settings.models.vision_model))
         budget = self._jobs.budget(job_id, _STEP_SECONDS)
         files = dict(zip(waiting, store.by_ids(waiting), strict=True))
@@ -108,7 +112,7 @@ class Ingest:
             if file is None or not outcome.is_for(file):
                 outcomes[file_id] = outcome.model_copy(update={"error": _INTERRUPTED.failure()})
                 continue
-            if file.is_moving and file.derived:
+            if file.is_moving and file.derived and not group.in_place:
                 kept = {"content_type": file.content_type, "warnings": tuple(file.warnings)}
                 outcomes[file_id] = outcome.model_copy(
                     update=kept | {"derived": copied(self._blobs, pack, file.derived)}
@@ -123,8 +127,11 @@ class Ingest:
             if isinstance(document, CitewellError):
                 outcomes[file_id] = outcome.model_copy(update={"error": document.failure()})
                 continue
+            derived = store_document(pack, document)
+            if group.in_place and file.status == "ready" and file.derived:
+                derived = with_vectors_if_alike(self._blobs, pack, derived, document, file.derived)
             made = {
-                "derived": store_document(pack, document),
+                "derived": derived,
                 "content_type": document.content_type,
                 "warnings": _fitted(document.warnings),
             }
@@ -137,7 +144,7 @@ class Ingest:
     def is_slow_to_embed(self, job_id: str, number: int) -> bool:
         """Whether the group is parsed, and it is worth making it searchable by keyword meanwhile."""
         job, group = self._find(job_id), self.working(job_id, number)
-        if not (job and group) or group.unread:
+        if not (job and group) or group.unread or group.in_place:
             return False
         waiting = sum(made.derived.passages - made.derived.embedded for made in group.outcomes if made.derived)
         if self._models.settings.models.embedding_model:
@@ -168,6 +175,9 @@ class Ingest:
             return False
         readable = {outcome.file_id: outcome.derived for outcome in group.outcomes if outcome.derived}
         pack = self._pack(group, is_paid=bool(self._models.settings.models.embedding_model))
+        if group.in_place and (size := self._models.remote_dimension()):
+            # Vectors that were kept are of no use if the endpoint has changed their size since.
+            readable = {key: one if one.dimension == size else one.unembedded() for key, one in readable.items()}
         progress = embed(self._blobs, pack, readable, self._models, self._jobs.budget(job_id, _STEP_SECONDS))
         outcomes = tuple(
             done.model_copy(update={"derived": progress.derived.get(done.file_id)}) for done in group.outcomes
