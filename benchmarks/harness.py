@@ -44,7 +44,7 @@ class Memory:
         self._folder = Path(f"/proc/{pid}")
 
     def _read(self, field: str) -> float:
-        return int((self._folder / "status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
+        return int((self._folder / "status").read_text().partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
     def start(self) -> float:
         """Forgets the peak so far, and gives the present size."""

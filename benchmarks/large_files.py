@@ -110,7 +110,7 @@ CASES: list[tuple[str, Callable[[int], bytes], int, str]] = [
 def peak_megabytes() -> float:
     """From /proc, because `ru_maxrss` starts at the parent's size."""
     status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def measure(tiny: Path, path: Path) -> None:

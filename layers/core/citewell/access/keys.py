@@ -188,7 +188,10 @@ class Keys:
         self._table.transact([Delete(self.get(key_id).key), Put({"pk": _DELETED, "sk": key_id})])
 
     def unlisted_ids(self) -> list[str]:
-        """The keys that have usage and are not among `all`: the first cluster key, and those that were deleted."""
+        """The keys that have usage and are not among `all`: the first cluster key, and those that were deleted.
+
+        The first release kept no id of a deleted key, so those are in no total.
+        """
         return [CLUSTER_KEY_ID, *(item["sk"] for item in scan(self._table, _DELETED))]
 
 
