@@ -119,7 +119,8 @@ class _Evaluation:
         what = f"{_named(of, frame)} by {program.period or name_of(frame, program.by)}"
         if not program.pick:
             return Result(whole, unit, chosen.working(what), [chosen.used], groups, unit)
-        best = [group.label for group in groups if group.value == groups[0].value]
+        edge = groups[: program.limit][-1].value
+        best = [group.label for at, group in enumerate(groups) if at < program.limit or group.value == edge]
         working = chosen.working(f"{program.pick} {what} ({worded(groups[0].value, unit)})")
         return Result(_listed(best), None, working, [chosen.used], groups[:MAX_GROUPS], unit, _several(best))
 

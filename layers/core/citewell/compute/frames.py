@@ -150,6 +150,11 @@ class Column:
         """Its distinct cells without case or accents, a line each, to search."""
         return fold("\n".join(self.texts))
 
+    @cached_property
+    def line_ends(self) -> NDArray[np.intp]:
+        """Where each line of `folded` ends."""
+        return np.cumsum([len(line) + 1 for line in self.folded.split("\n")]) - 1
+
     def where(self, flags: Sequence[bool]) -> Mask:
         """The rows whose text is flagged."""
         return np.array(flags, np.bool_)[self.codes]

@@ -77,6 +77,8 @@ class Breakdown(_Node, frozen=True):
     by: ColumnRef
     period: Literal["year", "quarter", "month"] | None = None
     pick: Literal["highest", "lowest"] | None = None
+    limit: int = Field(1, ge=1)
+    """How many to pick. Groups that tie with the last one are kept too."""
 
 
 class Select(_Node, frozen=True):

@@ -1,0 +1,158 @@
+"""Finding the one figure that some words and a year mean."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from citewell.compute.linking.lines import MONTH_STEMS, Figure, label_words, prose_figures, table_figures, years_in
+from citewell.compute.linking.readings import Prose, Source
+from citewell.compute.linking.words import FILLER, LIGHT, SAME, STATEMENT, stem
+from citewell.compute.programs import Cell
+
+IDLE = frozenset(SAME.get(word, word) for word in STATEMENT | LIGHT | set(map(stem, FILLER)))
+"""Words that need not be in any label."""
+_TOTALS = frozenset(["total", "net"])
+_CONTRASTS = frozenset(
+    label_words("non not other less excluding before after without per gross diluted basic adjusted percent")
+)
+"""A label with such a word is another figure than the label without it."""
+_TIE = 0.05
+
+
+class Place(NamedTuple):
+    """The figures of one table or passage, and what the words around them may account for."""
+
+    figures: list[Figure]
+    labels: frozenset[str]
+    title: frozenset[str]
+    nearby: frozenset[str]
+    years: list[str]
+    own_year: str | None = None
+    """Of its file or title, for figures that have none."""
+
+
+class Found(NamedTuple):
+    figure: Figure
+    score: float
+    rivals: tuple[Figure, ...] = ()
+    """They fit as well."""
+
+
+def places_of(sources: Sequence[Source], passages: Sequence[Prose], asked: frozenset[str]) -> list[Place]:
+    places = []
+    for source in sources:
+        table = source.frame.table
+        if table and (figures := table_figures(source)):
+            about = f"{table.title} {table.notes} {table.names[0]} {table.sheet or ''}"
+            title = frozenset(label_words(about)) | _same(source.subject)
+            own = set(years_in(about)) or set(years_in(" ".join(source.subject)))
+            places.append(_place(figures, title, _same(source.nearby), own.pop() if len(own) == 1 else None))
+    places += [_place(list(prose_figures(prose)), _same(prose.subject), frozenset(), None) for prose in passages]
+    return [
+        place for place in places if place.figures and not asked.isdisjoint(place.labels | place.title | place.nearby)
+    ]
+
+
+def _same(words: frozenset[str]) -> frozenset[str]:
+    return frozenset(SAME.get(word, word) for word in words)
+
+
+def _place(figures: list[Figure], title: frozenset[str], nearby: frozenset[str], own_year: str | None) -> Place:
+    labels = frozenset[str]().union(*(figure.words for figure in figures))
+    return Place(figures, labels, title, nearby, sorted({figure.year for figure in figures if figure.year}), own_year)
+
+
+def find(place: Place, words: Sequence[str], year: str | None, hints: Sequence[str] = ()) -> Found | None:
+    """`hints` are the question's other words. They choose among figures, and a figure may lack them."""
+    said, hinted = frozenset(words), frozenset(hints)
+    needed = {word for word in said if word not in IDLE or (word in place.labels - _TOTALS and word not in _WEAK)}
+    if not needed - _TOTALS - {"percent"} <= place.labels | place.title | place.nearby | _dates(said):
+        return None
+    if year and not place.years and year != place.own_year and (place.own_year or year not in place.nearby):
+        return None
+    pairs = set(pairwise(words))
+    scored = [
+        (score, figure)
+        for figure in place.figures
+        if (not place.years or figure.year == year or (year is None))
+        and (score := _score(figure, said, needed, hinted, pairs, place)) is not None
+    ]
+    if not scored:
+        return None
+    best = max(score for score, _ in scored)
+    tied = [figure for score, figure in scored if score > best - _TIE]
+    if year is None:
+        # With no year, the latest is meant.
+        latest = max(figure.year or "" for figure in tied)
+        tied = [figure for figure in tied if (figure.year or "") == latest]
+    return Found(tied[0], best, tuple(tied[1:]))
+
+
+_WEAK = (
+    frozenset(
+        label_words(
+            "year end amount value balance period fiscal company number financial million thousand group over between up"
+        )
+    )
+    | frozenset(map(stem, FILLER))
+    | LIGHT
+)
+
+
+def _dates(said: frozenset[str]) -> frozenset[str]:
+    """A day and its month only say when a year ended."""
+    days = {word for word in said if word.isdigit() and int(word) <= 31}
+    return (said & MONTH_STEMS) | days if days and said & MONTH_STEMS else frozenset()
+
+
+def _score(
+    figure: Figure,
+    said: frozenset[str],
+    needed: set[str],
+    hinted: frozenset[str],
+    pairs: set[tuple[str, str]],
+    place: Place,
+) -> float | None:
+    matched = said & figure.words
+    row, known = figure.row, said | hinted
+    is_total = row.core <= _TOTALS or row.words[:1] == ("total",)
+    missing = needed - matched - _TOTALS - _dates(said)
+    if not isinstance(figure.program, Cell):
+        return len(matched - IDLE) - 0.5 if len(matched - IDLE) > 0 and missing <= place.title else None
+    if not (matched - IDLE or (is_total and needed) or (matched and row.core <= known)):
+        return None
+    # A word that labels other figures here was meant to tell them from this one.
+    rivalled = {word for word in missing & place.labels if word not in place.title and not is_total}
+    if (
+        rivalled
+        or (missing & _CONTRASTS) - place.title - {"percent"}
+        or (missing & MONTH_STEMS and place.labels & MONTH_STEMS)
+    ):
+        return None
+    unsaid = row.core - known - place.title - {"total"}
+    unsaid_column = figure.column.core - known - {"total"}
+    covered = len(row.core & known) / len(row.core) if row.core else 1
+    if (missing - place.title and (unsaid and covered < 0.6)) or (
+        not row.core & known and row.core - _TOTALS and len({one.row for one in place.figures}) > 1
+    ):
+        return None
+    score = sum(0.4 if word in IDLE and word not in row.core else 1 for word in matched) + 0.3 * len(
+        hinted & figure.words - said
+    )
+    score += (
+        0.15 * len(pairs & set(pairwise(row.words))) + 0.1 * len(said & row.core) + 0.3 * len(missing & place.title)
+    )
+    score -= (
+        0.4 * len(unsaid)
+        + 0.5 * len(unsaid & _CONTRASTS)
+        + 0.1 * len(row.core - known - unsaid - {"total"})
+        + 0.3 * len(missing - place.title)
+    )
+    score -= (
+        0.4 * len(unsaid_column)
+        + 0.06 * min(3, len(figure.section.core - known))
+        + 0.3 * len((figure.section.core - known) & _CONTRASTS)
+    )
+    score -= 0.06 * ("total" in row.core - known) + 0.2 * (figure.is_percent and "percent" not in known)
+    score -= 0.5 * ("percent" in missing)
+    return score

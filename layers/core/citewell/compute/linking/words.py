@@ -1,0 +1,137 @@
+"""A question's words, and which of them have been accounted for."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from citewell.text.folding import fold
+from citewell.text.words import terms
+
+_WORD = re.compile(r"n['’]t\b|[^\W_]+?(?=n['’]t\b)|[^\W_]+|%")
+_HUMP = re.compile(
+    r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{2})(?=(?:19|20)\d\d\b)|(?<=[a-z]{3})(?=\d)"
+)
+_SPELLINGS = (("isation", "ization"), ("ised", "ized"), ("lling", "ling"), ("lled", "led"))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    word = fold(word)
+    for british, american in _SPELLINGS if len(word) > 7 else ():
+        word = word.replace(british, american)
+    found = terms(word)
+    return "percent" if word in ("%", "pct", "percentage") else found[0] if len(found) == 1 else word
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word) for word in _WORD.findall(_HUMP.sub(" ", text))]
+
+
+def _lists() -> dict[str, list[frozenset[str]]]:
+    lists: dict[str, list[frozenset[str]]] = {}
+    for line in (files(__package__) / "english.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            current = lists[line.strip("[]")] = []
+        elif line and not line.startswith("#"):
+            current.append(frozenset(line.split()))
+    return lists
+
+
+_LISTS = _lists()
+FILLER = frozenset[str]().union(*_LISTS["filler"])
+"""As written. The others are stems."""
+LIGHT, THINGS, STATEMENT = (
+    frozenset(stem(word) for line in _LISTS[name] for word in line) for name in ("light", "things", "statement")
+)
+ALIKE = [frozenset(map(stem, line)) for line in _LISTS["alike"]]
+SAME = {stem(word): stem(min(line)) for line in _LISTS["same"] for word in line}
+GRAMMAR = frozenset(
+    map(
+        stem,
+        [
+            "a",
+            "an",
+            "the",
+            "of",
+            "in",
+            "on",
+            "at",
+            "to",
+            "for",
+            "from",
+            "by",
+            "with",
+            "as",
+            "and",
+            "or",
+            "is",
+            "are",
+            "was",
+            "were",
+            "s",
+            "its",
+        ],
+    )
+)
+
+
+def alike(word: str) -> frozenset[str]:
+    """The stems that share a meaning with this one."""
+    return frozenset[str]().union(*(line for line in ALIKE if word in line))
+
+
+def meaning(first: str) -> frozenset[str]:
+    """The line of [alike] that has this word, the earliest if several do."""
+    return next(line for line in ALIKE if stem(first) in line)
+
+
+class Word(NamedTuple):
+    text: str
+    """Folded."""
+    stem: str
+    start: int
+    end: int
+
+    @property
+    def is_filler(self) -> bool:
+        return self.text in FILLER or (self.text.endswith("s") and self.text[:-1] in FILLER)
+
+
+class Words:
+    """Words go by their place in the question."""
+
+    def __init__(self, question: str) -> None:
+        self.text = _HUMP.sub(" ", question)
+        self.all = [Word(fold(found[0]), stem(found[0]), *found.span()) for found in _WORD.finditer(self.text)]
+        self.taken: set[int] = set()
+
+    def __getitem__(self, place: int) -> Word:
+        return self.all[place] if 0 <= place < len(self.all) else Word("", "", 0, 0)
+
+    def free(self) -> list[int]:
+        return [place for place in range(len(self.all)) if place not in self.taken]
+
+    def within(self, start: int, end: int) -> list[int]:
+        return [place for place, word in enumerate(self.all) if start < word.end and word.start < end]
+
+    def written(self, places: Iterable[int]) -> str:
+        return " ".join(self.text[self[place].start : self[place].end] for place in sorted(places))
+
+    def matches(self, pattern: str) -> Iterator[tuple[re.Match[str], list[int]]]:
+        """Where whole words that are still free match."""
+        for found in re.finditer(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", self.text, re.IGNORECASE):
+            places = self.within(*found.span())
+            if places and self.taken.isdisjoint(places):
+                yield found, places
+
+    def take(self, pattern: str) -> list[int]:
+        """The first such words, which are then accounted for."""
+        places = next((places for _, places in self.matches(pattern)), [])
+        self.taken.update(places)
+        return places
+
+    def has(self, pattern: str) -> bool:
+        """Free or not."""
+        return re.search(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", self.text, re.IGNORECASE) is not None
