@@ -178,11 +178,17 @@ class _Evaluation:
             raise Unable("The values to compare are not of one kind or unit.")
         edge = (max if program.pick == "highest" else min)(comparable(part.value) for part in parts.values())
         best = [label for label, part in parts.items() if comparable(part.value) == edge]
+        what: str = program.pick
+        if program.than is not None:
+            sign, what = (1, "over") if program.pick == "highest" else (-1, "under")
+            numbers = {label: part.value for label, part in parts.items() if isinstance(part.value, Decimal)}
+            best = [label for label, number in numbers.items() if sign * number > sign * program.than] or ["none"]
+            what = f"those {what} {worded(program.than)}"
         listed = ", ".join(f"{label} ({worded(part.value, part.unit)})" for label, part in parts.items())
         groups = [Group(label, part.value) for label, part in parts.items()]
         inputs = [each for part in parts.values() for each in part.inputs]
         unit = next(iter(parts.values())).unit
-        return Result(_listed(best), None, f"{program.pick} of {listed}", inputs, groups, unit, _several(best))
+        return Result(_listed(best), None, f"{what} of {listed}", inputs, groups, unit, _several(best))
 
 
 def _named(program: Aggregate, frame: Frame) -> str:

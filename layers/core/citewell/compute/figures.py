@@ -30,14 +30,14 @@ def cell_result(frame: Frame, key: str, row: int, place: int) -> Result:
         unit = amount.unit or values.stated_unit(label) or values.stated_unit(column.name)
         if not unit and not _COUNTED.search(f"{label} {column.name}"):
             unit = _currency(frame, place)
-        scale = 1 if amount.is_scaled or unit == "%" else _scale(frame, label, section, column.name)
+        scale = 1 if amount.is_scaled or unit == "%" else scale_of(frame, label, section, column.name)
         return Result(amount.number * scale, unit, text, [used], scale=scale)
     elif text:
         return Result(text, None, text, [used])
     raise Unable(f"The cell under {name_of(frame, place)} is empty in that row.")
 
 
-def _scale(frame: Frame, label: str, section: str, name: str) -> int:
+def scale_of(frame: Frame, label: str, section: str, name: str) -> int:
     if own := values.stated_scale(label):
         return own
     # "In millions, except per share" does not make the figures per share.
@@ -46,7 +46,9 @@ def _scale(frame: Frame, label: str, section: str, name: str) -> int:
     stated = values.stated_scale(name) or values.stated_scale(section) or frame.scale
     # A note that spans the header is often typed above just one of its columns.
     shared = (
-        values.stated_scale(each.name) for each in frame.columns if re.search(r"(?i)\bin (?:th|mi|bi)", each.name)
+        values.stated_scale(each.name)
+        for each in frame.columns
+        if re.search(r"(?i)\bin ?(?:th|mi|bi)(?!.*shares)(?<!shares in th)|\d{4}", each.name)
     )
     return stated or next(filter(None, shared), 1)
 

@@ -1,5 +1,6 @@
 """A table ready to compute over. A column is typed when it is first used, and each distinct cell is read once."""
 
+import hashlib
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -153,7 +154,7 @@ class Column:
     @cached_property
     def line_ends(self) -> NDArray[np.intp]:
         """Where each line of `folded` ends."""
-        return np.cumsum([len(line) + 1 for line in self.folded.split("\n")]) - 1
+        return np.cumsum([len(line) + 1 for line in self.folded.split("\n")], dtype=np.intp) - np.intp(1)
 
     def where(self, flags: Sequence[bool]) -> Mask:
         """The rows whose text is flagged."""
@@ -196,6 +197,13 @@ class Frame:
         """What the words above the table say of all its figures."""
         labels = (self.table.names[0], self.table.notes, self.table.title) if self.table else ()
         return next(filter(None, map(values.stated_scale, labels)), None)
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for a table with the same names and rows in the same places."""
+        table = self.table
+        places = np.array([table.starts, table.ends], np.int64).tobytes() if table else b""
+        return hashlib.sha256(repr(table and table.names).encode() + places).hexdigest()[:16]
 
     def section_of(self, row: int) -> str:
         return self.columns[-1].cells[row] if self.table and len(self.columns) > len(self.table.names) else ""

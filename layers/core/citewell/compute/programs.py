@@ -24,6 +24,8 @@ class Condition(_Node, frozen=True):
     op: Comparison = "eq"
     value: Scalar | list[Scalar] = True
     """A list for `in` and `not_in`, and the two ends for `between` and `outside`. A date is ISO 8601."""
+    than: ColumnRef | None = None
+    """Another column, whose cell in the same row stands in for `value`."""
 
 
 class Rows(_Node, frozen=True):
@@ -104,11 +106,12 @@ class Arithmetic(_Node, frozen=True):
 
 
 class Choice(_Node, frozen=True):
-    """The label whose value is the highest or lowest."""
+    """The label whose value is the highest or lowest. With `than`, each whose value is higher or lower than that."""
 
     kind: Literal["choice"] = "choice"
     pick: Literal["highest", "lowest"]
     among: dict[str, "Program"] = Field(min_length=2)
+    than: Decimal | None = None
 
 
 Program = Annotated[

@@ -59,6 +59,10 @@ def select(frame: Frame, conditions: Sequence[Condition]) -> Selected:
         column = frame.columns[place_of(frame, condition.column)]
         if condition.op == "exists":
             met = may = column.known == bool(condition.value)
+        elif condition.than is not None:
+            other = frame.columns[place_of(frame, condition.than)]
+            met = _against(column, other, condition.op)
+            may = met | ~(column.known & other.known)
         else:
             met = meeting(column, condition)
             may = met | ~column.known
@@ -84,6 +88,14 @@ def meeting(column: Column, condition: Condition) -> Mask:
     return column.where([value is not None and test(value, typed) for value in values])
 
 
+def _against(column: Column, other: Column, op: str) -> Mask:
+    if column.kind != other.kind or op not in _TESTS or len({column.unit, other.unit} - {None}) > 1:
+        raise Unable(f"{column.name} and {other.name} cannot be compared.")
+    sides = [map(list(map(comparable, one.values)).__getitem__, one.codes.tolist()) for one in (column, other)]
+    pairs = zip(*sides, strict=True)
+    return np.array([None not in pair and _TESTS[op](pair[0], pair[1:]) for pair in pairs], np.bool_)
+
+
 def comparable(value: Value | None) -> Any:
     if isinstance(value, Duration):
         return value.seconds
@@ -101,6 +113,8 @@ def described(frame: Frame, conditions: Sequence[Condition]) -> str:
         shown = [("yes" if each else "no") if isinstance(each, bool) else str(each) for each in given[:_MAX_LISTED]]
         is_date = frame.columns[place_of(frame, condition.column)].kind == "date"
         verb = (is_date and _DATE_WORDS.get(condition.op)) or _WORDS[condition.op]
+        if condition.than is not None:
+            return f"{name} {verb} {name_of(frame, condition.than)}"
         if condition.op in ("between", "outside"):
             return f"{name} {verb} from {shown[0]} to {shown[-1]}"
         return f"{name} {verb} {' or '.join(shown)}{' or others' * (len(given) > _MAX_LISTED)}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from citewell.text.dates import dates_in, first_day
@@ -21,7 +22,7 @@ _AMOUNT = re.compile(
     r"""(?P<open>[-+−–(\s]*)(?P<before>[A-Z]{0,3}[$€£¥₹₩]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|RMB|CNY))?
     (?P<inner>[-+−–(\s]*)(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]{0,40}(?<![.,])|\.\d{1,30})
     (?P<power>[eE][-+]?\d{1,2}\b)?\s*\)?\s*(?P<after>[%$€£¥₹₩]|[^\W\d_][\w/²³.]{0,11}(?:\ [^\W\d_]{1,8})?)?\s*\)?
-    (?P<minus>-)?(?:\s*(?:\(\w\)|\[\w{1,3}\]|[*†‡]))*""",
+    (?P<minus>-)?(?:\s*(?:\(\w\)|\[\w{1,3}\]|[*†‡]|(?<=[a-z²]\ )\(\d[\d.,]*\ [^\d()]{1,8}\)))*""",
     re.VERBOSE,
 )
 _COMMA_DECIMAL = re.compile(r"\d,(?:\d\d?|\d{4,})(?![\d,.])|\d\.\d{3}[.,]\d|(?<![\d,.])0,\d")
@@ -81,7 +82,7 @@ def amount_in(text: str, *, decimal_comma: bool = False) -> Amount | None:
     word, _, rest = (found["after"] or "").partition(" ")
     is_short = found["before"] or word in ("k", "K", "bn")
     scale = _SCALES.get(word.lower()) or (_SHORT_SCALES.get(word.lower()) if is_short else None)
-    unit = found["before"] or (rest if scale else found["after"])
+    unit = found["before"] or (rest if scale else None if word in ("st", "nd", "rd", "th") else found["after"])
     return Amount(number * (scale or 1), unit_named(unit) if unit else None, bool(scale))
 
 
@@ -95,6 +96,7 @@ def unit_named(words: str) -> str:
     return words
 
 
+@lru_cache(maxsize=4096)
 def stated_scale(label: str) -> int | None:
     """What "in thousands", "$m" or "£'000" multiplies by."""
     if not (found := _STATED_SCALE.search(label)):

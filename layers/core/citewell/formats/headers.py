@@ -138,6 +138,11 @@ def judge(row: Row, later: Sequence[Row], *, marked: bool = False) -> Verdict:
         return Verdict.UNSURE if stands_out else Verdict.FORM
     if marked or (is_series(cells[1:]) and not is_series(own(below[0])[1:])):
         return Verdict.SURE
+    if sum(name == "words" and under == "number" for name, under in pairs) > max(
+        1, sum(name in _FIGURES for name, _ in pairs) / 2
+    ):
+        # Such as "Runs | Average | 100s | 50s".
+        return Verdict.SURE
     if any(name in _FIGURES for name, _ in pairs):
         return Verdict.SURE if _figures_are_names(row, below, pairs) else Verdict.NO
     if any(cell in column_of(below, at) and not is_field_name(cell) for at, cell in enumerate(row)):

@@ -229,6 +229,28 @@ class ShortAnswer(Shape):
     source: str | None = Field(description="A key of `sources`. Null when `return_sources` was false.")
 
 
+class RowCounts(Shape):
+    used: int
+    total: int
+    unknown: int = Field(description="Rows left out for a cell that is empty or cannot be read.")
+
+
+class ComputedGroup(Shape):
+    label: str
+    value: bool | int | float | str | None
+
+
+class Computed(Shape):
+    value: bool | int | float | str | None = Field(
+        description="A number with its scale applied, an ISO date, or the name asked for. A percentage is 26.8."
+    )
+    unit: str | None
+    working: str = Field(description="One line that a person can check.")
+    sources: list[str] = Field(description="Keys of each input's quote. Past 20, of the header and the first rows.")
+    rows: RowCounts | None
+    groups: list[ComputedGroup] | None = Field(description="Of a breakdown, or of what was compared.")
+
+
 class Understood(Shape):
     query: str = Field(description="The question as it was searched.")
     filter: dict[str, Any] | None = Field(description="The conditions that were taken from its wording.")
@@ -249,6 +271,9 @@ class Report(Shape):
     )
     short_answer: ShortAnswer | None = Field(
         None, description="A name, figure, date or place. The answer leads with it."
+    )
+    computed: Computed | None = Field(
+        None, description="A value that was worked out. The answer leads with it, and `short_answer` is null."
     )
     confidence: float | None = Field(None, description="From 0 to 1: the chance that the answer is right.")
     unmatched: list[str] = Field(

@@ -1,29 +1,50 @@
 """The one reading of a question that its words allow, among all the tables offered, and its value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from citewell.compute.evaluation import evaluate
-from citewell.compute.linking.lines import table_figures
+from citewell.compute.frames import Frame
+from citewell.compute.linking.lines import table_figures, years_in
 from citewell.compute.linking.readings import Prose, Reading, Source, Unlinked
 from citewell.compute.linking.records import read_records
 from citewell.compute.linking.statements import read_statements
-from citewell.compute.programs import Aggregate, Arithmetic, Breakdown, Program
+from citewell.compute.programs import Arithmetic, Cell, Choice, Program, Select
 from citewell.compute.results import Result, Unable, Used
+from citewell.compute.values import stated_scale
 
 _MAX_QUESTION_CHARS = 400
-_LEAST_SCORE = 0.5
+_LEAST_SCORE = 0.6
+_CLEAR_FROM = 2
+_OF_RECORDS = 2
+"""What a reading of records is worth beyond its words: the table itself accounts for every one of them."""
+_MAX_TIED = 8
 _TIE = 0.05
 _CALCULATION = re.compile(
     r"\b(?:how many|number of|total|sum|average|mean|median|percent(?:age)?|share|proportion|ratio|difference|change"
-    r"|highest|lowest|largest|smallest|most|least|fewest)\b",
+    r"|highest|lowest|largest|smallest|biggest|most|least|fewest)\b",
     re.IGNORECASE,
 )
 _EXPLANATION = re.compile(
-    r"^\W*(?:why|explain|describe|summari[sz]e|how (?:do|does|did|can|should|is|are|was|were|to))\b", re.IGNORECASE
+    r"^\W*(?:why|explain|describe|summari[sz]e"
+    r"|how (?:do|does|did|can|should|is|are|was|were|to))\b(?!.*\b(?:change|grow)\b)",
+    re.IGNORECASE,
 )
+
+
+class Declined(Exception):
+    """These tables seem to be what was asked about, and cannot answer. The message says why."""
+
+    def __init__(self, cause: str, tables: Iterable[str], *, is_clear: bool = True) -> None:
+        super().__init__(cause)
+        self.tables = list(tables)
+        self.is_clear = is_clear
+
+
+def is_calculation(question: str) -> bool:
+    return _CALCULATION.search(question) is not None
 
 
 class Computed(NamedTuple):
@@ -32,90 +53,110 @@ class Computed(NamedTuple):
 
 
 def compute(question: str, sources: Sequence[Source], passages: Sequence[Prose], today: date) -> Computed | None:
-    """None when no table fits. Raises `Unable` when one clearly is what was asked about, and cannot answer."""
-    if len(question) > _MAX_QUESTION_CHARS or (
-        _EXPLANATION.match(question) and not re.search(r"(?i)\b(?:change|grow)\b", question)
-    ):
+    """None when no table fits. Raises `Declined` when one seems to be what was asked about, and cannot answer."""
+    if len(question) > _MAX_QUESTION_CHARS or _EXPLANATION.match(question):
         return None
-    readings = [one for one in read_statements(question, sources, passages) if one.score >= _LEAST_SCORE]
-    failures: list[Unlinked] = []
+    frames = {source.key: source.frame for source in sources}
+    found: list[Computed] = []
+    failures: dict[str, Unlinked] = {}
     for source in sources:
-        is_statement = _is_statement(source)
         try:
-            reading = read_records(question, source, today)
+            computed = _of_records(question, source, today)
+            # Among several tables, none is taken for one that the question names in a word of its own.
+            if computed and not (computed.reading.label and len(sources) > 1):
+                found.append(computed)
         except Unlinked as failure:
-            failures += [] if is_statement else [failure]
-        except Unable:
-            continue
-        else:
-            if reading.score >= _LEAST_SCORE and not (is_statement and _adds_rows(reading.program)):
-                # Every word is accounted for by the table itself, which no reading of a statement promises.
-                readings.append(reading._replace(score=reading.score + (-1 if is_statement else 2)))
-    readings = [one for one in readings if not _overruled(one, sources, failures)]
-    if readings:
-        return _best(readings, sources)
-    failure = max(failures, key=lambda failure: (failure.is_certain, failure.score), default=None)
-    if failure and (failure.is_certain or (failure.score >= 1 and _CALCULATION.search(question))):
-        raise Unable(str(failure))
+            failures[source.key] = failure
+    # In a list of records, one cell is no answer to what its rows could not settle.
+    lines = [source for source in sources if _labels(source.frame) < 2 or _is_statement(source)]
+    readings = read_statements(question, lines, []) or read_statements(question, lines, passages)
+    best = max((reading.score for reading in readings), default=0)
+    for reading in [one for one in readings if one.score > max(_LEAST_SCORE, best - _TIE)][:_MAX_TIED]:
+        try:
+            found.append(Computed(reading, evaluate(reading.program, frames)))
+        except Unable as unable:
+            failures |= {key: Unlinked(str(unable), reading.score, is_certain=True) for key in _tables(reading.program)}
+    key = max(failures, key=lambda key: (failures[key].is_certain, failures[key].score), default=None)
+    if found and not (
+        key and failures[key].is_certain and failures[key].score > max(one.reading.score for one in found) + _OF_RECORDS
+    ):
+        return _only(found, frames)
+    if key and (failures[key].is_certain or (failures[key].score >= 1 and is_calculation(question))):
+        raise Declined(
+            str(failures[key]), [key], is_clear=failures[key].is_certain or failures[key].score >= _CLEAR_FROM
+        )
     return None
 
 
+def _of_records(question: str, source: Source, today: date) -> Computed | None:
+    """A statement's lines may be ranked, and are never added up."""
+    is_statement = _is_statement(source)
+    if is_statement and not re.match(r"(?i)\W*(?:which|who)\b", question):
+        return None
+    try:
+        reading = read_records(question, source, today)
+        is_ranking = isinstance(reading.program, Select) and reading.program.order_by is not None
+        if not reading.score or (is_statement and not is_ranking):
+            return None
+    except (Unlinked, Unable) as failure:
+        if is_statement:
+            return None
+        raise failure if isinstance(failure, Unlinked) else Unlinked(str(failure), _CLEAR_FROM) from None
+    try:
+        result = evaluate(reading.program, {source.key: source.frame})
+    except Unable as unable:
+        raise Unlinked(str(unable), reading.score, is_certain=True) from None
+    return Computed(reading._replace(score=reading.score + (-1 if is_statement else _OF_RECORDS)), result)
+
+
+def _labels(frame: Frame) -> int:
+    """How many of its own columns are not of figures."""
+    own = frame.columns[: len(frame.table.names) if frame.table else None]
+    return sum(column.kind != "number" and any(column.cells) for column in own)
+
+
 def _is_statement(source: Source) -> bool:
-    """Its rows are different things, each with a name, and so are never added up."""
-    frame = source.frame
-    figures = table_figures(source)
-    labels = [
-        column
-        for column in frame.columns[: len(frame.table.names) if frame.table else None]
-        if column.kind in ("text", "date", "boolean")
-    ]
-    is_dated = len({figure.year for figure in figures} - {None}) > 1 and not any(
-        column.is_years or column.kind == "date" for column in frame.columns
-    )
+    """Its rows are different things, each with a name, where those of a list of records are alike."""
+    frame, figures = source.frame, table_figures(source)
     first = frame.columns[0]
-    is_named = bool(re.fullmatch(r"[^\W\d]+(?: [^\W\d]+)?", first.name)) and not frame.scale
+    if not figures or first.kind != "text":
+        return False
+    is_dated = sum(bool(years_in(column.name)) for column in frame.columns[1:]) > 1
+    has_sections = bool(frame.table and frame.table.sections)
+    is_named = bool(re.fullmatch(r"[^\W\d]+(?: [^\W\d]+)?", first.name))
+    is_scaled = frame.scale is not None and not is_named
+    if _labels(frame) > 1:
+        return (is_dated or is_scaled) and (has_sections or not is_named)
+    has_totals = int(frame.is_total.sum()) > 1
     return (
-        bool(figures)
-        and len(labels) < 2
-        and first.kind == "text"
-        and (not first.name or frame.scale is not None or (is_dated and not is_named))
+        is_scaled
+        or (is_dated and (has_totals or not is_named))
+        or (not first.name and bool(has_sections or has_totals or stated_scale(frame.columns[-1].name)))
     )
 
 
-def _adds_rows(program: Program) -> bool:
-    if isinstance(program, Arithmetic):
-        return any(map(_adds_rows, program.of))
-    return isinstance(program, Aggregate | Breakdown)
+def _tables(program: Program) -> list[str]:
+    match program:
+        case Arithmetic():
+            return [key for each in program.of for key in _tables(each)]
+        case Choice():
+            return [key for each in program.among.values() for key in _tables(each)]
+    return [program.table] if isinstance(program, Cell) else []
 
 
-def _overruled(reading: Reading, sources: Sequence[Source], failures: list[Unlinked]) -> bool:
-    """In a list of records, one cell is no answer to what its rows could not settle."""
-    programs = reading.program.of if isinstance(reading.program, Arithmetic) else [reading.program]
-    keys = {program.table for program in programs if program.kind == "cell"}
-    for source in (source for source in sources if source.key in keys and not _is_statement(source)):
-        texts = [column for column in source.frame.columns if column.kind == "text"]
-        if len(texts) > 1 + bool(source.frame.table and source.frame.table.sections) or any(
-            one.is_certain for one in failures
-        ):
-            return True
-    return False
-
-
-def _best(readings: list[Reading], sources: Sequence[Source]) -> Computed | None:
-    frames = {source.key: source.frame for source in sources}
-    top = max(reading.score for reading in readings)
-    tied = sorted((reading for reading in readings if reading.score > top - _TIE), key=lambda one: -one.score)
-    computed = [Computed(reading, evaluate(reading.program, frames)) for reading in tied[:8]]
-    first = computed[0]
-    other = next((one for one in computed if one.result.value != first.result.value), None)
+def _only(found: list[Computed], frames: Mapping[str, Frame]) -> Computed | None:
+    """The best, unless another as good gives another value. Then passages may still tell which file is in force."""
+    first = max(found, key=lambda one: one.reading.score)
+    tied = (one for one in found if one.reading.score > first.reading.score - _TIE)
+    other = next((one for one in tied if one.result.value != first.result.value), None)
     if other is None:
         return first
-    if first.reading.is_look_up and first.reading.label:
+    keys = [[used.table for used in one.result.inputs if isinstance(used, Used)] for one in (first, other)]
+    paths = [", ".join(dict.fromkeys(frames[key].name for key in own)) for own in keys]
+    if first.reading.is_look_up and paths[0] != paths[1]:
         return None
-
-    def described(one: Computed) -> str:
-        paths = dict.fromkeys(frames[used.table].name for used in one.result.inputs if isinstance(used, Used))
-        what = f"{one.reading.label} in {', '.join(paths)}" if one.reading.label else one.result.working
-        return f"“{what}”"
-
-    raise Unable(f"Two readings fit as well: {described(first)}, and {described(other)}. Say which is meant.")
+    one, two = (
+        f"{each.reading.label} in {path}" if each.reading.label else each.result.working
+        for each, path in zip((first, other), paths, strict=True)
+    )
+    raise Declined(f"Two readings fit as well: “{one}”, and “{two}”. Say which is meant.", keys[0] + keys[1])

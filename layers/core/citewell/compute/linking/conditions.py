@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from citewell.compute.frames import Frame
+from citewell.compute.frames import Column, Frame
 from citewell.compute.linking.mentions import Mention, columns_meaning, name_stems
 from citewell.compute.linking.readings import Unlinked
-from citewell.compute.linking.words import Words, alike, meaning, stem, stems
+from citewell.compute.linking.words import Words, alike, meaning, stems
 from citewell.compute.programs import Comparison, Condition
-from citewell.compute.values import SIGNS, as_json, unit_named
+from citewell.compute.values import SIGNS, as_json
 from citewell.text.figures import Duration, Number, figures_in
 from citewell.text.periods import periods_in
 
@@ -31,6 +31,8 @@ _AFTER: dict[Comparison, str] = {
 _NEGATIONS = frozenset(["not", "n't", "n’t", "non", "never", "except", "excluding", "outside", "besides", "without"])
 _OPPOSITES: dict[Comparison, Comparison] = {"eq": "ne", "in": "not_in", "gt": "lte", "gte": "lt", "between": "outside"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+_TIME_UNIT = re.compile(r"\b(?:second|minute|min|hour|hr|day|week|month|year)s?\b", re.IGNORECASE)
+_COMPARED = "changed?|increased?|decreased?|gr[eo]w|growth|rise|rose|fall|fell|drop|difference"
 _REACH = 3
 
 
@@ -70,7 +72,11 @@ class Conditions:
         """`about` has the words of the table's title, which may give the year of all its rows."""
         columns = self._frame.columns
         dated = [at for at, column in enumerate(columns) if column.kind == "date" or column.is_years]
-        for period in periods_in(self._words.text, today):
+        text = self._words.text
+        if self._words.has(_COMPARED):
+            # "From 2024 to 2025" is then two periods. Offsets stay as they are.
+            text = re.sub(r"(?i)\b(?:from|between|to|and)\b", lambda word: ";".ljust(len(word[0])), text)
+        for period in periods_in(text, today):
             places = self._words.within(period.start, period.end)
             own = [place for place in places if not self._words[place].is_filler]
             if not self._words.taken.isdisjoint(own):
@@ -112,6 +118,24 @@ class Conditions:
                 numbers = [as_json(self._number(amount, at)) or 0 for amount in amounts]
                 value = numbers if len(numbers) > 1 else numbers[0]
                 self._add(Condition(column=at, op=op or "eq", value=value), places, self._words.written(places))
+
+    def on_two_columns(self) -> None:
+        """Such as "stock below the reorder level". In "over budget", what is over it goes without saying."""
+        columns = self._frame.columns
+        for op in ("gte", "lte", "gt", "lt"):
+            for _, places in list(self._words.matches(_BEFORE[op])):
+                numeric = [
+                    one for one in self._columns if columns[one.column].kind == "number" and len(one.columns) == 1
+                ]
+                right = next((one for one in numeric if 0 < one.places[0] - places[-1] <= _REACH), None)
+                left = [one for one in numeric if one.places[-1] < places[0]][-1:]
+                implied = columns_meaning(self._frame, meaning("actual"), "number") or columns_meaning(
+                    self._frame, meaning("quantity"), "number"
+                )
+                at = [one.column for one in left] or implied
+                if right and len(at) == 1 and at[0] != right.column and self._words.taken.isdisjoint(places):
+                    self._columns[:] = [one for one in self._columns if one not in (right, *left)]
+                    self._add(Condition(column=at[0], op=op, than=right.column), places, "")
 
     def on_ticks_and_blanks(self, asked: Mention | None) -> None:
         for mention in [mention for mention in self._columns if mention is not asked]:
@@ -169,7 +193,12 @@ class Conditions:
         if (beside := self._named_beside(value.places, value.columns)) is not None:
             return beside
         lead = self._words[value.places[0] - 1].text
-        led = [at for at in value.columns if lead == self._frame.columns[at].name.lower()]
+        led = [
+            at
+            for at in value.columns
+            if (lead in ("from", "to") and alike(lead) & {lead, *stems(self._frame.columns[at].name)} - {lead})
+            or lead == self._frame.columns[at].name.lower()
+        ]
         rows = {
             tuple(
                 self._frame.columns[at]
@@ -253,6 +282,8 @@ class Conditions:
         numeric = [at for at, column in enumerate(frame.columns) if column.kind == "number"]
         unit = figure.unit if isinstance(figure, Number) else None
         fitting = [at for at in numeric if not unit or frame.columns[at].unit in (unit, None)]
+        if not is_compared and re.fullmatch(r"(?:19|20)\d\d", self._words.written(places)):
+            fitting = [at for at in fitting if isinstance(figure, Number) and figure.value in frame.columns[at].values]
         if (named := self._named_beside(places, fitting, _REACH if is_compared else 2)) is not None:
             return named
         measures = [at for at in fitting if not frame.columns[at].is_years]
@@ -269,7 +300,9 @@ class Conditions:
             measures,
             [at for at in money_columns(frame) if at in measures and (not unit or unit.endswith(SIGNS))],
         ):
-            if len(choice) == 1:
+            if len(choice) == 1 and (
+                isinstance(figure, Number) or _time_unit(frame.columns[choice[0]]) or hints & meaning("age")
+            ):
                 return choice[0]
         return None
 
@@ -277,13 +310,13 @@ class Conditions:
         """A length of time is counted in the column's own unit."""
         if isinstance(figure, Number):
             return figure.value
-        column = self._frame.columns[at]
-        said = [word for word in stems(f"{column.name} {column.unit or ''}") if word in map(stem, _TIME_UNITS)]
-        one = figures_in(f"1 {unit_named(next(unit for unit in _TIME_UNITS if stem(unit) == said[0]))}") if said else []
-        return figure.seconds / one[0].seconds if one and isinstance(one[0], Duration) else figure.amounts[0][0]
+        one = _time_unit(self._frame.columns[at])
+        return figure.seconds / one.seconds if one else figure.amounts[0][0]
 
 
-_TIME_UNITS = ("seconds", "minutes", "hours", "days", "weeks", "months", "years")
+def _time_unit(column: Column) -> Duration | None:
+    named = _TIME_UNIT.search(f"{column.name.replace('_', ' ')} {column.unit or ''}")
+    return next((one for one in figures_in(f"1 {named[0]}") if isinstance(one, Duration)), None) if named else None
 
 
 def money_columns(frame: Frame) -> list[int]:

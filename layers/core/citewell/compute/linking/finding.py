@@ -1,6 +1,8 @@
 """Finding the one figure that some words and a year mean."""
 
+import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +18,9 @@ _CONTRASTS = frozenset(
     label_words("non not other less excluding before after without per gross diluted basic adjusted percent")
 )
 """A label with such a word is another figure than the label without it."""
+_OPERATIONS = frozenset(label_words("change increase decrease difference average ratio proportion percent growth sum"))
+"""With one of these, a label that lacks it is not what was asked for."""
+_BOUNDS = frozenset(["more", "less", "over", "under"])
 _TIE = 0.05
 
 
@@ -51,6 +56,27 @@ def places_of(sources: Sequence[Source], passages: Sequence[Prose], asked: froze
     return [
         place for place in places if place.figures and not asked.isdisjoint(place.labels | place.title | place.nearby)
     ]
+
+
+def respelled(question: str, places: Sequence[Place]) -> str:
+    """A long word that no table has becomes the word of a label that is a slip of the pen away."""
+    labels = frozenset[str]().union(*(place.labels for place in places))
+    known = labels.union(IDLE, *(place.title | place.nearby for place in places))
+
+    def mended(word: re.Match[str]) -> str:
+        own = label_words(word[0])
+        if not own or own[0] in known or own[0] in _OPERATIONS:
+            return word[0]
+        spelled = (one.name for place in places for one in place.figures)
+        words = {
+            each
+            for name in spelled
+            for each in re.findall(r"[a-z]{7,}", name.lower())
+            if each[:3] == word[0][:3].lower()
+        }
+        return next(iter(get_close_matches(word[0].lower(), sorted(words), 1, 0.9)), word[0])
+
+    return re.sub(r"[A-Za-z]{8,}", mended, question)
 
 
 def _same(words: frozenset[str]) -> frozenset[str]:
@@ -91,7 +117,8 @@ def find(place: Place, words: Sequence[str], year: str | None, hints: Sequence[s
 _WEAK = (
     frozenset(
         label_words(
-            "year end amount value balance period fiscal company number financial million thousand group over between up"
+            "year end amount value balance period fiscal company number "
+            "financial million thousand group over between up"
         )
     )
     | frozenset(map(stem, FILLER))
@@ -122,7 +149,11 @@ def _score(
     if not (matched - IDLE or (is_total and needed) or (matched and row.core <= known)):
         return None
     # A word that labels other figures here was meant to tell them from this one.
-    rivalled = {word for word in missing & place.labels if word not in place.title and not is_total}
+    rivalled = {
+        word for word in missing & place.labels if word not in place.title and not (is_total and "total" in said)
+    }
+    if missing & _OPERATIONS and not missing & _OPERATIONS <= place.title & {"percent", "averag"}:
+        return None
     if (
         rivalled
         or (missing & _CONTRASTS) - place.title - {"percent"}
@@ -131,6 +162,9 @@ def _score(
         return None
     unsaid = row.core - known - place.title - {"total"}
     unsaid_column = figure.column.core - known - {"total"}
+    is_part = "total" in said - matched and bool(row.core - known - {"net"})
+    if is_part or (figure.column.core & said and any(word.isdigit() or word in _BOUNDS for word in unsaid_column)):
+        return None
     covered = len(row.core & known) / len(row.core) if row.core else 1
     if (missing - place.title and (unsaid and covered < 0.6)) or (
         not row.core & known and row.core - _TOTALS and len({one.row for one in place.figures}) > 1
@@ -145,12 +179,12 @@ def _score(
     score -= (
         0.4 * len(unsaid)
         + 0.5 * len(unsaid & _CONTRASTS)
-        + 0.1 * len(row.core - known - unsaid - {"total"})
+        + 0.25 * len(row.core - known - unsaid - {"total"})
         + 0.3 * len(missing - place.title)
     )
     score -= (
         0.4 * len(unsaid_column)
-        + 0.06 * min(3, len(figure.section.core - known))
+        + 0.15 * min(2, len(figure.section.core - known))
         + 0.3 * len((figure.section.core - known) & _CONTRASTS)
     )
     score -= 0.06 * ("total" in row.core - known) + 0.2 * (figure.is_percent and "percent" not in known)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 from citewell.compute import values
+from citewell.compute.figures import scale_of
 from citewell.compute.frames import Frame
 from citewell.compute.linking.readings import Prose, Source
 from citewell.compute.linking.words import GRAMMAR, SAME, stems
@@ -16,7 +18,8 @@ from citewell.text.sentences import sentence_spans
 
 MAX_ROWS = 300
 YEAR = re.compile(
-    r"(?<![\d,.$])(?:(?:19|20)\d\d(?:[/–-](?:(?:19|20)\d\d|\d\d(?![\d/-])))?|(?<=FY)\d\d|(?<=FY )\d\d|(?<=\bF)\d\d)(?![\d%]|[,.]\d)",
+    r"(?<![\d,.$])(?:(?:19|20)\d\d(?:[/–-](?:(?:19|20)\d\d|\d\d(?![\d/-])))?"
+    r"|(?<=FY)\d\d|(?<=FY )\d\d|(?<=\bF)\d\d)(?![\d%]|[,.]\d)",
     re.IGNORECASE,
 )
 _ASIDE = re.compile(r"\([^()]*\)")
@@ -25,7 +28,8 @@ _SPACED_YEAR = re.compile(r"\b([12]) ([09]) (\d) (\d)\b")
 MONTH_STEMS = frozenset(stems(" ".join(name for name in MONTHS if name.isascii())))
 _UNSAID = MONTH_STEMS | frozenset(
     stems(
-        "year years ended fiscal fy f weeks months period thousands millions billions dollars usd us eur m k 000 rmb restated amount number"
+        "year years ended fiscal fy f weeks months period "
+        "thousands millions billions dollars usd us eur m k 000 rmb restated amount number"
     )
 )
 """Words of a label that a question need not repeat."""
@@ -47,7 +51,8 @@ class Figure:
     year: str | None
     is_percent: bool
     name: str
-    words: frozenset[str] = field(default_factory=frozenset)
+    words: frozenset[str]
+    scale: int = 1
 
 
 def label_words(text: str) -> list[str]:
@@ -118,12 +123,21 @@ def _figures(key: str, frame: Frame) -> Iterator[Figure]:
                 )
                 year = row_years[row] if is_by_row or not (own or any(column_years.values())) else next(iter(own), None)
                 is_percent = "%" in cell or "%" in names[at]
+                scale = 1 if is_percent else scale_of(frame, text, frame.section_of(row), names[at])
                 name = ", ".join(filter(None, (frame.section_of(row).rstrip(":"), text, names[at])))
                 words = frozenset(
                     (*label.words, *section.words, *headers[at].words, *(["percent"] if is_percent else []))
                 )
                 yield Figure(
-                    Cell(table=key, row=row, column=at), label, section, headers[at], year, is_percent, name, words
+                    Cell(table=key, row=row, column=at),
+                    label,
+                    section,
+                    headers[at],
+                    year,
+                    is_percent,
+                    name,
+                    words,
+                    scale,
                 )
 
 
@@ -134,7 +148,7 @@ def _row_years(labels: list[str], sections: list[str]) -> list[str | None]:
         for label, section in zip(labels, sections, strict=True)
     ]
     dated = [row for row, year in enumerate(own) if year]
-    for above, below in zip(dated, dated[1:], strict=False):
+    for above, below in pairwise(dated):
         own[above + 1 : below] = [max(own[above] or "", own[below] or "")] * (below - above - 1)
     return own
 

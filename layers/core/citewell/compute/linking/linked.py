@@ -1,8 +1,11 @@
 """A question with its words tied to one table. Each mention of a column must end up with a part to play."""
 
+import re
 from datetime import date
+from functools import cached_property, partial
 from typing import Literal
 
+from citewell.compute.frames import Frame
 from citewell.compute.linking.conditions import Conditions
 from citewell.compute.linking.mentions import (
     Mention,
@@ -14,7 +17,7 @@ from citewell.compute.linking.mentions import (
     whole_values,
 )
 from citewell.compute.linking.readings import Source, Unlinked
-from citewell.compute.linking.words import GRAMMAR, LIGHT, THINGS, Words, alike, meaning, stems
+from citewell.compute.linking.words import GRAMMAR, LIGHT, MAKING, ROW_NAMES, THINGS, Words, alike, meaning, stems
 
 Period = Literal["year", "quarter", "month"]
 
@@ -28,13 +31,14 @@ _CUES = frozenset(
         change ratio combined higher lower longest shortest oldest youngest common other same both"""
     )
 )
+RANKS = frozenset(stems("rank pos position place"))
 _IDENTIFIERS = frozenset(stems("id no number ref reference code key #"))
 
 
 class Linked:
     def __init__(self, question: str, source: Source, today: date) -> None:
         self.source = source
-        self.words = words = Words(question)
+        self.words = words = Words(re.sub(r"(?i)\bun(\w{3,}ed|paid|sold)\b", partial(_negated, source.frame), question))
         self._frame = frame = source.frame
         table = frame.table
         titles = stems(f"{table.title} {table.sheet or ''} {table.notes}") if table else []
@@ -50,9 +54,14 @@ class Linked:
                 else frozenset()
             )
         ) - GRAMMAR
+        self._row_words = self._row_words.union(*(line for line in ROW_NAMES if line & self._row_words))
+        words.take(r"than (?:any|all)(?: the)? others?")
+        self.is_nameless = not any(word.isalpha() and len(word) > 2 for word in named)
+        self.row_noun = ""
+        """What the question calls the rows of a table that has no name for them."""
         values = whole_values(words, frame, self._row_words)
         self._columns = named_columns(words, frame)
-        self.score = sum(len(mention.places) for mention in (*values, *self._columns))
+        self.score: float = sum(len(mention.places) for mention in (*values, *self._columns))
         self.score += sum(words[place].stem in self._about and not words[place].is_filler for place in words.free())
         self.period_asked: Period | None = None
         self.is_grouped = self.asks_for_many = False
@@ -63,10 +72,13 @@ class Linked:
             conditions.on_periods(today, self._about)
             self._columns += alike_columns(words, frame, _CUES | self._row_words | self._people())
             conditions.on_figures()
-            conditions.on_values(partial := partial_values(words, frame, _CUES | self._about | THINGS))
+            conditions.on_two_columns()
+            conditions.on_values(partial_values(words, frame, _CUES | self._about | THINGS))
         except Unlinked as failure:
             raise Unlinked(str(failure), self.score) from None
-        self.score += 0.7 * len(partial) + 0.5 * sum(not mention.is_exact for mention in self._columns)
+        self.score += 0.7 * (len(self.said) - len(values)) + 0.5 * sum(
+            not mention.is_exact for mention in self._columns
+        )
         self._conditions = conditions
 
     def link_the_rest(self) -> None:
@@ -81,6 +93,39 @@ class Linked:
         self._conditions.on_ticks_and_blanks(first if is_asked else is_grouped)
         self._conditions.negate()
         self._columns.sort(key=lambda mention: mention.places)
+        self._take_nouns()
+
+    def _take_nouns(self) -> None:
+        """Some nouns pick out no rows: what a column counts ("gold medals"), and the subject ("this team")."""
+        words, columns = self.words, self._frame.columns
+        counts = {one.places[-1] for one in self._columns if columns[one.column].kind == "number" and one.is_exact}
+        counts |= {said.places[-1] for said in self.said if columns[said.column].kind == "number"}
+        heads = ("many", "which", "what", "of", "first", "last", "next", "previous", "only", "most", "top", "ranked")
+        for place in words.free():
+            word, before = words[place], words[place - 1]
+            if (
+                word.is_filler
+                or word.stem in _CUES | LIGHT | self._about
+                or self.names_rows(word.stem)
+                or not word.text.isalpha()
+            ):
+                continue
+            is_unit = place - 1 in counts and word.text.endswith("s") and not before.text.endswith("s")
+            is_quantity = (
+                word.text == "amount"
+                and words[place + 1].text == "of"
+                and any(0 < one.places[0] - place < 4 for one in self._columns)
+            )
+            if is_unit or is_quantity or (self.is_nameless and before.text in ("this", "these")):
+                words.taken.add(place)
+            elif (
+                self.is_nameless
+                and not self.row_noun
+                and (before.text in heads or before.text.endswith("est"))
+                and (before.text != "of" or words[place - 2].text == "number")
+            ):
+                self.row_noun = words.written([place])
+                self._row_words |= {word.stem}
 
     def require_every_word(self) -> None:
         words = self.words
@@ -90,18 +135,8 @@ class Linked:
             for at in words.free()
             if not words[at].is_filler and words[at].stem not in known and not self.names_rows(words[at].stem)
         ]
-        # "Paid" is no idle verb where it could have been a status: "how many were paid?"
-        last = len(words.all) - 1
-        is_bare = (
-            words[last].stem in LIGHT
-            and words[last].text.endswith(("ed", "aid"))
-            and words[last - 1].text in ("are", "is", "been")
-        )
-        left += (
-            [last]
-            if last in words.free() and is_bare and words[last].stem not in self._about and not words[last].is_filler
-            else []
-        )
+        left = [at for at in left if not self._is_verb_of_rows(at)]
+        left = sorted({*left, *filter(self._may_be_status, range(len(words.all)))})
         if left:
             names = ", ".join(column.name for column in self._frame.columns[:20] if column.name)
             raise Unlinked(
@@ -120,18 +155,54 @@ class Linked:
             is_idle |= (
                 self._frame.columns[mention.column].kind == "date"
                 and word.text.endswith("ed")
-                and self._frame.columns[mention.column].known.all()
+                and bool(self._frame.columns[mention.column].known.all())
             )
-            is_idle |= self._is_key(mention.column) and self._frame.columns[mention.column].kind == "text"
+            is_idle |= word.text.endswith("ed") and self.is_ordinal(mention.column)
+            is_idle |= mention.column == self._name_column
             if not is_idle and conditioned.isdisjoint(mention.columns):
                 name = self._frame.columns[mention.column].name
                 raise Unlinked(f"It is not clear what is asked about {name}.", self.score - 1)
+
+    def _is_verb_of_rows(self, place: int) -> bool:
+        """As "shipped" is of shipments."""
+        word = self.words[place]
+        return (
+            word.text.endswith("ed")
+            and len(word.stem) > 3
+            and any(row.startswith(word.stem) for row in self._row_words)
+        )
+
+    def _may_be_status(self, place: int) -> bool:
+        """ "Paid" is no idle verb in "how many were paid?" or "the paid orders", though no column has it."""
+        word, before, after = (self.words[at] for at in (place, place - 1, place + 1))
+        is_participle = word.text.endswith("ed") or word.text in ("paid", "sold", "won", "lost", "due")
+        if (
+            not is_participle
+            or word.is_filler
+            or word.text in MAKING
+            or word.stem in self._about
+            or self._is_verb_of_rows(place)
+        ):
+            return False
+        if any(place in said.places for said in self.said) or (
+            not any(place in one.places for one in self._columns if not one.is_exact) and place in self.words.taken
+        ):
+            return False
+        is_passive = before.text in ("is", "are", "was", "were", "been") and after.text not in ("by", "to", "as", "for")
+        is_of_rows = any(
+            one.text in ("many", "number", "which") and self.names_rows_after(at)
+            for at, one in enumerate(self.words.all)
+        )
+        return (is_passive and is_of_rows) or (
+            self.names_rows(after.stem) and not after.is_filler and before.text in ("many", "of", "the", "for")
+        )
 
     def names_rows(self, word: str) -> bool:
         return word in self._row_words or word in THINGS
 
     def names_rows_after(self, place: int) -> bool:
-        return any(self.names_rows(self.words[at].stem) for at in range(place + 1, place + 4))
+        named = [at for one in self._columns if one.column == self._name_column for at in one.places]
+        return any(self.names_rows(self.words[at].stem) or at in named for at in range(place + 1, place + 4))
 
     def names_one_row_after(self, place: int) -> bool:
         """As "the largest order" does."""
@@ -167,14 +238,15 @@ class Linked:
             # In "how many orders were paid" the verb asks for no sum of money.
             heads = range(counted_after + 1, counted_after + 3)
             is_of_rows = any(
-                self.words[at].stem in self._row_words | self._people()
+                self.words[at].stem in self._row_words | self._people() | (THINGS - meaning("name"))
                 and self.words[at].text.endswith(("s", "le", "ff"))
                 for at in heads
             )
+            own = [one for one in own if not self.is_ordinal(one.column)]
             own = [
                 one
                 for one in own
-                if one.places[0] in heads
+                if (one.places[0] in heads and not (is_of_rows and one.places[0] > counted_after + 1))
                 or (not is_of_rows and (one.is_exact or set(one.columns) <= set(self._quantities())))
             ]
         if not own:
@@ -183,11 +255,20 @@ class Linked:
             own, key=lambda one: (not one.is_exact, self.words[one.places[0]].stem in self._row_words, one.places)
         )
         fitting = [at for at in mention.columns if at in numeric]
-        # Such as "2024" and "revenue", which are one column's name.
-        for other in [one for one in own if one is not mention and set(one.columns) & set(fitting)]:
-            fitting = [at for at in fitting if at in other.columns]
-            self._columns.remove(other)
+        fitting = self._narrowed(fitting, [one for one in own if one is not mention])
         return self._settled(mention, fitting)
+
+    def two_measures(self) -> tuple[int, int] | None:
+        own = [
+            one
+            for one in self._columns
+            if one.is_exact and len(one.columns) == 1 and self._frame.columns[one.column].kind == "number"
+        ]
+        return (own[0].column, own[1].column) if len(own) == 2 and own[0].column != own[1].column else None
+
+    def is_named_at(self, place: int, column: int) -> bool:
+        name = name_stems(self._frame.columns[column].name)[0]
+        return bool(name & (alike(self.words[place].stem) | {self.words[place].stem}))
 
     def product(self) -> tuple[int, int] | None:
         """The worth of a stock is its quantity times its price."""
@@ -236,6 +317,7 @@ class Linked:
             is_kind = (
                 column.kind == "text"
                 and mention.is_exact
+                and len(mention.places) >= len(name_stems(column.name)[1] - _IDENTIFIERS - {"name"})
                 and not self._is_key(mention.column)
                 and self.words[mention.places[-1]].stem not in self._row_words
             )
@@ -372,6 +454,8 @@ class Linked:
             for one in self._columns
             if (any_kind or self._frame.columns[one.column].kind != "number") and not conditioned & set(one.columns)
         ]
+        if self.words.has("^who"):
+            own = [one for one in own if self._frame.columns[one.column].kind == "text"]
         if not own:
             return None
         mention = min(
@@ -382,13 +466,19 @@ class Linked:
             ),
         )
         fitting = mention.columns
-        for other in [one for one in own if one is not mention and set(one.columns) & set(fitting)]:
-            fitting = [at for at in fitting if at in other.columns]
-            self._columns.remove(other)
+        fitting = self._narrowed(fitting, [one for one in own if one is not mention])
         self.asks_for_many |= self.words[mention.places[-1]].text.endswith("s") and not self._frame.columns[
             fitting[0]
         ].name.lower().endswith("s")
         return self._settled(mention, fitting)
+
+    def _narrowed(self, fitting: list[int], others: list[Mention]) -> list[int]:
+        """Words that stand apart may be of one column's name."""
+        for other in others:
+            if both := [at for at in fitting if at in other.columns]:
+                fitting = both
+                self._columns.remove(other)
+        return fitting
 
     def _settled(self, mention: Mention, fitting: list[int]) -> int:
         if len(fitting) > 1:
@@ -421,8 +511,30 @@ class Linked:
         has_count = columns_meaning(self._frame, alike(stems("people")[0]), "number")
         return frozenset() if has_count else meaning("name")
 
+    def is_ordinal(self, at: int) -> bool:
+        """Its numbers rank or name the rows, and measure nothing."""
+        core = name_stems(self._frame.columns[at].name)[1]
+        return (
+            bool(core)
+            and ((core <= RANKS | _IDENTIFIERS | self._row_words and not core <= self._row_words) or "id" in core)
+        ) or self._frame.columns[at].name == "#"
+
+    @cached_property
+    def _name_column(self) -> int | None:
+        texts = [at for at, column in enumerate(self._frame.columns) if column.kind == "text"]
+        return next((at for at in texts[:2] if self._is_key(at)), None)
+
     def _is_key(self, at: int) -> bool:
         return len(self._frame.columns[at].texts) >= 0.9 * self._frame.size
 
     def _first_mention(self) -> Mention | None:
         return min(self._columns, key=lambda mention: mention.places, default=None)
+
+
+def _negated(frame: Frame, word: re.Match[str]) -> str:
+    """ "Unpaid" is "not paid", unless the table has the word itself."""
+    own = word[0].lower()
+    is_own = any(
+        own in column.name.lower() or (column.kind == "text" and own in column.folded) for column in frame.columns
+    )
+    return word[0] if is_own else f"not {word[1]}"

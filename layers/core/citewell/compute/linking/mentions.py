@@ -6,10 +6,12 @@ from functools import lru_cache
 from itertools import islice
 
 from citewell.compute.frames import Column, Frame
-from citewell.compute.linking.words import GRAMMAR, LIGHT, Words, alike, stems
+from citewell.compute.linking.words import GRAMMAR, LIGHT, Words, alike, meaning, stems
 
 _MAX_CANDIDATES = 20_000
 _MAX_CELL_CHARS = 200
+_MAX_MEMBER_WORDS = 3
+_MAX_NAME_WORDS = 8
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
 _OPERATORS = frozenset(
     stems("total average mean number count sum highest lowest most least first last top no not per how")
@@ -46,7 +48,7 @@ def whole_values(words: Words, frame: Frame, row_words: frozenset[str]) -> list[
     found: dict[tuple[int, int], dict[int, list[str]]] = {}
     for number, column in enumerate(frame.columns):
         for text in _candidates(words, column, whole=True):
-            for form in {tuple(stems(text)), tuple(stems(_ASIDE.sub("", text)))} - {()}:
+            for form in _forms(text):
                 for start in (at for at in range(len(asked)) if tuple(asked[at : at + len(form)]) == form):
                     run = range(start, start + len(form))
                     if _is_value(words, run, text, names, row_words):
@@ -80,6 +82,7 @@ def partial_values(words: Words, frame: Frame, ignored: frozenset[str]) -> list[
             number: own
             for number, column in enumerate(frame.columns)
             if (own := [text for text in _having(column, word.text, word.stem) if word.stem in stems(text)])
+            and _may_be_part(words, place, frame, column, own)
         }
         last = mentions[-1] if mentions and place - mentions[-1].places[-1] <= 2 else None
         shared = {at: both for at in texts if last and (both := sorted(set(last.texts.get(at, ())) & set(texts[at])))}
@@ -91,9 +94,20 @@ def partial_values(words: Words, frame: Frame, ignored: frozenset[str]) -> list[
     return mentions
 
 
+def _may_be_part(words: Words, place: int, frame: Frame, column: Column, texts: list[str]) -> bool:
+    """A word of a sentence is no value. Nor is "buildings", where that is what all the rows are."""
+    is_head = words[place].text.endswith("s") and any(
+        words[place - back].text in ("many", "which", "most", "of") for back in (1, 2)
+    )
+    is_each_own = len(column.texts) >= 0.9 * frame.size and not columns_meaning(
+        frame, meaning("quantity") | meaning("price"), "number"
+    )
+    return all(len(text.split()) <= _MAX_NAME_WORDS for text in texts[:50]) and not (is_head and is_each_own)
+
+
 def named_columns(words: Words, frame: Frame) -> list[Mention]:
     """The column that has most of a run of words takes it. A word of arithmetic counts only beside another."""
-    mentions = []
+    mentions: list[Mention] = []
     names = [name_stems(column.name) for column in frame.columns]
     while True:
         ranked: dict[tuple[int, float, int], dict[tuple[int, ...], list[int]]] = {}
@@ -116,10 +130,14 @@ def named_columns(words: Words, frame: Frame) -> list[Mention]:
 
 def alike_columns(words: Words, frame: Frame, ignored: frozenset[str]) -> list[Mention]:
     """Such as "earns" for Salary."""
-    mentions = []
+    mentions: list[Mention] = []
     for place in words.free():
         word = words[place]
-        if word.stem not in ignored and (not word.is_filler or word.text in ("value", "time")):
+        if (
+            word.stem not in ignored
+            and not word.text.endswith("est")
+            and (not word.is_filler or word.text in ("value", "time"))
+        ):
             columns = columns_meaning(frame, alike(word.stem))
             mentions += [Mention([place], columns, is_exact=False)] if columns else []
             words.taken.update([place] if columns else [])
@@ -136,6 +154,16 @@ def columns_meaning(frame: Frame, wanted: frozenset[str], kind: str | None = Non
         if said and kind in (None, column.kind):
             shares[number] = len(said & core) / len(core)
     return [number for number, share in shares.items() if share == max(shares.values())]
+
+
+@lru_cache(maxsize=20_000)
+def _forms(text: str) -> frozenset[tuple[str, ...]]:
+    """A cell goes by all its words, by those outside brackets, or by one member of the list that it holds."""
+    members = re.split(r"[,;] | / ", text)
+    members = (
+        members if all(len(member.split()) <= _MAX_MEMBER_WORDS and not member.isdigit() for member in members) else []
+    )
+    return frozenset(tuple(stems(form)) for form in (text, _ASIDE.sub("", text), *members)) - {()}
 
 
 def _runs(words: Words, name: frozenset[str]) -> list[list[int]]:

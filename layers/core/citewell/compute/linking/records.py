@@ -1,14 +1,16 @@
 """Reading a question against a list of records: which rows, which column, and what to do with them."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 from citewell.compute.evaluation import evaluate
 from citewell.compute.frames import Column
 from citewell.compute.linking.conditions import Said, money_columns
-from citewell.compute.linking.linked import Linked
+from citewell.compute.linking.lines import years_in
+from citewell.compute.linking.linked import RANKS, Linked
 from citewell.compute.linking.mentions import columns_meaning, name_stems
 from citewell.compute.linking.readings import Reading, Source, Unlinked
 from citewell.compute.linking.words import alike, meaning, stems
@@ -27,11 +29,14 @@ from citewell.compute.programs import (
 from citewell.compute.selection import select
 from citewell.text.figures import Number, figures_in
 
-_HIGH = "highest|largest|biggest|greatest|most|maximum|max|top|best|longest|tallest|heaviest|oldest|slowest|busiest|dearest|peak"
+_HIGH = "highest|largest|biggest|greatest|most|maximum|max|top|best|longest|tallest|heaviest|oldest|slowest|busiest"
 _LOW = "lowest|smallest|least|fewest|minimum|min|bottom|worst|shortest|lightest|youngest|cheapest|fastest|quickest"
 _HIGHER = "more|higher|larger|bigger|greater|longer|taller|heavier|older|better"
 _LOWER = "less|fewer|lower|smaller|shorter|lighter|younger|cheaper|worse"
-_LATE, _EARLY = "most recent(?:ly)?|latest|newest|last|later|final", "earliest|first|earlier"
+_LATE, _EARLY = (
+    "most recent(?:ly)?|latest|newest|last|later|final|(?<=at the )bottom",
+    "earliest|first|earlier|(?<=at the )top",
+)
 _AGGREGATES: dict[Op, str] = {
     "median": "median",
     "mean": "average|mean|avg",
@@ -44,8 +49,9 @@ _BETWEEN: dict[Operation, str] = {
     "divide": "ratio",
 }
 _ADDITIVE = meaning("amount") | meaning("quantity") | frozenset(stems("hours goals points medals budget profit"))
-_RANKS = frozenset(stems("rank pos position place"))
+
 _MAX_NAMED_ROWS = 1000
+_EACH_OWN = 0.9
 
 
 def read_records(question: str, source: Source, today: date) -> Reading:
@@ -58,8 +64,9 @@ def read_records(question: str, source: Source, today: date) -> Reading:
         raise Unlinked(str(failure), linked.score, is_certain=failure.is_certain) from None
     linked.require_every_word()
     linked.require_every_column()
+    is_look_up = isinstance(program, Select) and program.order_by is None and not program.limit
     return Reading(
-        program, linked.score, isinstance(program, Select) and program.order_by is None and not program.limit
+        program, linked.score, is_look_up, linked.row_noun and f"taking “{linked.row_noun}” to mean its rows"
     )
 
 
@@ -69,7 +76,9 @@ class _Planner:
         self._words = words = linked.words
         self._frame = linked.source.frame
         self._said = linked.said
-        self._between = next((op for op, pattern in _BETWEEN.items() if self._sides() and words.take(pattern)), None)
+        is_two = self._sides() or linked.two_measures()
+        self._between = next((op for op, pattern in _BETWEEN.items() if is_two and words.take(pattern)), None)
+        words.take(_BETWEEN["subtract"] if self._between else "$^")
         self._is_share = bool(words.take(r"percent(?:age)?|%|share|proportion|fraction"))
         self._counts = words.take("how many|(?:total )?(?:number|count|no) of|count|how often|headcount")
         self._is_distinct = bool(words.take("different|distinct|unique"))
@@ -94,6 +103,16 @@ class _Planner:
             return self._compared(self._between)
         if self._sides() and self._words.has("or") and (self._extreme or self._end):
             return self._choice()
+        if (
+            (sides := self._sides())
+            and self._words.has("^(?:did|does|is|was|which|who)\\b.* or")
+            and not self._counts
+            and len(self._each_side()) < len(self._said)
+        ):
+            self._linked.asked()
+            return Select(rows=self._rows(), column=sides[0].column)
+        if self._is_share and self._linked.two_measures() and self._words.has(r"as an? \w+ of"):
+            return self._of_two_columns("percent")
         if self._is_share:
             return self._share()
         if (grouping := self._linked.grouping()) and not self._extreme:
@@ -110,7 +129,14 @@ class _Planner:
         where: list[Condition] = []
         said = self._said if said is None else said
         for (column, op), group in groupby(sorted(said, key=_kind), _kind):
-            own = [each.condition for each in group]
+            listed = list(group)
+            own = [each.condition for each in listed]
+            gaps = [
+                self._words.text[self._words[one.places[-1]].end : self._words[other.places[0]].start]
+                for one, other in pairwise(listed)
+            ]
+            if op == "in" and not all(re.search(r"(?i),|/|&|\b(?:and|or|nor|plus)\b", gap) for gap in gaps):
+                raise Unlinked(f"It names several values of {self._column(column).name}, and not how they go together.")
             if len(own) > 1 and op in ("in", "not_in", "eq"):
                 values = [one for each in own for one in (each.value if isinstance(each.value, list) else [each.value])]
                 own = [
@@ -120,7 +146,9 @@ class _Planner:
                 raise Unlinked("It names several periods. Ask about one, or for the change between two.")
             where += own
         if (
-            self._words.has(r"or(?! (?:more|less|fewer|higher|lower|above|below|over|under|older|younger|greater))")
+            self._words.has(
+                r"(?<!are )(?<!is )or(?! (?:more|less|fewer|higher|lower|above|below|over|under|older|younger|greater))"
+            )
             and not self._sides()
         ):
             raise Unlinked("It has “or” between conditions on different columns. Ask for each.")
@@ -143,6 +171,8 @@ class _Planner:
     def _compared(self, op: Operation) -> Program:
         self._words.take("than|compared|versus|vs")
         self._words.take("between")
+        if not self._sides():
+            return self._of_two_columns(op)
         sides = self._each_side()
         if len(sides) != 2:
             raise Unlinked("A difference needs two things to compare.")
@@ -152,16 +182,38 @@ class _Planner:
             sides = sorted(sides, key=lambda side: str(side[0].condition.value)) if is_timed else sides
             sides.reverse()
         first = self._one_figure(sides[0][1])
+        if isinstance(first, Aggregate) and first.op == "count" and self._are_single(sides):
+            first = self._aggregate(sides[0][1], self._usual_measure())
         return Arithmetic(op=op, of=(first, _on(first, sides[1][1])))
+
+    def _of_two_columns(self, op: Operation) -> Program:
+        """Such as what was spent against the budget, or one year's column against another's."""
+        columns = self._linked.two_measures()
+        if columns is None:
+            raise Unlinked("A difference needs two things to compare.")
+        self._linked.use([columns[0]])
+        self._linked.use([columns[1]])
+        if op in ("growth", "subtract"):
+            years = [years_in(self._column(at).name) for at in columns]
+            columns = columns if all(years) and years[0] > years[1] else (columns[1], columns[0])
+        return Arithmetic(
+            op=op, of=tuple(Aggregate(op=self._op or "sum", rows=self._rows(), column=at) for at in columns)
+        )
+
+    def _are_single(self, sides: list[tuple[Said, Rows]]) -> bool:
+        return all(self._count(rows) <= 1 for _, rows in sides)
 
     def _choice(self) -> Program:
         sides = self._each_side()
+        if len({said.label for said, _ in sides}) < len(sides):
+            raise Unlinked("The things to compare are in the same rows.")
         self._linked.asked()
         if self._end:
             first: Program = Aggregate(op="min", rows=sides[0][1], column=self._time_column(required=True))
             is_high = self._end == "late"
         else:
             measure = self._measure()
+            measure = self._usual_measure() if measure is None and self._are_single(sides) else measure
             first, is_high = self._aggregate(sides[0][1], measure), self._falls(measure)
         return Choice(
             pick="highest" if is_high else "lowest", among={said.label: _on(first, rows) for said, rows in sides}
@@ -210,6 +262,10 @@ class _Planner:
         if self._is_distinct:
             raise Unlinked("No column has what is to be told apart.")
         figure = self._aggregate(rows)
+        if figure.op == "count" and self._counts and self._names_one_row(rows):
+            if not self._linked.row_noun:
+                raise Unlinked("It names one row, and no column of figures in it.")
+            figure = self._aggregate(rows, self._usual_measure())
         if figure.op == "sum" and figure.column is not None and not figure.times:
             if self._count(rows) == 1:
                 return Select(rows=rows, column=figure.column)
@@ -219,6 +275,12 @@ class _Planner:
             if is_rate and not self._op:
                 raise Unlinked(f"{self._count(rows):,} rows fit. Say which, or ask for their total or average.")
         return figure
+
+    def _names_one_row(self, rows: Rows) -> bool:
+        """ "How many runs did Ted have" does not count the one row that is Ted's."""
+        keyed = [said for said in self._said if len(self._column(said.column).texts) >= _EACH_OWN * self._frame.size]
+        is_named = any(said.condition.op == "in" and said.places[0] > self._counts[-1] + 1 for said in keyed)
+        return is_named and self._count(rows) == 1 and not self._words.has("times")
 
     def _aggregate(self, rows: Rows, measure: int | None = None) -> Aggregate:
         if measure is None and (product := self._linked.product()):
@@ -246,7 +308,13 @@ class _Planner:
     def _usual_measure(self) -> int:
         columns = self._frame.columns
         numeric = [at for at, column in enumerate(columns) if column.kind == "number" and not column.is_years]
-        totals = [at for at in numeric if name_stems(columns[at].name)[1] == {"total"} and self._words.has("total")]
+        ranks = [at for at in numeric if name_stems(columns[at].name)[1] & RANKS]
+        if len(ranks) == 1 and self._words.has("best|top|worst|better|worse"):
+            return ranks[0]
+        numeric = [at for at in numeric if not self._linked.is_ordinal(at)]
+        totals = [at for at in numeric if name_stems(columns[at].name)[1] == {"total"}]
+        if self._linked.row_noun and not totals and self._words.has("most|least|fewest|more|fewer|many"):
+            raise Unlinked("No column has that figure.")
         if self._counts and not totals and self._op in ("mean", "median"):
             raise Unlinked("An average of counts takes two steps. Ask for the breakdown.")
         for choice in (totals, numeric, money_columns(self._frame)):
@@ -264,7 +332,20 @@ class _Planner:
                 asked = measure
             elif self._counts or self._op:
                 raise Unlinked("It takes more than one step.")
-            order = self._time_column(required=not words.has("first|last|final"))
+            ranks = [
+                at
+                for at, column in enumerate(self._frame.columns)
+                if column.kind == "number" and name_stems(column.name)[1] & RANKS
+            ]
+            if len(ranks) == 1 and words.has(
+                r"(?:first|last) place|(?:ranked|placed|finished|came|came in) (?:first|last)"
+            ):
+                self._linked.use(ranks)
+                order: int | None = ranks[0]
+            elif asked is not None and self._column(asked).kind == "date":
+                order = asked
+            else:
+                order = self._time_column(required=not words.has("first|last|final|top|bottom"))
             is_late = self._end == "late" or words.has("youngest")
             shown = asked if asked is not None else self._linked.shown_column()
             return Select(rows=rows, column=shown, order_by=order, descending=is_late, limit=limit)
@@ -276,6 +357,8 @@ class _Planner:
         is_amount = words[after].text in ("most", "least", "fewest", "busiest") or bool(self._counts)
         if measure is None and not is_common:
             measure = self._linked.quantity_after(after) if is_amount else self._usual_measure()
+            if measure is None and asked is not None and len(self._column(asked).texts) >= _EACH_OWN * self._frame.size:
+                measure = self._usual_measure()
             if measure is None and not self._linked.names_rows_after(after) and not self._said:
                 measure = self._usual_measure()
         if asked is None and self._linked.asks_for_row():
@@ -294,15 +377,17 @@ class _Planner:
             limit=limit,
         )
         if measure is None:
+            if not period and len(self._column(asked).texts) >= _EACH_OWN * self._frame.size:
+                raise Unlinked("It does not say what to compare the rows by.")
             return grouped
         single = Select(rows=rows, column=asked, order_by=measure, descending=falls, limit=limit)
         column = self._column(asked)
         if not period and (
-            len(column.texts) >= 0.9 * self._frame.size or (column.kind == "number" and not column.is_years)
+            len(column.texts) >= _EACH_OWN * self._frame.size or (column.kind == "number" and not column.is_years)
         ):
             return single
         is_additive = bool(name_stems(self._column(measure).name)[1] & _ADDITIVE)
-        if self._op or period:
+        if self._op or period or (is_additive and self._linked.is_named_at(after + 1, asked)):
             return grouped
         if self._linked.names_one_row_after(after) or not is_additive:
             return single
@@ -336,7 +421,7 @@ class _Planner:
 
     def _falls(self, measure: int | None) -> bool:
         """The best rank is the lowest number."""
-        is_rank = measure is not None and bool(name_stems(self._column(measure).name)[1] & _RANKS)
+        is_rank = measure is not None and bool(name_stems(self._column(measure).name)[1] & RANKS)
         return self._is_high != (is_rank and self._words.has("best|top|highest|higher|better|worst|worse|lowest|lower"))
 
     def _time_column(self, *, required: bool) -> int | None:
@@ -360,7 +445,7 @@ class _Planner:
             shift = shift or -1
         is_only = words.take("only")
         asked = self._linked.asked()
-        if asked is None:
+        if asked is None and not (shift and words.has("^who")):
             asked = self._linked.label_mention(any_kind=True)
         if asked is None and shift:
             asked = self._said[0].column

@@ -4,27 +4,31 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from citewell.compute.linking.finding import IDLE, Found, Place, find, places_of
-from citewell.compute.linking.lines import YEAR, label_words, years_in
+from citewell.compute.linking.finding import IDLE, Found, Place, find, places_of, respelled
+from citewell.compute.linking.lines import MONTH_STEMS, YEAR, label_words, years_in
 from citewell.compute.linking.ratios import defined_ratio
 from citewell.compute.linking.readings import Prose, Reading, Source
 from citewell.compute.programs import Arithmetic, Choice, Operation, Program
+from citewell.text.figures import Number, figures_in
 
 _MOVE = r"(?:increase|decrease|change|growth|decline|rise|fall|drop|reduction|movement|difference|variance)"
 _MOVES = rf"(?:net |total |overall |absolute )??{_MOVE}(?:\s*(?:/|or)?\s*\(?{_MOVE}\)?)?"
 _YEARLY = r"(?:year[- ](?:on|over|to)[- ]year |yoy )?"
 _CUES: dict[Operation, str] = {
-    "growth": rf"{_YEARLY}(?:(?:percent(?:age)?|%) (?:of )?{_MOVES}|{_MOVES},? (?:in percent(?:age)?|\(%\))(?! of)|growth(?: rate)?)"
+    "growth": rf"{_YEARLY}(?:(?:percent(?:age)?|%) (?:of )?{_MOVES}"
+    rf"|{_MOVES},? (?:in percent(?:age)?|\(%\))(?! of)|growth(?: rate)?)"
     r"|by what percent(?:age)? did|\bgr[eo]w\b",
     "subtract": rf"{_YEARLY}{_MOVES}|\b(?:changed|increased|decreased|rose|fell)\b|how much (?:more|less|higher|lower)",
     "mean": r"\b(?:average|mean)\b",
     "add": r"\b(?:sum|total|combined|together)\b",
-    "percent": r"(?:expressed )?as an? (?:percent(?:age)?|%|proportion|share|fraction)|\(?in percentage\)?|percent(?:age)?(?: constitution)?|\bshare\b",
+    "percent": r"(?:expressed )?as an? (?:percent(?:age)?|%|proportion|share|fraction)"
+    r"|\(?in percentage\)?|percent(?:age)?(?: constitution)?|\bshare\b",
     "divide": r"(?:as a )?\b(?:ratio|proportion)\b",
 }
-_WHICH_YEAR = re.compile(r"\b(?:which|what) (?:fiscal |financial )?(?:year|period|fy)\b", re.IGNORECASE)
-_HIGH = r"\b(?:larger|largest|higher|highest|greater|greatest|bigger|biggest|most|more|maximum)\b"
-_LOW = r"\b(?:smaller|smallest|lower|lowest|least|less|lesser|fewer|fewest|minimum)\b"
+_WHICH_YEAR = re.compile(r"\b(?:which|what) (?:fiscal |financial )?(?:years?|periods?|fy)\b", re.IGNORECASE)
+_HIGH = r"\b(?:larger|largest|higher|highest|greater|greatest|bigger|biggest|most|more|maximum|above|exceed\w*)\b"
+_LOW = r"\b(?:smaller|smallest|lower|lowest|least|less|lesser|fewer|fewest|minimum|below)\b"
+_BOUND = r"\b(?:than|above|below|exceed\w*) $"
 _JOINS: dict[Operation, str] = {
     "subtract": r"\b(?:and|than|versus|vs|compared (?:to|with)|to|from)\b",
     "add": r"\band\b",
@@ -35,7 +39,8 @@ _JOINS: dict[Operation, str] = {
 }
 _ASKS_FOR_WORDS = re.compile(
     r"^\W*(?:why|who|where|when|which|is|are|does|do|did|was|were|has|how (?!much|many))\b"
-    r"|\bwhat (?:does|do|did|caused|led|drove)\b|\b(?:reasons?|consists?|compris\w+|defin\w+|explain|describe|components?)\b",
+    r"|\bwhat (?:does|do|did|caused|led|drove)\b|\b(?:reasons?|consists?|compris\w+|defin\w+|explain|describe)"
+    r"\b|\b(?:components?)\b",
     re.IGNORECASE,
 )
 _RANGE = re.compile(r"\d\s*(?:-|–|to|through)\s*\D{0,20}(?:\d\d?, )?\d{4}|\bbetween\b", re.IGNORECASE)
@@ -52,7 +57,12 @@ class _Operands(NamedTuple):
 
 def read_statements(question: str, sources: Sequence[Source], passages: Sequence[Prose]) -> list[Reading]:
     """Every way to read it. Where figures fit equally, each gives a reading with the same score."""
-    places = places_of(sources, passages, frozenset(label_words(question)) - IDLE or frozenset(label_words(question)))
+    places = places_of(sources, passages, frozenset(label_words(question)))
+    question = re.sub(
+        r"(?i)\bover(?= (?:the |both |all )?(?:last |past )?(?:\w+[- ])?(?:fiscal )?(?:years?|periods?|\d{4})\b)",
+        "in",
+        respelled(question, places),
+    )
     if not places:
         return []
     if which := _WHICH_YEAR.search(question):
@@ -94,6 +104,9 @@ def _looked_up(question: str, places: list[Place]) -> Iterator[Reading]:
 
 
 def _which_year(rest: str, places: list[Place]) -> Iterator[Reading]:
+    bound = next((one for one in figures_in(rest) if re.search(_BOUND, rest[: one.start], re.IGNORECASE)), None)
+    if isinstance(bound, Number):
+        rest = f"{rest[: bound.start]} {rest[bound.end :]}".replace(" than ", " ")
     high, low = re.search(_HIGH, rest, re.IGNORECASE), re.search(_LOW, rest, re.IGNORECASE)
     if (cue := high or low) is None or (high and low) or re.search(r"(?i)\bthan\b", rest):
         return
@@ -102,10 +115,15 @@ def _which_year(rest: str, places: list[Place]) -> Iterator[Reading]:
         years = _years(rest, place) or place.years
         for series in _series(words, years, [place], may_lack=not _years(rest, place)):
             among = {str(one.figure.year): one.figure.program for one in series.found}
+            # With no scale of its own, a bound is counted as the table's figures are.
+            than = (
+                bound.value * (series.found[0].figure.scale if bound.scale == 1 and bound.value < 10**6 else 1)
+                if isinstance(bound, Number)
+                else None
+            )
             if len(among) > 1:
-                yield Reading(
-                    Choice(pick="highest" if high else "lowest", among=among), series.score + 1, label=_named(series)
-                )
+                choice = Choice(pick="highest" if high else "lowest", among=among, than=than)
+                yield Reading(choice, series.score + 1, label=_named(series))
 
 
 def _over_years(op: Operation, rest: str, places: list[Place]) -> Iterator[Reading]:
@@ -176,7 +194,9 @@ def _of_two(op: Operation, rest: str, places: list[Place]) -> Iterator[Reading]:
             continue
         for place in places:
             years = [_years(side, place) for side in sides]
-            if any(len(own) > 1 for own in years) or (op == "growth" and not all(years)):
+            if any(len(own) > 1 for own in years) or (
+                op == "growth" and not all(years) and not all(MONTH_STEMS & set(own) for own in words)
+            ):
                 continue
             year = [next(iter(own + other), None) for own, other in (years, years[::-1])]
             found = [find(place, own, when, other) for own, other, when in zip(words, words[::-1], year, strict=True)]

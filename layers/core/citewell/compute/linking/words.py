@@ -40,12 +40,14 @@ def _lists() -> dict[str, list[frozenset[str]]]:
 
 
 _LISTS = _lists()
+# These two are as written, and the others are stems.
 FILLER = frozenset[str]().union(*_LISTS["filler"])
-"""As written. The others are stems."""
+MAKING = frozenset[str]().union(*_LISTS["making"])
 LIGHT, THINGS, STATEMENT = (
     frozenset(stem(word) for line in _LISTS[name] for word in line) for name in ("light", "things", "statement")
 )
 ALIKE = [frozenset(map(stem, line)) for line in _LISTS["alike"]]
+ROW_NAMES = [frozenset(map(stem, line)) for line in _LISTS["rows"]]
 SAME = {stem(word): stem(min(line)) for line in _LISTS["same"] for word in line}
 GRAMMAR = frozenset(
     map(
@@ -71,7 +73,6 @@ GRAMMAR = frozenset(
             "was",
             "were",
             "s",
-            "its",
         ],
     )
 )

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
+from citewell.research.answers.computed import Computed
 from citewell.text.evidence import Evidence
 
 NOT_FOUND = "Not found: the files do not answer this question."
@@ -123,6 +124,8 @@ class Findings(BaseModel):
     understood: Understood | None = None
     verdict: Verdict | None = None
     """`None` when no passage was read. Then the best passage's score is the chance that the files answer."""
+    computed: Computed | None = None
+    """What tables answer. The answer is then written from this alone."""
     rows: dict[str, dict[str, Any]] = {}
     """By the file's id: its `path`, and what else a mode has to say of each file, as JSON."""
     notes: dict[str, Any] = {}

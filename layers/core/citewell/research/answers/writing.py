@@ -5,6 +5,7 @@ from citewell.models.catalog import Models
 from citewell.research.answers import extractive, model
 from citewell.research.answers.findings import Draft, Findings
 from citewell.research.answers.framing import differences, either_of, led_by, not_found, unable
+from citewell.research.answers.working import write_computed
 from citewell.research.plans.plan import Plan
 from citewell.text.folding import plain
 from citewell.work.budget import Budget
@@ -13,6 +14,8 @@ from citewell.work.budget import Budget
 def write_answer(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft:
     if findings.declined:
         return unable(findings.declined)
+    if findings.computed:
+        return write_computed(findings.computed)
     if not findings.evidence or (findings.verdict and findings.verdict.is_ruled_out):
         return not_found(findings, "extractive")
     draft = _written(plan, findings, models, budget)

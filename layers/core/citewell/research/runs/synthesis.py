@@ -26,7 +26,7 @@ from citewell.store.records import retrying
 from citewell.work.budget import Budget, Canceled
 
 _GUARDED_ATTEMPTS = 8
-_SHOWN = ("evidence", "chain", "uncertain", "rows", "verdict")
+_SHOWN = ("evidence", "chain", "uncertain", "rows", "verdict", "computed", "declined")
 
 
 class Synthesis:
@@ -127,12 +127,17 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
     rows = {file_id: row for file_id, row in findings.rows.items() if file_id not in gone}
     counts = {"files_matched": len(rows or evidence), "files_uncertain": len(uncertain)}
     paths = set(gone.values())
-    understood = findings.understood
+    understood, computed = findings.understood, findings.computed
+    is_whole = computed and all(quote.file_id not in gone for quote in computed.quotes)
+    is_informed = any(not gone.keys().isdisjoint(step.informed_by) for step in findings.steps)
     return findings.model_copy(
         update={
-            "evidence": evidence,
+            # The other inputs of a calculation are no answer by themselves.
+            "evidence": evidence if is_whole or not computed else [],
             "uncertain": uncertain,
             "rows": rows,
+            "computed": computed if is_whole else None,
+            "declined": "" if is_informed else findings.declined,
             "verdict": findings.verdict and findings.verdict.without(gone.keys()),
             "understood": understood if understood and gone.keys().isdisjoint(understood.informed_by) else None,
             "chain": [quote for quote in findings.chain if quote.file_id not in gone],
@@ -158,7 +163,15 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
         text=draft.short_answer.text, source=key_of(draft.short_answer.quote, result["sources"])
     )
     confidence = draft.confidence and round(draft.confidence, 3)
-    said = {"writer": draft.writer, "warnings": warnings, "short_answer": short, "confidence": confidence}
+    said: dict[str, Any] = {
+        "writer": draft.writer,
+        "warnings": warnings,
+        "short_answer": short,
+        "confidence": confidence,
+    }
+    if computed := findings.computed:
+        keys = [key_of(quote, result["sources"]) for quote in computed.quotes]
+        said["computed"], result["rows_used"] = computed.as_shape(list(filter(None, keys))), computed.used
     # A table whose cells are all empty has still been made.
     outcome = "answered" if findings.rows else draft.outcome
     report = shapes.as_json(shapes.Report.of(findings, **said, outcome=outcome, yes_no=draft.yes_no))

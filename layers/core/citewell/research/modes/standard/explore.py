@@ -7,6 +7,7 @@ from citewell.models.catalog import Models
 from citewell.research.answers.findings import Findings, Step, Understood, Verdict
 from citewell.research.answers.intent import INTENTS
 from citewell.research.modes.standard.answerable import chance_of_answer
+from citewell.research.modes.standard.computing import with_tables
 from citewell.research.modes.standard.study import Study
 from citewell.research.plans.plan import Plan
 from citewell.search.context import Context
@@ -23,7 +24,10 @@ _RULED_OUT = Verdict(answered=0.05, right=0, is_ruled_out=True)
 
 
 def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
-    return findings_of(Study(plan, Focus(view, plan.wording, budget, context), models, budget), budget)
+    def read() -> Findings:
+        return findings_of(Study(plan, Focus(view, plan.wording, budget, context), models, budget), budget)
+
+    return with_tables(plan, view, read)
 
 
 def findings_of(study: Study, budget: Budget) -> Findings:

@@ -20,8 +20,12 @@ class Ultra(Mode):
         return 4
 
     def explore(self, inquiry: Inquiry) -> "Findings":
+        from citewell.research.modes.standard.computing import with_tables
         from citewell.research.modes.ultra import explore, guided
 
         plan, means = inquiry.plan, (inquiry.view, inquiry.models, inquiry.budget)
-        findings = explore.explore(plan, *means, inquiry.context)
-        return guided.extend(plan.question, findings, *means)
+
+        def read() -> "Findings":
+            return guided.extend(plan.question, explore.explore(plan, *means, inquiry.context), *means)
+
+        return with_tables(plan, inquiry.view, read)

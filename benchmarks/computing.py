@@ -1,0 +1,82 @@
+"""Right and wrong answers to questions on tables, in `standard` with no language model, printed as Markdown rows.
+
+python -m benchmarks.computing [--tuning] [--show OUTCOMES] [SET ...]
+
+Each public set is split in two by file, and `sheets` by position. Without --tuning it scores the held-out half.
+"""
+
+import argparse
+import json
+import tempfile
+import zlib
+from collections import Counter, defaultdict
+from itertools import islice
+from pathlib import Path
+
+from citewell.models.catalog import Models
+from citewell.settings import Settings
+from tests.quality import ledgers
+from tests.quality.figures import is_right, leading_value
+from tests.quality.labelled import SETS, files_in
+from tests.research.asking import ask
+from tests.search.indexing import Index
+from tests.shared_data import ROOT
+
+SHEETS_TUNED_ON = 32
+
+
+def questions_of(name, tuning):
+    folder = SETS / name if name == "sheets" else ROOT / name
+    rows = [json.loads(line) for line in (folder / "questions.jsonl").read_text().splitlines()]
+    if name == "sheets":
+        return rows[:SHEETS_TUNED_ON] if tuning else rows[SHEETS_TUNED_ON:]
+    number = (lambda file: int(file[:3])) if name == "statements" else (lambda file: zlib.crc32(file.encode()))
+    return [row for row in rows if number(row["files"][0]) % 2 != tuning]
+
+
+def asked(index, name, tuning):
+    """Each question with the view that it is asked of. Sheets stand among prose, and other files alone."""
+    prose = files_in(Path(__file__).parents[1] / "examples/incidents")
+    if name == "ledgers":
+        view = index.view_of(prose | ledgers.FILES)
+        yield from (({"query": query, "answer": answer}, view) for query, answer in ledgers.QUESTIONS.items())
+    elif name == "sheets":
+        view = index.view_of(prose | files_in(SETS / "sheets/files"))
+        yield from ((question, view) for question in questions_of(name, tuning))
+    else:
+        by_file = defaultdict(list)
+        for question in questions_of(name, tuning):
+            by_file[question["files"][0]].append(question)
+        for file, questions in by_file.items():
+            view = index.view_of({f"/{file}": (ROOT / name / "files" / file).read_bytes()})
+            yield from ((question, view) for question in questions)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=["sheets", "statements", "wiki-tables"])
+    parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--show", default="", help="such as wrong,declined")
+    parser.add_argument("--first", type=int, help="only so many questions of each set")
+    options = parser.parse_args()
+    print("| Set | Questions | Right | Wrong | Declined |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        index = Index(Path(folder), Models(Settings()))
+        for name in options.sets:
+            counts = defaultdict(Counter)
+            for question, view in islice(asked(index, name, options.tuning), options.first):
+                reply = ask(view, question["query"])
+                value = leading_value(reply)
+                right = is_right(value, question["answer"], loosely=name == "statements")
+                outcome = "right" if right else "declined" if value is None else "wrong"
+                counts[f"{name} {question.get('kind', '')}".strip()][outcome] += 1
+                if outcome in options.show:
+                    by = "tables" if reply.findings.computed else "reader"
+                    print(outcome, by, question["query"], "=", question["answer"], "→", repr(reply.answer[:200]))
+            for label, own in counts.items():
+                shares = " | ".join(f"{100 * own[each] / own.total():.1f}" for each in ("right", "wrong", "declined"))
+                print(f"| {label} | {own.total()} | {shares} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

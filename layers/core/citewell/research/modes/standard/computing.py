@@ -1,0 +1,157 @@
+"""Answers from tables. They are asked first, and leave to the passages whatever they cannot settle."""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from itertools import groupby
+
+from citewell import shapes
+from citewell.compute.frames import Frame
+from citewell.compute.linking import choosing
+from citewell.compute.linking.choosing import Declined, is_calculation
+from citewell.compute.programs import Breakdown, Quoted
+from citewell.compute.results import Result, Used
+from citewell.compute.values import as_json, worded
+from citewell.research.answers.computed import MAX_QUOTED_INPUTS, Computed, UsedRows
+from citewell.research.answers.findings import Findings, Step
+from citewell.research.plans.plan import Explain, Plan, YesNo
+from citewell.search.tables import Tables, key_parts
+from citewell.search.view import View
+from citewell.text.evidence import Evidence
+from citewell.text.sentences import sentence_spans
+
+_FIRST_ROWS = 4
+_ANSWERED_FROM = 0.58
+# The shares of answers that are right on held-out questions, rounded down.
+_CONFIDENCE = 0.9
+_SCALES = {10**3: "thousands", 10**6: "millions", 10**9: "billions"}
+_NOT_SETTLED = (
+    "I could not work this out from the table in {path}. Name its row, its column and the period in the table's own "
+    "words, or ask for one figure at a time."
+)
+
+
+def with_tables(plan: Plan, view: View, read: Callable[[], Findings]) -> Findings:
+    """`read` searches and reads the passages."""
+    if isinstance(plan.ask, YesNo) or (isinstance(plan.ask, Explain) and plan.ask.seeks) or plan.is_narrated:
+        return read()
+    tables = Tables(view, plan.question)
+    sources = tables.sources()
+    prose = tables.prose() if is_calculation(plan.question) else []
+    try:
+        found = choosing.compute(plan.question, sources, prose, plan.today) if sources or prose else None
+    except Declined as declined:
+        findings = read()
+        lead = _answered_by(findings)
+        file_ids = [key_parts(key)[0] for key in declined.tables]
+        is_nearest = bool(findings.evidence) and findings.evidence[0].origin in file_ids
+        if (lead and not tables.table_at(lead)) or not (declined.is_clear or is_nearest):
+            return findings
+        return _declined(plan, findings, f"I could not work this out. {declined}", file_ids, view)
+    if found is None:
+        findings = read()
+        lead = _answered_by(findings)
+        if lead and sources and is_calculation(plan.question) and (table := tables.table_at(lead)) and table.header:
+            # One cell that a reader picks out is no total or change.
+            return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
+        return findings
+    computed = _computed(found, {source.key: source.frame for source in sources}, tables)
+    findings = read() if found.reading.is_look_up else Findings(evidence=[], warnings=list(view.warnings))
+    verdict, origin = findings.verdict, computed.quotes[0].origin
+    if verdict and _answered_by(findings) and (verdict.differing or origin in verdict.yielding):
+        # Files disagree, and the passages' reader knows which is the newer.
+        return findings
+    others = [one.model_copy(update={"score": min(one.score, 0.99 * _CONFIDENCE)}) for one in findings.evidence]
+    evidence = [*computed.quotes, *others]
+    step = Step.of(plan.question, evidence)
+    return Findings(evidence=evidence, computed=computed, steps=[step], warnings=findings.warnings)
+
+
+def _answered_by(findings: Findings) -> Evidence | None:
+    verdict = findings.verdict
+    if findings.chance_of_answer < _ANSWERED_FROM or not findings.evidence:
+        return None
+    return verdict.lead.quote if verdict and verdict.lead else findings.evidence[0]
+
+
+def _declined(plan: Plan, findings: Findings, cause: str, file_ids: list[str], view: View) -> Findings:
+    """The cause names columns, so the step records whose they are."""
+    paths = {file_id: view.attributes_of(file_id).path for file_id in file_ids}
+    step = Step(query=plan.question, found=list(paths.values()), informed_by=list(paths), paths=paths)
+    return findings.model_copy(update={"declined": cause, "verdict": None, "steps": [step]})
+
+
+def _computed(found: choosing.Computed, frames: Mapping[str, Frame], tables: Tables) -> Computed:
+    reading, result = found
+    used = [one for one in result.inputs if isinstance(one, Used)]
+    rows = {
+        key: sorted({row for one in used if one.table == key for row in one.rows})
+        for key in dict.fromkeys(one.table for one in used)
+    }
+    quotes = _quotes(result, rows, frames, tables)
+    counted = [one for one in used if one.total is not None]
+    counts = None
+    if counted:
+        total = sum({one.table: one.total or 0 for one in counted}.values())
+        counts = shapes.RowCounts(
+            used=sum(map(len, rows.values())), total=total, unknown=max(one.unknown for one in counted)
+        )
+    own = _own_words(result, used, frames) if reading.is_look_up else None
+    is_own = own is not None and own in quotes[0].text
+    is_breakdown = isinstance(reading.program, Breakdown) and not reading.program.pick
+    groups = result.groups or []
+    scale = f", in {_SCALES[result.scale]}" if result.scale in _SCALES else ""
+    return Computed(
+        value=as_json(result.value),
+        unit=result.unit,
+        shown=own if own and is_own else worded(result.value, result.unit) + " overall" * is_breakdown,
+        working=result.working + scale,
+        about=reading.label,
+        quotes=quotes,
+        rows=counts,
+        groups=[shapes.ComputedGroup(label=group.label, value=as_json(group.value)) for group in groups] or None,
+        listing=[f"{group.label}: {worded(group.value, result.group_unit)}" for group in groups if is_breakdown],
+        used=[
+            UsedRows(key_parts(key)[0], frames[key].digest, key_parts(key)[1], _runs(own)) for key, own in rows.items()
+        ],
+        is_own_words=is_own,
+        confidence=_CONFIDENCE,
+    )
+
+
+def _own_words(result: Result, used: list[Used], frames: Mapping[str, Frame]) -> str | None:
+    """A cell that means just what it says, with no "in thousands" above it."""
+    table = frames[used[0].table].table
+    if (
+        table is None
+        or used[0].column is None
+        or used[0].column >= len(table.cells)
+        or result.scale != 1
+        or result.items
+    ):
+        return None
+    return table.cells[used[0].column][used[0].rows[0]] if result.value != Decimal(0) or used[0].total else None
+
+
+def _quotes(
+    result: Result, rows: Mapping[str, list[int]], frames: Mapping[str, Frame], tables: Tables
+) -> list[Evidence]:
+    """Each input, or where they are many or none, the header and the first rows."""
+    quotes = []
+    is_many = sum(map(len, rows.values())) > MAX_QUOTED_INPUTS
+    for key, own in rows.items():
+        table, file_id = frames[key].table, key_parts(key)[0]
+        assert table is not None
+        spans = [(table.starts[row], table.ends[row]) for row in (own[:_FIRST_ROWS] if is_many else own)]
+        header = [table.header or (table.starts[0], table.ends[0])] if is_many or not own else []
+        quotes += [tables.quote(file_id, *span, _CONFIDENCE) for span in (*header, *spans)]
+    for one in result.inputs:
+        if isinstance(one, Quoted):
+            around = tables.quote(one.file_id, one.start, one.end, _CONFIDENCE, whole=True)
+            at = one.start - around.start
+            quotes += [around.narrow(start, end) for start, end in sentence_spans(around.text) if start <= at < end]
+    return list(dict.fromkeys(quotes))
+
+
+def _runs(rows: list[int]) -> list[tuple[int, int]]:
+    runs = [list(own) for _, own in groupby(enumerate(rows), lambda pair: pair[1] - pair[0])]
+    return [(own[0][1], own[-1][1] + 1) for own in runs]
