@@ -3,6 +3,7 @@
 import pytest
 
 from tests.formats.test_hard_cases import CASES, FOLDER
+from tests.quality.figures import is_right, leading_value
 from tests.quality.labelled import files_in
 from tests.research.asking import ask
 
@@ -21,3 +22,9 @@ def test_a_hard_case_is_answered(index, case):
     assert [words for words in case.get("answer_lacks", []) if words in reply.answer] == [], reply.answer
     assert bool(reply.cited) != ("Not found" in case.get("answer_has", []))
     assert "first_quote_has" not in case or case["first_quote_has"] in reply.cited[0].text
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if "leads_with" in case], ids=lambda case: case["question"])
+def test_a_hard_case_leads_with_its_value(index, case):
+    reply = ask(index.view_of({f"/{case['file']}": (FOLDER / "files" / case["file"]).read_bytes()}), case["question"])
+    assert is_right(leading_value(reply), case["leads_with"]), reply.answer

@@ -138,10 +138,14 @@ class Linked:
         left = [at for at in left if not self._is_verb_of_rows(at)]
         left = sorted({*left, *filter(self._may_be_status, range(len(words.all)))})
         if left:
+            # "How many calories has the soup?" asks for a fact that another file may have.
+            is_fact = words[left[0] - 1].text in ("many", "much") and any(
+                said.column == self._name_column for said in self.said
+            )
             names = ", ".join(column.name for column in self._frame.columns[:20] if column.name)
             raise Unlinked(
                 f"Nothing in {self._frame.name} matches “{words.written(left)}”. Its columns are {names}.",
-                self.score - len(left) + 1 if self.score else 0,
+                self.score - len(left) + 1 if self.score and not is_fact else 0,
             )
 
     def require_every_column(self) -> None:

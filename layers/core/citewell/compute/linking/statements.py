@@ -38,7 +38,7 @@ _JOINS: dict[Operation, str] = {
     "divide": r"§|\b(?:over|to|out of|against|and)\b",
 }
 _ASKS_FOR_WORDS = re.compile(
-    r"^\W*(?:why|who|where|when|which|is|are|does|do|did|was|were|has|how (?!much|many))\b"
+    r"^\W*(?:why|who|where|when|which|is|are|does|do|did|was|were|has|how (?!much|many|.*\b(?:change|grow)\b))\b"
     r"|\bwhat (?:does|do|did|caused|led|drove)\b|\b(?:reasons?|consists?|compris\w+|defin\w+|explain|describe)"
     r"\b|\b(?:components?)\b",
     re.IGNORECASE,

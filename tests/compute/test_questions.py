@@ -1,0 +1,126 @@
+"""From a question's words to a value, with no search and no model."""
+
+import random
+from datetime import date
+
+import pytest
+
+from citewell.compute.frames import Frame
+from citewell.compute.linking.choosing import Declined, compute
+from citewell.compute.linking.readings import Prose, Source
+from citewell.compute.linking.words import stems
+from citewell.compute.values import as_json
+from citewell.formats.reader import read_document
+from tests.quality import ledgers
+from tests.quality.figures import is_right
+
+STATEMENT = """# Results
+
+| | Year ended December 31, | | |
+|---|---|---|---|
+| (In thousands, except per share) | 2025 | 2024 | 2023 |
+| Revenue: | | | |
+| Products | $8,000 | $6,000 | $5,000 |
+| Services | 2,000 | 2,000 | 1,000 |
+| Total revenue | 10,000 | 8,000 | 6,000 |
+| Gross profit | 4,000 | 3,000 | 2,900 |
+| Net income | 500 | (300) | — |
+| Earnings per share | 0.25 | (0.15) | — |
+"""
+
+
+def sources_of(files):
+    return [
+        Source(
+            f"{path}#{number}",
+            Frame.of(table, path),
+            frozenset(stems(f"{path[1:].partition('.')[0]} {document.title}")),
+        )
+        for path, text in files.items()
+        for document in [read_document(text.encode(), path)]
+        for number, table in enumerate(document.tables)
+    ]
+
+
+SHEETS, RESULTS = sources_of(ledgers.FILES), sources_of({"/results.md": STATEMENT})
+
+
+def value_of(question, sources, prose=()):
+    try:
+        found = compute(question, sources, prose, date(2026, 1, 15))
+    except Declined:
+        return None
+    return found and as_json(found.result.value)
+
+
+@pytest.mark.parametrize(("question", "answer"), ledgers.QUESTIONS.items())
+def test_everyday_sheets_answer_or_decline(question, answer):
+    assert is_right(value := value_of(question, SHEETS), answer), value
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What was the revenue from services in 2023?", 1_000_000),
+        ("What were earnings per share in 2024?", -0.15),
+        ("How did net income change from 2024 to 2025?", 800_000),
+        ("What was the percentage change in total revenue in 2025?", 25),
+        ("What was the average total revenue from 2023 to 2025?", 8_000_000),
+        ("What were products as a percentage of total revenue in 2024?", 75),
+        ("What is the difference between products and services in 2025?", 6_000_000),
+        ("In which year was gross profit lowest?", "2023"),
+        ("In which year was gross profit more than 3.5 million?", "2025"),
+        ("What was the gross margin in 2025?", 40),
+        ("What was the revenue from licences in 2025?", None),
+        ("What was total revenue in 2022?", None),
+        ("What was total revenue in the second quarter of 2025?", None),
+        ("What was the change in total revenue in Europe?", None),
+    ],
+)
+def test_a_statement_answers_or_declines(question, answer):
+    assert is_right(value := value_of(question, RESULTS), answer), value
+
+
+def test_inputs_may_come_from_two_files():
+    table = "| Line | Amount |\n|---|---|\n| Rent | {} |\n| Wages | 900 |\n"
+    files = {"/costs 2024.md": table.format(200), "/costs 2025.md": table.format(250)}
+    assert value_of("What was the percentage change in rent from 2024 to 2025?", sources_of(files)) == 25
+
+
+def test_inputs_may_come_from_prose():
+    prose = [Prose("a", 0, "Advertising costs were $4.5 million and $4.0 million in 2025 and 2024, respectively.")]
+    assert value_of("What was the change in advertising costs between 2024 and 2025?", [], prose) == 500_000
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [
+        ("How many shipments went by air?", "matches “air”"),
+        ("How many shipments involve Porto?", "under both origin and destination"),
+        ("How many invoices were there in 2024?", "issue_date and due_date"),
+        ("Who spent the most?", "Two readings"),
+    ],
+)
+def test_declining_names_the_cause(question, cause):
+    with pytest.raises(Declined, match=cause):
+        compute(question, SHEETS, [], date(2026, 1, 15))
+
+
+@pytest.mark.parametrize(
+    "question", ["What is our travel policy?", "Why was the invoice late?", "Who wrote the handbook?"]
+)
+def test_it_steps_aside_for_a_question_that_is_not_about_a_table(question):
+    assert compute(question, SHEETS, [], date(2026, 1, 15)) is None
+
+
+def test_any_jumble_of_questions_is_answered_or_declined_and_never_fails():
+    chance = random.Random(1)
+    questions = [
+        question.split() for question in (*ledgers.QUESTIONS, "Which year had the top 3 gross profit or products?")
+    ]
+    values = []
+    for _ in range(300):
+        one, other = chance.sample(questions, 2)
+        words = one[: chance.randint(0, len(one))] + other[chance.randint(0, len(other)) :]
+        values.append(value_of(" ".join(words), SHEETS + RESULTS))
+    assert 20 < values.count(None) < 290
