@@ -489,6 +489,10 @@ Resources:
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
               Resource: [!Sub "${Bucket.Arn}/library/*", !Sub "${Bucket.Arn}/staging/*"]
+            # A file that only a run still knows of can be erased.
+            - Effect: Allow
+              Action: [s3:GetObject]
+              Resource: [!Sub "${Bucket.Arn}/runs/*"]
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject]
               Resource: [!Sub "${Bucket.Arn}/replies/*"]
@@ -832,6 +836,11 @@ Resources:
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
               Resource: [!Sub "${Bucket.Arn}/library/*", !Sub "${Bucket.Arn}/runs/*", !Sub "${Bucket.Arn}/staging/*", !Sub "${Bucket.Arn}/exports/*"]
+            # Erasing a file also reaches large replies, and the old versions of whatever held its text.
+            - {Effect: Allow, Action: [s3:ListBucketVersions], Resource: [!GetAtt Bucket.Arn]}
+            - Effect: Allow
+              Action: [s3:DeleteObject, s3:DeleteObjectVersion]
+              Resource: [!Sub "${Bucket.Arn}/library/*", !Sub "${Bucket.Arn}/runs/*", !Sub "${Bucket.Arn}/staging/*", !Sub "${Bucket.Arn}/exports/*", !Sub "${Bucket.Arn}/replies/*"]
 
   # Connectors and watches.
 

@@ -13,5 +13,9 @@ def iso_or_none(moment: float | None) -> str | None:
     return None if moment is None else iso(moment)
 
 
+def time_of(id: str) -> float:
+    return ULID.from_str(id.partition("_")[2]).timestamp
+
+
 def new_id(prefix: str) -> str:
     return f"{prefix}_{ULID()}"

@@ -64,7 +64,7 @@ def get_connector(connector_id: str, connectors: Service, key: Admin, found: Adm
 def update_connector(
     connector: Existing, connectors: Service, key: Admin, found: Administered, body: ConnectorChange
 ) -> Connector:
-    """A change to what it copies, and resuming it, start a sync."""
+    """A change to what it copies, and resuming it, start a sync. Other labels reach its files at once."""
     return Connector.of(connectors.update(key, found, connector, **body.model_dump(exclude_unset=True)))
 
 
@@ -81,3 +81,9 @@ def delete_connector(
 def sync_connector(connector_id: str, connectors: Service, key: Admin, found: Administered) -> Job:
     """Also when it is paused. A sync that is under way starts over when it ends, and is the job."""
     return Job.of(connectors.sync(key, found, connector_id))
+
+
+@router.post("/connectors/{connector_id}:confirm", status_code=202)
+def confirm_deletion(connector_id: str, connectors: Service, key: Admin, found: Administered) -> Job:
+    """Starts a sync that may delete the files in `last_sync.held`, if the source still does not have them."""
+    return Job.of(connectors.sync(key, found, connector_id, confirms=True))

@@ -38,6 +38,7 @@ from citewell.library.files.intake import Incoming
 from citewell.library.files.outdated import find_outdated, start_reprocessing
 from citewell.library.files.store import FileStore, count_files
 from citewell.store.records import cursor_at, paged, position_in
+from citewell.transfer import remains
 from citewell.transfer.jobs import EraseJob
 
 router = new_router(prefix=COLLECTION, tags=["Files"])
@@ -51,7 +52,7 @@ class FileLabels(Body):
 class NamedFile(FileLabels):
     path: FilePath = Field(examples=["/incidents/checkout.md"])
     keep_labels: bool = Field(
-        False, description="If the path has a file, keep its metadata and principals, except those that are sent."
+        True, description="If the path has a file, keep its metadata and principals, except those that are sent."
     )
 
     def incoming(self, data: bytes, *, sent_as_text: bool = False) -> Incoming:
@@ -100,13 +101,13 @@ async def _uploaded(request: Request, _: Writable) -> AsyncIterator[Incoming]:
         path="Default: / and the file's name",
         metadata="A JSON object",
         principals="A JSON list",
-        keep_labels="true or false",
+        keep_labels="true, the default, or false",
     ),
 )
 def upload_file(
     show: Show, intake: given.Intake, key: Manager, found: Writable, file: Annotated[Incoming, Depends(_uploaded)]
 ) -> shapes.File:
-    """Other bytes at an existing path replace that file. The same bytes keep it, and cost no new work."""
+    """Other bytes at an existing path replace that file, unless they cannot be read. The same bytes keep it."""
     key.require_principals(file.principals or [])
     return show(intake.accept(found, key.audience_in(found), [file])[1][0])
 
@@ -157,16 +158,29 @@ def reprocess_outdated_files(store: WritableFiles) -> shapes.Job:
     return shapes.Job.of(start_reprocessing(store))
 
 
+@router.get("/files:deleted")
+def list_deleted_files(
+    store: WritableFiles, page: Paging, path: FilePath | None = None
+) -> shapes.Page[shapes.DeletedFile]:
+    """Files that were deleted or replaced, and that runs or exports may still hold. Each can be erased."""
+    gone = (
+        file for file in store.departed(position_in(page.cursor)) if path in (None, file.path) and not file.is_erased
+    )
+    found = paged((file for file in gone if not store.by_ids([file.id])[0]), page.limit, lambda file: file.id)
+    return page_of(found, lambda file: shapes.DeletedFile.of(file, deleted_at=file.at))
+
+
 def _visible(file_id: str, store: ReadableFiles) -> File:
-    return store.get(file_id)
+    return store.get_or_rejected(file_id)
 
 
 def _editable(file_id: str, store: WritableFiles) -> FileStore:
-    store.get(file_id)
+    store.get_or_rejected(file_id)
     return store
 
 
 Visible = Annotated[File, Depends(_visible)]
+Remains = Annotated[remains.Remains, given.service(lambda services: services.remains)]
 Editable = Annotated[FileStore, Depends(_editable)]
 
 
@@ -207,10 +221,15 @@ def reprocess_file(show: Show, file_id: str, intake: given.Intake, store: Editab
 
 
 @router.delete("/files/{file_id}", status_code=204, responses={202: {"model": shapes.Job}})
-def delete_file(file_id: str, intake: given.Intake, jobs: given.Jobs, store: Editable, erase: bool = False) -> Response:
-    """`erase` also removes the runs that quote the file, and gives the job that takes its text out of storage."""
+def delete_file(
+    file_id: str, intake: given.Intake, jobs: given.Jobs, remains: Remains, store: WritableFiles, erase: bool = False
+) -> Response:
+    """`erase` also removes the runs that quote the file, and gives the job that takes its text out of storage.
+
+    It takes the id of a file that has been deleted or replaced, too.
+    """
     if not erase:
-        intake.delete(store, [file_id])
+        intake.delete_by_hand(store, file_id)
         return Response(status_code=204)
-    intake.erase(store, file_id)
+    intake.erase(store, remains.find(store, file_id))
     return JSONResponse(shapes.as_json(shapes.Job.of(jobs.ensure(EraseJob, store.collection))), 202)

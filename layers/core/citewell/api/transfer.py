@@ -80,7 +80,7 @@ def download_export(task_id: str, jobs: given.Jobs, blobs: given.Blobs, _: Admin
     if job.status != "succeeded" or job.result is None:
         raise InvalidRequest(f"This export has not completed: its status is {job.as_task().status}.")
     if (size := blobs.size(archive_blob(job))) is None:
-        raise NotFound("This export's archive has been cleaned up. Start another.")
+        raise NotFound("This export's archive has been cleaned up, or held an erased file. Start another.")
     headers = {"Content-Disposition": attachment(job.result["filename"])}
     return download_blob(blobs, Slice(archive_blob(job), 0, size), "application/zip", headers)
 

@@ -10,14 +10,14 @@ from citewell.access.usage import Usage
 from citewell.app import schedules
 from citewell.app.status import Instance
 from citewell.connectors.connector import Connector
-from citewell.connectors.jobs import DisconnectJob, SyncJob
+from citewell.connectors.jobs import DisconnectJob, RelabelJob, SyncJob
 from citewell.graph.jobs import GraphJob
 from citewell.library.files.collections import Collections
+from citewell.library.files.departures import Erased
 from citewell.library.files.intake import Intake
 from citewell.library.files.jobs import CompactJob, DeleteCollectionJob, IngestJob, PurgeJob, ReindexJob, ReprocessJob
 from citewell.library.files.outdated import Reprocessing, reread_outdated
 from citewell.library.files.pages import Pages
-from citewell.library.files.store import Erased
 from citewell.library.files.uploads import Uploads
 from citewell.library.index.garbage import Garbage, Removal, collect
 from citewell.library.index.indexer import Indexer, Publisher
@@ -37,6 +37,7 @@ from citewell.transfer import standing
 from citewell.transfer.erasure import Erasure
 from citewell.transfer.generations import Generations, Spare
 from citewell.transfer.jobs import CheckJob, EraseJob, ExportJob, ImportJob, ResetJob, UndoJob
+from citewell.transfer.remains import Remains
 from citewell.transfer.staging import ImportUploads
 from citewell.transfer.undo import Undo
 from citewell.watches.notice import notice
@@ -76,6 +77,7 @@ class Services:
         self.runs = Runs(ports, self.run_store, self.models)
         self.generations = Generations(ports.table, self.jobs)
         self.imports = ImportUploads(settings, ports, self.generations)
+        self.remains = Remains(ports, self.generations, self.run_store, self.imports)
         self.instance = Instance(ports.table, self.collections, self.jobs, self.run_store)
         self._register_jobs()
 
@@ -89,15 +91,16 @@ class Services:
         jobs.register(DeleteCollectionJob, lambda: self.removal.delete_collection)
         jobs.register(PurgeJob, lambda: self.removal.purge)
         jobs.register(SyncJob, lambda: self.syncing.sync, lambda job, error: self.syncing.abandon(job, error))
+        jobs.register(RelabelJob, lambda: self.syncing.relabel)
         jobs.register(DisconnectJob, lambda: self.syncing.disconnect)
         jobs.register(ExportJob, self._export)
         jobs.register(CheckJob, self._check)
         jobs.register(ImportJob, self._restore)
-        jobs.register(UndoJob, lambda: Undo(ports.table, self.generations, self.indexer, self.runs).step)
+        jobs.register(UndoJob, lambda: Undo(ports.table, jobs, self.generations, self.indexer, self.runs).step)
         jobs.register(ResetJob, self._reset)
         jobs.register(
             EraseJob,
-            lambda: Erasure(ports, jobs, self.generations, self.upkeep, self.run_store, self.segment_cache).step,
+            lambda: Erasure(ports, jobs, self.generations, self.upkeep, self.remains, self.segment_cache).step,
         )
 
     @cached_property
@@ -116,7 +119,7 @@ class Services:
     def connectors(self) -> "Connectors":
         from citewell.connectors.service import Connectors
 
-        return Connectors(self.ports.table, self.jobs, self.sources)
+        return Connectors(self.ports.table, self.jobs, self.sources, self.settings.answer_wait_seconds)
 
     @cached_property
     def syncing(self) -> "Syncing":

@@ -1,7 +1,7 @@
 """Blobs on S3."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any
@@ -86,11 +86,25 @@ class S3Blobs:
             self._client.copy_object(CopySource=origin, **self._at(target))
 
     def delete(self, keys: Iterable[str]) -> None:
-        remaining = iter(keys)
+        self._delete({"Key": check_blob_key(key)} for key in keys)
+
+    def shred(self, prefix: str, spared: Sequence[str] = ()) -> None:
+        """Delete markers stay: they hold nothing, and the bucket's lifecycle rule removes them."""
+        with reaching("S3"):
+            pages = self._client.get_paginator("list_object_versions").paginate(Bucket=self._bucket, Prefix=prefix)
+            old = [
+                {"Key": version["Key"], "VersionId": version["VersionId"]}
+                for page in pages
+                for version in page.get("Versions", [])
+                if not version["IsLatest"] and not version["Key"].startswith(tuple(spared))
+            ]
+        self._delete(old)
+
+    def _delete(self, objects: Iterable[Any]) -> None:
+        remaining = iter(objects)
         while some := [*islice(remaining, 1000)]:
-            objects: Any = [{"Key": check_blob_key(key)} for key in some]
             with reaching("S3"):
-                reply = self._client.delete_objects(Bucket=self._bucket, Delete={"Objects": objects, "Quiet": True})
+                reply = self._client.delete_objects(Bucket=self._bucket, Delete={"Objects": some, "Quiet": True})
             if refused := reply.get("Errors"):
                 raise Unavailable(f"S3 did not delete {len(refused)} objects ({refused[0]['Code']}). Try again.")
 

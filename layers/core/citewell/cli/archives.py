@@ -57,7 +57,7 @@ def import_library(
     files = result["documents_imported"]
     outcome = (
         f"Imported {archive}: {counted(files, 'file')}."
-        if files
+        if files or result.get("documents_left_out")
         else f"{archive} held no files, so the library has none."
     )
     _print_outcome(task, as_json, f"{outcome} {_KEPT}" if "undo_until" in result else outcome)
@@ -89,7 +89,7 @@ def undo_import(
     confirm(f"This replaces the library at {client.url} with an earlier one, which has {_described(kept[0])}.", yes)
     with progress() as show:
         task = client.undo_import(kept[0].id, on_progress=show)
-    _print_outcome(task, as_json, f"Brought back {_described(kept[0])}. {_KEPT}")
+    _print_outcome(task, as_json, f"Brought back {_described(kept[0].model_copy(update=task.result))}. {_KEPT}")
 
 
 def _described(held: "Holdings") -> str:

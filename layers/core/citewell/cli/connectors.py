@@ -9,7 +9,7 @@ import typer
 from citewell.cli.exits import Exit
 from citewell.cli.options import AsJson, Exclude, Name, Yes, confirm, json_object
 from citewell.cli.options import connect as connected
-from citewell.cli.terminal import note, print_list, print_result, progress
+from citewell.cli.terminal import counted, note, print_list, print_result, progress
 from citewell.errors import InvalidRequest, NotFound
 
 if TYPE_CHECKING:
@@ -88,6 +88,8 @@ def list_connectors(name: Name, as_json: AsJson = False) -> None:
 
     def row(one: "Connector") -> tuple[object, ...]:
         status, last = "syncing" if one.job_id else one.status, one.last_sync
+        if status == "active" and last and last.error:
+            status = "held" if last.held else "failed"
         outcome = one.paused_reason or (last and (last.error.message if last.error else _totals(one)))
         return one.id, status, one.prefix, one.url, last and last.completed_at, one.next_sync_at, outcome
 
@@ -100,6 +102,18 @@ def sync(name: Name, connector_id: ConnectorId, wait: Wait = True, as_json: AsJs
     """Sync now."""
     collection = connected().collection(name)
     collection.connectors.sync(connector_id)
+    _follow(collection, collection.connectors.get(connector_id), wait, as_json)
+
+
+@connectors.command("confirm")
+def confirm_deletion(
+    name: Name, connector_id: ConnectorId, yes: Yes = False, wait: Wait = True, as_json: AsJson = False
+) -> None:
+    """Let a sync delete the files that the last one held back, if the source still does not have them."""
+    collection = connected().collection(name)
+    if (last := collection.connectors.get(connector_id).last_sync) and last.held:
+        confirm(f"This deletes or replaces {counted(last.held, 'file')} in {name}.", yes)
+    collection.connectors.confirm(connector_id)
     _follow(collection, collection.connectors.get(connector_id), wait, as_json)
 
 
@@ -144,10 +158,13 @@ def _follow(collection: "Collection", connector: "Connector", wait: bool, as_jso
     unread = list(collection.files(status="failed", path_prefix=connector.prefix.removesuffix("/") + "/"))
     for problem in last.problems if last else ():
         note(f"Left out {problem.path}: {problem.message}")
+    for notice in last.notices if last else ():
+        note(f"{notice.path}: {notice.message}")
     for file in unread:
         note(f"Could not read {file.path}: {file.error and file.error.message}")
     if last and last.error:
-        note(f"citewell: {last.error.message}")
+        way_out = f" citewell connectors confirm {collection.name} {connector.id}" if last.held else ""
+        note(f"citewell: {last.error.message}{way_out}")
     print_result(connector, as_json, f"{collection.name}: {_totals(connector)}.")
     if last and last.error and not last.added + last.changed + last.renamed + last.unchanged:
         raise typer.Exit(Exit.TRY_AGAIN if last.error.retryable else Exit.FAILED)
@@ -157,7 +174,8 @@ def _follow(collection: "Collection", connector: "Connector", wait: bool, as_jso
 
 def _totals(connector: "Connector") -> str:
     kinds = ("added", "changed", "renamed", "unchanged", "deleted", "skipped", "failed")
-    return ", ".join(f"{getattr(connector.last_sync, kind, 0):,} {kind}" for kind in kinds)
+    rare = [kind for kind in ("narrowed", "held") if getattr(connector.last_sync, kind, 0)]
+    return ", ".join(f"{getattr(connector.last_sync, kind, 0):,} {kind}" for kind in (*kinds, *rare))
 
 
 def _seconds(every: str) -> int | None:

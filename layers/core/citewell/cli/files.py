@@ -7,7 +7,7 @@ import typer
 
 from citewell.cli.options import AsJson, Name, Principals, connect
 from citewell.cli.terminal import counted, note, print_data, print_list, print_result, progress
-from citewell.errors import CitewellError, InvalidRequest
+from citewell.errors import CitewellError, InvalidRequest, NotFound
 
 files = typer.Typer(name="files", help="List, read and delete a collection's files.")
 File = Annotated[str, typer.Argument(metavar="FILE", help="Its path in the collection, or its id.")]
@@ -92,8 +92,56 @@ def delete(
         bool, typer.Option("--erase", help="Also remove the runs that quote them, and their text from storage at once.")
     ] = False,
 ) -> None:
-    """Delete files. If one does not exist, none is deleted."""
+    """Delete files. If one does not exist, none is deleted.
+
+    --erase also takes a file that is deleted already: by its id, or by its path for every version that was there.
+    """
+    collection, named = connect().collection(name), dict[str, str]()
+    for path in paths:
+        try:
+            named[(file := collection.file(path)).id] = file.path
+        except NotFound:
+            if not erase:
+                raise
+            gone = {path: path} if path.startswith("fil_") else {f.id: f.path for f in collection.deleted_files(path)}
+            if not gone:
+                raise
+            named |= gone
+    for file_id, path in named.items():
+        collection.delete_file(file_id, erase=erase)
+        note(f"Deleted {path}.")
+    for path in set(named.values()) if erase else ():
+        if earlier := [file.id for file in collection.deleted_files(path)]:
+            note(
+                f"Earlier versions of {path} were not erased: citewell files delete {name} --erase {' '.join(earlier)}"
+            )
+
+
+@files.command()
+def deleted(name: Name, as_json: AsJson = False) -> None:
+    """List deleted and replaced files that runs or exports may still hold. `delete --erase` takes their ids."""
+    listed = connect().collection(name).deleted_files()
+    print_list(listed, as_json, "ID DELETED PATH", lambda f: (f.id, f.deleted_at, f.path), "No deleted files.")
+
+
+@files.command()
+def decisions(
+    name: Name,
+    withdraw: Annotated[
+        str | None, typer.Option(metavar="ID", help="Let the next sync or import bring that file back.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what was narrowed or erased, or deleted from a connector's files. Syncs and imports keep to these."""
     collection = connect().collection(name)
-    for file in {found.id: found for found in map(collection.file, paths)}.values():
-        collection.delete_file(file.id, erase=erase)
-        note(f"Deleted {file.path}.")
+    if withdraw:
+        collection.withdraw_decision(withdraw)
+        note(f"Withdrew {withdraw}.")
+        return
+    print_list(
+        sorted(collection.decisions(), key=lambda decision: decision.path),
+        as_json,
+        "ID ACTION WHEN PATH PRINCIPALS",
+        lambda d: (d.id, d.action, d.created_at, d.path, ", ".join(d.principals) if d.action == "narrowed" else ""),
+        "No decisions.",
+    )

@@ -81,7 +81,7 @@ class Collection:
         metadata: Metadata | None = None,
         principals: Principals = None,
     ) -> shapes.File:
-        """Sends a file of any size and format. `path` defaults to the file's name."""
+        """Sends a file of any size and format. `path` defaults to the file's name, and keeps the labels not given."""
         content = file if isinstance(file, bytes) else Path(file)
         if isinstance(content, Path):
             path = path or content.name
@@ -172,8 +172,22 @@ class Collection:
         return poll(look, lambda now: now.completed_at is not None, None, f"Reprocessing {self.name}") if wait else job
 
     def delete_file(self, file: str, *, erase: bool = False) -> None:
-        """`erase` also removes the runs that quote it, and has its text leave storage at once."""
+        """`erase` also removes the runs that quote it, and has its text leave storage at once.
+
+        It takes the id of one of the `deleted_files` too.
+        """
         self._connection.send("DELETE", self._file_route(file), params={"erase": True} if erase else None)
+
+    def deleted_files(self, path: str | None = None) -> Iterator[shapes.DeletedFile]:
+        """Those that were deleted or replaced, and that runs or exports may still hold."""
+        return self._connection.pages(shapes.DeletedFile, f"{self._path}/files:deleted", path=path)
+
+    def decisions(self) -> Iterator[shapes.Decision]:
+        """What was narrowed or erased, or deleted from a connector's files. Syncs and imports keep to these."""
+        return self._connection.pages(shapes.Decision, f"{self._path}/decisions")
+
+    def withdraw_decision(self, decision_id: str) -> None:
+        self._connection.send("DELETE", f"{self._path}/decisions/{segment(decision_id)}")
 
     def _file_route(self, file: str, principals: Principals = None) -> str:
         if not re.fullmatch(r"fil_[\w-]+", file):

@@ -53,6 +53,10 @@ class Connectors:
         """Starts a sync, and returns at once."""
         return self._connection.call(Job, "POST", f"{self._route(connector_id)}:sync", repeatable=True)
 
+    def confirm(self, connector_id: str) -> Job:
+        """Starts a sync that may delete the files which the last one held back, and returns at once."""
+        return self._connection.call(Job, "POST", f"{self._route(connector_id)}:confirm")
+
     def wait(
         self, connector_id: str, timeout: float | None = None, *, on_progress: OnProgress | None = None
     ) -> Connector:

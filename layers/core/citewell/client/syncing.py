@@ -14,7 +14,7 @@ from citewell.client.uploads import Fields, Uploads
 from citewell.client.waiting import OnProgress, report
 from citewell.connectors.reconcile import as_folder, reconcile
 from citewell.errors import Failure, Forbidden, InvalidRequest, NotFound, TooLarge
-from citewell.shapes import File
+from citewell.shapes import Decision, File
 
 _AT_ONCE = 4
 # The server keeps these formats as they are anyway, so they can share a request. Any other must be sent as a file.
@@ -31,6 +31,8 @@ class SyncResult(BaseModel):
     deleted: list[str] = []
     not_in_folder: list[str] = []
     """Kept, because `delete` was not set."""
+    erased: list[str] = []
+    """Not sent, because these bytes were erased from the collection."""
     failed: dict[str, str] = {}
     """Files that could not be opened here, or read by the server, with the cause."""
     warnings: dict[str, list[str]] = {}
@@ -42,6 +44,7 @@ class Target(Protocol):
     def create(self, *, access_control: Literal["principals"] | None) -> object: ...
     def files(self, *, path_prefix: str) -> Iterator[File]: ...
     def delete_file(self, file: str) -> None: ...
+    def decisions(self) -> Iterator[Decision]: ...
     def wait(self, *, on_progress: OnProgress | None) -> object: ...
 
 
@@ -69,6 +72,7 @@ class Sync:
             if not dry_run:
                 self._collection.create(access_control="principals" if "principals" in self._labels else None)
         gone = self._compare(found.files)
+        self._leave_out_erased(found.files)
         (result.deleted if delete else result.not_in_folder).extend(filter(found.is_gone, gone))
         if not dry_run:
             self._send({path: found.files[path] for path in (*result.added, *result.changed)})
@@ -98,6 +102,19 @@ class Sync:
         result.added, changed, result.unchanged, gone = reconcile(files, self._stored, is_same)
         result.changed = [path for path in changed if path not in result.failed]
         return gone
+
+    def _leave_out_erased(self, files: dict[str, Path]) -> None:
+        result, erased = self._result, set[str | None]()
+        # A key that may only read can still make a dry run.
+        with suppress(NotFound, Forbidden):
+            decisions = self._collection.decisions() if result.added or result.changed else ()
+            erased = {decision.sha256 for decision in decisions if decision.action == "erased"}
+        for paths in (result.added, result.changed) if erased else ():
+            for path in list(paths):
+                with suppress(OSError):
+                    if sha256_of(files[path]) in erased:
+                        paths.remove(path)
+                        result.erased.append(path)
 
     def _is_same(self, known: File, file: Path) -> bool:
         error = known.error and Failure(code=known.error.code, message="", retryable=known.error.retryable)
@@ -150,6 +167,9 @@ class Sync:
     def _note_outcomes(self, files: dict[str, Path]) -> None:
         sent = {*self._result.added, *self._result.changed}
         for file in self._collection.files(path_prefix=self._prefix) if sent else self._stored.values():
+            if (bad := file.failed_replacement) and file.path in sent:
+                self._result.failed.setdefault(file.path, f"{bad.error.message} The earlier version stays.")
+                continue
             if file.error and file.path in files:
                 self._result.failed.setdefault(file.path, file.error.message)
             if file.warnings and file.path in sent:

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BaseModel, Field
 from citewell.clock import new_id
 from citewell.connectors.reconcile import Selection, as_folder
 from citewell.errors import Failure
-from citewell.library.files.file import CheckedMetadata, File, Principals
-from citewell.store.collection import Collection
+from citewell.library.files.decisions import Decision
+from citewell.library.files.file import CheckedMetadata, File, Origin, Principals
 from citewell.store.ports import Delete, Key
 from citewell.store.records import Record
 from citewell.work.standing import Standing
@@ -62,12 +62,15 @@ class Tally(BaseModel):
     unchanged: int = 0
     skipped: int = 0
     failed: int = 0
+    narrowed: int = 0
+    held: int = 0
     problems: list[Problem] = []
+    notices: list[Problem] = []
 
-    def note(self, outcome: Literal["skipped", "failed"], path: str, message: str) -> None:
+    def note(self, outcome: Literal["skipped", "failed", "narrowed", "held"], path: str, message: str) -> None:
         setattr(self, outcome, getattr(self, outcome) + 1)
-        if len(self.problems) < _PROBLEMS_KEPT:
-            self.problems.append(Problem(path=path[:500], message=message[:300]))
+        if len(notes := self.problems if outcome in ("skipped", "failed") else self.notices) < _PROBLEMS_KEPT:
+            notes.append(Problem(path=path[:500], message=message[:300]))
 
 
 class LastSync(Tally):
@@ -92,6 +95,12 @@ class Connector(Standing, Options, frozen=True):
     """Where it may still have files."""
     earlier_labels: tuple[Labels, ...] = ()
     """What its files may still have."""
+    files_say_granted: bool = False
+    """Each of its files has `granted`, which those of table format 1 lack."""
+    confirmed_at: float = 0
+    """When a person last agreed to what a sync was holding back."""
+    token_at: Key | None = None
+    """Where its token is, if it was made in an earlier generation."""
 
     @property
     def root(self) -> str:
@@ -121,7 +130,11 @@ class Connector(Standing, Options, frozen=True):
 
     @property
     def token_key(self) -> Key:
-        return token_key(self.collection, self.id)
+        return self.token_at or Key("tokens", f"{self.collection.home}#{self.id}")
+
+    @property
+    def has_caught_up(self) -> bool:
+        return not self.earlier_labels and (self.files_say_granted or not self.principals)
 
     def without_token(self) -> tuple[Self, Delete]:
         return self.but(has_token=False), Delete(self.token_key)
@@ -129,23 +142,57 @@ class Connector(Standing, Options, frozen=True):
     def scheduled(self, now: float) -> Self:
         return self.but(wake_at=now + self.every_seconds if self.every_seconds and self.status == "active" else None)
 
+    def place_of(self, path: str, origin: Origin | None) -> str:
+        """The path that a file has under today's prefix."""
+        if origin is None or (origin.connector_id != self.id and origin.source != self.source):
+            return path
+        if origin.name is not None:
+            return self.root + origin.name
+        roots = (root for root in (self.root, *self.earlier_prefixes) if path.startswith(root))
+        return self.root + path.removeprefix(max(roots, key=len, default=self.root))
+
+    def with_labels_of(self, other: "Connector") -> Self:
+        """Its files have the labels that it had, until they are relabelled."""
+        is_new = other.labels != self.labels and self.labels not in self.earlier_labels
+        earlier = (*self.earlier_labels, self.labels) if is_new else self.earlier_labels
+        return self.but(metadata=other.metadata, principals=other.principals, earlier_labels=earlier)
+
     def relabelled(self, file: File) -> File:
         """What someone set on the file itself stays, so a file that was narrowed is not opened up again."""
-        metadata, principals, now = file.metadata, file.principals, self.labels
+        if not file.is_made_by(self.id):
+            return file
+        metadata, now = file.metadata, self.labels
         for then in self.earlier_labels:
             if then.metadata != now.metadata:
                 metadata = {name: value for name, value in metadata.items() if name not in then.metadata} | now.metadata
-        given = [set(then.principals) for then in self.earlier_labels if then.principals != now.principals]
-        if set(principals) in given:
-            principals = now.principals
-        elif given:
-            revoked = set().union(*given) - set(now.principals)
-            principals = [name for name in principals if name not in revoked] or now.principals
-        return file.but(metadata=metadata, principals=principals)
+        file = file.but(metadata=metadata)
+        if not now.principals:
+            return file
+        if file.narrowing or not self._gave(file.principals, file.granted):
+            return file.narrowed_to(self._left_of(file.principals, file.granted)).but(granted=now.principals)
+        return file.but(principals=now.principals, granted=now.principals)
 
+    def revised(self, decision: Decision) -> Decision | None:
+        """As `relabelled`, for a narrowed file that is not there for now. `None` if nobody narrowed it after all."""
+        if decision.action != "narrowed" or not decision.is_about_a_file_of(self.id):
+            return decision
+        if decision.granted is None and self._gave(decision.principals, None):
+            return None
+        return decision.but(principals=self._left_of(decision.principals, decision.granted), granted=self.principals)
 
-def token_key(collection: Collection, connector_id: str) -> Key:
-    return Key("tokens", f"{collection.home}#{connector_id}")
+    def _grants(self, granted: list[str] | None) -> list[set[str]]:
+        """The principals that it may have given to a file."""
+        if granted is not None:
+            return [set(granted)]
+        return [set(labels.principals) for labels in self.earlier_labels or [self.labels]]
+
+    def _gave(self, principals: list[str], granted: list[str] | None) -> bool:
+        return set(principals) in self._grants(granted)
+
+    def _left_of(self, principals: list[str], granted: list[str] | None) -> list[str]:
+        """Whom it takes off its list loses a narrowed file too, unless the file is theirs alone."""
+        revoked = set[str]().union(*self._grants(granted)) - set(self.labels.principals)
+        return [name for name in principals if name not in revoked] or principals
 
 
 class Token(Record, frozen=True):

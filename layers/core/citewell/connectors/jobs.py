@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from citewell.connectors.connector import Tally
+from citewell.connectors.connector import Connector, Tally
 from citewell.store.collection import Audience
 from citewell.work.jobs import Job, JobState
 
@@ -17,13 +17,26 @@ class SyncJob(Job, frozen=True):
         is_unsure: bool = False
         """The source failed while files were fetched."""
         is_finished: bool = False
+        had: int = 0
+        """How many files the connector had at the start."""
+        doubt: tuple[list[str], str] | None = None
+        """The principals for every new file, and why, when any of them may be a narrowed file under another name."""
 
     workflow = "sync"
     # A step that follows another may have to download a repository again.
     step_seconds = 240
     type: str = "sync"
     connector_id: str
+    is_scheduled: bool = False
     state: State = State()
+
+
+class RelabelJob(Job, frozen=True):
+    """Brings a paused connector's labels to its files, as a sync does first of all."""
+
+    workflow = "sync"
+    type: str = "relabel"
+    connector_id: str
 
 
 class DisconnectJob(Job, frozen=True):
@@ -35,3 +48,5 @@ class DisconnectJob(Job, frozen=True):
     blob: str
     delete_files: bool
     audience: Audience
+    connector: Connector | None = None
+    """As it was, if its files had not caught up with its labels."""

@@ -13,7 +13,8 @@ from citewell.connectors.connector import (
     Options,
     Token,
 )
-from citewell.connectors.jobs import DisconnectJob, SyncJob
+from citewell.connectors.jobs import DisconnectJob, RelabelJob, SyncJob
+from citewell.connectors.relabelling import relabel
 from citewell.errors import Conflict, NotFound, Unavailable
 from citewell.library.files.collections import Collections
 from citewell.store.collection import Collection
@@ -29,13 +30,16 @@ _WHAT_IS_COPIED = {"url", *Options.model_fields} - {"every_seconds"}
 class Connectors:
     """A key that is limited to some principals knows only of the connectors that it could have made."""
 
-    def __init__(self, table: Table, jobs: Jobs, sources: Sources) -> None:
+    def __init__(self, table: Table, jobs: Jobs, sources: Sources, patience: float | None) -> None:
+        """`patience` is how long a request may take, where there is a limit."""
+        self._patience = patience
         self._table = table
         self._jobs = jobs
         self._sources = sources
 
     def create(self, key: ApiKey, collection: Collection, token: str | None = None, **fields: Any) -> Connector:
-        connector = self._checked(key, Connector(collection=collection, has_token=bool(token), **fields), collection)
+        connector = Connector(collection=collection, has_token=bool(token), files_say_granted=True, **fields)
+        connector = self._checked(key, connector, collection)
 
         def attempt() -> None:
             writes = [guard_write(self._table, collection), self._claim_prefix(connector)]
@@ -54,10 +58,13 @@ class Connectors:
         return paged((one for one in connectors if key.may_name(one.principals or [])), limit, lambda one: one.id)
 
     def update(self, key: ApiKey, collection: Collection, connector_id: str, **changes: Any) -> Connector:
-        """A change to what it copies, and resuming it, start a sync in place of any that is under way."""
+        """A change to what it copies, and resuming it, start a sync in place of any that is under way.
+
+        Other labels are on its files when this returns. A job sees to those that there was no time for.
+        """
         sets_token, token = "token" in changes, changes.pop("token", None)
 
-        def attempt() -> None:
+        def attempt() -> Connector:
             writes: list[Write] = [guard_write(self._table, collection)]
             before, now = self.get(key, collection, connector_id), time.time()
             after = _edited(before, before.but(**changes, updated_at=now))
@@ -79,20 +86,32 @@ class Connectors:
             else:
                 is_on_time = (after.every_seconds, after.status) == (before.every_seconds, before.status)
                 writes += (after if is_on_time else after.scheduled(now)).writes()
+                if after.earlier_labels:
+                    writes += RelabelJob(collection=collection, connector_id=after.id).started()
             self._table.transact(writes)
             if before.has_token:
                 self._table.shred()
+            return after
 
-        retrying(attempt)
+        if (changed := retrying(attempt)).earlier_labels:
+            relabel(self._table, collection, changed, self._patience and time.time() + self._patience / 2)
         return self.get(key, collection, connector_id)
 
-    def sync(self, key: ApiKey, collection: Collection, connector_id: str) -> Job:
-        """One that is under way may have looked at the source already, so it starts over when it ends."""
+    def sync(self, key: ApiKey, collection: Collection, connector_id: str, *, confirms: bool = False) -> Job:
+        """One that is under way may have looked at the source already, so it starts over when it ends.
+
+        With `confirms`, it may delete or replace the files that the last sync held back.
+        """
 
         def attempt() -> Job:
             guard, connector = guard_write(self._table, collection), self.get(key, collection, connector_id)
+            if confirms:
+                if not (connector.last_sync and connector.last_sync.held):
+                    raise Conflict("The last sync held nothing back, so there is nothing to confirm.")
+                connector = connector.but(confirmed_at=time.time())
             if running := self._open_job(connector):
-                self._table.transact([guard, running.but(again=running.status == "running").put()])
+                again = running.but(again=running.status == "running").put()
+                self._table.transact([guard, again, *(connector.writes() if confirms else [])])
                 return running
             job, writes = self._syncing(connector, collection)
             self._table.transact([guard, *writes])
@@ -109,6 +128,7 @@ class Connectors:
                 blob=connector.blob,
                 delete_files=delete_files,
                 audience=key.audience_in(collection),
+                connector=None if connector.has_caught_up else connector,
             )
             gone = [connector.delete(), connector.without_token()[1], *self._canceling(connector)]
             self._table.transact([guard, *gone, *job.started()])
@@ -133,7 +153,8 @@ class Connectors:
                 collection = Collections(self._table).get(connector.collection.full_name)
                 if collection.home != connector.collection.home:
                     raise NotFound("Its collection was deleted or replaced.")
-                writes = [guard_write(self._table, collection), *self._syncing(connector, collection)[1]]
+                syncing = self._syncing(connector, collection, is_scheduled=True)[1]
+                writes = [guard_write(self._table, collection), *syncing]
             except NotFound as error:
                 connector, no_token = connector.paused(error.message).without_token()
                 writes = [*connector.writes(), no_token]
@@ -165,8 +186,10 @@ class Connectors:
                 raise Conflict(f"{message} Give each a folder of its own.")
         return Put({**turn._asdict(), "claims": (last or 0) + 1}, {"claims": last})
 
-    def _syncing(self, connector: Connector, collection: Collection) -> tuple[Job, list[Write]]:
-        job = SyncJob(collection=collection, connector_id=connector.id)
+    def _syncing(
+        self, connector: Connector, collection: Collection, *, is_scheduled: bool = False
+    ) -> tuple[Job, list[Write]]:
+        job = SyncJob(collection=collection, connector_id=connector.id, is_scheduled=is_scheduled)
         return job, [*connector.but(job_id=job.id).scheduled(time.time()).writes(), *job.started()]
 
     def _open_job(self, connector: Connector) -> Job | None:
@@ -186,8 +209,7 @@ def _edited(before: Connector, after: Connector) -> Connector:
     """Its files have the prefix and the labels that it had, until a sync has brought them along."""
     if after.root != before.root:
         after = after.but(earlier_prefixes=tuple({*before.earlier_prefixes, before.root}))
-    if after.labels != before.labels and before.labels not in before.earlier_labels:
-        after = after.but(earlier_labels=(*before.earlier_labels, before.labels))
+    after = after.but(earlier_labels=before.with_labels_of(after).earlier_labels)
     if len(after.earlier_labels) > MOST_EARLIER_LABELS or len(after.earlier_prefixes) > MOST_EARLIER_PREFIXES:
         raise Conflict("Its files have not caught up with its earlier changes yet. Let it sync first.")
     return after

@@ -5,12 +5,14 @@ import io
 import posixpath
 import re
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 from xml.etree import ElementTree
 
+from citewell.connectors.fetching import AGENT
 from citewell.connectors.source import SourceError
 from citewell.formats.catalog import FORMATS, extension_of
 
@@ -20,6 +22,7 @@ MAX_SITEMAP_BYTES = 50 * 2**20
 _MAX_URL_CHARS = 2048
 _HTML = ("text/html", "application/xhtml+xml")
 _PAGE_EXTENSIONS = {"php", "asp", "aspx", "jsp", "cgi", "shtml"}
+_RULES_WITH_A_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _TRACKING = re.compile(r"utm_\w+|gclid|fbclid")
 _NO_DOCUMENT = re.compile(r"(image|audio|video|font)/.*|text/css|.*/(x-)?javascript|.*/(rss|atom)\+xml")
 
@@ -69,6 +72,12 @@ def name_of(url: str, root: str, media_type: str = "text/html") -> str:
     return name if known or not fitting else f"{name}.{fitting}"
 
 
+def renamed(name: str, url: str, root: str) -> str:
+    """A page's name below this root, given its name below any."""
+    folder = name_of(url, root).rpartition("/")[0]
+    return posixpath.join(folder, name.rpartition("/")[2])
+
+
 def is_named_sitemap(url: str) -> bool:
     return bool(re.search(r"sitemap[^/]*\.(xml|txt|gz)$", url.partition("?")[0], re.IGNORECASE))
 
@@ -86,15 +95,24 @@ class _Links(HTMLParser):
         super().__init__()
         self.base = ""
         self.found: dict[str, None] = {}
+        self.rules: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag == "base":
             self.base = self.base or dict(attrs).get("href") or ""
+        elif tag == "meta" and (dict(attrs).get("name") or "").strip().lower() in ("robots", AGENT.lower()):
+            self.rules.append(dict(attrs).get("content") or "")
         elif tag in ("a", "area") and (target := dict(attrs).get("href")):
             self.found[target.strip().partition("#")[0]] = None
 
 
-def links_in(page: bytes, url: str) -> list[str]:
+class Markup(NamedTuple):
+    links: list[str]
+    rules: list[str]
+    """What its `meta` tags ask of crawlers."""
+
+
+def markup_of(page: bytes, url: str) -> Markup:
     parser, links = _Links(), []
     # The parser asserts that what looks like a declaration is one.
     with suppress(AssertionError):
@@ -102,7 +120,21 @@ def links_in(page: bytes, url: str) -> list[str]:
     for target in parser.found:
         with suppress(ValueError):
             links.append(normal(urljoin(urljoin(url, parser.base), target)))
-    return list(dict.fromkeys(filter(None, links)))
+    return Markup(list(dict.fromkeys(filter(None, links))), parser.rules)
+
+
+def forbids_indexing(rules: Iterable[str]) -> bool:
+    """Each is a `meta` tag's content or an X-Robots-Tag header, where `name:` limits what follows to that crawler."""
+    for rule in rules:
+        is_ours = True
+        for part in rule.lower().split(","):
+            name, _, words = (piece.strip() for piece in part.rpartition(":"))
+            if name.partition(":")[0] in _RULES_WITH_A_VALUE or " " in name:
+                continue
+            is_ours = name == AGENT.lower() if name else is_ours
+            if is_ours and {"noindex", "none"} & set(re.split(r"[\s;]+", words)):
+                return True
+    return False
 
 
 class Sitemap(NamedTuple):

@@ -36,6 +36,12 @@ class Item(NamedTuple):
     """Its bytes, if listing it took fetching it."""
 
 
+class Hold(NamedTuple):
+    files: list[str]
+    """The ids of those that a sync did not dare to delete or replace."""
+    since: float
+
+
 class Listing(BaseModel):
     """It holds names, versions and addresses, and nothing of a file's content."""
 
@@ -48,12 +54,15 @@ class Listing(BaseModel):
     """Why the source may have more than this."""
     problems: dict[str, str] = {}
     """Names that could not be listed, with the cause."""
+    declined: dict[str, str] = {}
+    """Names that the source asks to have left out, with how it does."""
     notes: dict[str, Any] = {}
     """The source's own: where to go on, and what saves it work the next time."""
     refused: dict[str, str] = {}
     """Versions that were fetched and cannot be stored, with the cause."""
     stamp: str | None = None
     """Stands for the items and the collection at a sync that left nothing undone."""
+    hold: Hold | None = None
 
     def add(self, name: str, item: Item) -> None:
         self.items[name] = item

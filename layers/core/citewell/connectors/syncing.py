@@ -8,12 +8,14 @@ from functools import partial
 
 from citewell.clock import new_id
 from citewell.connectors.catalog import Sources
-from citewell.connectors.connector import Connector, LastSync, Tally, Token, token_key
+from citewell.connectors.connector import Connector, LastSync, Tally, Token
 from citewell.connectors.copying import Copy
-from citewell.connectors.jobs import DisconnectJob, SyncJob
+from citewell.connectors.jobs import DisconnectJob, RelabelJob, SyncJob
+from citewell.connectors.relabelling import catch_up, relabel
 from citewell.connectors.source import Listing, Source, SourceError, Visit
 from citewell.errors import CitewellError, Failure, NotFound, Unavailable
 from citewell.library.files.change_log import last_change
+from citewell.library.files.decisions import file_decisions
 from citewell.library.files.intake import Intake
 from citewell.library.files.jobs import IngestJob
 from citewell.library.files.store import FileStore, count_files
@@ -22,14 +24,11 @@ from citewell.store.ports import Ports, Table, Write
 from citewell.store.records import batched, retrying
 from citewell.store.root import guard_write
 from citewell.work.budget import Budget
-from citewell.work.jobs import Jobs
+from citewell.work.jobs import Job, Jobs
 from citewell.work.leases import lease
 
 _CHECKPOINT_SECONDS = 15
 _KEPT = "So nothing was deleted."
-_EMPTY = SourceError(
-    f"The source has no files, or none that `include` and `exclude` leave. {_KEPT}", code="source_empty"
-)
 _UNSURE = SourceError(f"The source failed while some files were fetched. {_KEPT}", retryable=True)
 
 
@@ -47,10 +46,17 @@ class Syncing:
     def disconnect(self, job: DisconnectJob, budget: Budget) -> bool:
         return self._alone(job, budget, partial(self._disconnect, job, budget))
 
+    def relabel(self, job: RelabelJob, budget: Budget) -> bool:
+        def work() -> bool:
+            connector = Connector.get(self._table, job.target, job.connector_id)
+            return catch_up(self._table, job.target, connector, time.time() + budget.remaining())
+
+        return self._alone(job, budget, work)
+
     def abandon(self, job: SyncJob, error: Failure) -> None:
         retrying(lambda: self._table.transact(_note_end(self._table, job.but(again=False), error)))
 
-    def _alone(self, job: SyncJob | DisconnectJob, budget: Budget, work: Callable[[], bool]) -> bool:
+    def _alone(self, job: SyncJob | RelabelJob | DisconnectJob, budget: Budget, work: Callable[[], bool]) -> bool:
         """A sync that was canceled may still be storing its last batch."""
         while budget.remaining() > 0:
             with lease(self._table, f"connector#{job.target.home}#{job.connector_id}") as fence:
@@ -61,7 +67,7 @@ class Syncing:
             time.sleep(0.1)
         return False
 
-    def _admit_the_rest(self, job: SyncJob | DisconnectJob) -> None:
+    def _admit_the_rest(self, job: Job) -> None:
         """Files of a batch that a crash cut short would otherwise arrive later, behind this job's back."""
         for other in self._jobs.open():
             if isinstance(other, IngestJob) and other.status == "queued" and other.target.home == job.target.home:
@@ -83,7 +89,10 @@ class Syncing:
         connector = Connector.get(self._table, job.target, job.connector_id)
         job.target.check_principals(connector.principals)
         store = FileStore(self._table, job.target, EVERYONE)
-        self._relabel(connector, store)
+        # Before the source is asked, so that its being down cannot hold up taking someone's access away.
+        if not catch_up(self._table, job.target, connector, time.time() + budget.remaining()):
+            return False
+        file_decisions(self._table, job.target)
         token = Token.load(self._table, connector.token_key) if connector.has_token else None
         earlier = Listing.read(self._blobs, connector.blob, connector.source)
         secret = token.secret if token and token.url == connector.url else None
@@ -93,18 +102,21 @@ class Syncing:
             if not listing.is_done:
                 return False
             if not listing.items:
-                raise SourceError(**listing.gap) if listing.gap else _EMPTY
+                raise SourceError(**listing.gap) if listing.gap else _empty(listing)
             stamp = self._stamp(connector, listing)
             if stamp == earlier.stamp:
                 tally, is_unsure = Tally(unchanged=len(listing.items)), False
             else:
-                copy = Copy(job, connector, listing, store, self._intake, self._jobs)
+                copy = Copy(job, visit, listing, store, self._intake, self._jobs)
                 if not copy.run(source, budget):
                     return False
                 tally, is_unsure = copy.tally, copy.is_unsure
-        listing.stamp = None if tally.failed or tally.skipped or listing.gap or job.state.after is not None else stamp
+        is_whole = not (tally.failed or tally.skipped or tally.held or listing.gap)
+        listing.stamp = stamp if is_whole and job.state.after is None else None
         listing.write(self._blobs, connector.blob)
         error = _UNSURE.failure() if is_unsure else None
+        if tally.held:
+            error = _held(tally.held)
         if listing.gap:
             error = self._without_token(job, listing.gap | {"message": f"{listing.gap['message']} {_KEPT}"})
         self._finish(job, tally, error)
@@ -130,21 +142,8 @@ class Syncing:
         files = (last_change(self._table, collection), count_files(self._table, collection)["failed"])
         items = sorted((name, item.version) for name, item in listing.items.items())
         return hashlib.sha256(
-            repr((connector.updated_at, files, items, listing.problems, listing.gap)).encode()
+            repr((connector.updated_at, files, items, listing.problems, listing.declined, listing.gap)).encode()
         ).hexdigest()
-
-    def _relabel(self, connector: Connector, store: FileStore) -> None:
-        """Before the source is asked, so that its being down cannot hold up taking someone's access away."""
-        if not connector.earlier_labels:
-            return
-        own = [file.id for file in store.in_id_order() if file.is_made_by(connector.id)]
-        store.update(own, connector.relabelled, lambda: [guard_write(self._table, store.collection)])
-
-        def done() -> None:
-            if (current := Connector.get(self._table, store.collection, connector.id)).labels == connector.labels:
-                self._table.transact(current.but(earlier_labels=()).writes())
-
-        retrying(done)
 
     def _finish(self, job: SyncJob, tally: Tally | None, error: Failure | None, *, fails: bool = False) -> None:
         """One write ends the job and tells its connector, unless the job is to start over."""
@@ -170,11 +169,14 @@ class Syncing:
 
     def _without_token(self, job: SyncJob, failure: Failure) -> Failure:
         """A server can put anything in an address that it redirects to."""
-        token = Token.load(self._table, token_key(job.target, job.connector_id))
+        connector = Connector.load(self._table, Connector.key_in(job.target, job.connector_id))
+        token = connector and Token.load(self._table, connector.token_key)
         return {**failure, "message": _hidden(failure["message"], token.secret if token else None)[:1000]}
 
     def _disconnect(self, job: DisconnectJob, budget: Budget) -> bool:
         self._blobs.delete([job.blob])
+        if job.connector and not relabel(self._table, job.target, job.connector, time.time() + budget.remaining()):
+            return False
         store = FileStore(self._table, job.target, job.audience)
         own = [file.id for file in store.in_id_order() if file.is_made_by(job.connector_id)] if job.delete_files else []
         for ids in batched(own, 300):
@@ -195,6 +197,18 @@ def _note_end(table: Table, job: SyncJob, error: Failure | None) -> list[Write]:
     last = LastSync(**dict(job.state.tally), **times, job_id=job.id, error=error)
     connector = connector.but(last_sync=last, job_id=job.id if job.is_open and job.again else None)
     return (connector if error else connector.but(earlier_prefixes=())).writes()
+
+
+def _empty(listing: Listing) -> SourceError:
+    cause = "The source has no files, or none that `include` and `exclude` leave."
+    if listing.declined:
+        cause = f"Every file of the source is left out. {next(iter(listing.declined.values()))}"
+    return SourceError(f"{cause} {_KEPT}", code="source_empty")
+
+
+def _held(files: int) -> Failure:
+    message = f"The source no longer has {files:,} of its files. That may be a fault, so they were kept."
+    return SourceError(f"{message} If it is right, confirm it.", code="deletion_held", retryable=True).failure()
 
 
 def _hidden(text: str, token: str | None) -> str:

@@ -23,10 +23,13 @@ from citewell.store.packs import PackWriter
 _PAGE = Limits(size=LIMITS["max_file_bytes"], seconds=120)
 _ROBOTS = Limits(size=8 * 2**20, seconds=30)
 _MAX_SITEMAPS = 1000
+_MAX_SITEMAP_PAGES = 1_000_000
 _LONGEST_PAUSE_SECONDS = 60
 _FAILURES_IN_A_ROW = 10
 _TRUST_SECONDS = 86_400
 """For so long, a sitemap's word that a page has not changed saves asking the page."""
+_NOINDEX = "The page asks not to be indexed (noindex)."
+_OUTSIDE = "The sitemap lists pages outside its own folder ({count:,}). Name it in robots.txt to have those read."
 
 
 class Page(NamedTuple):
@@ -38,6 +41,8 @@ class Page(NamedTuple):
     links: list[str]
     lastmod: str
     checked_at: float
+    is_noindex: bool | None = None
+    """Listing format 1 does not say, so such a page is asked for whole."""
 
 
 class _Crawl(BaseModel):
@@ -46,6 +51,8 @@ class _Crawl(BaseModel):
     known: dict[str, str] = {}
     """Every address that has been queued, with its `lastmod`."""
     follows_links: bool = True
+    root: str | None = None
+    """The whole site's, if the sitemap may list pages outside its own folder and does."""
     failures: int = 0
 
 
@@ -62,7 +69,10 @@ class WebSource:
         self._most = visit.connector.max_pages or DEFAULT_PAGES
         self._selection = visit.connector.selection
         earlier = _Crawl.model_validate(visit.earlier.notes)
-        self._earlier = earlier.pages
+        self._earlier = {
+            url: page._replace(validators={}, lastmod="") if page.is_noindex is None else page
+            for url, page in earlier.pages.items()
+        }
         self._expects_sitemap = not earlier.follows_links or site.is_named_sitemap(self._start)
         self._pack = PackWriter(visit.blobs, visit.scratch)
         self._fetcher = Fetcher(visit.guard, visit.budget, self._start, visit.token and f"Bearer {visit.token}")
@@ -71,6 +81,7 @@ class WebSource:
 
     def list(self, listing: Listing, until: float) -> None:
         crawl = _Crawl.model_validate(listing.notes)
+        self._root = crawl.root or self._root
         if not crawl.known:
             self._begin(crawl, listing)
         with ThreadPoolExecutor(width := 1 if self._delay else 4) as pool:
@@ -119,7 +130,7 @@ class WebSource:
             self._take(crawl, listing, self._start, answer)
 
     def _read_sitemaps(self, crawl: _Crawl, listing: Listing, first: site.Sitemap) -> None:
-        self._queue(crawl, listing, first.pages)
+        pages = dict(first.pages)
         waiting, read = deque(first.sitemaps), {self._start}
         # Past a limit or an outage, there is no use in asking for the rest.
         while waiting and not (listing.gap and (listing.gap["retryable"] or listing.gap["code"] == "source_too_large")):
@@ -127,10 +138,20 @@ class WebSource:
                 read.add(url)
                 try:
                     sitemap = self._sitemap_at(url, len(read))
-                    self._queue(crawl, listing, sitemap.pages)
+                    pages |= sitemap.pages
+                    if len(pages) > _MAX_SITEMAP_PAGES:
+                        raise self._too_many()
                     waiting += sitemap.sitemaps
                 except SourceError as error:
                     listing.gap = error.failure() | {"message": f"The sitemap {url} failed. {error.message}"}
+        # By the protocol a sitemap speaks only for its own folder, unless the site's robots.txt names it.
+        whole = urljoin(self._root, "/")
+        if outside := [url for url in pages if url.startswith(whole) and not self._is_below_root(url)]:
+            if self._start in {site.normal(urljoin(whole, url)) for url in self._robots.sitemaps}:
+                self._root = crawl.root = whole
+            else:
+                listing.declined[site.name_of(self._start, self._root, "")] = _OUTSIDE.format(count=len(outside))
+        self._queue(crawl, listing, pages)
 
     def _sitemap_at(self, url: str, number: int) -> site.Sitemap:
         if number > _MAX_SITEMAPS:
@@ -182,7 +203,7 @@ class WebSource:
             self._keep(crawl, listing, final, self._earlier[final]._replace(lastmod=lastmod, checked_at=time.time()))
         elif is_document:
             asks = (("If-None-Match", "etag"), ("If-Modified-Since", "last-modified"))
-            links = site.links_in(data, reply.url) if crawl.follows_links and site.is_html(reply.media_type) else []
+            links, rules = site.markup_of(data, reply.url) if site.is_html(reply.media_type) else ([], [])
             page = Page(
                 name=site.name_of(final, self._root, reply.media_type),
                 version=hashlib.sha256(data).hexdigest(),
@@ -190,9 +211,10 @@ class WebSource:
                 validators={
                     ask: value for ask, name in asks if (value := reply.headers.get(name, "")) and value.isascii()
                 },
-                links=[link for link in links if self._is_below_root(link)],
+                links=[link for link in links if crawl.follows_links and self._is_below_root(link)],
                 lastmod=lastmod,
                 checked_at=time.time(),
+                is_noindex=site.forbids_indexing([*rules, *reply.headers.get_list("x-robots-tag")]),
             )
             self._keep(crawl, listing, final, page, data)
         return None
@@ -211,11 +233,16 @@ class WebSource:
             self._keep(crawl, listing, url, self._earlier[url])
 
     def _keep(self, crawl: _Crawl, listing: Listing, url: str, page: Page, data: bytes | None = None) -> None:
+        if not crawl.follows_links:
+            # The root may be another than when the page was last read.
+            page = page._replace(name=site.renamed(page.name, url, self._root))
         crawl.pages[url] = page
         self._queue(crawl, listing, dict.fromkeys(page.links, ""))
         plain = crawl.pages.get(url.partition("?")[0]) if "?" in url else None
         is_copy = page.name in listing.items or (plain and plain.version == page.version)
-        if self._selection.wants(page.name) and not is_copy:
+        if page.is_noindex and self._selection.wants(page.name):
+            listing.declined[page.name] = _NOINDEX
+        elif self._selection.wants(page.name) and not is_copy:
             is_new = url not in self._earlier or self._earlier[url].version != page.version
             held = self._pack.add(data) if data and is_new else None
             listing.add(page.name, Item(page.version, url, url, page.size, held))

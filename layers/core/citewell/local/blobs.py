@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -111,6 +111,9 @@ class FolderBlobs:
             with suppress(OSError):
                 for folder in path.relative_to(self._root).parents[:-1]:
                     (self._root / folder).rmdir()
+
+    def shred(self, prefix: str, spared: Sequence[str] = ()) -> None:
+        """A folder keeps no earlier versions."""
 
     def download_url(self, key: str, *, content_type: str, disposition: str | None, seconds: int) -> str | None:
         return None

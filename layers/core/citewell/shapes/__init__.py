@@ -114,6 +114,13 @@ class CollectionInfo(Shape):
     created_at: Time
 
 
+class FailedReplacement(Shape):
+    id: str
+    sha256: str
+    error: Failure
+    created_at: Time
+
+
 class File(Shape):
     id: str
     path: str
@@ -131,9 +138,29 @@ class File(Shape):
     properties: dict[str, Any] = Field(default_factory=dict, description="Its front matter, or like fields.")
     source_url: str | None = Field(None, description="Where a connector got it.")
     outdated: bool = Field(False, description="An earlier release read it, and this one would read it better.")
+    narrowed: bool = Field(False, description="Its principals are a person's decision, which no sync or import widens.")
+    failed_replacement: FailedReplacement | None = Field(
+        None, description="A newer version that could not be read, so that this one stayed."
+    )
     job_id: str
     created_at: Time
     updated_at: Time
+
+
+class DeletedFile(Shape):
+    id: str
+    path: str
+    deleted_at: Time
+
+
+class Decision(Shape):
+    id: str
+    action: Literal["narrowed", "deleted", "erased"]
+    path: str = Field(description="Empty if it is not known.")
+    principals: list[str]
+    sha256: str | None = Field(description="Of the file's last version.")
+    connector_id: str | None
+    created_at: Time
 
 
 class Outdated(Shape):

@@ -21,10 +21,13 @@ class LastSync(Shape):
     renamed: int
     deleted: int
     unchanged: int
-    skipped: int = Field(description="Another file holds the path, or this version was erased.")
+    skipped: int = Field(description="Another file holds the path, it was deleted or erased here, or it is `noindex`.")
     failed: int = Field(description="Could not be fetched. A file that cannot be read has its own status instead.")
+    narrowed: int = Field(0, description="Those added, changed or renamed that keep to a narrowed file's principals.")
+    held: int = Field(0, description="Gone from the source, and kept until a later sync agrees or a person confirms.")
+    notices: list[Problem] = Field(default_factory=list, description="The first 50 that were narrowed or held.")
     problems: list[Problem] = Field(description="The first 50 that were skipped or failed.")
-    error: Failure | None = Field(description="Why the source could not be read whole. Nothing is deleted then.")
+    error: Failure | None = Field(description="Why files that the source did not list were not deleted.")
 
 
 class Connector(Shape):

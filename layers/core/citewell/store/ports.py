@@ -139,6 +139,9 @@ class Blobs(Protocol):
     def delete(self, keys: Iterable[str]) -> None:
         """Ignores keys that are already gone."""
 
+    def shred(self, prefix: str, spared: Sequence[str] = ()) -> None:
+        """Removes what the store still keeps of deleted or replaced blobs under a prefix, but for those `spared`."""
+
     def download_url(self, key: str, *, content_type: str, disposition: str | None, seconds: int) -> str | None:
         """A signed URL for a GET, or `None` when the API has to serve the bytes itself."""
 

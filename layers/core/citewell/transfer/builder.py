@@ -62,7 +62,7 @@ class CollectionBuilder:
         pending = [file.id for file in self._waiting if file.status == "pending"]
         job = IngestJob(collection=self.collection, total=len(pending), state=IngestJob.State(files=tuple(pending)))
         for files in batched(self._waiting, 30):
-            edit = FileEdit(self._store, announce=False)
+            edit = FileEdit(self._store, is_live=False)
             for file in files:
                 edit.save(None, file.but(job_id=job.id) if file.status == "pending" else file)
             edit.commit()

@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from citewell.library.files.store import Erased, FileEdit, FileStore, being_erased
+from citewell.library.files.collections import Collections
+from citewell.library.files.departures import Departed, Erased, being_erased
+from citewell.library.files.store import FileEdit, FileStore
 from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
-from citewell.research.runs.store import RunStore
 from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Delete, Key, Ports, Put
+from citewell.store.records import retrying, scan
 from citewell.store.root import read_root
 from citewell.transfer.generations import Generations
 from citewell.transfer.jobs import EraseJob
+from citewell.transfer.remains import Remains
 from citewell.webhooks.quotes import erase_quotes
 from citewell.work.budget import Budget
 from citewell.work.jobs import Job, Jobs
@@ -23,14 +27,14 @@ _REQUEST_SECONDS = 1
 
 class Erasure:
     def __init__(
-        self, ports: Ports, jobs: Jobs, generations: Generations, upkeep: Upkeep, runs: RunStore, segment_cache: Path
+        self, ports: Ports, jobs: Jobs, generations: Generations, upkeep: Upkeep, remains: Remains, segment_cache: Path
     ) -> None:
         self._table = ports.table
         self._blobs = ports.blobs
         self._jobs = jobs
         self._generations = generations
         self._upkeep = upkeep
-        self._runs = runs
+        self._remains = remains
         self._segment_cache = segment_cache
 
     def step(self, job: EraseJob, budget: Budget) -> bool:
@@ -38,13 +42,12 @@ class Erasure:
         collection = job.target
         if not job.state.began:
             job = self._jobs.update(job, state=job.state.but(began=time.time()))
-        files = [file for file in being_erased(self._table, collection) if file.at <= job.state.began]
-        file_ids = {file.file_id for file in files}
+        files = [file for file in self._waiting(collection) if file.at <= job.state.began]
+        file_ids = {file.file_id for file in files if not file.is_copy}
         if not job.state.compacted:
             # First of all, so that no event that is waiting is sent meanwhile.
             erase_quotes(self._table, collection.full_name, file_ids)
-            twins = self._erase_from_replaced_libraries(collection, list(file_ids))
-            if not _wait(lambda: not any(being_erased(self._table, twin) for twin in twins), budget):
+            if not self._erase_from_other_libraries(collection, file_ids, budget):
                 return False
             self._jobs.update(job, total=len(files), message="Rewriting what shared storage with the files")
             if not (_wait(lambda: not self._earlier_jobs(job), budget) and self._upkeep.compact(job, budget)):
@@ -57,29 +60,44 @@ class Erasure:
             return False
         self._blobs.delete(unused)
         drop_stale_copies(self._segment_cache, self._blobs)
-        if files:
-            since = min(file.uploaded_at for file in files)
-            self._runs.forget_files(collection, file_ids, since, budget)
+        if file_ids:
+            self._jobs.update(job, result=self._remains.remove(collection, file_ids, job.state.began, budget))
             # Again, because the fan-out may have been copying an event at the time.
             erase_quotes(self._table, collection.full_name, file_ids)
-            self._table.shred()
+        if files:
+            self._remains.shred(collection)
         for file in files:
             self._table.transact([Delete(file.key)])
         return True
 
-    def _erase_from_replaced_libraries(self, collection: Collection, file_ids: list[str]) -> list[Collection]:
-        """An import keeps ids, so undoing it would bring the files back. Gives the collection in each such library."""
-        kept = [spare.generation for spare in self._generations.kept()]
-        keys = [] if collection.generation in kept else [Key(f"collections#{g}", collection.full_name) for g in kept]
-        twins = [Collection.of(item) for item in self._table.get_many(keys) if item]
-        for twin in twins:
+    def _waiting(self, collection: Collection) -> list[Erased]:
+        # Table format 1 has them in the collection's own partition.
+        for item in scan(self._table, collection.partition, "erased#"):
+            self._table.transact([Delete(Key(item["pk"], item["sk"])), Put(Erased.of(item).item())])
+        return [file for file in being_erased(self._table, collection) if file.collection.home == collection.home]
+
+    def _erase_from_other_libraries(self, collection: Collection, file_ids: set[str], budget: Budget) -> bool:
+        """An import keeps ids, so the libraries that are kept for an undo may have the files, or their bytes."""
+
+        def erase(twin: Collection, file_id: str) -> None:
             store = FileStore(self._table, twin, EVERYONE)
-            for file in filter(None, store.by_ids(file_ids)):
-                edit = FileEdit(store, announce=False)
-                edit.save(file, None)
-                edit.commit(Put(Erased.of_file(twin, file).item()))
+            file = store.traces([file_id]).get(file_id)
+            is_under_way = any(one.file_id == file_id for one in self._waiting(twin))
+            if file and not is_under_way and not (isinstance(file, Departed) and file.is_erased):
+                edit = FileEdit(store, is_live=False)
+                edit.erase(file, is_copy=True)
+                edit.commit()
+
+        twins = [one for one in self._generations.namesakes(collection) if one.home != collection.home and file_ids]
+        for twin in twins:
+            for file_id in file_ids:
+                retrying(partial(erase, twin, file_id))
+            if self._waiting(twin):
                 self._jobs.ensure(EraseJob, twin)
-        return twins
+        # Only the live library waits, so that no two wait for each other.
+        return _wait(
+            lambda: not (any(map(self._waiting, twins)) and Collections(self._table).is_live(collection)), budget
+        )
 
     def _earlier_jobs(self, job: EraseJob) -> list[Job]:
         """They may still write what they have read of the files."""
@@ -88,11 +106,10 @@ class Erasure:
 
     def _has_readers(self, job: EraseJob) -> bool:
         compacted = job.state.compacted
-        runs = (run for run in self._runs.active_runs() if run.collection.home == job.target.home)
         return (
             time.time() < compacted + _REQUEST_SECONDS
             or read_root(self._table).transfer is not None
-            or any(run.created_at <= compacted for run in runs)
+            or self._remains.has_runs_from(job.target, compacted)
         )
 
 

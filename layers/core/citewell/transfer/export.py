@@ -21,7 +21,7 @@ from citewell.store.packs import ALONE_BYTES, Slice
 from citewell.store.ports import Ports
 from citewell.store.release import VERSION
 from citewell.text.tables import unpacked
-from citewell.transfer import layout, standing
+from citewell.transfer import carrying, layout, standing
 from citewell.transfer.layout import CollectionRow, Content, FileRow
 from citewell.transfer.progress import Progress
 from citewell.transfer.staging import archive_blob
@@ -94,13 +94,17 @@ class Export:
                 stats=stats,
             )
             archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=2))
-            works = [standing.rows_of(self._ports.table, listed.collection) for listed in library]
+            table = self._ports.table
+            works = [
+                standing.rows_of(table, one.collection) | carrying.rows_of(table, one.collection) for one in library
+            ]
             rows = [
                 CollectionRow(
                     **dict(listed.collection),
                     files=len(listed),
                     connectors=len(work[layout.CONNECTORS]),
                     watches=len(work[layout.WATCHES]),
+                    decisions=len(work[layout.DECISIONS]),
                 )
                 for listed, work in zip(library, works, strict=True)
             ]
@@ -123,7 +127,7 @@ class Export:
             if not sum(listed.catch_up() for listed in library):
                 break
         library = [listed for listed in library if self._collections.is_live(listed.collection)]
-        stored_bytes = sum(piece.length for listed in library for file in listed for piece in file.slices)
+        stored_bytes = sum(piece.length for listed in library for file in listed for piece in file.bare().slices)
         # Base64 and JSON make the rows larger than what is stored, and an import must accept every export.
         if (size := stored_bytes * 4 // 3) > (limit := self._models.settings.max_archive_bytes):
             raise TooLarge(f"The library unpacks to about {size:,} bytes, and CITEWELL_MAX_ARCHIVE_BYTES is {limit:,}.")

@@ -13,7 +13,7 @@ from citewell.store.collection import Collection
 from citewell.store.ports import Check, Delete, Key, Table, Write
 from citewell.store.records import Record, delete_all, retrying
 from citewell.store.root import fail_writes_under_way, read_root
-from citewell.transfer.jobs import ExportJob
+from citewell.transfer.jobs import EraseJob, ExportJob
 from citewell.transfer.standing import stop_outside
 from citewell.work.budget import Canceled
 from citewell.work.jobs import Job, Jobs
@@ -104,6 +104,12 @@ class Generations:
             "One is kept for 24 hours, or until a reset."
         )
 
+    def namesakes(self, collection: Collection) -> list[Collection]:
+        """The collections of this name in the live library and in those that are kept."""
+        generations = [read_root(self._table).generation, *(spare.generation for spare in self.kept())]
+        keys = [Key(f"collections#{generation}", collection.full_name) for generation in dict.fromkeys(generations)]
+        return [Collection.of(item) for item in self._table.get_many(keys) if item]
+
     def give_up_kept(self) -> None:
         for spare in list(Spare.scan(self._table, _KEPT)):
             doomed = Spare(generation=spare.generation, retired=True, due_at=time.time())
@@ -112,8 +118,9 @@ class Generations:
     def cancel_work_outside(self, generation: str) -> None:
         stop_outside(self._table, generation)
         for job in self._jobs.open():
-            # Nothing else knows of a deleted collection's data, so its removal goes on.
-            if job.collection and job.collection.generation != generation and not isinstance(job, DeleteCollectionJob):
+            # Nothing else knows of a deleted collection's data, so its removal goes on. So does an erasure.
+            goes_on = isinstance(job, DeleteCollectionJob | EraseJob)
+            if job.collection and job.collection.generation != generation and not goes_on:
                 self._jobs.end(job.id, "canceled")
                 # The sweep would have a staged part published.
                 for stage in ("part", "staged") if isinstance(job, IngestJob) else ():

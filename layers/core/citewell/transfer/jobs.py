@@ -47,6 +47,8 @@ class ImportJob(Job, frozen=True):
         generation: str = ""
         """Set once the new library is built, with what the job's result will be."""
         result: dict[str, Any] = {}  # noqa: RUF012
+        replaced: str = ""
+        """The generation that was live while it was built."""
 
     workflow = "transfer"
     type: str = "library_import"
@@ -56,6 +58,8 @@ class ImportJob(Job, frozen=True):
 class UndoJob(Job, frozen=True):
     class State(JobState, frozen=True):
         generation: str
+        carried: dict[str, int] | None = None
+        """What the live library's decisions have changed in it, once they have been applied."""
 
     workflow = "transfer"
     type: str = "library_undo"

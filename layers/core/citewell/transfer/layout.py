@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from citewell.connectors.connector import MOST_EARLIER_LABELS, MOST_EARLIER_PREFIXES, Labels, Options, SourceType, Url
 from citewell.errors import Failure
-from citewell.library.files.file import CheckedMetadata, FilePath, Origin, Principals
+from citewell.library.files.file import CheckedMetadata, FilePath, Narrowing, Origin, Principals
 from citewell.research.runs.query import Query
 from citewell.store.collection import NAME_PATTERN, AccessControl
 from citewell.text.document import MAX_QUOTE_CHARS, Passage
@@ -18,7 +18,7 @@ ARCHIVE_NAME = "citewell-library"
 ARCHIVE_FORMAT = 2
 MANIFEST = "manifest.json"
 COLLECTIONS = "collections.jsonl"
-CONNECTORS, WATCHES = "connectors.jsonl", "watches.jsonl"
+CONNECTORS, WATCHES, DECISIONS = "connectors.jsonl", "watches.jsonl", "decisions.jsonl"
 
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Short = Annotated[str, StringConstraints(max_length=2000)]
@@ -42,6 +42,7 @@ class CollectionRow(BaseModel):
     files: int
     connectors: int = Field(0, ge=0, le=1000)
     watches: int = Field(0, ge=0, le=1000)
+    decisions: int = Field(0, ge=0)
 
     def member(self, name: str) -> str:
         return f"collections/{self.namespace}/{self.name}/{name}"
@@ -110,6 +111,8 @@ class FileRow(BaseModel):
     created_at: float = Field(ge=0, lt=2**37)
     updated_at: float = Field(ge=0, lt=2**37)
     origin: Origin | None = None
+    granted: Principals | None = None
+    narrowing: Narrowing | None = None
     reader_version: int = Field(1, ge=1, lt=2**31)
     original: str | None
     """The member that holds the bytes as uploaded."""

@@ -10,7 +10,7 @@ from citewell.models.download import LOCAL_DIMENSION, LOCAL_EMBEDDERS
 from citewell.store.ports import Ports
 from citewell.store.release import require_format
 from citewell.text.document import Document
-from citewell.transfer import layout, standing
+from citewell.transfer import carrying, layout, standing
 from citewell.transfer.archive import Archive, bad_archive
 from citewell.transfer.builder import CollectionBuilder
 from citewell.transfer.layout import CollectionRow, Content, FileRow
@@ -38,7 +38,7 @@ def read_native(
             raise bad_archive(f"The archive is incomplete: {layout.COLLECTIONS} does not list {name}.")
     progress.begin(2 * counted["documents"], "Reading the archive")
     for row in rows:
-        builder = new_collection(**row.model_dump(exclude={"files", "connectors", "watches"}))
+        builder = new_collection(**row.model_dump(exclude={"files", "connectors", "watches", "decisions"}))
         originals = {}
         for member in archive.names(row.member("originals/")):
             originals[member] = builder.original(archive, member)
@@ -47,7 +47,7 @@ def read_native(
             original = originals.pop(file.original or "", None)
             if file.original and (original is None or original.sha256 != file.sha256):
                 raise bad_archive(f"The original of {file.path} is missing or corrupt: its checksum does not match.")
-            if bool(file.principals) != (row.access_control == "principals"):
+            if bool(file.principals or file.narrowing) != (row.access_control == "principals"):
                 raise bad_archive(f"The principals of {file.path} do not fit its collection's access control.")
             content = file.content
             # An endpoint can give several sizes under one name. The index keeps them apart.
@@ -70,6 +70,7 @@ def read_native(
             )
         stored.restore(ports, builder.collection, archive.objects(row.member("graph.jsonl"), required=True))
         standing.restore(ports.table, archive, row, builder.collection)
+        carrying.restore(ports.table, archive, row, builder.collection)
         yield builder
 
 

@@ -20,6 +20,7 @@ from citewell.store.ports import Delete, Ports
 from citewell.store.root import read_root
 from citewell.transfer.generations import Generations
 from citewell.transfer.jobs import ResetFlags, ResetJob
+from citewell.transfer.staging import KEPT_ORIGINALS
 from citewell.work.budget import Budget
 from citewell.work.jobs import Jobs
 
@@ -35,7 +36,6 @@ _COUNTS = {
     "custom_inputs_deleted": "custom inputs",
     "processing_cancelled": "runs and tasks in flight",
 }
-_KEPT = "library/kept/"
 
 
 def _kind(file: File) -> str:
@@ -67,7 +67,7 @@ class Reset:
             elif flags.originals:
                 self._drop_originals(collection, flags)
         for kind in flags.originals:
-            self._blobs.delete([blob.key for blob in self._blobs.list(f"{_KEPT}{kind}/")])
+            self._blobs.delete([blob.key for blob in self._blobs.list(f"{KEPT_ORIGINALS}{kind}/")])
         for key in self._keys.all() if flags.delete_api_keys else ():
             with suppress(NotFound):
                 self._keys.delete(key.id)
@@ -80,7 +80,7 @@ class Reset:
             counts["processing_cancelled"] += sum(other.collection is not None for other in self._jobs.open())
         counts["api_keys_deleted"] = len(self._keys.all()) if flags.delete_api_keys else 0
         for kind in flags.originals:
-            counts[f"{kind}_deleted"] = sum(1 for _ in self._blobs.list(f"{_KEPT}{kind}/"))
+            counts[f"{kind}_deleted"] = sum(1 for _ in self._blobs.list(f"{KEPT_ORIGINALS}{kind}/"))
         spared = 0
         for collection in self._collections.scan():
             doomed = self._is_doomed(collection, flags)
@@ -97,7 +97,7 @@ class Reset:
         if flags.reaches_files and self._generations.kept():
             result["message"] += " The libraries that imports had replaced are deleted too."
         if counts["kept"]:
-            result["message"] += f" {counts['kept']} originals were kept in the blob store, under {_KEPT}."
+            result["message"] += f" {counts['kept']} originals were kept in the blob store, under {KEPT_ORIGINALS}."
         if generation:
             self._generations.flip(job, generation, result, result["message"], keep=False)
         else:
@@ -119,7 +119,9 @@ class Reset:
                 counts[f"{_kind(file)}_deleted"] += 1
             elif file.original and flags.delete_documents:
                 name = re.sub(r"[^\w.-]", "_", file.path.rpartition("/")[2], flags=re.ASCII)[-100:]
-                with self._blobs.writer(f"{_KEPT}{_kind(file)}/{collection.full_name}/{file.id}-{name}") as kept:
+                with self._blobs.writer(
+                    f"{KEPT_ORIGINALS}{_kind(file)}/{collection.full_name}/{file.id}-{name}"
+                ) as kept:
                     for chunk in packs.stream(self._blobs, file.original):
                         kept.write(chunk)
                 counts["kept"] += 1
@@ -130,7 +132,11 @@ class Reset:
 
     def _drop_originals(self, collection: Collection, flags: ResetFlags) -> None:
         store = FileStore(self._table, collection, EVERYONE)
-        holders = [file.id for file in store.in_id_order() if file.original and _kind(file) in flags.originals]
-        store.update(holders, lambda file: file.but(original=None))
+
+        def dropped(file: File) -> File:
+            others = {name: dropped(other) for name, other in file.set_aside.items()}
+            return file.but(original=None if _kind(file) in flags.originals else file.original, **others)
+
+        store.update([file.id for file in store.in_id_order() if dropped(file) != file], dropped)
         # The next cleanup then repacks the collection, and the bytes leave storage.
         self._table.transact([Delete(compacted_key(collection))])

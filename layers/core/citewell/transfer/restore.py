@@ -1,6 +1,7 @@
 """An import: builds the archive's library beside the live one, and flips to it only when it is whole."""
 
 import time
+from functools import partial
 
 from citewell.errors import Conflict, Unavailable
 from citewell.library.files.change_log import read_manifest
@@ -10,6 +11,8 @@ from citewell.library.index.indexer import Indexer, Publisher
 from citewell.models.catalog import Models
 from citewell.research.runs.service import Runs
 from citewell.store.ports import Ports
+from citewell.store.root import read_root
+from citewell.transfer import carrying, standing
 from citewell.transfer.generations import Generations, collections_in
 from citewell.transfer.jobs import ImportJob
 from citewell.transfer.progress import Progress
@@ -43,6 +46,10 @@ class Restore:
             if not self._await_ingest(job, budget):
                 return False
             self._go_live(job)
+        if job.state.mode == "clean":
+            standing.move_to(self._ports.table, job.state.replaced, job.state.generation)
+        for collection in collections_in(self._ports.table, job.state.generation):
+            carrying.settle(self._ports.table, self._jobs, collection)
         self._generations.cancel_work_outside(job.state.generation)
         self._runs.cancel_all(outside=job.state.generation)
         self._uploads.discard(job.state.upload)
@@ -60,7 +67,9 @@ class Restore:
         generation = self._generations.begin()
         found = unpack(self._uploads, job.state.upload, self._ports, generation, progress)
         built, warnings, name = found.collections, found.warnings, self._models.embedder_name
-        files = sum(count for _, count in built)
+        table = self._ports.table
+        carried = carrying.carry_decisions(table, [collection for collection, _ in built], partial(progress.advance, 0))
+        files = sum(count for _, count in built) - carried["documents_left_out"]
         theirs = {str(found.manifest.get("embedding_model"))[:200]} if found.format == "cortex" and files else set()
         for collection, _ in built:
             if not self._indexer.alone(collection, Publisher.rebuild, self._jobs.budget(job.id, 60)):
@@ -73,8 +82,13 @@ class Restore:
             warnings.append(
                 f"The archive's embedding model is {', '.join(sorted(theirs))}. Its files were re-embedded with {name}."
             )
+        paused, of_paused = standing.paused_in(table, generation)
+        warnings += [*carrying.warnings_of(carried), *of_paused]
         result = {"collections_imported": len(built), "documents_imported": files, "warnings": warnings}
-        self._jobs.update(job, state=job.state.but(generation=generation, result=result), message="Indexing")
+        state = job.state.but(
+            generation=generation, result=result | carried | paused, replaced=read_root(table).generation
+        )
+        self._jobs.update(job, state=state, message="Indexing")
 
     def _await_ingest(self, job: ImportJob, budget: Budget) -> bool:
         def unfinished() -> list[Job]:
@@ -97,7 +111,8 @@ class Restore:
                 if empty.full_name not in imported:
                     table.transact([empty.successor(generation).put()])
         result["documents_failed"] = sum(self._collections.counts(found)["failed"] for found in imported.values())
-        outcome = "Import complete." if result["documents_imported"] else _HELD_NOTHING
+        had_files = result["documents_imported"] or result.get("documents_left_out")
+        outcome = "Import complete." if had_files else _HELD_NOTHING
         message = " ".join([outcome, *result["warnings"]])
         self._generations.flip(job, generation, result, message, keep=job.state.mode == "replace")
         for collection in imported.values():

@@ -18,6 +18,8 @@ from citewell.transfer.progress import Progress
 from citewell.work.jobs import Job
 
 _SESSION_SECONDS = 86_400
+KEPT_ORIGINALS = "library/kept/"
+"""Where a reset puts the originals that are to outlive their documents."""
 
 
 class WrongOffset(Conflict):
@@ -113,6 +115,13 @@ class ImportUploads:
                     progress.advance(0)
         with self._blobs.reader(whole) as source:
             yield Archive(source, self._blobs.size(whole) or 0, self._limit)
+
+    def discard_all(self, before: float) -> None:
+        """Whatever archives were uploaded by then, whole or in part."""
+        for upload_id in {
+            blob.key.split("/")[2] for blob in self._blobs.list("staging/imports/") if blob.modified < before
+        }:
+            self.discard(upload_id)
 
     def discard(self, upload_id: str) -> None:
         delete_all(self._table, f"import#{upload_id}")

@@ -43,11 +43,15 @@ class Standing(Record, frozen=True):
 
     @property
     def key(self) -> Key:
-        return Key(self.partition, _prefix(self.collection) + self.id)
+        return self.key_in(self.collection, self.id)
+
+    @classmethod
+    def key_in(cls, collection: Collection, id: str) -> Key:
+        return Key(cls.partition, _prefix(collection) + id)
 
     @classmethod
     def get(cls, table: Table, collection: Collection, id: str) -> Self:
-        if found := cls.load(table, Key(cls.partition, _prefix(collection) + id)):
+        if found := cls.load(table, cls.key_in(collection, id)):
             return found
         raise cls.missing()
 

@@ -4,7 +4,7 @@ import json
 import math
 import time
 import unicodedata
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
 
@@ -27,6 +27,7 @@ MAX_PATH_BYTES = 1000
 MAX_METADATA_BYTES = 16 * 1024
 MAX_PRINCIPALS_BYTES = 32 * 1024
 MAX_BATCH_FILES = 1000
+_EARLIER_MARKS = 40
 
 
 def clean_path(path: str) -> str:
@@ -65,6 +66,8 @@ Principals = Annotated[
     list[Annotated[str, StringConstraints(min_length=1, max_length=512)]],
     AfterValidator(lambda principals: _require_size(principals, MAX_PRINCIPALS_BYTES)),
 ]
+Mark = Annotated[str, StringConstraints(max_length=100)]
+Sketch = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{8})*$", max_length=2048)]
 
 
 class Derived(BaseModel, frozen=True):
@@ -96,6 +99,17 @@ class Origin(BaseModel, frozen=True):
     version: str = Field(max_length=200)
     """What the source calls these bytes."""
     url: str | None = Field(None, max_length=8192)
+    name: str | None = Field(None, max_length=2000)
+    """Its path below the connector's prefix. Table format 1 does not have it."""
+
+
+class Narrowing(NamedTuple):
+    """Says that a file's principals are a person's decision, and how to recognise the file. See `decisions.py`."""
+
+    earlier: Annotated[tuple[Mark, ...], Field(max_length=_EARLIER_MARKS)] = ()
+    """The ids and checksums of its earlier versions."""
+    sketch: Sketch | None = None
+    """See `likeness.py`. A connector's next sync makes it."""
 
 
 class File(Record, frozen=True):
@@ -124,6 +138,13 @@ class File(Record, frozen=True):
     has_keywords: bool = False
     """While it is being processed: an early segment has it, so that queries find it by keyword."""
     origin: Origin | None = None
+    granted: list[str] | None = None
+    """The principals that its connector gives to files. Table format 1 does not have them."""
+    narrowing: Narrowing | None = None
+    previous: "File | None" = None
+    """The good version that this one replaces. It is put back if this one cannot be read."""
+    rejected: "File | None" = None
+    """The replacement that could not be read."""
     is_moving: bool = False
     """It was queued for a new path or origin alone, so its text and vectors still hold."""
     events: int = 0
@@ -144,7 +165,18 @@ class File(Record, frozen=True):
 
     @property
     def slices(self) -> list[Slice]:
-        return [*([self.original] if self.original else []), *(self.derived.slices if self.derived else [])]
+        own = [*([self.original] if self.original else []), *(self.derived.slices if self.derived else [])]
+        return [*own, *(piece for other in self.set_aside.values() for piece in other.slices)]
+
+    @property
+    def set_aside(self) -> "dict[str, File]":
+        """The other versions that it holds, by the field that has each."""
+        return {name: file for name in ("previous", "rejected") if (file := getattr(self, name))}
+
+    @property
+    def may_be_narrowed(self) -> bool:
+        """Table format 1 does not say who set the principals of a connector's file. The connector finds that out."""
+        return bool(self.narrowing or (self.origin and self.principals and self.granted is None))
 
     @property
     def source_url(self) -> str | None:
@@ -177,9 +209,59 @@ class File(Record, frozen=True):
             return queued.but(is_moving=True, warnings=self.warnings)
         return queued
 
+    def without(self, file_id: str) -> "File":
+        return self.but(**{name: None for name, other in self.set_aside.items() if other.id == file_id})
+
+    def given_to(self, principals: list[str]) -> "File":
+        """As a person sets them. A connector's file that gets the connector's own principals follows it again."""
+        before, after = set(self.principals), set(principals)
+        if before == after:
+            return self.but(principals=principals)
+        if self.origin and self.granted is not None and after == set(self.granted):
+            return self.but(principals=principals, narrowing=None)
+        is_decision = self.narrowing or self.origin or not before <= after
+        return self.narrowed_to(principals) if is_decision else self.but(principals=principals)
+
+    def narrowed_to(self, principals: list[str]) -> "File":
+        return self.but(principals=principals, narrowing=self.narrowing or Narrowing())
+
+    def in_place_of(self, file: "File") -> "File":
+        """This version, with the other's path and access, and with a good version to fall back on."""
+        marks = (file.id, file.sha256, *(file.narrowing.earlier if file.narrowing else ()))
+        is_narrowed = file.narrowing or (file.may_be_narrowed and not self.origin)
+        was_read = file.status == "ready" or (file.in_progress and file.derived and file.derived.embedder)
+        return self.but(
+            version=0,
+            path=file.path,
+            principals=file.principals,
+            granted=file.granted,
+            narrowing=Narrowing(marks[:_EARLIER_MARKS]) if is_narrowed else None,
+            # Its last event says that it was deleted.
+            previous=file.previous or (file.bare().but(events=file.events + 1) if was_read else None),
+        )
+
+    def put_back(self, job_id: str) -> "File":
+        """The good version, in place of this one that has failed. A wider audience was meant for this one alone."""
+        assert self.previous
+        good = self.previous.in_place_of(self).moved(self.path, self.previous.origin, job_id)
+        principals = [name for name in self.principals if name in self.previous.principals] or self.principals
+        good = good.but(previous=None, rejected=self.bare())
+        return good.given_to(principals)
+
+    def bare(self) -> "File":
+        return self.but(previous=None, rejected=None, narrowing=None, granted=None)
+
     def shown(self) -> shapes.File:
         facts = self.facts or facts_of(self.path, "", "")
-        own = {"title": facts.title or None, "date": facts.date_beside(self.metadata), "properties": facts.properties}
+        own: dict[str, Any] = {
+            "title": facts.title or None,
+            "date": facts.date_beside(self.metadata),
+            "properties": facts.properties,
+        }
+        rejected, warnings = self.rejected and shapes.FailedReplacement.of(self.rejected), self.warnings
+        if rejected:
+            warnings = [f"A new version could not be read, so this one stays. {rejected.error.message}", *warnings]
+        own |= {"failed_replacement": rejected, "warnings": warnings, "narrowed": self.narrowing is not None}
         return shapes.File.of(self, **own, outdated=self.is_outdated)
 
     def attributes(self) -> FileAttributes:

@@ -13,14 +13,17 @@ from citewell.clock import new_id
 from citewell.errors import Conflict, Forbidden, InvalidRequest, TooLarge
 from citewell.formats.catalog import LIMITS, guess_content_type
 from citewell.library.files.change_log import last_change, read_manifest
+from citewell.library.files.decisions import Decision, shared_by
+from citewell.library.files.departures import Departed
 from citewell.library.files.file import File, Origin
 from citewell.library.files.jobs import CompactJob, IngestJob
-from citewell.library.files.store import Erased, FileEdit, FileStore, barred
+from citewell.library.files.likeness import sketch_of
+from citewell.library.files.store import FileEdit, FileStore
 from citewell.settings import Settings
 from citewell.store import packs
 from citewell.store.collection import EVERYONE, Audience, Collection, collection_full
 from citewell.store.packs import PackWriter, Slice
-from citewell.store.ports import Ports, Put, Write
+from citewell.store.ports import Ports, Write
 from citewell.store.records import retrying
 from citewell.store.root import guard_write
 from citewell.text.facts import Metadata
@@ -39,6 +42,10 @@ class Incoming(NamedTuple):
     """A connector's file takes only a path that is free or that connector's, and keeps the labels that it finds."""
     moves: str | None = None
     """In place of `data`: the id of that connector's file, which is to go to this path."""
+    is_change: bool = False
+    """It is a new version of that connector's file, so it stays out if someone has deleted that meanwhile."""
+    narrowed_to: list[str] | None = None
+    """Who may see it in place of `principals`, because of a decision about a file that it comes from."""
 
 
 class Arrival(BaseModel):
@@ -53,6 +60,8 @@ class Arrival(BaseModel):
     sent_as_text: bool = False
     origin: Origin | None = None
     moves: str | None = None
+    is_change: bool = False
+    narrowed_to: list[str] | None = None
 
 
 _ARRIVALS = TypeAdapter(list[Arrival])
@@ -93,6 +102,8 @@ class Intake:
                 sent_as_text=file.sent_as_text,
                 origin=file.origin,
                 moves=file.moves,
+                is_change=file.is_change,
+                narrowed_to=file.narrowed_to,
                 **labels_of(file),
             )
             for file in incoming
@@ -186,32 +197,63 @@ class Intake:
     def edit(self, store: FileStore, file_id: str, changes: dict[str, Any]) -> File:
         if "principals" in changes:
             store.collection.check_principals(changes["principals"])
-        store.update([file_id], lambda file: file.but(**changes, updated_at=time.time()), partial(self._guard, store))
+
+        def edited(file: File) -> File:
+            file = file.given_to(changes.get("principals", file.principals))
+            return file.but(**changes, updated_at=time.time())
+
+        store.update([file_id], edited, partial(self._guard, store))
         return store.get(file_id)
 
     def delete(self, store: FileStore, file_ids: Sequence[str]) -> None:
+        """For files that have gone from their source. A person's deletion is `delete_by_hand`."""
         store.update(file_ids, lambda _: None, partial(self._guard, store))
 
-    def erase(self, store: FileStore, file_id: str) -> None:
-        """Deletes the file, and leaves word that its text is to go from everywhere."""
+    def delete_by_hand(self, store: FileStore, file_id: str) -> None:
+        """The connector that made the file does not copy it again."""
 
         def attempt() -> None:
-            guard, file = self._guard(store), store.get(file_id)
-            edit = FileEdit(store)
-            edit.save(file, None)
-            bar = [barred(store.collection, file.origin)] if file.origin else []
-            edit.commit(*guard, *bar, Put(Erased.of_file(store.collection, file).item()))
+            guard, file, edit = self._guard(store), store.get_or_rejected(file_id), FileEdit(store)
+            if holder := store.holder_of(file_id):
+                edit.save(holder, holder.without(file_id))
+            else:
+                edit.save(file, None)
+                if file.origin:
+                    edit.decide(Decision.about(store.collection, "deleted", file, sketch=sketch_of(self._blobs, file)))
+                if file.may_be_narrowed:
+                    edit.decide(Decision.narrowing(store.collection, file))
+            edit.commit(*guard)
+
+        retrying(attempt)
+
+    def erase(self, store: FileStore, found: File | Departed) -> None:
+        """No sync, import or undo brings these bytes back. The erasure job does the rest."""
+
+        def attempt() -> None:
+            guard, file, edit = self._guard(store), store.traces([found.id]).get(found.id, found), FileEdit(store)
+            edit.erase(file)
+            edit.decide(Decision.about(store.collection, "erased", file))
+            # A sketch is made from the file's words.
+            keys = [Decision.about(store.collection, action, file).key for action in ("narrowed", "deleted")]
+            for decision in map(Decision.of, filter(None, self._table.get_many(keys))):
+                if decision.sketch and decision.marks[0] == file.id:
+                    edit.decide(decision.but(sketch=None))
+            if isinstance(file, File) and file.may_be_narrowed:
+                edit.decide(Decision.narrowing(store.collection, file).but(sketch=None))
+            edit.commit(*guard)
 
         retrying(attempt)
 
     def reprocess(self, store: FileStore, file_id: str) -> File:
+        """A replacement that failed gets another try at its path."""
+
         def attempt() -> File:
-            guard, file = self._guard(store), store.get(file_id)
-            if not file.slices:
+            guard, file, holder = self._guard(store), store.get_or_rejected(file_id), store.holder_of(file_id)
+            if not file.bare().slices:
                 raise Conflict("A reset removed this file's original. Upload it again.")
             job = IngestJob(collection=store.collection, total=1, state=IngestJob.State(files=(file_id,)))
-            edit = FileEdit(store)
-            edit.save(file, again := file.queued_again(job.id))
+            edit, again = FileEdit(store), (file.in_place_of(holder) if holder else file).queued_again(job.id)
+            edit.save(holder or file, again)
             edit.commit(*guard, *job.started())
             return again
 
@@ -234,25 +276,36 @@ class Intake:
 
 def _take(new: Arrival, existing: File | None, job: IngestJob) -> File | None:
     """The same bytes keep their file, and are read again only if that failed. `None` if the path may not be taken."""
-    kept = existing.model_dump(include={"metadata", "principals"}) if existing else {"metadata": {}, "principals": []}
-    labels = kept | new.model_dump(include={"metadata", "principals"}, exclude_none=True)
-    if new.origin and existing:
-        if not existing.is_made_by(new.origin.connector_id):
-            return None
-        labels = kept
-    is_hidden = existing and not existing.visible_to(job.state.audience)
-    if is_hidden or (job.target.access_control == "principals" and not labels["principals"]):
+    if existing is None:
+        is_barred = new.is_change or (job.target.access_control == "principals" and not new.principals)
+    else:
+        is_barred = bool(new.origin and not existing.is_made_by(new.origin.connector_id))
+    if is_barred or (existing and not existing.visible_to(job.state.audience)):
         return None
     if existing is None or existing.sha256 != new.sha256:
-        content_type = guess_content_type(new.path)
-        fields = dict(new) | labels | {"size": new.original.length, "content_type": content_type, "job_id": job.id}
-        return File(partition=job.target.partition, **fields)
-    file = existing.but(**labels, original=existing.original or new.original, origin=new.origin or existing.origin)
+        fields = new.model_dump(exclude_none=True) | {"content_type": guess_content_type(new.path), "job_id": job.id}
+        file = File(partition=job.target.partition, size=new.original.length, **fields)
+        if existing:
+            return _labelled(file.in_place_of(existing).but(metadata=existing.metadata), new)
+        file = file.but(granted=file.principals) if new.origin else file
+        return file if new.narrowed_to is None else file.narrowed_to(new.narrowed_to)
+    file = existing.but(original=existing.original or new.original, origin=new.origin or existing.origin, rejected=None)
+    file = _labelled(file, new)
     if file.status == "failed":
         return file.queued_again(job.id).but(sent_as_text=new.sent_as_text)
     if file.source_url != existing.source_url:
         return file.moved(file.path, file.origin, job.id)
     return file if file == existing else file.but(updated_at=time.time())
+
+
+def _labelled(file: File, new: Arrival) -> File:
+    """`file` has the labels that were at its path. A person may change them, and a connector may only narrow them."""
+    if new.origin is None:
+        file = file if new.metadata is None else file.but(metadata=new.metadata)
+        return file if new.principals is None else file.given_to(new.principals)
+    if new.narrowed_to is None:
+        return file
+    return file.narrowed_to(shared_by(new.narrowed_to, file.principals) if file.narrowing else new.narrowed_to)
 
 
 def _move(new: Arrival, file: File | None, there: File | None, job: IngestJob) -> File | None:

@@ -5,22 +5,25 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from citewell.errors import NotFound
-from citewell.library.files.change_log import FOLD_EVERY, LogEntry, last_change
-from citewell.library.files.file import STATUSES, File, Origin
-from citewell.library.files.jobs import CompactJob
+from citewell.library.files.change_log import FOLD_EVERY, LogEntry, changes_after, last_change
+from citewell.library.files.decisions import Decision
+from citewell.library.files.departures import Departed, Erased, departed_key
+from citewell.library.files.file import STATUSES, File
+from citewell.library.files.jobs import CompactJob, IngestJob
 from citewell.search.snapshot import Change
-from citewell.store.collection import EVERYONE, Audience, Collection
+from citewell.store.collection import EVERYONE, Audience, Collection, may_see
 from citewell.store.ports import ABSENT, Add, Check, Delete, Key, Put, Table, Write
-from citewell.store.records import Record, batched, retrying, scan
+from citewell.store.records import batched, retrying, scan
 from citewell.work.events import Event
 
 # Concurrent transactions on one item cancel each other, so the counts are spread over several.
 _COUNT_SHARDS = 16
 _FILES_A_TRANSACTION = 30
-_WRITES_A_TRANSACTION = 82
+_WRITES_A_TRANSACTION = 72
+_BYTES_A_TRANSACTION = 2_000_000
 
 
 def count_files(table: Table, collection: Collection) -> dict[str, int]:
@@ -42,21 +45,6 @@ def while_empty(table: Table, collection: Collection) -> list[Check] | None:
 def cells_key(partition: str, file_id: str) -> Key:
     """Where table runs keep what they have read in a file. It goes with the file."""
     return Key(partition, f"cells#{file_id}")
-
-
-class Departed(Record, frozen=True):
-    """Who could see a file when it was deleted, so that deleting a hidden file does not bring its quotes back."""
-
-    kind = "departed"
-
-    partition: str
-    file_id: str
-    principals: list[str]
-    at: float
-
-    @property
-    def key(self) -> Key:
-        return Key(self.partition, f"departed#{self.file_id}")
 
 
 class FileStore:
@@ -98,13 +86,44 @@ class FileStore:
         seen = Counter(file.status for file in (self.in_id_order() if self.audience else ()))
         return {status: seen[status] for status in STATUSES}
 
-    def principals_of(self, file_ids: Sequence[str]) -> list[list[str]]:
-        """The principals of each of these files, hidden or not. For one that was deleted, those it had last."""
+    def traces(self, file_ids: Sequence[str]) -> dict[str, File | Departed]:
+        """Each of these files, or what is left of it."""
         partition = self.collection.partition
         items = self.table.get_many([Key(partition, f"file#{file_id}") for file_id in file_ids])
-        gone = [Key(partition, f"departed#{id}") for id, item in zip(file_ids, items, strict=True) if not item]
-        departed = [Departed.of(item) for item in self.table.get_many(gone) if item]
-        return [*(File.of(item).principals for item in items if item), *(file.principals for file in departed)]
+        gone = [departed_key(partition, id) for id, item in zip(file_ids, items, strict=True) if not item]
+        found: list[File | Departed] = [File.of(item) for item in items if item]
+        found += [Departed.of(item) for item in self.table.get_many(gone) if item]
+        return {file.id: file for file in found if may_see(self.audience, file.principals)}
+
+    def principals_of(self, file_ids: Sequence[str]) -> list[list[str]]:
+        """For a file that was deleted, those that it had last. Nobody may see a file of which there is no trace."""
+        found = self.traces(file_ids)
+        return [found[file_id].principals if file_id in found else [] for file_id in file_ids]
+
+    def departed(self, after: str | None = None) -> Iterator[Departed]:
+        gone = Departed.scan(self.table, self.collection.partition, "departed#", after=after and f"departed#{after}")
+        return (file for file in gone if may_see(self.audience, file.principals))
+
+    def holder_of(self, file_id: str) -> File | None:
+        """The file that has this one set aside, as its previous version or as a replacement that failed."""
+        trace = Departed.load(self.table, departed_key(self.collection.partition, file_id))
+        holder = self.by_paths([trace.path]).get(trace.path) if trace else None
+        return holder if holder and holder.without(file_id) != holder else None
+
+    def get_or_rejected(self, file_id: str) -> File:
+        """Whoever waits for an upload learns that it failed, once the version that it was to replace is back."""
+        if file := self.by_ids([file_id])[0]:
+            return file
+        holder = self.holder_of(file_id)
+        if not (holder and holder.rejected and holder.rejected.id == file_id):
+            return self.get(file_id)
+        rejected = holder.rejected.but(principals=holder.principals)
+        return rejected.but(status="processing", error=None) if holder.in_progress else rejected
+
+    def successors_since(self, position: int) -> list[File]:
+        """The files that have taken another's path since then. They may hold its data, set aside."""
+        changed = list({entry.change.file_id for entry in changes_after(self.table, self.collection, position)})
+        return list(self.by_paths(list({file.path for file in self.traces(changed).values()})).values())
 
     def path_key(self, path: str) -> Key:
         return Key(self.collection.partition, f"path#{path}")
@@ -114,11 +133,13 @@ class FileStore:
         file_ids: Iterable[str],
         change: Callable[[File], File | None],
         also: Callable[[], Sequence[Write]] = tuple,
+        *,
+        is_live: bool = True,
     ) -> None:
         """Applies `change` to each file that exists. Returning `None` deletes the file. `also` joins each write."""
 
         def attempt(some: list[str]) -> list[str]:
-            edit, others = FileEdit(self), also()
+            edit, others = FileEdit(self, is_live=is_live), also()
             for index, file in enumerate(self.by_ids(some)):
                 if edit.is_full:
                     edit.commit(*others)
@@ -134,33 +155,51 @@ class FileStore:
 
 
 class FileEdit:
-    """One transaction's worth of changes to files."""
+    """One transaction's worth of changes to files. Every write of a file's record goes through here.
 
-    def __init__(self, store: FileStore, *, announce: bool = True) -> None:
+    In a library that is not live, a change makes no event and is nobody's decision.
+    """
+
+    def __init__(self, store: FileStore, *, is_live: bool = True) -> None:
         self._store = store
-        self._announce = announce
+        self._is_live = is_live
         self._writes: list[Write] = []
+        self._notes: dict[Key, Write] = {}
+        """Decisions and traces. The last word on each counts."""
         self._changes: list[Change] = []
         self._counts: Counter[str] = Counter()
         self._files = 0
+        self._putting_back: IngestJob | None = None
 
     @property
     def is_full(self) -> bool:
-        return self._files >= _FILES_A_TRANSACTION or len(self._writes) + len(self._changes) >= _WRITES_A_TRANSACTION
+        writes = [*self._writes, *self._notes.values()]
+        return (
+            self._files >= _FILES_A_TRANSACTION
+            or len(writes) + len(self._changes) >= _WRITES_A_TRANSACTION
+            or sum(len(put.item.get("body", "")) for put in writes if isinstance(put, Put)) >= _BYTES_A_TRANSACTION
+        )
 
     def save(self, before: File | None, after: File | None) -> None:
         """Creates, changes or deletes a file. Two files with different ids: the second takes the first one's path."""
         if before == after:
             return
         self._files += 1
+        if before and after and after.previous and not after.in_progress:
+            after = self._put_back(after) if after.status == "failed" else after.but(previous=None)
+        if self._is_live:
+            self._note_narrowing(before, after)
         if before and after and before.id == after.id:
             self._write(before, after)
             if before.path != after.path:
                 self._writes.append(Delete(self._store.path_key(before.path), {"file_id": before.id}))
                 self._writes.append(Put({**self._store.path_key(after.path)._asdict(), "file_id": after.id}, ABSENT))
+                for other in after.set_aside.values():
+                    self._leave(Departed.of_file(other).but(path=after.path, principals=after.principals))
             return
         if before:
-            self._remove(before)
+            failed = after.rejected if after and after.rejected and after.rejected.id == before.id else None
+            self._remove(before, failed)
         if after:
             self._write(None, after)
         holder = {"file_id": before.id if before else None}
@@ -169,9 +208,24 @@ class FileEdit:
         elif before:
             self._writes.append(Delete(self._store.path_key(before.path), holder))
 
+    def decide(self, decision: Decision) -> None:
+        self._notes[decision.key] = decision.recorded()
+
+    def erase(self, file: File | Departed, *, is_copy: bool = False) -> None:
+        """Takes out whatever the collection still has of the file, and leaves word that its text is to go."""
+        collection = self._store.collection
+        if isinstance(file, File):
+            self.save(file, None)
+        elif holder := FileStore(self._store.table, collection, EVERYONE).holder_of(file.id):
+            self.save(holder, holder.without(file.id))
+        trace = Departed.of_file(file) if isinstance(file, File) else file
+        self._leave(trace.but(partition=collection.partition, is_erased=True))
+        self._writes.append(Put(Erased(collection=collection, file_id=file.id, is_copy=is_copy).item()))
+
     def commit(self, *also: Write) -> None:
         table, collection = self._store.table, self._store.collection
-        writes = [*self._writes, *also]
+        writes = [*self._writes, *self._notes.values(), *also]
+        writes += self._putting_back.started() if self._putting_back else []
         if moved := {status: count for status, count in self._counts.items() if count}:
             writes.append(Add(Key(collection.partition, f"count#{random.randrange(_COUNT_SHARDS)}"), moved))
         if self._changes:
@@ -180,7 +234,7 @@ class FileEdit:
                 if number % FOLD_EVERY == 0:
                     job = CompactJob(collection=collection)
                     writes += job.started()
-        if not all(change.deleted for change in self._changes):
+        if self._is_live and not all(change.deleted for change in self._changes):
             writes.append(Event.of_edit(collection).put())
         if writes:
             table.transact(writes)
@@ -197,20 +251,48 @@ class FileEdit:
             after = self._move(after, before.status if before else None, after.status)
         self._writes.append(after.put())
 
-    def _remove(self, file: File) -> None:
+    def _remove(self, file: File, failed: File | None) -> None:
         self._changes.append(Change(file_id=file.id, revision=file.revision, deleted=True))
-        self._move(file, file.status, "deleted")
+        self._counts[file.status] -= 1
+        self._announce(
+            failed.but(events=file.events) if failed else file, file.status, "failed" if failed else "deleted"
+        )
         self._writes += [file.delete(), Delete(cells_key(file.partition, file.id))]
-        if file.principals:
-            departed = Departed(partition=file.partition, file_id=file.id, principals=file.principals, at=time.time())
-            self._writes.append(Put(departed.item()))
+        self._leave(Departed.of_file(file))
+
+    def _leave(self, trace: Departed) -> None:
+        self._notes[trace.key] = Put(trace.item())
+
+    def _put_back(self, failed: File) -> File:
+        job = self._putting_back or IngestJob(collection=self._store.collection)
+        good = failed.but(events=failed.events + 1).put_back(job.id)
+        self._putting_back = job.but(total=job.total + 1, state=job.state.but(files=(*job.state.files, good.id)))
+        return good
+
+    def _note_narrowing(self, before: File | None, after: File | None) -> None:
+        """The decision follows its file, and stays behind when the file is deleted."""
+
+        def stated(file: File | None) -> tuple[object, ...] | None:
+            return (
+                (file.id, file.path, file.principals, file.granted, file.narrowing) if file and file.narrowing else None
+            )
+
+        if after and stated(before) == stated(after):
+            return
+        if before and before.narrowing:
+            decision = Decision.narrowing(self._store.collection, before)
+            self._notes[decision.key] = Delete(decision.key) if after else decision.recorded()
+        if after and after.narrowing:
+            self.decide(Decision.narrowing(self._store.collection, after))
 
     def _move(self, file: File, previous: str | None, status: str) -> File:
         if previous:
             self._counts[previous] -= 1
-        if status != "deleted":
-            self._counts[status] += 1
-        if not self._announce:
+        self._counts[status] += 1
+        return self._announce(file, previous, status)
+
+    def _announce(self, file: File, previous: str | None, status: str) -> File:
+        if not self._is_live:
             return file
         file = file.but(events=file.events + 1, updated_at=time.time())
         data = {"status": status, "previous_status": previous, "path": file.path}
@@ -230,35 +312,3 @@ class FileEdit:
         )
         self._writes.append(event.put())
         return file
-
-
-class Erased(Record, frozen=True):
-    kind = "erased"
-
-    collection: Collection
-    file_id: str
-    uploaded_at: float
-    at: float
-
-    @classmethod
-    def of_file(cls, collection: Collection, file: File) -> Self:
-        now = time.time()
-        return cls(collection=collection, file_id=file.id, uploaded_at=file.created_at, at=now, due_at=now + 60)
-
-    @property
-    def key(self) -> Key:
-        return Key(self.collection.partition, f"erased#{self.file_id}")
-
-
-def barred(collection: Collection, origin: Origin) -> Put:
-    """Keeps a connector from fetching again what has been erased."""
-    return Put({"pk": collection.partition, "sk": f"barred#{origin.connector_id}#{origin.version}"})
-
-
-def barred_versions(table: Table, collection: Collection, connector_id: str) -> set[str]:
-    prefix = f"barred#{connector_id}#"
-    return {item["sk"].removeprefix(prefix) for item in scan(table, collection.partition, prefix)}
-
-
-def being_erased(table: Table, collection: Collection) -> list[Erased]:
-    return list(Erased.scan(table, collection.partition, "erased#"))

@@ -7,11 +7,12 @@ from functools import cache, partial
 from itertools import islice
 
 from citewell.library.files.change_log import LogEntry, last_change, read_manifest
+from citewell.library.files.departures import Departed
 from citewell.library.files.derived import groups_by_size, measured
 from citewell.library.files.facts import with_facts
 from citewell.library.files.file import Derived, File
 from citewell.library.files.jobs import ReindexJob
-from citewell.library.files.store import Departed, FileStore, count_files
+from citewell.library.files.store import FileStore, count_files
 from citewell.library.index.garbage import discard
 from citewell.library.index.indexer import Indexer, Publisher
 from citewell.library.ingest.embedding import embed
@@ -25,6 +26,7 @@ from citewell.work.budget import Budget
 from citewell.work.jobs import Job, Jobs
 
 _FILES_A_STEP = 200
+_EXPORT_SECONDS = 8 * 86_400
 
 
 class Upkeep:
@@ -109,15 +111,18 @@ class Upkeep:
         cutoff = time.time() - self._settings.grace_seconds
         entries = LogEntry.scan(self._table, collection.partition, "change#")
         keys = [entry.key for entry in entries if entry.number < folded and entry.at < cutoff]
-        # No run that quotes these is kept any more.
+        # No run that quotes these is kept any more, and no export that has them.
         departed = Departed.scan(self._table, collection.partition, "departed#")
-        keys += [file.key for file in departed if file.at < cutoff - self._settings.retention_seconds]
+        keys += [
+            file.key for file in departed if file.at < cutoff - max(self._settings.retention_seconds, _EXPORT_SECONDS)
+        ]
         for old in batched(keys, MAX_TRANSACTION_ITEMS):
             self._table.transact(list(map(Delete, old)))
 
     def _repack(self, job: Job, budget: Budget) -> bool | None:
         """Whether every blob could be looked at, or `None` when there is more to do in another step."""
         collection, store = job.target, FileStore(self._table, job.target, EVERYONE)
+        position = last_change(self._table, collection)
         sizes, live, saw_all = self._usage(job)
         holed = {key for key, size in sizes.items() if 0 < live[key] < size}
         movers = (file for file in store.in_id_order() if any(piece.blob in holed for piece in file.slices))
@@ -130,9 +135,11 @@ class Upkeep:
             budget.check()
             if budget.remaining() <= 0:
                 return None
-        for keys in batched((key for key in sizes if key in holed or not live[key]), 1000):
+        doomed = {key for key in sizes if key in holed or not live[key]}
+        spared = doomed & {piece.blob for file in store.successors_since(position) for piece in file.slices}
+        for keys in batched(doomed - spared, 1000):
             self._table.transact([discard(self._settings, *keys)])
-        return saw_all
+        return saw_all and not spared
 
     def unused(self, job: Job, budget: Budget) -> list[str] | None:
         """The collection's blobs that nothing points to, or `None` if another indexer stayed at work."""
@@ -145,7 +152,10 @@ class Upkeep:
         # Only the indexer writes segments, so under its lease none is on its way into the manifest.
         if not self._indexer.alone(job.target, find_segments, budget):
             return None
+        position = last_change(self._table, job.target)
         sizes, live, _ = self._usage(job)
+        for file in FileStore(self._table, job.target, EVERYONE).successors_since(position):
+            live.update(piece.blob for piece in file.slices)
         return list({*segments, *(key for key in sizes if not live[key])})
 
     def _usage(self, job: Job) -> tuple[dict[str, int], Counter[str], bool]:
@@ -183,7 +193,8 @@ def _relocated(moved: dict[Slice, Slice], file: File) -> File:
     if derived:
         text, outline, *vectors = (moved.get(piece, piece) for piece in derived.slices)
         derived = derived.model_copy(update={"text": text, "outline": outline, "vectors": tuple(vectors)})
-    return file.but(original=file.original and moved.get(file.original, file.original), derived=derived)
+    others = {name: _relocated(moved, other) for name, other in file.set_aside.items()}
+    return file.but(original=file.original and moved.get(file.original, file.original), derived=derived, **others)
 
 
 def _is_outdated(vectors: Derived | SegmentRef, embedder: str, dimension: int | None) -> bool:

@@ -32,9 +32,12 @@ def files_in(result: dict[str, Any], table: Table, collection: Collection) -> li
 
 
 def is_withheld(table: Table, key: ApiKey, collection: Collection, request: Query, result: dict[str, Any]) -> bool:
-    """Whether one of the result's files has since been hidden from the run's principals, and from this key."""
-    if collection.access_control == "none":
+    """Whether one of the result's files has since been hidden from the run's principals, and from this key.
+
+    The collection may have been replaced since the run, by one that has no trace of the file or no access control.
+    """
+    if collection.access_control == "none" and request.principals is None:
         return False
-    audiences = [request.principals or [], *([key.audience_in(collection)] if key.has("manage") else [])]
+    audiences = [request.principals or [], *([key.allowed_principals] if key.has("manage") else [])]
     holders = FileStore(table, collection, EVERYONE).principals_of(files_in(result, table, collection))
     return not all(any(may_see(audience, principals) for audience in audiences) for principals in holders)

@@ -13,7 +13,8 @@ from citewell.access.overrides import read_overrides
 from citewell.access.prompt_guard import query_is_injection
 from citewell.errors import Conflict, InvalidRequest, ModelError, NotFound, RateLimited, Unavailable
 from citewell.library.files.change_log import read_manifest
-from citewell.library.files.store import Erased, FileStore, being_erased, count_files
+from citewell.library.files.departures import Erased, being_erased
+from citewell.library.files.store import FileStore, count_files
 from citewell.models.catalog import Models
 from citewell.research.modes.catalog import MODES
 from citewell.research.plans.columns import require_room
@@ -141,7 +142,7 @@ class Runs:
     def result(self, key: ApiKey, collection: Collection, run: Run) -> dict[str, Any]:
         """The stored result with the run's request, or only `withheld` when this key may no longer see its quotes."""
         request, result = self._store.request(run), self._store.result(run)
-        if result and self._quotes_erased(collection, run, being_erased(self._table, collection)):
+        if self._quotes_erased(collection, run, being_erased(self._table, collection)):
             raise no_such_run(run.id)
         if result and is_withheld(self._table, key, collection, request, result):
             return {"withheld": True}
@@ -226,10 +227,11 @@ class Runs:
 
     def _quotes_erased(self, collection: Collection, run: Run, erased: list[Erased]) -> bool:
         """Such a run is gone from the moment of the request, although the erasure job deletes it a little later."""
-        if not (erased and run.result):
+        if not (erased and run.is_final):
             return False
         try:
-            quoted = files_in(self._store.result(run), self._table, collection)
+            quoted = files_in(self._store.result(run), self._table, collection) if run.result else []
+            quoted += [file_id for turn in self._store.request(run).history or () for file_id in turn.file_ids or ()]
         except NotFound:
             return True
         return any(file.file_id in quoted for file in erased)

@@ -1,7 +1,6 @@
 """Stores runs. Each change is one transaction with its events, its credits and the lists that the run is on."""
 
 import json
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,17 +12,14 @@ from citewell.errors import NotFound
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import Run, folder_of, run_key
 from citewell.settings import Settings
-from citewell.store.collection import Collection
 from citewell.store.ports import ABSENT, Add, BlobMissing, ConditionFailed, Delete, Key, Ports, Put, Write
 from citewell.store.records import batched, retrying, scan
 from citewell.store.release import require_format
-from citewell.work.budget import Budget
 from citewell.work.events import Event, Launch
 
 RESULT_FORMAT = 2
 _ACTIVE, _ENDED = "open#runs", "ended#runs"
 _WAITER_SECONDS = 20
-_FILE_ID = re.compile(rb"fil_[0-9A-Z]{26}")
 
 
 def no_such_run(run_id: str) -> NotFound:
@@ -131,22 +127,11 @@ class RunStore:
             self._table.transact([Delete(Key(_ENDED, entry["sk"]))])
         return count
 
-    def forget_files(self, collection: Collection, file_ids: set[str], since: float, budget: Budget) -> None:
-        """Deletes the ended runs that quote these files, and what any other run's stages kept of them."""
-        erased = {file_id.encode() for file_id in file_ids}
+    def ended_since(self, full_name: str, since: float) -> Iterator[Run]:
+        """In the order in which they ended, also those that have expired."""
         for entries in batched(scan(self._table, _ENDED, after=f"{since:017.6f}"), 100):
-            for item in self._table.get_many([run_key(entry["run_id"]) for entry in entries]):
-                budget.check()
-                if not item or (run := Run.of(item)).collection.full_name != collection.full_name:
-                    continue
-                self.drop_rounds(run)
-                keys = [blob.key for blob in self._blobs.list(run.folder) if not blob.key.endswith("/request")]
-                naming = [key for key in keys if not erased.isdisjoint(_FILE_ID.findall(self._blobs.get(key)))]
-                # A result of the first format names no files when it was asked for without sources.
-                if naming and run.result and (run.result in naming or "files" not in self.result(run)):
-                    self.forget(run)
-                else:
-                    self._blobs.delete(naming)
+            items = self._table.get_many([run_key(entry["run_id"]) for entry in entries])
+            yield from (run for item in items if item and (run := Run.of(item)).collection.full_name == full_name)
 
     def drop_rounds(self, run: Run) -> None:
         self._blobs.delete([blob.key for blob in self._blobs.list(run.rounds_folder)])
