@@ -155,6 +155,14 @@ class Connected:
         self.id, self.route = made["id"], f"/connectors/{made['id']}"
         self.first = self.wait()
 
+    @classmethod
+    def existing(cls, collection):
+        """The one that the collection has."""
+        found = cls.__new__(cls)
+        [one] = ok(collection.get("/connectors"))["items"]
+        found.collection, found.id, found.route = collection, one["id"], f"/connectors/{one['id']}"
+        return found
+
     def get(self):
         return ok(self.collection.get(self.route))
 

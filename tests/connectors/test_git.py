@@ -55,10 +55,13 @@ def test_a_renamed_file_keeps_its_id_and_labels_and_is_not_embedded_again(api, r
     assert files_of(collection)[moved["path"]].items() >= labels.items()
 
 
-def test_a_file_that_was_deleted_here_comes_back_though_the_head_is_the_same(api, repository):
+def test_a_file_whose_deletion_is_withdrawn_comes_back_though_the_head_is_the_same(api, repository):
     connector = Connected(api.collection(), "git", repository.url)
     connector.sync()
     ok(connector.collection.delete(f"/files/{files_of(connector.collection)['/checkout.md']['id']}"))
+    assert counts(connector.sync()) == {"skipped": 1, "unchanged": 2}
+    [decision] = ok(connector.collection.get("/decisions"))["items"]
+    ok(connector.collection.delete(f"/decisions/{decision['id']}"))
     assert counts(connector.sync()) == {"added": 1, "unchanged": 2}
 
 

@@ -1,5 +1,6 @@
 import gzip
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -130,7 +131,7 @@ def test_a_crawl_goes_on_over_many_steps_at_the_pace_that_the_site_asks_for(api,
     whole = [asked.path for asked in site.asked if asked.status == 200]
     assert whole.count("/robots.txt") > 1
     assert whole.count("/docs/checkout") == 1
-    assert times[-1] - times[0] >= 0.05 * (len(times) - 2), "The first may have been slow to arrive."
+    assert min(later - earlier for earlier, later in pairwise(times)) >= 0.05
 
 
 def test_a_token_is_sent_to_the_site_and_follows_no_redirect(api, site):
@@ -156,3 +157,43 @@ def test_a_token_is_sent_to_the_site_and_follows_no_redirect(api, site):
 )
 def test_a_page_has_one_name_however_it_is_linked(start, link, name):
     assert addresses.name_of(addresses.normal(link), addresses.root_of(start)) == name
+
+
+def test_a_sitemap_in_a_folder_speaks_for_the_whole_site_once_robots_names_it(api, site):
+    site.pages |= {name: page(f"Page {name}.") for name in ("/a.html", "/maps/a.html", "/docs/b.html")}
+    site.pages["/maps/sitemap.xml"] = sitemap(site.origin, dict.fromkeys(site.pages, ""))
+    connector = Connected(api.collection(), "web", f"{site.origin}/maps/sitemap.xml")
+    [inside] = files_of(connector.collection).values()
+    assert "Name it in robots.txt" in connector.first["problems"][0]["message"]
+    site.pages["/robots.txt"] = f"User-agent: *\nDisallow:\nSitemap: {site.origin}/maps/sitemap.xml\n"
+    assert connector.sync()["problems"] == []
+    files = files_of(connector.collection)
+    assert {path: file["source_url"] for path, file in files.items()} == {
+        path: site.origin + path for path in ("/a.html", "/maps/a.html", "/docs/b.html")
+    }
+    assert files["/maps/a.html"]["sha256"] == inside["sha256"]
+
+
+def test_a_page_that_says_noindex_is_left_out_and_its_links_are_followed(connector, site):
+    site.pages["/docs/ops/"] = '<meta name="ROBOTS" content="NoIndex, follow">' + PAGES["/docs/ops/"]
+    tagged = {"content-type": "text/html", "x-robots-tag": "noindex"}
+    site.scripted["/docs/checkout"] = (200, tagged, page(CHECKOUT).encode())
+    assert counts(last := connector.sync()) == {"deleted": 2, "skipped": 2, "unchanged": 2}
+    assert "noindex" in last["problems"][0]["message"]
+    assert counts(connector.sync()) == {"skipped": 2, "unchanged": 2}
+    assert set(files_of(connector.collection)) == {"/index.html", "/ops/disk.md"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "forbids"),
+    [
+        ("none", True),
+        ("nofollow,noindex", True),
+        ("Citewell: noarchive, noindex", True),
+        ("unavailable_after: 25 Jun 2030 15:00:00 PST, noindex", True),
+        ("otherbot: nofollow, noindex", False),
+        ("index, max-image-preview: none", False),
+    ],
+)
+def test_noindex_counts_when_it_is_meant_for_this_crawler(rule, forbids):
+    assert addresses.forbids_indexing([rule]) is forbids

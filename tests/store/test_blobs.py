@@ -105,3 +105,19 @@ def test_signed_urls_carry_bytes_both_ways_where_there_are_any(blobs, home, pk):
     reply = httpx.get(download)
     assert (reply.content, reply.headers["content-disposition"]) == (b"hello", "attachment")
     assert reply.headers["content-type"].startswith("text/plain")
+
+
+def test_shredding_removes_old_versions_under_a_prefix_and_nothing_that_is_current(blobs, aws, pk):
+    if aws:
+        s3, bucket = aws[0]("s3"), aws[1].bucket
+        s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Enabled"})
+    names = [f"{pk}/{name}" for name in ("in/replaced", "in/deleted", "in/spared/deleted", "out/deleted")]
+    for name in names:
+        blobs.put(name, b"old")
+    blobs.put(names[0], b"new")
+    blobs.delete(names[1:])
+    blobs.shred(f"{pk}/in/", [f"{pk}/in/spared/"])
+    assert [(blob.key, blobs.get(blob.key)) for blob in blobs.list(f"{pk}/")] == [(names[0], b"new")]
+    if aws:
+        versions = s3.list_object_versions(Bucket=bucket, Prefix=pk)["Versions"]
+        assert sorted(version["Key"] for version in versions) == [names[0], *names[2:]]

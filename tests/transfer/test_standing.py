@@ -117,3 +117,27 @@ def test_erasing_takes_a_files_words_out_of_events_outboxes_and_deliveries(serve
     assert first == clean
     assert [added["path"] for added in second["data"]["added"]] == ["/delta.md"]
     assert "erased" in second["data"]["answer"]
+
+
+def test_an_import_into_an_empty_library_keeps_its_watches_and_connectors_and_an_undo_says_what_it_paused(
+    server, site, receiver, serve, tmp_path
+):
+    source = serve()
+    source.collection(printer("gamma"), name="acme/docs")
+    watch = Watching(collection := server.collection(name="acme/docs"), receiver, when=NEVER)
+    site.scripted["*"] = (503, {}, b"")
+    connector = Connected(server.collection(name="acme/web"), "web", f"{site.origin}/sitemap.txt", token=TOKEN)
+    archive = export(source)
+    assert restore(server, archive)["result"]["warnings"] == []
+    assert ok(collection.get(watch.route))["status"] == connector.get()["status"] == "active"
+    site.scripted.clear()
+    assert (connector.sync()["added"], site.asked[-1].headers["authorization"]) == (1, f"Bearer {TOKEN}")
+    watch.rest()
+    watch.run()
+    assert "gamma" in watch.event()["data"]["answer"]
+
+    restore(server, archive, "replace")
+    task = undo(server)
+    assert (task["result"]["watches_paused"], task["result"]["connectors_paused"]) == (1, 1)
+    assert "1 watch is paused, in acme/docs" in task["message"]
+    assert holders(tmp_path, TOKEN) == []

@@ -6,6 +6,7 @@ import pytest
 from citewell.transfer.generations import Spare
 from tests.archives import export, fill, kept, library_of, restore, undo, zipped
 from tests.model_endpoint import Held
+from tests.reports import DISK
 from tests.servers import ok
 from tests.transfer.test_cortex import MEMBERS
 from tests.waiting import until
@@ -90,3 +91,35 @@ def test_files_whose_ingest_the_import_canceled_finish_after_an_undo(serve, endp
     assert undo(api)["status"] == "completed"
     assert logs.settle() == {"pending": 0, "processing": 0, "ready": count, "failed": 0}
     assert len(logs.search("pump", limit=200)) == count
+
+
+@pytest.mark.parametrize("how", ["import", "undo", "new collection", "open collection"])
+def test_a_withheld_run_stays_so_when_nothing_is_left_of_its_file(serve, how):
+    api = serve()
+    collection = api.collection(access_control="principals")
+    empty = export(api)
+    if how == "undo":
+        restore(api, empty, "replace")
+    file = collection.add({"/disk.md": DISK}, principals=["staff", "board"])["/disk.md"]
+    staff = collection.with_new_key("manage", allowed_principals=["staff"])
+    run = staff.research("Why did the printer queue stop?", principals=["staff"])
+    ok(collection.patch(f"/files/{file['id']}", json={"principals": ["board"]}))
+    ok(collection.delete(f"/files/{file['id']}"))
+    if how.endswith("collection"):
+        ok(collection.delete())
+        ok(collection.put(json={"access_control": "none" if how == "open collection" else "principals"}))
+    else:
+        assert (undo(api) if how == "undo" else restore(api, empty, "replace"))["status"] == "completed"
+    assert (staff.run(run["id"])["withheld"], collection.run(run["id"])["answer"]) == (True, run["answer"])
+    assert staff.get(f"/research/{run['id']}/export").status_code == 404
+
+
+def test_an_older_archive_does_not_widen_an_uploaded_file_even_after_a_reset(serve):
+    api = serve()
+    collection = api.collection(access_control="principals")
+    collection.add({"/a.md": DISK, "/b.md": DISK}, principals=["staff", "board"])
+    archive, file = export(api), collection.add({"/a.md": "A later version."})["/a.md"]
+    ok(collection.patch(f"/files/{file['id']}", json={"principals": ["board"]}))
+    ok(api.post("/api/admin/reset", json={}))
+    assert restore(api, archive)["result"]["documents_narrowed"] == 1
+    assert collection.paths("printer", principals=["staff"]) == ["/b.md"]

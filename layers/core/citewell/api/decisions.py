@@ -4,7 +4,7 @@ from citewell import shapes
 from citewell.api.bodies import new_router
 from citewell.api.dependencies import COLLECTION, Admin, Paging, WritableFiles, page_of
 from citewell.errors import Conflict, NotFound
-from citewell.library.files.decisions import Decision, file_decisions, ledger_of
+from citewell.library.files.decisions import Decision, decisions_in, file_decisions, ledger_of
 from citewell.store.collection import may_see
 from citewell.store.ports import Delete, Key
 from citewell.store.records import paged, position_in
@@ -36,4 +36,7 @@ def withdraw_decision(decision_id: str, _: Admin, store: WritableFiles) -> None:
         raise NotFound("There is no such decision in this collection.")
     if decision.action == "narrowed" and any(file.narrowing for file in store.by_paths([decision.path]).values()):
         raise Conflict(f"{decision.path} is in the collection. To widen it, change its principals.")
-    store.table.transact([Delete(decision.key)])
+    # A deletion is also filed under each name that the source has given the file since.
+    for other in decisions_in(store.table, store.collection) if decision.action == "deleted" else [decision]:
+        if (other.action, other.marks) == (decision.action, decision.marks):
+            store.table.transact([Delete(other.key)])

@@ -99,14 +99,16 @@ def delete(
     collection, named = connect().collection(name), dict[str, str]()
     for path in paths:
         try:
-            named[(file := collection.file(path)).id] = file.path
+            file = collection.file(path)
+            named[file.id] = file.path
         except NotFound:
             if not erase:
                 raise
             gone = {path: path} if path.startswith("fil_") else {f.id: f.path for f in collection.deleted_files(path)}
             if not gone:
                 raise
-            named |= gone
+            # First, because only erasing it shows whether there is such a file.
+            named = gone | named
     for file_id, path in named.items():
         collection.delete_file(file_id, erase=erase)
         note(f"Deleted {path}.")

@@ -106,6 +106,8 @@ def _show(result: "SyncResult", name: str, folder: Path, dry_run: bool, as_json:
         note(f"Could not read {path}: {cause}")
     for path, warnings in result.warnings.items():
         note(f"Warning: {path}: {' '.join(warnings)}")
+    for path in result.erased:
+        note(f"Left out {path}: it was erased from {name}, and has not changed since.")
     if result.not_in_folder:
         note(f"Kept {counted(len(result.not_in_folder), 'file')} that {folder} does not have. --delete removes such.")
     if dry_run and not as_json:

@@ -120,14 +120,23 @@ class Sync:
         error = known.error and Failure(code=known.error.code, message="", retryable=known.error.retryable)
         return (
             not (error and may_work_now(error))
-            and all(getattr(known, name) == value for name, value in self._labels.items())
+            and all(getattr(known, name) == value for name, value in self._labels_for(known.path).items())
             and known.size == file.stat().st_size
             and known.sha256 == sha256_of(file)
         )
 
     def _fields(self, path: str) -> Fields:
         """The server keeps a replaced file's labels. Sending back those that were listed could undo a later change."""
-        return {"path": path, "keep_labels": True} | self._labels
+        return {"path": path, "keep_labels": True} | self._labels_for(path)
+
+    def _labels_for(self, path: str) -> Fields:
+        """The folder's principals do not widen a file that someone has narrowed."""
+        known, given = self._stored.get(path), self._labels.get("principals")
+        if not (known and known.narrowed and given):
+            return self._labels
+        left = [name for name in known.principals if name in given]
+        others = {name: value for name, value in self._labels.items() if name != "principals"}
+        return others | ({"principals": left} if left and left != known.principals else {})
 
     def _send(self, files: dict[str, Path]) -> None:
         waiting = dict(files)

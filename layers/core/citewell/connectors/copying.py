@@ -14,7 +14,7 @@ from itertools import islice
 
 from citewell.connectors.connector import Tally
 from citewell.connectors.heeding import Heed, Narrowed
-from citewell.connectors.holding import hold_for, overwritten_alike
+from citewell.connectors.holding import hold_for, is_one_page
 from citewell.connectors.jobs import SyncJob
 from citewell.connectors.reconcile import reconcile
 from citewell.connectors.source import Item, Listing, Source, SourceError, Visit
@@ -37,6 +37,7 @@ _DELETES_AT_ONCE = 300
 _FAILURES_IN_A_ROW = 10
 _TAKEN = "A file that this connector did not make has this path. Delete that file to have this one."
 _OVERTAKEN = "Someone deleted or replaced the file at this path during the sync."
+_ONE_PAGE = "The source answers with one and the same page in place of many."
 _SEARCHED_FOR_A_SUCCESSOR = 200
 
 
@@ -90,11 +91,11 @@ class Copy:
         """False when there is more for another step."""
         if self._job.state.after is None:
             self._begin(source, budget)
-        if alike := overwritten_alike(self._items, self._own, (*self._plan.added, *self._plan.changed)):
-            lost = [*alike, *self._unexplained()]
-            if self._holds(lost, "The source answers with one and the same page in place of many.", is_wall=True):
-                return True
-        work = sorted(path for path in (*self._plan.added, *self._plan.changed) if path > (self._job.state.after or ""))
+        arriving = (*self._plan.added, *self._plan.changed)
+        lost = [*(self._own[path] for path in self._plan.changed), *self._unexplained()]
+        if is_one_page([self._items[path] for path in arriving], lost) and self._holds(lost, _ONE_PAGE, is_wall=True):
+            return True
+        work = sorted(path for path in arriving if path > (self._job.state.after or ""))
         batch, size, since = list[Incoming](), 0, time.monotonic()
         for number, (path, file) in enumerate(self._arrivals(source, work, budget), 1):
             batch += [file] if file else []

@@ -1,8 +1,8 @@
 """When a sync would cost too much of the collection to take the source's word for it."""
 
 import time
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection
 
 from citewell.connectors.connector import Connector
 from citewell.connectors.jobs import SyncJob
@@ -17,15 +17,13 @@ def is_mass(lost: int, of: int) -> bool:
     return (lost >= 3 and 2 * lost > of) or (lost >= 100 and 5 * lost > of)
 
 
-def overwritten_alike(items: Mapping[str, Item], own: Mapping[str, File], arriving: Collection[str]) -> list[File]:
-    """The files that would all become one page, as when a site answers every address with its sign-in form."""
-    paths = defaultdict(list)
-    for path in arriving:
-        paths[items[path].version].append(path)
-    most = max(paths.values(), key=len, default=[])
-    files = [own[path] for path in most if path in own]
-    earlier = {file.origin.version for file in files if file.origin} - {items[path].version for path in most}
-    return files if len(earlier) > 1 or (len(earlier) == 1 and len(files) < len(most)) else []
+def is_one_page(arriving: Collection[Item], lost: Collection[File]) -> bool:
+    """Whether different files would give way to one new page, as when a site answers with its sign-in form alone."""
+    versions = {file.origin.version for file in lost if file.origin}
+    return len(versions) > 1 and any(
+        count > 1 and 2 * count > len(arriving) and version not in versions
+        for version, count in Counter(item.version for item in arriving).most_common(1)
+    )
 
 
 def hold_for(

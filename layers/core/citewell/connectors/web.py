@@ -162,6 +162,7 @@ class WebSource:
         with self._fetcher.request(
             url, _PAGE._replace(size=site.MAX_SITEMAP_BYTES), may_follow=self._is_on_site
         ) as reply:
+            self._rest()
             if reply.status != 200:
                 raise _trouble_with(reply)
             if sitemap := site.sitemap_in(reply.body.read(), reply.url, reply.media_type):
@@ -277,12 +278,13 @@ class WebSource:
             may_follow=lambda url: self._is_wanted(site.normal(url) or ""),
             wants_body=lambda reply: url == self._start or site.is_document(reply.url, reply.media_type),
         ) as reply:
+            self._rest()
             wait = reply.headers.get("retry-after", "")
             if not (
                 is_patient and reply.status in (429, 503) and wait.isdecimal() and int(wait) <= _LONGEST_PAUSE_SECONDS
             ):
                 return _Answer(reply, reply.body.read())
-        self._next_request_at = time.time() + int(wait)
+        self._next_request_at = max(self._next_request_at, time.time() + int(wait))
         return self._ask(url, known, is_patient=False)
 
     def _pace(self) -> None:
@@ -290,7 +292,11 @@ class WebSource:
         while (left := max(self._next_request_at, self._began + self._delay) - time.time()) > 0:
             self._visit.budget.check()
             time.sleep(min(left, 0.25))
-        self._next_request_at = time.time() + self._delay
+        self._rest()
+
+    def _rest(self) -> None:
+        """Also once the reply has come: a request that was slow to arrive would else be closely followed."""
+        self._next_request_at = max(self._next_request_at, time.time() + self._delay)
 
     def _is_below_root(self, url: str) -> bool:
         return url.startswith(self._root) or url.partition("?")[0] == self._root.removesuffix("/")

@@ -45,15 +45,15 @@ def restore(table: Table, archive: Archive, row: CollectionRow, collection: Coll
 
 
 def carry_decisions(table: Table, collections: Iterable[Collection], check: Callable[[], object]) -> dict[str, int]:
-    """Applies what has been decided here to collections that are not live yet. Gives the numbers for the result."""
-    counts = Counter(dict.fromkeys(_WARNINGS, 0))
+    """Applies what has been decided here to collections that are not live yet. Counts what that changed."""
+    counts = Counter[str]()
     for collection in collections:
         counts.update(_Carrier(table, collection).apply(check))
-    return dict(counts)
+    return dict(+counts)
 
 
 def warnings_of(counts: Mapping[str, int]) -> list[str]:
-    return [warning.format(counts[name]) for name, warning in _WARNINGS.items() if counts[name]]
+    return [warning.format(counts[name]) for name, warning in _WARNINGS.items() if name in counts]
 
 
 def settle(table: Table, jobs: Jobs, collection: Collection) -> None:

@@ -69,7 +69,7 @@ class Restore:
         built, warnings, name = found.collections, found.warnings, self._models.embedder_name
         table = self._ports.table
         carried = carrying.carry_decisions(table, [collection for collection, _ in built], partial(progress.advance, 0))
-        files = sum(count for _, count in built) - carried["documents_left_out"]
+        files = sum(count for _, count in built) - carried.get("documents_left_out", 0)
         theirs = {str(found.manifest.get("embedding_model"))[:200]} if found.format == "cortex" and files else set()
         for collection, _ in built:
             if not self._indexer.alone(collection, Publisher.rebuild, self._jobs.budget(job.id, 60)):

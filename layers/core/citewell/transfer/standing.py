@@ -80,8 +80,8 @@ def paused_in(table: Table, generation: str) -> tuple[dict[str, int], list[str]]
             for one in kind.scan(table, kind.partition)
             if one.collection.generation == generation and one.paused_reason
         ]
-        counts[f"{kind.partition}_paused"] = len(paused)
         if names := list(dict.fromkeys(paused)):
+            counts[f"{kind.partition}_paused"] = len(paused)
             where = ", ".join(names[:_MOST_NAMED]) + (", …" if len(names) > _MOST_NAMED else "")
             subject = f"1 {kind.kind} is" if len(paused) == 1 else f"{len(paused):,} {kind.partition} are"
             warnings.append(f"{subject} paused, in {where}. Resume each{also}.")

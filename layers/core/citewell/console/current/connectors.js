@@ -8,12 +8,22 @@ import { saveChanges } from "../ui/editing.js";
 import { asNames, jsonField, namesIn, objectIn, partsFor, select, textField } from "../ui/fields.js";
 import { counted, number, when } from "../ui/format.js";
 import { button, choice, field } from "../ui/forms.js";
-import { emptyState } from "../ui/notices.js";
+import { badge, emptyState } from "../ui/notices.js";
 import { adminsOnly, controls, liveList, statusOf, trouble } from "./list.js";
 
 const TYPES = { git: "Git repository", web: "Web site", s3: "S3 prefix" };
 const PERIODS = { 300: "Every 5 minutes", 3600: "Every hour", 86400: "Every day", 604800: "Every week" };
-const OUTCOMES = ["added", "changed", "renamed", "deleted", "unchanged", "skipped", "failed"];
+const OUTCOMES = {
+  added: "added",
+  changed: "changed",
+  renamed: "renamed",
+  deleted: "deleted",
+  narrowed: "kept narrowed",
+  held: "held back",
+  skipped: "skipped",
+  failed: "failed",
+  unchanged: "unchanged",
+};
 
 /** Adds one, or edits `existing`. */
 function edit(collection, existing) {
@@ -95,16 +105,70 @@ function remove(path, connector) {
   );
 }
 
-function lastSync({ last_sync: last }) {
-  if (!last) return "Not yet";
-  const outcomes = OUTCOMES.filter((name) => last[name]).map((name) => `${number(last[name])} ${name}`);
-  return [when(last.completed_at), h("p.hint", outcomes.join(" · "))];
+function status(item) {
+  const last = item.last_sync;
+  if (item.job_id || item.status !== "active" || !last?.error) return statusOf(item, item.job_id);
+  return last.held ? h("span.badge.warn", "Held") : badge("failed");
 }
 
-function problems(last) {
-  if (!last?.problems.length) return null;
-  const lines = last.problems.map(({ path, message }) => h("p.hint", `${path}: ${message}`));
-  return h("details", h("summary", `${counted(last.skipped + last.failed, "file")} left out`), lines);
+function lastSync({ last_sync: last }) {
+  if (!last) return "Not yet";
+  const outcomes = Object.entries(OUTCOMES).filter(([name]) => last[name]);
+  const lines = outcomes.map(([name, words]) => h("p.hint", h("strong", number(last[name])), ` ${words}`));
+  return [when(last.completed_at), lines];
+}
+
+function listed(summary, notes) {
+  if (!notes?.length) return null;
+  const lines = notes.map(({ path, message }) => h("p.hint", `${path}: ${message}`));
+  return h("details", h("summary", summary), lines);
+}
+
+function details(last) {
+  if (!last) return null;
+  const kept = [last.held && `${counted(last.held, "file")} held back`, last.narrowed && `${counted(last.narrowed, "file")} kept narrowed`];
+  return [
+    listed(kept.filter(Boolean).join(", "), last.notices),
+    listed(`${counted(last.skipped + last.failed, "file")} left out`, last.problems),
+  ];
+}
+
+function confirmButton(path, { url, last_sync: last, job_id }, changed) {
+  if (!last?.held || job_id) return null;
+  const ask = () =>
+    formDialog(
+      {
+        title: `Delete ${counted(last.held, "file")}?`,
+        action: "Delete",
+        kind: "danger",
+        submit: () => api.post(`${path}:confirm`),
+      },
+      h("p.muted", `${url} is read once more. The files that it still does not have are deleted or replaced here.`),
+    );
+  return h("div", button("Confirm deletion", () => ask().then(changed), "plain", { "aria-label": `Confirm deletion: ${url}` }));
+}
+
+/** The files that were deleted by hand, each with a button that lets the connector copy it again. */
+async function keptOut(collection, connector) {
+  const decisions = [];
+  let cursor;
+  do {
+    const page = await api.get(`${collection.path}/decisions`, { query: { limit: 1000, cursor } });
+    decisions.push(...page.items.filter((one) => one.action === "deleted" && one.connector_id === connector.id));
+    cursor = page.next_cursor;
+  } while (cursor);
+
+  async function submit(data) {
+    for (const id of data.getAll("decision")) await api.delete(`${collection.path}/decisions/${id}`);
+    return data.has("decision") && api.post(`${collection.path}/connectors/${connector.id}:sync`);
+  }
+
+  decisions.sort((a, b) => a.path.localeCompare(b.path));
+  return formDialog(
+    { title: "Files deleted by hand", action: "Copy again", submit },
+    h("p.muted", decisions.length ? "The connector leaves these out. Choose those to bring back." : "There are none."),
+    decisions.map(({ id, path }) => choice(path, { name: "decision", value: id })),
+  );
 }
 
 export async function page({ collection, signal }) {
@@ -128,10 +192,18 @@ export async function page({ collection, signal }) {
         item.url,
         h("p.hint", [TYPES[item.type], item.branch, item.folder, `into ${item.prefix}`].filter(Boolean).join(" · ")),
         trouble(item, item.last_sync?.error),
-        problems(item.last_sync),
+        confirmButton(`${path}/${item.id}`, item, changed),
+        details(item.last_sync),
+        item.last_sync?.skipped > 0 &&
+          h(
+            "div",
+            button("Deleted files", () => keptOut(collection, item).then(changed), "plain", {
+              "aria-label": `Deleted files: ${item.url}`,
+            }),
+          ),
         actions(item, changed),
       ],
-      Status: (item) => statusOf(item, item.job_id),
+      Status: status,
       "Last sync": lastSync,
       "Next sync": (item) => (item.next_sync_at ? when(item.next_sync_at) : "When asked"),
     }),

@@ -64,7 +64,7 @@ function imported({ result, completed_at }) {
   loadCollections();
   const contents = `${counted(result.documents_imported, "file")} in ${counted(result.collections_imported, "collection")}`;
   return [
-    result.documents_imported
+    result.documents_imported || result.documents_left_out
       ? success("Imported ", when(completed_at), `: ${contents}.`)
       : warning("The archive held no files, so it left the library empty ", when(completed_at), "."),
     result.documents_failed > 0 &&
@@ -75,7 +75,10 @@ function imported({ result, completed_at }) {
 
 function undone({ result, completed_at }) {
   loadCollections();
-  return success("Brought back ", when(completed_at), `: ${described(result)}.`);
+  return [
+    success("Brought back ", when(completed_at), `: ${described(result)}.`),
+    (result.warnings ?? []).map((text) => warning(text)),
+  ];
 }
 
 function described({ documents, by_collection }) {
@@ -110,7 +113,10 @@ function replacedList(signal, onUndo) {
 
   async function bringBack(library) {
     const start = () => api.post("api/admin/import/undo", { json: { library_id: library.id } });
-    const text = h("p", `It has ${described(library)}, and replaces the whole of the present library.`);
+    const text = [
+      h("p", `It has ${described(library)}, and replaces the whole of the present library.`),
+      h("p", "Its connectors and watches come back paused. What was narrowed or erased since stays so."),
+    ];
     const started = await confirmReplace("Bring this library back?", "Bring back", start, text);
     if (started) await onUndo(started);
   }
@@ -165,7 +171,7 @@ function importForm(view, signal) {
     field("Archive", h("input", { type: "file", name: "archive", accept: ".zip", required: true })),
     group(
       "Mode",
-      mode("clean", "Into an empty library", "Changes nothing if there are files here."),
+      mode("clean", "Into an empty library", "Changes nothing if there are files here. Watches and connectors stay."),
       mode("replace", "Replace the library", "You see what the archive holds before anything is replaced."),
     ),
     h("div", h("button", { type: "submit" }, "Start import")),

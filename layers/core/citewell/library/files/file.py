@@ -212,14 +212,17 @@ class File(Record, frozen=True):
     def without(self, file_id: str) -> "File":
         return self.but(**{name: None for name, other in self.set_aside.items() if other.id == file_id})
 
-    def given_to(self, principals: list[str]) -> "File":
-        """As a person sets them. A connector's file that gets the connector's own principals follows it again."""
+    def given_to(self, principals: list[str], *, by_edit: bool = False) -> "File":
+        """As a person sets them. A connector's file that gets the connector's own principals follows it again.
+
+        An upload may come from a program that labels every file alike, so only an edit singles out an ordinary file.
+        """
         before, after = set(self.principals), set(principals)
         if before == after:
             return self.but(principals=principals)
         if self.origin and self.granted is not None and after == set(self.granted):
             return self.but(principals=principals, narrowing=None)
-        is_decision = self.narrowing or self.origin or not before <= after
+        is_decision = self.narrowing or self.origin or (by_edit and not before <= after)
         return self.narrowed_to(principals) if is_decision else self.but(principals=principals)
 
     def narrowed_to(self, principals: list[str]) -> "File":

@@ -199,7 +199,7 @@ class Intake:
             store.collection.check_principals(changes["principals"])
 
         def edited(file: File) -> File:
-            file = file.given_to(changes.get("principals", file.principals))
+            file = file.given_to(changes.get("principals", file.principals), by_edit=True)
             return file.but(**changes, updated_at=time.time())
 
         store.update([file_id], edited, partial(self._guard, store))
