@@ -11,7 +11,8 @@ import pytest
 
 from tests.cli.documents import CHECKOUT_ROOT, DISK, EXAMPLES, POOL, WHY
 from tests.client.clients import client_of, new_name
-from tests.connectors.sources import Repository, files_of, needs_git
+from tests.connectors.sources import Repository, Site, files_of, needs_git
+from tests.connectors.test_connectors import publish
 from tests.waiting import until
 
 
@@ -97,3 +98,39 @@ def test_sync_watch_follows_a_folder_through_an_empty_moment_until_it_is_interru
         finally:
             process.kill()
     assert list(files_of(collection)) == ["/new/b.md"]
+
+
+def test_confirming_a_held_deletion_and_erasing_a_file_that_it_deleted(citewell, connected):
+    name = new_name()
+    with Site() as site:
+        connector = citewell("connect", publish(site, "a.md", "b.md", "c.md", "d.md"), name, "--json").json["id"]
+        publish(site, "a.md")
+        held = citewell("connectors", "sync", name, connector)
+        assert (held.code, "3 held" in held.out, f"connectors confirm {name} {connector}" in held.err) == (
+            6,
+            True,
+            True,
+        )
+        assert " held " in citewell("connectors", "list", name).out
+        assert "--yes" in citewell("connectors", "confirm", name, connector).refusal(2)
+        assert "3 deleted" in citewell("connectors", "confirm", name, connector, "--yes").out
+    assert citewell("files", "delete", name, "/b.md", "--erase").code == 0
+    assert {file["path"] for file in citewell("files", "deleted", name, "--json").json} == {"/c.md", "/d.md"}
+    [decision] = citewell("files", "decisions", name, "--json").json
+    assert (decision["action"], decision["path"]) == ("erased", "/b.md")
+    assert citewell("files", "decisions", name, "--withdraw", decision["id"]).code == 0
+    assert citewell("files", "decisions", name, "--json").json == []
+
+
+def test_a_folders_sync_keeps_to_what_was_narrowed_or_erased_and_reports_a_bad_version(api, tmp_path):
+    for name in ("pay", "secret", "disk"):
+        (tmp_path / f"{name}.md").write_text(f"The {name} file.")
+    collection, both = client_of(api).collection(new_name()), ["staff", "board"]
+    collection.sync(tmp_path, principals=both)
+    collection.update_file("/pay.md", principals=["board"])
+    collection.delete_file("/secret.md", erase=True)
+    (tmp_path / "pay.md").write_text("More pay.")
+    (tmp_path / "disk.md").write_bytes(b"%PDF-1.7\n")
+    result = collection.sync(tmp_path, principals=both)
+    assert (result.erased, "The earlier version stays" in result.failed["/disk.md"]) == (["/secret.md"], True)
+    assert {file.path: file.principals for file in collection.files()} == {"/disk.md": both, "/pay.md": ["board"]}

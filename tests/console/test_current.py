@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.connectors.sources import Site, files_of, page
+from tests.connectors.sources import Connected, Site, files_of, page
+from tests.connectors.test_connectors import publish
 from tests.console.browser import PHONE, page_of
 from tests.reports import CHECKOUT, REPORTS, WHY
 from tests.servers import ok
@@ -38,6 +39,7 @@ def test_a_connector_from_its_form_to_a_citation_that_leads_home(server, open_co
         site.scripted["*"] = (500, {}, b"")
         console.button(f"Sync now: {site.origin}").click()
         expect(row).to_contain_text("500 Internal Server Error")
+        expect(row.locator(".badge")).to_have_text("Failed")
 
     collection.settle()
     home = f"Open at 127.0.0.1:{site.port}: /site/checkout.html"
@@ -101,3 +103,23 @@ def test_a_watch_is_made_run_edited_and_deleted_by_keyboard_on_a_phone(server, o
     console.go("Connectors")
     console.press("New connector")
     assert console.overflow() == 0
+
+
+def test_a_held_deletion_is_confirmed_and_a_deleted_file_is_brought_back(server, open_console):
+    collection = server.collection()
+    with Site() as site:
+        connector = Connected(collection, "web", url := publish(site, *(f"{name}.md" for name in "abcdef")))
+        ok(collection.delete(f"/files/{files_of(collection)['/b.md']['id']}"))
+        publish(site, "a.md", "b.md")
+        connector.sync()
+        console = open_console(server, page_of(collection, "connectors"))
+        row = console.row(url)
+        expect(row.locator(".badge")).to_have_text("Held")
+        console.button(f"Confirm deletion: {url}").click()
+        console.confirm("Delete")
+        expect(row).to_contain_text("4 deleted")
+        expect(row.locator(".badge")).to_have_text("Active")
+        console.button(f"Deleted files: {url}").click()
+        console.field("/b.md").check()
+        console.confirm("Copy again")
+        expect(row).to_contain_text("1 added")

@@ -87,7 +87,7 @@ def list_connectors(name: Name, as_json: AsJson = False) -> None:
     """List connectors, with how each one's last sync went."""
 
     def row(one: "Connector") -> tuple[object, ...]:
-        status, last = "syncing" if one.job_id else one.status, one.last_sync
+        status, last = str("syncing" if one.job_id else one.status), one.last_sync
         if status == "active" and last and last.error:
             status = "held" if last.held else "failed"
         outcome = one.paused_reason or (last and (last.error.message if last.error else _totals(one)))

@@ -180,7 +180,7 @@ class Connection:
                 f"{self.url} did not reply as Citewell {VERSION} does. Check CITEWELL_URL.", code="unexpected_reply"
             ) from error
 
-    def pages(self, shape: type[Reply], path: str, *, size: int = 1000, **query: Any) -> Iterator[Reply]:
+    def pages(self, shape: type[Reply], path: str, /, *, size: int = 1000, **query: Any) -> Iterator[Reply]:
         """Asks for each page when the one before has been used up."""
         page_shape: type[shapes.Page[Reply]] = shapes.Page[shape]  # type: ignore[valid-type]
         cursor = None

@@ -126,7 +126,10 @@ function listed(summary, notes) {
 
 function details(last) {
   if (!last) return null;
-  const kept = [last.held && `${counted(last.held, "file")} held back`, last.narrowed && `${counted(last.narrowed, "file")} kept narrowed`];
+  const kept = [
+    last.held && `${counted(last.held, "file")} held back`,
+    last.narrowed && `${counted(last.narrowed, "file")} kept narrowed`,
+  ];
   return [
     listed(kept.filter(Boolean).join(", "), last.notices),
     listed(`${counted(last.skipped + last.failed, "file")} left out`, last.problems),
@@ -145,7 +148,10 @@ function confirmButton(path, { url, last_sync: last, job_id }, changed) {
       },
       h("p.muted", `${url} is read once more. The files that it still does not have are deleted or replaced here.`),
     );
-  return h("div", button("Confirm deletion", () => ask().then(changed), "plain", { "aria-label": `Confirm deletion: ${url}` }));
+  return h(
+    "div",
+    button("Confirm deletion", () => ask().then(changed), "plain", { "aria-label": `Confirm deletion: ${url}` }),
+  );
 }
 
 /** The files that were deleted by hand, each with a button that lets the connector copy it again. */

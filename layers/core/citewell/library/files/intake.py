@@ -219,9 +219,10 @@ class Intake:
             else:
                 edit.save(file, None)
                 if file.origin:
-                    edit.decide(Decision.about(store.collection, "deleted", file, sketch=sketch_of(self._blobs, file)))
-                if file.may_be_narrowed:
-                    edit.decide(Decision.narrowing(store.collection, file))
+                    sketch = sketch_of(self._blobs, file)
+                    edit.decide(Decision.about(store.collection, "deleted", file, sketch=sketch))
+                    if file.may_be_narrowed:
+                        edit.decide(Decision.narrowing(store.collection, file).but(sketch=sketch))
             edit.commit(*guard)
 
         retrying(attempt)
