@@ -136,21 +136,11 @@ function details(last) {
   ];
 }
 
-function confirmButton(path, { url, last_sync: last, job_id }, changed) {
-  if (!last?.held || job_id) return null;
-  const ask = () =>
-    formDialog(
-      {
-        title: `Delete ${counted(last.held, "file")}?`,
-        action: "Delete",
-        kind: "danger",
-        submit: () => api.post(`${path}:confirm`),
-      },
-      h("p.muted", `${url} is read once more. The files that it still does not have are deleted or replaced here.`),
-    );
-  return h(
-    "div",
-    button("Confirm deletion", () => ask().then(changed), "plain", { "aria-label": `Confirm deletion: ${url}` }),
+function confirmHeld(path, { url, last_sync: last }) {
+  const submit = () => api.post(`${path}:confirm`);
+  return formDialog(
+    { title: `Delete ${counted(last.held, "file")}?`, action: "Delete", kind: "danger", submit },
+    h("p.muted", `${url} is read once more. The files that it still does not have are deleted or replaced here.`),
   );
 }
 
@@ -190,6 +180,17 @@ export async function page({ collection, signal }) {
       remove: () => remove(`${path}/${item.id}`, item),
       changed,
     });
+
+  function decide(item, changed) {
+    const action = (text, act) =>
+      button(text, () => act().then(changed), "plain", { "aria-label": `${text}: ${item.url}` });
+    const buttons = [
+      item.last_sync?.held && !item.job_id && action("Confirm deletion", () => confirmHeld(`${path}/${item.id}`, item)),
+      item.last_sync?.skipped && action("Deleted files", () => keptOut(collection, item)),
+    ].filter(Boolean);
+    return buttons.length ? h("div.row", buttons) : null;
+  }
+
   const list = await liveList({
     name: "Connectors",
     path,
@@ -198,15 +199,8 @@ export async function page({ collection, signal }) {
         item.url,
         h("p.hint", [TYPES[item.type], item.branch, item.folder, `into ${item.prefix}`].filter(Boolean).join(" · ")),
         trouble(item, item.last_sync?.error),
-        confirmButton(`${path}/${item.id}`, item, changed),
         details(item.last_sync),
-        item.last_sync?.skipped > 0 &&
-          h(
-            "div",
-            button("Deleted files", () => keptOut(collection, item).then(changed), "plain", {
-              "aria-label": `Deleted files: ${item.url}`,
-            }),
-          ),
+        decide(item, changed),
         actions(item, changed),
       ],
       Status: status,
