@@ -19,10 +19,10 @@ NEEDS = {
         GET C/pages/{file_id}/{page}, GET C/research/{research_id}/preview,
         POST C/research/{research_id}/rows, DELETE C/research/{research_id}, GET C/graph/*""",
     "manage": """PUT C, DELETE C, POST C/files, POST C/files:batch, POST C/files:reprocess,
-        PATCH C/files/{file_id}, DELETE C/files/{file_id},
+        PATCH C/files/{file_id}, DELETE C/files/{file_id}, GET C/files:deleted, GET C/decisions,
         POST C/files/{file_id}:reprocess, POST C/uploads, POST C/uploads/{upload_id}:finish, POST C/graph*,
         GET /api/instance/status, * /api/tasks*""",
-    "admin": "* /api/admin/*, * /webhooks*, * C/connectors*, * C/watches*",
+    "admin": "* /api/admin/*, * /webhooks*, * C/connectors*, * C/watches*, DELETE C/decisions/*",
 }
 RANKS = ["read", "manage", "admin"]
 ROUTES = [(method.upper(), path) for path, operations in description()["paths"].items() for method in operations]

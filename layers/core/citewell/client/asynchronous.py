@@ -89,6 +89,7 @@ class AsyncConnectors(Twin[Connectors]):
     update = awaited(Connectors.update)
     delete = awaited(Connectors.delete)
     sync = awaited(Connectors.sync)
+    confirm = awaited(Connectors.confirm)
     wait = awaited(Connectors.wait)
     list = iterated(Connectors.list)
 
@@ -144,6 +145,9 @@ class AsyncCollection(Twin[Collection]):
     count_outdated = awaited(Collection.count_outdated)
     reprocess_outdated = awaited(Collection.reprocess_outdated)
     delete_file = awaited(Collection.delete_file)
+    deleted_files = iterated(Collection.deleted_files)
+    decisions = iterated(Collection.decisions)
+    withdraw_decision = awaited(Collection.withdraw_decision)
     search = awaited(Collection.search)
     files = iterated(Collection.files)
     runs = iterated(Collection.runs)
