@@ -1,9 +1,11 @@
 """An answer says how far it can be trusted."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.browser import page_of
+from tests.console.browser import PHONE, page_of
 from tests.model_endpoint import Held
 from tests.reports import CHECKOUT, DISK, REPORTS, WHY
 from tests.servers import ok
@@ -108,3 +110,90 @@ def test_a_follow_up_is_asked_as_the_principals_on_the_page_without_what_others_
     run = collection.wait(console.run_id)
     assert (run["request"]["principals"], run["request"]["history"]) == (["staff"], [{"query": WHY}])
     assert "/checkout.md" not in str(run["sources"])
+
+
+def test_a_thread_outlives_a_canceled_follow_up_and_its_earlier_citations_open(serve, endpoint, open_console):
+    collection = serve(endpoint.env()).collection(REPORTS)
+    first = collection.research(WHY)
+    console = open_console(collection, page_of(collection, f"ask/{first['id']}"))
+    usual, endpoint.default = endpoint.default, (held := Held())
+    console.field("Follow-up").fill("How long did it last?")
+    console.keyboard.press("Enter")
+    assert held.reached.wait(30)
+    console.button("Cancel").click()
+    expect(console.field("Follow-up")).to_have_value("How long did it last?")
+    endpoint.default = usual
+    console.field("Follow-up").fill("Who raised it?")
+    console.keyboard.press("Enter")
+    expect(console.button("Download JSON")).to_be_visible()
+    assert [turn["query"] for turn in collection.run(console.run_id)["request"]["history"]] == [WHY]
+
+    console.reload()
+    console.locator(".thread summary").first.click()
+    console.locator(".thread .answer button").first.click()
+    assert console.highlight()[1] in [source["evidence"]["text"] for source in first["sources"].values()]
+    ok(collection.delete(f"/research/{first['id']}"))
+    console.reload()
+    console.locator(".thread summary").first.click()
+    expect(console.locator(".thread")).to_contain_text("Its sources cannot be shown")
+
+
+def test_a_run_is_followed_by_its_events_or_else_by_polling_and_auto_is_the_default(incidents, open_console):
+    console = open_console(incidents, page_of(incidents, "ask"))
+    for question in (WHY, "Why did the build fail?"):
+        console.field("Question").fill(question)
+        with console.expect_response("**/events?*") as events:
+            console.button("Ask").click()
+        expect(console.button("Download JSON")).to_be_visible()
+        assert events.value.status == (200 if question == WHY else 502)
+        assert incidents.run(console.run_id)["request"]["mode"] == "auto"
+        console.route("**/events?*", lambda route: route.fulfill(status=502, body=""))
+
+
+def test_yes_or_no_leads_and_unable_is_not_shown_as_not_found(server, open_console):
+    collection = server.collection(REPORTS)
+    run = collection.research(WHY)
+    cause = "The amounts are in two currencies. Ask for one of them."
+    uncited = {name: source | {"is_cited": False} for name, source in run["sources"].items()}
+    settled = run | {"answer": "No [[SRC:0001]]\n\nIt says so.", "report": run["report"] | {"yes_no": False}}
+    unable = run | {
+        "mode": "recall",
+        "answer": cause,
+        "sources": uncited,
+        "report": run["report"] | {"outcome": "unable"},
+    }
+    console = open_console(server)
+    console.route(f"**/research/{run['id']}", lambda route: route.fulfill(json=settled))
+    console.goto(f"{server.url}/console/{page_of(collection, 'ask/' + run['id'])}")
+    expect(console.locator(".lead .short")).to_have_text("No1")
+    expect(console.locator(".answer")).to_have_text("It says so.")
+    console.route(f"**/research/{run['id']}", lambda route: route.fulfill(json=unable))
+    console.reload()
+    expect(console.locator(".lead .short")).to_have_text("Could not work it out")
+    expect(console.run).to_contain_text(cause)
+    expect(console.run).not_to_contain_text(re.compile("not found|do not answer", re.IGNORECASE))
+
+
+def test_files_are_named_the_hint_has_room_and_back_closes_a_file_on_a_phone(server, open_console):
+    collection = server.collection()
+    files = collection.add({"/checkout.md": CHECKOUT, "/disk.md": DISK})
+    ids = [*(file["id"] for file in files.values()), "fil_gone"]
+    run = collection.research(WHY, filter={"field": "file_id", "op": "in", "value": ids})
+    console = open_console(server, page_of(collection, f"ask/{run['id']}"))
+    expect(console.locator(".scope dd").first).to_have_text("the file is one of “checkout.md”, “disk.md” and 1 other")
+    console.citation.click()
+    console.highlight()
+    hint, composer = (console.locator(part).first.bounding_box() for part in ("#mode-hint", ".composer"))
+    assert hint["width"] > 0.9 * composer["width"]
+
+    console = open_console(server, page_of(collection, "files"), viewport=PHONE)
+    console.goto(f"{server.url}/console/{page_of(collection, 'ask/' + run['id'])}")
+    for leave in (console.go_back, console.button("Close").click):
+        console.citation.click()
+        console.highlight()
+        leave()
+        expect(console.locator(".viewer")).to_be_hidden()
+        console.wait_for_function("() => !history.state")
+        assert console.run_id == run["id"]
+    console.go_back()
+    expect(console.get_by_role("heading", name="Files", level=1)).to_be_visible()

@@ -44,6 +44,7 @@ def test_a_connector_from_its_form_to_a_citation_that_leads_home(server, open_co
     collection.settle()
     home = f"Open at 127.0.0.1:{site.port}: /site/checkout.html"
     console.go("Files")
+    expect(console.row("site/checkout.html")).to_contain_text("Copied by a connector")
     expect(console.link(home)).to_have_attribute("href", f"{site.origin}/checkout")
     console.link("Ask").click()
     console.ask(WHY)

@@ -153,3 +153,36 @@ def test_an_upload_asks_before_it_replaces_however_the_folder_is_spelled(server,
         expect(console.dialog).to_contain_text("Replace this file?")
         console.confirm("Cancel")
     assert [file["size"] for file in files_of(collection).values()] == [len(DISK.encode())]
+
+
+def test_replace_refuses_another_kind_of_file_and_times_age(server, open_console):
+    collection = server.collection({"/travel.md": DISK})
+    console = open_console(server, page_of(collection, "files"))
+    console.add({"travel.pdf": b"%PDF-1.7"}, button="Replace /travel.md")
+    expect(console.dialog).to_contain_text("travel.pdf cannot take the place of travel.md")
+    console.confirm("Close")
+    assert files_of(collection)["/travel.md"]["size"] == len(DISK.encode())
+
+    expect(console.locator("tbody time")).to_have_text("just now")
+    console.evaluate("() => { const now = Date.now; Date.now = () => now() + 7_300_000; }")
+    console.come_back()
+    expect(console.locator("tbody time")).to_have_text("2 hours ago")
+
+
+def test_a_mistyped_principal_can_be_corrected_and_the_next_key_starts_afresh(server, open_console):
+    collection = server.collection(access_control="principals")
+    collection.add({"/disk.md": DISK}, principals=["staff"])
+    console = open_console(collection.with_new_key(allowed_principals=["staff"]), page_of(collection, "files"))
+    console.field("Principals").fill("staf")
+    console.reload()
+    expect(console.locator("main").get_by_role("alert")).to_contain_text("Principals: this key may name only")
+    expect(console.locator("main")).not_to_contain_text("allowed_principals")
+    console.field("Principals").fill("staff")
+    console.keyboard.press("Tab")
+    expect(console.row("disk.md")).to_be_visible()
+
+    other = server.collection({"/a.md": CHECKOUT})
+    console.button("Sign out").click()
+    console.field("API key").fill(server.new_key(allowed_collections=[other.full_name])["key"])
+    console.button("Sign in").click()
+    expect(console.get_by_role("heading", name="Ask", level=1)).to_be_visible()

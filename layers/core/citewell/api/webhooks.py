@@ -56,6 +56,10 @@ def _existing(webhook_id: str, webhooks: Service) -> str:
 Existing = Annotated[str, Depends(_existing)]
 
 
+def _shown(webhooks: Webhooks, webhook: state.Webhook) -> Webhook:
+    return Webhook.of(webhook, failing=webhooks.failing(webhook.id))
+
+
 @router.post("", status_code=201)
 def create_webhook(webhooks: Service, body: NewWebhook) -> WebhookWithSecret:
     """It gets the events that happen from now on."""
@@ -64,18 +68,18 @@ def create_webhook(webhooks: Service, body: NewWebhook) -> WebhookWithSecret:
 
 @router.get("")
 def list_webhooks(webhooks: Service, page: Paging) -> Page[Webhook]:
-    return page_of(webhooks.page(page.limit, page.cursor), Webhook.of)
+    return page_of(webhooks.page(page.limit, page.cursor), lambda webhook: _shown(webhooks, webhook))
 
 
 @router.get("/{webhook_id}")
 def get_webhook(webhook_id: str, webhooks: Service) -> Webhook:
-    return Webhook.of(webhooks.get(webhook_id))
+    return _shown(webhooks, webhooks.get(webhook_id))
 
 
 @router.patch("/{webhook_id}")
 def update_webhook(found: Existing, webhooks: Service, body: WebhookChange) -> Webhook:
     """A new URL, or being made active again, sends what is waiting at once."""
-    return Webhook.of(webhooks.update(found, **body.model_dump(exclude_unset=True)))
+    return _shown(webhooks, webhooks.update(found, **body.model_dump(exclude_unset=True)))
 
 
 @router.delete("/{webhook_id}", status_code=204)

@@ -18,6 +18,7 @@ class Turn(TypedDict):
     answer: NotRequired[str | None]
     file_ids: NotRequired[list[str] | None]
     """The files that the answer cited."""
+    research_id: NotRequired[str | None]
 
 
 class QueryImage(TypedDict):

@@ -1,6 +1,7 @@
 // Every request that the console makes. URLs are relative to the page, so a stage or proxy prefix is kept.
 
 import { session, signOut } from "./session.js";
+import { inScreenWords, labelOfField } from "./ui/wording.js";
 
 const ROOT = new URL("..", document.baseURI);
 const MOST_TRIES = 5;
@@ -41,7 +42,8 @@ async function refusal(response) {
   const message =
     error?.message ?? (listed || (detail?.message ?? detail ?? `The server answered with status ${response.status}.`));
   const problems = message.split(NEXT_PROBLEM).map((problem) => PROBLEM.exec(problem).groups);
-  return new ApiError(message, response.status, { detail, problems });
+  const said = problems.map(({ field, cause }) => (field ? `${labelOfField(field)}: ` : "") + inScreenWords(cause));
+  return new ApiError(said.join(" "), response.status, { detail, problems });
 }
 
 /** Gives the Response, or throws an ApiError. A request that is safe to repeat is tried again. */

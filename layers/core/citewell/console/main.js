@@ -7,6 +7,7 @@ import { may, remember, remembered, session } from "./session.js";
 import { OPERATOR_PAGES, shell } from "./shell.js";
 import { signInPage } from "./sign-in.js";
 import { h } from "./ui/dom.js";
+import { ageTimes } from "./ui/format.js";
 import { emptyState, failure, toast } from "./ui/notices.js";
 
 const COLLECTION_PAGES = {
@@ -85,6 +86,9 @@ addEventListener("unhandledrejection", (event) => {
   if (event.reason.name === "AbortError" || event.reason instanceof ApiError) event.preventDefault();
   if (event.reason.name !== "AbortError") toast(event.reason.message);
 });
+
+setInterval(ageTimes, 10_000);
+addEventListener("focus", ageTimes);
 
 function showSignIn(problem) {
   app.replaceChildren(signInPage(enter, problem && failure(problem)));

@@ -1,6 +1,6 @@
 // Keeps what is on screen in step with the server. No failure that may pass ends it.
 
-import { pause } from "./api.js";
+import { pause, send } from "./api.js";
 import { toast } from "./ui/notices.js";
 
 const [QUICKEST, SLOWEST, WHILE_HIDDEN, WHILE_IDLE] = [150, 2000, 5000, 30_000];
@@ -23,6 +23,33 @@ export async function poll(look, signal) {
   } finally {
     stalled?.remove();
   }
+}
+
+/** One reply of a stream of server-sent events, as the id of the last whole event whenever more have come. */
+async function* newsIn(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let [rest, read] = ["", null];
+  while (!(read = await reader.read()).done) {
+    const events = (rest + read.value).split("\n\n");
+    rest = events.pop();
+    const id = events.map((event) => /^id: (\d+)$/m.exec(event)?.[1]).findLast(Boolean);
+    if (id) yield id;
+  }
+}
+
+/** As `poll`, but it looks when the stream at `path` has news. It polls once that stream fails or falls silent. */
+export async function onEvents(path, look, signal) {
+  try {
+    // A browser has six connections to a host, so a tab in the background gives its own up.
+    for (let [last, before] = ["0", null]; last !== before && !document.hidden;) {
+      before = last;
+      const options = { query: { eager: true, wait_seconds: 60 }, headers: { "Last-Event-ID": last }, signal };
+      for await (last of newsIn(await send("GET", path, { ...options, repeatable: false }))) if (await look()) return;
+    }
+  } catch {
+    // Polling meets any failure that lasts, and reports it.
+  }
+  await poll(look, signal);
 }
 
 /**

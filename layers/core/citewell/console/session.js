@@ -8,7 +8,14 @@ const RANKS = { read: 1, manage: 2, admin: 3 };
 /** `info` is the reply of /info. */
 export const session = { secret: remembered("key"), info: null };
 
+/** The page that was open goes too: the next key may not be allowed to see it. */
+function forgetAll() {
+  for (const name of Object.keys(sessionStorage)) if (name.startsWith("citewell.")) sessionStorage.removeItem(name);
+  history.replaceState(null, "", location.pathname);
+}
+
 export function signIn(secret, info) {
+  if (session.secret && session.secret !== secret) forgetAll();
   remember("key", secret);
   remember("farewell", "");
   Object.assign(session, { secret, info });
@@ -20,14 +27,20 @@ export function signOut(farewell = "") {
   session.secret = null;
   document.body.hidden = true;
   document.title = "Citewell";
-  for (const name of Object.keys(sessionStorage)) if (name.startsWith("citewell.")) sessionStorage.removeItem(name);
+  forgetAll();
   remember("farewell", farewell);
   location.reload();
 }
 
 export const modeOf = (run) => session.info.query.mode_details.find((mode) => mode.name === run.mode) ?? {};
 
-export const askingModes = () => session.info.query.mode_details.filter((mode) => mode.allowed && !mode.takes_columns);
+export const DEFAULT_MODE = "auto";
+
+/** The default one first. */
+export const askingModes = () =>
+  session.info.query.mode_details
+    .filter((mode) => mode.allowed && !mode.takes_columns)
+    .sort((a, b) => (b.name === DEFAULT_MODE) - (a.name === DEFAULT_MODE));
 
 /** The mode that takes columns, if this key may use it. */
 export const tableMode = () => session.info.query.mode_details.find((mode) => mode.takes_columns && mode.allowed);

@@ -137,6 +137,7 @@ class File(Shape):
     date: str | None = Field(None, description="Its own date, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`.")
     properties: dict[str, Any] = Field(default_factory=dict, description="Its front matter, or like fields.")
     source_url: str | None = Field(None, description="Where a connector got it.")
+    connector_id: str | None = Field(None, description="The connector that copied it.")
     outdated: bool = Field(False, description="An earlier release read it, and this one would read it better.")
     narrowed: bool = Field(False, description="Its principals are a person's decision, which no sync or import widens.")
     failed_replacement: FailedReplacement | None = Field(

@@ -17,6 +17,7 @@ class Webhook(Shape):
     format: str = "events"
     status: Literal["active", "disabled"]
     disabled_reason: str | None
+    failing: str | None = Field(None, description="Why its latest attempt failed. Null if that was accepted.")
     previous_secret_expires_at: Time | None
     created_at: Time
     updated_at: Time

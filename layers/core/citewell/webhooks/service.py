@@ -74,6 +74,14 @@ class Webhooks:
             raise NotFound("There is no such webhook.")
         return webhook
 
+    def failing(self, webhook_id: str) -> str | None:
+        """Deliveries go out in order, so the latest attempt is of one of the newest."""
+        attempts = [one for sent in self.deliveries(webhook_id, 3, None, None).items for one in sent.attempts[-1:]]
+        latest = max(attempts, key=lambda attempt: attempt.at, default=None)
+        if latest is None or latest.accepted:
+            return None
+        return f"The receiver replied {latest.status_code}." if latest.status_code else latest.error
+
     def page(self, limit: int, cursor: str | None) -> Listing[Webhook]:
         return paged(Webhook.scan(self._table, WEBHOOKS, after=position_in(cursor)), limit, lambda webhook: webhook.id)
 
@@ -123,7 +131,8 @@ class Webhooks:
         self, webhook_id: str, limit: int, cursor: str | None, status: str | None = None
     ) -> Listing[Delivery]:
         log = deliveries_of(self.get(webhook_id).id)
-        newest = Delivery.scan(self._table, log, after=position_in(cursor), descending=True, page=max(limit + 1, 50))
+        page = max(limit + 1, 50) if status else limit + 1
+        newest = Delivery.scan(self._table, log, after=position_in(cursor), descending=True, page=page)
         return paged((delivery for delivery in newest if status in (None, delivery.status)), limit, lambda one: one.id)
 
     def delivery(self, webhook_id: str, delivery_id: str) -> Delivery:

@@ -7,6 +7,7 @@ import { button } from "../ui/forms.js";
 import { iconButton } from "../ui/icons.js";
 import { badge, emptyState } from "../ui/notices.js";
 import { pagedList, table } from "../ui/tables.js";
+import { inScreenWords } from "../ui/wording.js";
 
 export const adminsOnly = () => emptyState("Not for this key", "This page needs the admin permission.");
 
@@ -29,8 +30,8 @@ export async function liveList({ name, path, columns, empty, isBusy, signal }) {
 export const statusOf = (item, isBusy) => badge(isBusy ? "running" : item.status);
 
 export const trouble = (item, error) => [
-  item.paused_reason && h("p.hint.warn", item.paused_reason),
-  error && h("p.hint.bad", error.message),
+  item.paused_reason && h("p.hint.warn", inScreenWords(item.paused_reason)),
+  error && h("p.hint.bad", inScreenWords(error.message)),
 ];
 
 /** One row's controls. Each is named after the row, so that it keeps the focus when the list is drawn again. */

@@ -1,7 +1,7 @@
 // The Watches page.
 
 import { api } from "../api.js";
-import { may, session } from "../session.js";
+import { DEFAULT_MODE, may, session } from "../session.js";
 import { confirmed, formDialog } from "../ui/dialogs.js";
 import { h, pageOf } from "../ui/dom.js";
 import { saveChanges } from "../ui/editing.js";
@@ -17,7 +17,7 @@ const MORE = "More of the request";
 /** Adds one, or edits `existing`. */
 function edit(collection, existing) {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const now = existing ?? { request: {}, when: ON_CHANGE, settle_seconds: 60, timezone: zone };
+  const now = existing ?? { request: { mode: DEFAULT_MODE }, when: ON_CHANGE, settle_seconds: 60, timezone: zone };
   const { query, mode, principals, ...more } = now.request;
   const { modes } = session.info.query;
   const isCron = now.when !== ON_CHANGE;
@@ -26,8 +26,7 @@ function edit(collection, existing) {
   function settingsIn(data) {
     const request = {
       query: data.get("query") || undefined,
-      // A request that differs in any way starts the watch afresh, so a default is not spelled out.
-      mode: mode || data.get("mode") !== modes[0] ? data.get("mode") : undefined,
+      mode: data.get("mode"),
       principals: collection.guarded ? namesIn(data.get("principals")) : principals,
       ...objectIn(data.get("request"), MORE),
     };

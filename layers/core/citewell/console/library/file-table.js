@@ -52,7 +52,7 @@ export function fileTable(collection, files, { open, changed }) {
     const changing = (name, label, act) => iconButton(name, label, () => act().then(changed));
     const replace = () =>
       chooseFiles({}, async ([chosen]) =>
-        uploadsTo(collection).add((await replacement(collection, file.path, chosen)) ?? []),
+        uploadsTo(collection).add((await replacement(collection, file, chosen)) ?? []),
       );
     const remove = () =>
       confirmed("Delete this file?", `${file.path} will be in no later answer.`, "Delete", () => api.delete(path));
@@ -71,6 +71,7 @@ export function fileTable(collection, files, { open, changed }) {
         ? button(shortPath(file.path), (control) => open(file, control), "link")
         : shortPath(file.path),
       file.title && h("p.hint.clipped", file.title),
+      file.connector_id && h("p.hint", "Copied by a connector"),
       sourceLink(file),
       collection.guarded && h("p.hint", `Seen by ${asNames(file.principals)}`),
       labels(file),

@@ -70,7 +70,15 @@ export async function page({ collection, signal }) {
     return atRest;
   }
 
-  const lookAgain = await keepFresh(look, signal);
+  /** Principals that are refused must leave the field in reach, so that they can be corrected. */
+  async function showRefusal(error) {
+    if (!collection.audience.principals || ![400, 403].includes(error.status)) throw error;
+    filters.hidden = true;
+    await list.restart();
+    return true;
+  }
+
+  const lookAgain = await keepFresh(() => look().catch(showRefusal), signal);
   queue.addEventListener("start", lookAgain, { signal });
   words.oninput = status.onchange = list.restart;
   const viewAs = !may("manage") && collection.principalsField("Whose files to list.");

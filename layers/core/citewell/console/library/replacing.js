@@ -1,14 +1,15 @@
 // Asks before an upload replaces a file, or lands beside a file of the same name in another folder.
 
 import { api, everyItem } from "../api.js";
-import { formDialog } from "../ui/dialogs.js";
+import { dialog, formDialog } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
 import { counted, shortPath } from "../ui/format.js";
-import { choice, group } from "../ui/forms.js";
-import { someOf } from "../ui/notices.js";
+import { button, choice, group } from "../ui/forms.js";
+import { someOf, warning } from "../ui/notices.js";
 
 const MOST_LOOKUPS = 10;
 const MOST_OFFERED = 5;
+const SPELLINGS = { markdown: "md", htm: "html", jpeg: "jpg", tiff: "tif", yml: "yaml" };
 
 export const nameIn = (path) => path.split("/").at(-1);
 
@@ -72,11 +73,32 @@ export async function placed(collection, folder, dropped) {
   return files.length === 1 && files[0].path.lastIndexOf("/") === 0 ? placeAmongNamesakes(collection, files[0]) : files;
 }
 
-/** As `placed`, for a new version of the file at `path`. */
-export function replacement(collection, path, file) {
+function kindOf(path) {
+  const extension = /\.([a-z][a-z\d]*)$/.exec(path.toLowerCase())?.[1];
+  return SPELLINGS[extension] ?? extension;
+}
+
+function refuseOtherKind(path, file) {
+  return dialog("This is another kind of file", (close) =>
+    h(
+      "div.stack",
+      h("p", `${file.name} cannot take the place of ${shortPath(path)}, whose name would no longer say what it is.`),
+      h("p.muted", "Add it as a new file, and then delete the old one."),
+      h(
+        "div.row.end",
+        button("Close", () => close()),
+      ),
+    ),
+  );
+}
+
+/** As `placed`, for a new version of a stored file. */
+export function replacement(collection, { path, connector_id }, file) {
+  if (kindOf(path) && kindOf(file.name) && kindOf(path) !== kindOf(file.name)) return refuseOtherKind(path, file);
   return formDialog(
     { title: "Replace this file?", action: "Replace", submit: () => [{ path, file, replaces: true }] },
     h("p", `${shortPath(path)} gets the content of ${file.name}.`),
+    connector_id && warning("A connector copied this file. Change it at its source, or it will no longer follow that."),
     h("p.muted", `What is there now will be in no later answer. ${keeps(collection)}`),
   );
 }

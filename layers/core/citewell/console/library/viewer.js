@@ -28,6 +28,7 @@ export function viewerFor(collection) {
   let opener, shown, loaded;
 
   panel.addEventListener("close", () => {
+    if (history.state?.viewing) history.back();
     opener.removeAttribute("aria-current");
     if (document.activeElement === document.body || panel.contains(document.activeElement)) opener.focus();
   });
@@ -107,6 +108,15 @@ export function viewerFor(collection) {
     body.scrollTop = mark ? mark.offsetTop - Math.max(24, (body.clientHeight - mark.offsetHeight) / 2) : 0;
   }
 
+  /** Over the page it looks like a page of its own, so Back closes it. */
+  function cover() {
+    const close = () => panel.close();
+    panel.showModal();
+    history.pushState({ viewing: true }, "");
+    addEventListener("popstate", close);
+    panel.addEventListener("close", () => removeEventListener("popstate", close), { once: true });
+  }
+
   function show(item, from) {
     opener?.removeAttribute("aria-current");
     opener = from;
@@ -115,7 +125,7 @@ export function viewerFor(collection) {
     // Room is made for the page at once, so that the panel does not jump from one PDF to the next.
     fill(printed, item.evidence?.location.page && /\.pdf$/i.test(item.path) && h("section.page-picture"));
     fill(body, progress("Loading the text…"));
-    if (!panel.open) ROOMY.matches ? panel.show() : panel.showModal();
+    if (!panel.open) ROOMY.matches ? panel.show() : cover();
     body.focus();
     return draw(item);
   }
@@ -147,6 +157,14 @@ export function viewerFor(collection) {
       return {
         showSource: ({ file_id: id, path, source_url, evidence, quotes }, from) =>
           show({ id, path, source_url, evidence, quotes, audience }, from),
+
+        /** By id, of those files that can be seen. */
+        async pathsOf(ids) {
+          const asked = ids
+            .filter((id) => /^fil_\w+$/.test(id))
+            .map((id) => current({ id, audience }).catch(() => null));
+          return Object.fromEntries((await Promise.all(asked)).filter(Boolean).map(({ id, path }) => [id, path]));
+        },
       };
     },
   };

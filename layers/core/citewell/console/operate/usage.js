@@ -3,6 +3,7 @@
 import { api } from "../api.js";
 import { fill, h, pageOf } from "../ui/dom.js";
 import { capitalized, number, when } from "../ui/format.js";
+import { failure, progress } from "../ui/notices.js";
 import { figures } from "../ui/tables.js";
 import { dailyChart, part } from "./chart.js";
 
@@ -44,7 +45,10 @@ function report(usage) {
 export async function page({ id, signal }) {
   // The first cluster key is a setting: it is counted, but not listed.
   const keys = [{ id: "cluster", name: "Cluster key" }, ...(await api.get("api/admin/api-keys", { signal })).api_keys];
-  const options = keys.map((key) => h("option", { value: key.id, selected: key.id === id }, key.name));
+  if (id && !keys.some((key) => key.id === id)) keys.push({ id, name: "A key that is not listed" });
+  const hasNamesake = (key) => keys.some((other) => other !== key && other.name === key.name);
+  const nameOf = (key) => (key.key_prefix && hasNamesake(key) ? `${key.name} (${key.key_prefix}…)` : key.name);
+  const options = keys.map((key) => h("option", { value: key.id, selected: key.id === id }, nameOf(key)));
   const which = h("select", { "aria-label": "Key" }, h("option", { value: "" }, "All keys"), options);
   const periods = [7, 30, 90].map((days) => h("option", { value: days, selected: days === 30 }, `${days} days`));
   const period = h("select", { "aria-label": "Period" }, periods);
@@ -55,8 +59,11 @@ export async function page({ id, signal }) {
     // One reply has the totals and the days. Two would differ, because this console's requests count too.
     const query = { key_id: which.value, days: period.value };
     const request = (latest = api.get("api/admin/stats/usage", { query, signal }));
-    const usage = await request;
-    if (request === latest) fill(body, report(usage));
+    // The figures of the key before must not stand under this one's name, while it loads or if that fails.
+    fill(body, progress("Loading…"));
+    if (!signal.aborted) history.replaceState(null, "", `#/usage/${which.value}`);
+    const content = await request.then(report, (error) => failure(error.message));
+    if (request === latest) fill(body, content);
   }
 
   which.onchange = period.onchange = show;

@@ -5,6 +5,8 @@ import { collections } from "../library/collections.js";
 import { keepFresh } from "../polling.js";
 import { confirmed, formDialog, showOnce } from "../ui/dialogs.js";
 import { fill, h, pageOf } from "../ui/dom.js";
+import { saveChanges } from "../ui/editing.js";
+import { select, textField } from "../ui/fields.js";
 import { when } from "../ui/format.js";
 import { button, choice, field, group } from "../ui/forms.js";
 import { badge, emptyState, failure, success, warning } from "../ui/notices.js";
@@ -21,36 +23,61 @@ const EVENTS = {
   "watch.changed": "A watch has news. It quotes your documents.",
 };
 
-function scopeOf({ events, namespace, collection }) {
-  const where = namespace || collection ? `${namespace ?? "*"}/${collection ?? "*"}` : "all collections";
-  return `${events.join(", ")} · ${where}`;
+const EVERYWHERE = "*/*";
+
+const reachOf = ({ namespace, collection }) => `${namespace ?? "*"}/${collection ?? "*"}`;
+const scopeOf = (hook) => `${hook.events.join(", ")} · ${reachOf(hook).replace(EVERYWHERE, "all collections")}`;
+
+const statusOf = (hook) => badge(hook.status === "active" && hook.failing ? "failing" : hook.status);
+
+function settingsIn(data) {
+  if (!data.has("events")) throw new Error("Choose at least one event.");
+  const [namespace, collection] = data
+    .get("collection")
+    .split("/")
+    .map((name) => (name === "*" ? null : name));
+  return {
+    url: data.get("url"),
+    events: data.getAll("events"),
+    format: data.get("format") ?? "events",
+    description: data.get("description"),
+    namespace,
+    collection,
+  };
+}
+
+function fieldsOf(hook) {
+  const event = ([value, hint]) => choice(value, { name: "events", value, checked: hook.events.includes(value) }, hint);
+  // Its own may be a whole namespace, or a collection that is not there now.
+  const names = [EVERYWHERE, ...collections.keys(), reachOf(hook)].sort();
+  const sources = Object.fromEntries(names.map((name) => [name, name === EVERYWHERE ? "All collections" : name]));
+  return [
+    textField("URL", "url", hook.url, null, {
+      type: "url",
+      required: true,
+      placeholder: "https://example.com/hooks/citewell",
+    }),
+    group("Events", Object.entries(EVENTS).map(event)),
+    choice(
+      "Send Slack messages",
+      { name: "format", value: "slack", checked: hook.format === "slack" },
+      "For the URL of a Slack incoming webhook.",
+    ),
+    field("From", select("collection", sources, reachOf(hook))),
+    field("Description", h("input", { name: "description", value: hook.description, placeholder: "Optional" })),
+  ];
+}
+
+function edit(path, hook) {
+  const submit = (data, opened) => saveChanges(path, hook, settingsIn(opened), settingsIn(data));
+  return formDialog({ title: "Edit webhook", action: "Save", submit }, fieldsOf(hook));
 }
 
 async function create() {
-  function submit(data) {
-    if (!data.has("events")) throw new Error("Choose at least one event.");
-    const from = collections.get(data.get("collection"));
-    const json = {
-      url: data.get("url"),
-      events: data.getAll("events"),
-      format: data.get("format") ?? "events",
-      namespace: from?.namespace,
-      collection: from?.name,
-    };
-    return api.post("webhooks", { json });
-  }
-
-  const event = ([value, hint], index) => choice(value, { name: "events", value, checked: index === 0 }, hint);
-  const options = [...collections.keys()].sort().map((name) => h("option", name));
+  const submit = (data) => api.post("webhooks", { json: settingsIn(data) });
   const made = await formDialog(
     { title: "New webhook", action: "Create", submit },
-    field(
-      "URL",
-      h("input", { type: "url", name: "url", required: true, placeholder: "https://example.com/hooks/citewell" }),
-    ),
-    group("Events", Object.entries(EVENTS).map(event)),
-    choice("Send Slack messages", { name: "format", value: "slack" }, "For the URL of a Slack incoming webhook."),
-    field("From", h("select", { name: "collection" }, h("option", { value: "" }, "All collections"), options)),
+    fieldsOf({ events: ["research.updated"] }),
   );
   if (!made) return;
   if (made.format !== "slack") await showOnce("The webhook is ready", "Signing secret", made.secret);
@@ -63,8 +90,9 @@ async function listPage(signal) {
       h("a", { href: `#/webhooks/${hook.id}` }, hook.url),
       h("p.hint", scopeOf(hook)),
       hook.disabled_reason && h("p.hint.warn", hook.disabled_reason),
+      hook.failing && h("p.hint.bad", hook.failing),
     ],
-    Status: (hook) => badge(hook.status),
+    Status: statusOf,
     Created: (hook) => when(hook.created_at),
   };
   const list = pagedList({
@@ -129,12 +157,14 @@ async function webhookPage(path, signal) {
       h(
         "div.spread",
         h("div.grow", h("h2", hook.url), h("p.hint", scopeOf(hook)), h("p.hint", hook.description)),
-        badge(hook.status),
+        statusOf(hook),
       ),
       hook.disabled_reason && warning(hook.disabled_reason),
+      hook.failing && h("p.hint.bad", `The last delivery failed. ${hook.failing}`),
       h(
         "div.row",
         button("Send a test", test),
+        button("Edit", () => edit(path, hook).then(lookAgain)),
         button(label, toggle),
         button("Rotate secret", rotate),
         button("Delete", remove),

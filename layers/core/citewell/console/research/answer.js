@@ -52,9 +52,16 @@ function textOf(text, { sources, report }, viewer) {
   );
 }
 
+function closestPassages(run, viewer) {
+  const closest = sourcesOf(run, false).slice(0, CLOSEST_SHOWN);
+  return (
+    closest.length > 0 &&
+    h("section", h("h3.eyebrow", "Closest passages"), passageList("Closest passages", closest, viewer))
+  );
+}
+
 function notFound(run, viewer) {
   const { unmatched = [] } = run.report;
-  const closest = sourcesOf(run, false).slice(0, CLOSEST_SHOWN);
   return [
     h(
       "div.lead.missing",
@@ -67,16 +74,32 @@ function notFound(run, viewer) {
           unmatched.map((words) => h("span.term", words)),
         ),
     ),
-    closest.length > 0 &&
-      h("section", h("h3.eyebrow", "Closest passages"), passageList("Closest passages", closest, viewer)),
+    closestPassages(run, viewer),
   ];
+}
+
+function unable(run, viewer) {
+  return [
+    h("div.lead.missing", h("p.short", "Could not work it out"), h("p", "The files may still have the answer.")),
+    textOf(run.answer, run, viewer),
+    sourcesOf(run, true).length ? sourceList(run, viewer) : closestPassages(run, viewer),
+  ];
+}
+
+/** The few words that an answer leads with, and their source. */
+function shortFormOf({ report }, opening) {
+  if (report.yes_no == null) return report.short_answer;
+  return { text: report.yes_no ? "Yes" : "No", source: MARKER.exec(opening)?.[1] };
 }
 
 export function answerView(run, viewer) {
   const { answer, sources, report } = run;
-  if (answer.startsWith("Not found:") && !sourcesOf(run, true).length) return notFound(run, viewer);
-  const short = report.short_answer;
+  if (report.outcome === "unable") return unable(run, viewer);
+  // A run from before version 0.2 has no outcome.
+  const isMissing = report.outcome ? report.outcome === "not_found" : answer.startsWith("Not found:");
+  if (isMissing && !sourcesOf(run, true).length) return notFound(run, viewer);
   const [opening, ...rest] = answer.split("\n\n");
+  const short = shortFormOf(run, opening);
   const isRepeated = short && withoutMarkers(opening).trim() === short.text.trim();
   return [
     short

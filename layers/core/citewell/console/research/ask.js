@@ -1,21 +1,21 @@
 // The Ask page.
 
-import { modeOf } from "../session.js";
 import { emptyState } from "../ui/notices.js";
-import { answerView } from "./answer.js";
 import { desk } from "./desk.js";
-import { matches } from "./matches.js";
 import { questionForm } from "./question.js";
+import { resultView } from "./result.js";
 import { downloads, runView } from "./run.js";
 import { earlierTurns, followUpForm } from "./thread.js";
 
 function view(collection, run, options) {
   const result = (run) => [
-    (modeOf(run).covers_every_file ? matches : answerView)(run, options.viewer),
+    resultView(run, options.viewer),
     downloads(run, options.path),
     followUpForm(collection, run, options.start),
   ];
-  return [earlierTurns(run), runView(run, { ...options, result })];
+  // A follow-up that came to nothing must not end its thread.
+  const otherwise = (run) => run.request?.history?.length > 0 && followUpForm(collection, run, options.start);
+  return [earlierTurns(collection, run, options.viewerOf), runView(run, { ...options, result, otherwise })];
 }
 
 export function page(visit) {

@@ -62,6 +62,7 @@ export async function desk({ collection, id, signal }, { name, title, compose, v
       path: `${collection.path}/research/${run.id}`,
       signal: AbortSignal.any([signal, following.signal]),
       viewer: viewer.of(run),
+      viewerOf: viewer.of,
       onStatus: () => lookAgain(),
       start,
     };

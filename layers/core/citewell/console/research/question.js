@@ -20,7 +20,7 @@ function modePicker(wanted) {
   const modes = allowed.map((mode) => mode.name);
   const summary = (name) => allowed[modes.indexOf(name)].summary;
   const chosen = modes.includes(wanted) ? wanted : modes[0];
-  const hint = h("p.hint.grow", { id: "mode-hint" }, summary(chosen));
+  const hint = h("p.hint", { id: "mode-hint" }, summary(chosen));
   const radio = (value) =>
     h("input", { type: "radio", name: "mode", value, checked: value === chosen, "aria-describedby": hint.id });
   const picker = h(
@@ -78,7 +78,7 @@ export function questionForm(collection, start, shown) {
     h(
       "div.composer.card",
       questionBox("Question", "Ask a question about these files…", { "data-start": !shown }),
-      h("div.row", modePicker(shown?.mode), h("button.primary", { type: "submit" }, "Ask")),
+      h("div.row", modePicker(shown?.request?.mode), h("button.primary", { type: "submit" }, "Ask")),
     ),
     options(),
   );

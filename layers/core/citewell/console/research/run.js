@@ -1,7 +1,7 @@
 // One run: its stages while it works, and then what came of it.
 
 import { api, download } from "../api.js";
-import { poll } from "../polling.js";
+import { onEvents, poll } from "../polling.js";
 import { fill, h } from "../ui/dom.js";
 import { capitalized, counted, when } from "../ui/format.js";
 import { button } from "../ui/forms.js";
@@ -17,6 +17,8 @@ const ENDINGS = {
   failed: "The research failed.",
 };
 const FORMATS = { xlsx: "Excel", csv: "CSV", md: "Markdown", json: "JSON" };
+
+export const WITHHELD = "This answer is withheld: it quotes a file that its principals can no longer see.";
 
 export const titleOfRun = (query, columns) => query || (columns?.length ? columns.join(", ") : "Earlier research");
 
@@ -50,7 +52,7 @@ export function downloads(run, path) {
 function outcome(run, result) {
   if (run.status === "canceled") return h("div.notice", "Canceled. It cost no credits.");
   if (run.status === "failed") return failure(h("strong", ENDINGS.failed), h("p", run.error.message));
-  if (run.withheld) return warning("This answer is withheld: it quotes a file that its principals can no longer see.");
+  if (run.withheld) return warning(WITHHELD);
   return [
     run.report.warnings.map((text) => warning(text)),
     run.image_description && h("p.hint", `The image shows: ${run.image_description}`),
@@ -59,10 +61,11 @@ function outcome(run, result) {
 }
 
 /**
- * `result` draws a run that succeeded. `meanwhile`, if any, has an `element` for a run at work, and `update(run)`.
+ * `result` draws a run that succeeded, and `otherwise`, if any, adds to one that did not.
+ * `meanwhile`, if any, has an `element` for a run at work, and `update(run)`.
  * `onStatus` is told when the status changes.
  */
-export function runView(run, { path, signal, result, meanwhile, onStatus }) {
+export function runView(run, { path, signal, viewer, result, otherwise, meanwhile, onStatus }) {
   const [meta, scope, body] = [h("p.hint"), h("div"), h("div.stack.loose")];
   let canceling = false;
   let shown;
@@ -83,8 +86,8 @@ export function runView(run, { path, signal, result, meanwhile, onStatus }) {
     if (label === shown) return;
     announce((shown = label));
     fill(meta, facts(run));
-    fill(scope, scopeOf(run));
-    fill(body, hasEnded(run) ? outcome(run, result) : working(label));
+    fill(scope, scopeOf(run, viewer));
+    fill(body, hasEnded(run) ? [outcome(run, result), run.status !== "succeeded" && otherwise?.(run)] : working(label));
   }
 
   async function look() {
@@ -97,7 +100,9 @@ export function runView(run, { path, signal, result, meanwhile, onStatus }) {
   }
 
   show();
-  if (!hasEnded(run)) poll(look, signal).catch((error) => signal.aborted || fill(body, failure(error.message)));
+  // A table's rows fill in between its events.
+  const follow = () => (meanwhile ? poll(look, signal) : onEvents(`${path}/events`, look, signal));
+  if (!hasEnded(run)) follow().catch((error) => signal.aborted || fill(body, failure(error.message)));
   const title = titleOfRun(
     run.request?.query,
     run.request?.columns?.map((column) => column.name),

@@ -2,6 +2,7 @@
 
 import { h } from "../ui/dom.js";
 import { asNames, pathIn, textField } from "../ui/fields.js";
+import { counted, shortPath } from "../ui/format.js";
 
 const OPERATORS = {
   eq: "is",
@@ -15,30 +16,57 @@ const OPERATORS = {
   contains: "has",
   mentions: "mentions",
 };
+const FIELDS = { file_id: "the file", created_at: "the date added", content_type: "the type" };
+const MOST_NAMED = 5;
 const FOR_DATES = { gt: "is after", gte: "is on or after", lt: "is before", lte: "is on or before" };
 
 export const operatorName = (op, isDate) => (isDate && FOR_DATES[op]) || (OPERATORS[op] ?? op);
 
-export function inWords(filter, isInner = false) {
-  if (filter.not) return `not (${inWords(filter.not)})`;
+const fieldName = (field) => FIELDS[field] ?? field.replace(/^(?:metadata|cells)\./, "");
+
+/** The ids of files that a filter names, as far as their names would be shown. */
+function filesIn(filter) {
+  const members = filter?.and ?? filter?.or ?? (filter?.not && [filter.not]);
+  if (members) return members.flatMap(filesIn);
+  return filter?.field === "file_id" ? [filter.value].flat().slice(0, MOST_NAMED) : [];
+}
+
+function filesInWords(ids, paths) {
+  const named = ids.flatMap((id) => (paths[id] ? `“${shortPath(paths[id])}”` : []));
+  const others = ids.length - named.length;
+  if (!named.length) return counted(others, "chosen file");
+  return named.join(", ") + (others ? ` and ${counted(others, "other")}` : "");
+}
+
+/** `paths` has the paths of files by their ids. */
+export function inWords(filter, paths = {}, isInner = false) {
+  if (filter.not) return `not (${inWords(filter.not, paths)})`;
   const joiner = ["and", "or"].find((name) => filter[name]);
   if (joiner) {
-    const joined = filter[joiner].map((member) => inWords(member, true)).join(` ${joiner} `);
+    const joined = filter[joiner].map((member) => inWords(member, paths, true)).join(` ${joiner} `);
     return isInner ? `(${joined})` : joined;
   }
   const { field, op, value } = filter;
-  if (op === "exists") return `${field} is ${value === false ? "not " : ""}set`;
+  if (op === "exists") return `${fieldName(field)} is ${value === false ? "not " : ""}set`;
   const values = [value].flat().map((one) => (typeof one === "string" ? `“${one}”` : one));
-  return `${field} ${operatorName(op, ["date", "created_at"].includes(field))} ${values.join(", ")}`;
+  const listed = field === "file_id" ? filesInWords([value].flat(), paths) : values.join(", ");
+  return `${fieldName(field)} ${operatorName(op, ["date", "created_at"].includes(field))} ${listed}`;
 }
 
 /** Says what a run could not see, so that a narrowed answer does not look like the whole truth. */
-export function scopeOf({ request, query, report }) {
+export function scopeOf({ request, query, report }, viewer) {
+  /** The names of files follow once they have been looked up. */
+  function described(filter) {
+    const [words, ids] = [h("span", inWords(filter)), filesIn(filter)];
+    if (ids.length) viewer.pathsOf(ids).then((paths) => (words.textContent = inWords(filter, paths)));
+    return words;
+  }
+
   const { query: searched, filter: taken } = report?.understood ?? {};
   const terms = Object.entries({
-    "Only files where": request?.filter && inWords(request.filter),
+    "Only files where": request?.filter && described(request.filter),
     "Only files seen by": asNames(request?.principals),
-    "Taken from the question": taken && inWords(taken),
+    "Taken from the question": taken && described(taken),
     "Searched as": searched !== (request?.query ?? query) && searched,
     "Web search": request?.web_search === "use_if_needed" && "if the files do not answer",
   }).filter(([, text]) => text);

@@ -17,12 +17,20 @@ export function size(bytes) {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KB", "MB", "GB", "TB"][power]}`;
 }
 
-export function when(iso) {
-  if (!iso) return "Never";
-  const date = new Date(iso);
-  const seconds = (date - Date.now()) / 1000;
+function fromNow(iso) {
+  const seconds = (new Date(iso) - Date.now()) / 1000;
   const unit = Object.keys(SPANS).find((unit) => Math.abs(seconds) >= SPANS[unit]);
   const near = seconds > 2 ? "within a minute" : "just now";
-  const text = unit ? relative.format(Math.trunc(seconds / SPANS[unit]), unit) : near;
-  return h("time", { datetime: iso, title: date.toLocaleString() }, text);
+  return unit ? relative.format(Math.trunc(seconds / SPANS[unit]), unit) : near;
+}
+
+export const when = (iso) =>
+  iso ? h("time.aging", { datetime: iso, title: new Date(iso).toLocaleString() }, fromNow(iso)) : "Never";
+
+/** A page is drawn again only when its data changes, and times age without that. */
+export function ageTimes() {
+  for (const time of document.querySelectorAll("time.aging")) {
+    const text = fromNow(time.dateTime);
+    if (time.textContent !== text) time.textContent = text;
+  }
 }

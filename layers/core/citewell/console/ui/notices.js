@@ -7,7 +7,7 @@ const MOST_LISTED = 100;
 const TONES = {
   good: ["ready", "succeeded", "completed", "active"],
   busy: ["pending", "processing", "searchable", "queued", "running"],
-  bad: ["failed"],
+  bad: ["failing", "failed"],
 };
 
 export const failure = (...content) => h("div.notice.bad", { role: "alert" }, content);

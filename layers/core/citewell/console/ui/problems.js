@@ -1,6 +1,6 @@
 // Says what the API refused in a form's own words. For that, each control is named as its field is in the API.
 
-import { capitalized } from "./format.js";
+import { inScreenWords, labelOfField } from "./wording.js";
 
 const REWORDED = [
   [/^String should match pattern .*/s, "is not in the form that is asked for."],
@@ -22,7 +22,7 @@ function controlFor(form, field) {
 function labelOf(control, field) {
   const legend = control?.matches("fieldset, .choice *") && control.closest("fieldset")?.querySelector("legend");
   const label = control?.ariaLabel ?? (legend || control?.labels?.[0])?.textContent;
-  return label ?? capitalized(field.split(".").at(-1).replaceAll("_", " "));
+  return label ?? labelOfField(field);
 }
 
 /** Marks the controls at fault, and gives a sentence for each problem. */
@@ -36,9 +36,10 @@ export function explain(error, form) {
   }
   controls[0]?.focus();
   return problems.map(({ field, cause }) => {
-    const reworded = REWORDED.reduce((text, [raw, plain]) => text.replace(raw, plain), cause)
-      .replace(/\b[a-z]+(?:_[a-z]+)+\b/g, (name) => (controlFor(form, name) ? `“${named(name)}”` : name))
-      .replace(/`([^`]*)`/g, "“$1”");
+    const reworded = inScreenWords(
+      REWORDED.reduce((text, [raw, plain]) => text.replace(raw, plain), cause),
+      (name) => controlFor(form, name) && named(name),
+    );
     return field ? `${named(field)}: ${reworded}` : reworded;
   });
 }

@@ -179,6 +179,10 @@ class File(Record, frozen=True):
         return bool(self.narrowing or (self.origin and self.principals and self.granted is None))
 
     @property
+    def connector_id(self) -> str | None:
+        return self.origin.connector_id if self.origin else None
+
+    @property
     def source_url(self) -> str | None:
         return self.origin.url if self.origin else None
 

@@ -17,6 +17,9 @@ class Turn(BaseModel, extra="forbid", frozen=True):
         max_length=MAX_TURN_FILES,
         description="The files that the answer cited, in order. One that is outside the query's scope is ignored.",
     )
+    research_id: str | None = Field(
+        None, max_length=100, description="The run that answered it, for a caller to find again. It is only kept."
+    )
 
     @model_serializer
     def _as_sent(self) -> dict[str, Any]:

@@ -1,0 +1,10 @@
+// What a run that succeeded found, drawn as suits its mode.
+
+import { modeOf } from "../session.js";
+import { answerView } from "./answer.js";
+import { matches } from "./matches.js";
+
+export function resultView(run, viewer) {
+  const isList = modeOf(run).covers_every_file && run.report.coverage && run.report.outcome !== "unable";
+  return (isList ? matches : answerView)(run, viewer);
+}
