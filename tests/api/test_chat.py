@@ -153,16 +153,20 @@ def test_a_stream_is_kept_alive_and_leaving_it_cancels_the_run(serve, endpoint, 
 
 
 def test_behind_a_gateway_a_long_chat_is_redirected_until_it_is_whole(serve, endpoint):
-    collection = serve(endpoint.env() | {"CITEWELL_ANSWER_WAIT_SECONDS": 0.3}).collection(REPORTS)
+    collection = serve(endpoint.env() | {"CITEWELL_ANSWER_WAIT_SECONDS": 0.5}).collection(REPORTS)
     endpoint.script(held := Held())
-    body = {"model": collection.full_name, "messages": said(WHY), "stream": True}
-    moved = collection.root.post("/v1/chat/completions", json=body, follow_redirects=False)
-    assert moved.status_code == 303
-    moved = collection.root.get(moved.next_request.url.raw_path.decode(), follow_redirects=False)
-    assert moved.status_code == 303
-    held.release()
-    *_, last, done = events_in(collection.root.get(moved.next_request.url.raw_path.decode()).text.splitlines())
-    assert (last["data"]["citewell"]["status"], done["data"]) == ("succeeded", "[DONE]")
+    statuses = []
+
+    def note(reply):
+        statuses.append(reply.status_code)
+        if len(statuses) == 2:
+            held.release()
+
+    client = client_of(collection).with_options(
+        http_client=openai.DefaultHttpxClient(trust_env=False, event_hooks={"response": [note]})
+    )
+    *_, last = client.chat.completions.create(model=collection.full_name, messages=said(WHY), stream=True)
+    assert (statuses[:2], last.citewell["status"]) == ([303, 303], "succeeded")
 
 
 TRANSCRIPT = f"<chat_history>\nUSER: {WHY}\nASSISTANT: The pool ran out.\n</chat_history>"
@@ -192,6 +196,8 @@ def test_a_clients_own_requests_start_no_run(reports):
         (None, "What is the title of the chat policy?", None),
         (None, "Give me the job title of everyone in the conversation between Ana and Bo.", None),
         (None, "Suggest follow-up actions from the checkout incident.", None),
+        (None, "Summarize the follow-up actions from the chat.", None),
+        (None, "Give me the title of the report that is linked in the chat history.", None),
         (None, "Which tags does the chat history export use?", None),
         ("Answer from the files. Suggest follow-up questions at the end of the conversation.", WHY, None),
         ("Answer the user's query, and give the title of each source.", WHY, None),

@@ -82,7 +82,7 @@ def test_a_watch_is_made_run_edited_and_deleted_by_keyboard_on_a_phone(server, o
     row = console.row(name)
     expect(row).to_contain_text("Active")
     first = stored()
-    assert (first["request"], first["when"], console.overflow()) == ({"query": WHY}, "0 8 * * FRI", 0)
+    assert (first["request"], first["when"], console.overflow()) == ({"query": WHY, "mode": "auto"}, "0 8 * * FRI", 0)
 
     console.press(f"Edit: {name}")
     console.field("Run").select_option("on_change")

@@ -60,7 +60,7 @@ def test_a_reader_is_offered_only_what_its_key_and_principals_allow(server, open
     for name in ["Choose files", "New collection", "Delete /checkout.md", "Delete collection"]:
         expect(console.button(name)).to_have_count(0)
     console.go("Ask")
-    expect(console.get_by_role("radiogroup").locator("label")).to_have_text(["Standard", "Ultra"])
+    expect(console.get_by_role("radiogroup").locator("label")).to_have_text(["Auto", "Standard", "Ultra"])
     console.ask(WHY)
     console.citation.click()
     before, quote = console.highlight()

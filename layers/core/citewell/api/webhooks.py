@@ -63,7 +63,7 @@ def _shown(webhooks: Webhooks, webhook: state.Webhook) -> Webhook:
 @router.post("", status_code=201)
 def create_webhook(webhooks: Service, body: NewWebhook) -> WebhookWithSecret:
     """It gets the events that happen from now on."""
-    return WebhookWithSecret.of(webhooks.create(**body.model_dump()))
+    return WebhookWithSecret.of(webhooks.create(**body.model_dump()), failing=None)
 
 
 @router.get("")
@@ -96,7 +96,7 @@ def test_webhook(webhook_id: str, webhooks: Service) -> Delivery:
 @router.post("/{webhook_id}:rotate_secret")
 def rotate_webhook_secret(webhook_id: str, webhooks: Service) -> WebhookWithSecret:
     """The old secret goes on signing for 24 hours, whatever rotations follow."""
-    return WebhookWithSecret.of(webhooks.rotate_secret(webhook_id))
+    return WebhookWithSecret.of(webhooks.rotate_secret(webhook_id), failing=webhooks.failing(webhook_id))
 
 
 @router.get("/{webhook_id}/deliveries")

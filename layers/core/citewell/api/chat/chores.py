@@ -16,15 +16,16 @@ _TITLE_CHARS = 60
 _ORDER = re.compile(
     r"(?:^|[,:.…*\-] *|\b(?:please|to|will|and|that|who|now|just) )"
     r"(?:generate|create|write|suggest|provide|give|produce|propose|make|reply|respond|return|output|come up"
-    r"|summari[sz]e|analy[sz]e)s?\b[^\n?]{0,120}?"
-    r"\b(?P<wanted>title|tags|follow[- ]?up|search quer|emoji"
-    r"|(?<=conversation a )name|(?<=chat a )name|name(?= for th))",
+    r"|summari[sz]e|analy[sz]e)s?\b(?! me\b)[^\n?]{0,120}?"
+    r"\b(?P<wanted>(?<!job )title|tags|follow[- ]?up (?:question|prompt)|search quer|emoji"
+    r"|(?<=conversation a )name|(?<=chat a )name|(?<=chat )name|name(?= for th))",
     re.IGNORECASE | re.MULTILINE,
 )
 # "The conversation between Ana and Bo" and "the chat policy" are things that files may hold.
 _THIS_CHAT = re.compile(
-    r"\b(?:(?:chat|conversation|message)[ _](?:history|title)|user'?s? (?:first |initial )?(?:message|query|prompt)"
-    r"|first message|(?:this|our|following|above|given|provided|the|a)(?: chat)? (?:conversation|chat|dialogue)s?"
+    r"\b(?:(?:chat|conversation|message)[ _](?:history|title|name|thread)"
+    r"|user'?s? (?:first |initial )?(?:message|query|prompt)|first (?:user )?message"
+    r"|(?:this|our|current|following|above|given|provided|the|a)(?: chat)? (?:conversation|chat|dialogue)s?"
     r"(?=\s*(?:[.,:;\n]|$)"
     r"| (?:above|below|so far|using|based|that|without|into|and|as|in (?:\d|the same|under|less))))",
     re.IGNORECASE,
@@ -33,6 +34,7 @@ _FIRST_QUESTION = re.compile(
     r"^\W{0,4}(?:user|human)(?: message)?\W{0,3}[:>][\s\"*]*(\S.*)", re.IGNORECASE | re.MULTILINE
 )
 _ANSWERING = re.compile(r"(?<!not )(?<!n't )(?<!never )\b(?:answer\w*|cite|sources?)\b(?! with| only)", re.IGNORECASE)
+_KEYS = {"title": "title", "name": "title", "tags": "tags", "follow": "follow_ups", "search": "queries"}
 _JSON_KEY = re.compile(r'\{\s*"(title|tags|follow_ups|queries|text)"\s*:')
 
 
@@ -51,10 +53,9 @@ def chore_reply(request: ChatRequest) -> str | None:
     replies: dict[str, Any] = {"title": title, "tags": [request.model], "follow_ups": [], "queries": [], "text": ""}
     if key := _JSON_KEY.search(instruction):
         return json.dumps({key[1]: replies[key[1]]}, ensure_ascii=False)
-    name = {"follo": "follow_ups", "searc": "queries"}.get(wanted[:5], wanted if wanted in replies else "text")
     if "JSON" in instruction or (request.response_format or {}).get("type", "text") != "text":
-        return json.dumps({name: replies[name]}, ensure_ascii=False)
-    return {"title": title, "tags": request.model}.get(name, "")
+        return json.dumps({wanted: replies[wanted]}, ensure_ascii=False)
+    return {"title": title, "tags": request.model}.get(wanted, "")
 
 
 def _is_titler(system_prompt: str) -> bool:
@@ -63,8 +64,9 @@ def _is_titler(system_prompt: str) -> bool:
 
 
 def _wanted_in(text: str) -> str | None:
+    """The key under which a reply in JSON would have it."""
     opening = text[:_INSTRUCTION_CHARS]
     if (order := _ORDER.search(opening)) and _THIS_CHAT.search(opening):
-        return order["wanted"].lower().replace("name", "title")
+        return next((key for start, key in _KEYS.items() if order["wanted"].lower().startswith(start)), "text")
     # Open WebUI's form, whose wording an operator may change or translate.
     return "text" if text.startswith("### Task:") and "</chat_history>" in text else None
