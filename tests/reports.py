@@ -15,3 +15,6 @@ DISK = (
 )
 REPORTS = {"/incidents/checkout.md": CHECKOUT, "/incidents/certificate.md": CERTIFICATE, "/ops/disk.md": DISK}
 WHY = "Why did checkout stall?"
+
+ORDERS = "Order,Region,Amount\nA1,North,20\nA2,South,30\nA3,North,40\nA4,South,5\n"
+BY_AIR = "What is the total amount of orders shipped by air?"

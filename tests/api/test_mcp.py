@@ -8,8 +8,9 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from tests.api.test_chat import chat
 from tests.model_endpoint import Held
-from tests.reports import CHECKOUT, DISK, WHY
+from tests.reports import BY_AIR, CHECKOUT, DISK, ORDERS, WHY
 from tests.servers import ok, refused
 from tests.waiting import until
 
@@ -85,6 +86,22 @@ def test_a_call_is_one_request_to_the_keys_limit_and_usage(secret):
     stats = ok(secret.root.get(f"/api/admin/api-keys/{key['id']}/stats"))
     assert (stats["total_requests"], stats["credits"]) == (1, 1)
     refused(asker.post("/mcp", json=LIST, headers=ACCEPT), 429)
+
+
+def test_mcp_and_chat_ask_in_auto_mode_and_tell_unable_from_not_found(api):
+    orders = api.collection()
+    ok(orders.upload("/orders.csv", ORDERS.encode()))
+    orders.settle()
+
+    async def research(question):
+        async with connected(api) as client:
+            return await called(client, "research", collection=orders.full_name, question=question)
+
+    for question, outcome in {BY_AIR: "unable", "Who painted the Mona Lisa?": "not_found"}.items():
+        told, reply = anyio.run(research, question), chat(orders, question)
+        assert told["outcome"] == reply.citewell["report"]["outcome"] == outcome
+        assert orders.run(told["run_id"])["request"]["mode"] == reply.citewell["request"]["mode"] == "auto"
+        assert ("do not answer" in reply.choices[0].message.content) == (outcome == "not_found")
 
 
 def test_what_is_refused_before_any_tool(api):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.console.browser import PHONE, page_of
 from tests.model_endpoint import Held
-from tests.reports import CHECKOUT, DISK, REPORTS, WHY
+from tests.reports import BY_AIR, CHECKOUT, DISK, ORDERS, REPORTS, WHY
 from tests.servers import ok
 
 pytestmark = pytest.mark.slow
@@ -197,3 +197,15 @@ def test_files_are_named_the_hint_has_room_and_back_closes_a_file_on_a_phone(ser
         assert console.run_id == run["id"]
     console.go_back()
     expect(console.get_by_role("heading", name="Files", level=1)).to_be_visible()
+
+
+def test_a_sum_leads_with_its_value_and_one_that_cannot_be_made_says_why(server, open_console):
+    collection = server.collection()
+    ok(collection.upload("/orders.csv", ORDERS.encode()))
+    collection.settle()
+    console = open_console(server, page_of(collection, "ask"))
+    console.ask("What is the total amount in the North region?", "Auto")
+    expect(console.locator(".lead .short")).to_contain_text("60")
+    console.ask(BY_AIR, "Auto")
+    expect(console.locator(".lead .short")).to_have_text("Could not work it out")
+    expect(console.locator(".answer")).to_contain_text("air")

@@ -88,8 +88,10 @@ function unable(run, viewer) {
 
 /** The few words that an answer leads with, and their source. */
 function shortFormOf({ report }, opening) {
-  if (report.yes_no == null) return report.short_answer;
-  return { text: report.yes_no ? "Yes" : "No", source: MARKER.exec(opening)?.[1] };
+  const source = MARKER.exec(opening)?.[1];
+  if (report.yes_no != null) return { text: report.yes_no ? "Yes" : "No", source };
+  // A value that was worked out stands alone in the first paragraph, with its unit.
+  return report.computed && report.writer !== "model" ? { text: withoutMarkers(opening), source } : report.short_answer;
 }
 
 export function answerView(run, viewer) {
