@@ -410,6 +410,10 @@ Resources:
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
               Resource: [!Sub "${Bucket.Arn}/runs/*", !Sub "${Bucket.Arn}/replies/*"]
+            # The export of a computed answer reads its rows from the files.
+            - Effect: Allow
+              Action: [s3:GetObject]
+              Resource: [!Sub "${Bucket.Arn}/library/*"]
       Events:
         RunsGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/research"}}
         RunsPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/research"}}

@@ -18,7 +18,7 @@ from citewell.store.release import VERSION
 GROUPS = {
     "research": ("research", "events", "chat", "watches"),
     "search": ("search", "graph"),
-    "library": ("service", "collections", "files", "decisions", "uploads", "reference", "console"),
+    "library": ("service", "collections", "files", "file_tables", "decisions", "uploads", "reference", "console"),
     "pages": ("pages",),
     "mcp": ("mcp",),
     "admin": ("keys", "instance", "transfer", "webhooks", "connectors"),

@@ -23,7 +23,7 @@ from citewell.api.dependencies import (
     page_of,
 )
 from citewell.api.replies import attachment, download, gives_bytes
-from citewell.errors import Conflict, InvalidRequest, NotFound
+from citewell.errors import InvalidRequest, NotFound
 from citewell.library.files.facts import named, with_facts
 from citewell.library.files.file import (
     MAX_BATCH_FILES,
@@ -37,6 +37,7 @@ from citewell.library.files.file import (
 from citewell.library.files.intake import Incoming
 from citewell.library.files.outdated import find_outdated, start_reprocessing
 from citewell.library.files.store import FileStore, count_files
+from citewell.library.files.tables import derived_of
 from citewell.store.records import cursor_at, paged, position_in
 from citewell.transfer import remains
 from citewell.transfer.jobs import EraseJob
@@ -200,10 +201,7 @@ def get_content(blobs: given.Blobs, file: Visible) -> Response:
 @router.get("/files/{file_id}/text", **gives_bytes("text/plain"))
 def get_text(blobs: given.Blobs, file: Visible) -> Response:
     """The extracted text: the string that citation offsets count in."""
-    if file.derived is None or file.status == "failed":
-        why = file.error["message"] if file.error else "It is still being processed."
-        raise Conflict(f"This file has no text. {why}", code="file_not_ready", retryable=file.in_progress)
-    return download(blobs, file.derived.text, "text/plain; charset=utf-8")
+    return download(blobs, derived_of(file).text, "text/plain; charset=utf-8")
 
 
 @router.patch("/files/{file_id}")

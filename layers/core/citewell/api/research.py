@@ -11,16 +11,19 @@ from citewell.api import given
 from citewell.api.bodies import Body, new_router
 from citewell.api.dependencies import COLLECTION, Paging, Queried, QueryJson, Readable, Reader, page_of, readable
 from citewell.api.replies import attachment, gives, gives_bytes
-from citewell.api.tables import table_export
+from citewell.api.tables import computed_export, table_export
 from citewell.api.threads import run_query
 from citewell.api.waiting import Waiter, wait_on_at
 from citewell.errors import Conflict, InvalidRequest
+from citewell.library.files.store import FileStore
 from citewell.research.modes.table.export import MEDIA_TYPES
-from citewell.research.modes.table.rows import Rows, RowsQuery
+from citewell.research.modes.table.querying import RowsQuery
+from citewell.research.modes.table.rows import Rows
 from citewell.research.runs.export import export_run
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import Run, Status
 from citewell.research.runs.service import Idempotency
+from citewell.store.ports import Ports
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
 
@@ -103,17 +106,25 @@ def cancel_research(runs: given.Runs, key: Reader, found: Readable, run: Owned) 
 
 @router.get("/research/{research_id}/export", **gives_bytes(*MEDIA_TYPES.values()))
 def export_research(
-    blobs: given.Blobs, run: Owned, result: Result, format: Literal["md", "csv", "json", "xlsx"] = "md"
+    blobs: given.Blobs,
+    ports: Annotated[Ports, given.service(lambda services: services.ports)],
+    run: Owned,
+    result: Result,
+    format: Literal["md", "csv", "json", "xlsx"] = "md",
 ) -> Response:
     """The answer with footnotes, or a row for each source; or a table, with each cell's quote and page.
 
-    It has every match of a recall run and every row of a table, also past 2,000 sources.
+    It has every match of a recall run, every row of a table and every row that a computed answer used.
     """
     shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
     if shown["table"]:
         return table_export(blobs, run, result, shown, format)
+    if result.get("rows_used") and shown["report"].get("computed"):
+        # Whoever may read the run's quotes may read the files that it was asked of.
+        files = FileStore(ports.table, run.collection, None)
+        return computed_export(blobs, files, run, result, shown, format)
     if format == "xlsx":
-        raise InvalidRequest("format: only a table can be had as xlsx. Use csv.")
+        raise InvalidRequest("format: only a table or a computed answer can be had as xlsx. Use csv.")
     headers = {"Content-Disposition": attachment(f"{run.id}.{format}")}
     return Response(export_run(shown, result.get("more_matches", []), format), 200, headers, MEDIA_TYPES[format])
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from citewell import shapes
 from citewell.assistants.calls import READS, CallerOf, Filter, Name, Wait, explained
 from citewell.client.asynchronous import AsyncResearch
+from citewell.research.modes.table.querying import Aggregation
 from citewell.research.plans.columns import Columns
 
 # More would flood the caller's context.
@@ -42,6 +43,19 @@ class TableOutcome(BaseModel):
     rows: shapes.Rows | None = Field(None, description="query_rows with its next_cursor gives more.")
 
 
+class OwnTable(BaseModel):
+    tables: list[shapes.FileTable]
+    warnings: list[str]
+    rows: shapes.Rows
+
+
+def _cut(rows: shapes.Rows) -> list[str]:
+    """Drops the groups that are too many, and says so."""
+    count = len(rows.groups)
+    del rows.groups[_GROUPS_AT_ONCE:]
+    return [f"These are the largest {_GROUPS_AT_ONCE} of {count:,} groups."] * (count > _GROUPS_AT_ONCE)
+
+
 def summary_of(run: shapes.Run) -> str:
     """The counts that a table's answer opens with."""
     return (run.answer or "").partition("\n")[0]
@@ -52,10 +66,7 @@ async def _outcome(research: AsyncResearch, run: shapes.Run, limit: int | None, 
         return TableOutcome(run_id=run.id, status=run.status, progress=run.progress)
     limit = limit or _CELLS_AT_ONCE // (len(run.table.columns) if run.table else 1)
     rows = await research.rows(limit=limit, **asked)
-    warnings = run.report.warnings if run.report else []
-    if len(rows.groups) > _GROUPS_AT_ONCE:
-        warnings.append(f"These are the largest {_GROUPS_AT_ONCE} of {len(rows.groups):,} groups.")
-        del rows.groups[_GROUPS_AT_ONCE:]
+    warnings = [*(run.report.warnings if run.report else []), *_cut(rows)]
     return TableOutcome(run_id=run.id, status=run.status, summary=summary_of(run), warnings=warnings, rows=rows)
 
 
@@ -118,6 +129,7 @@ def add_table_tools(server: MCPServer, caller_of: CallerOf) -> None:
         filter: Annotated[dict[str, Any] | None, Field(description=_CONDITION)] = None,
         sort: Annotated[str | None, Field(description="A column's name. With - before it, largest first.")] = None,
         group_by: Annotated[str | None, Field(description="A column's name.")] = None,
+        aggregate: Aggregation | None = None,
         limit: Annotated[int | None, Field(ge=1, le=200)] = None,
         cursor: str | None = None,
         wait_seconds: Wait = 45,
@@ -131,4 +143,32 @@ def add_table_tools(server: MCPServer, caller_of: CallerOf) -> None:
         with explained():
             research = caller.client.collection(collection).run(run_id)
             run = await caller.awaited(research, context, wait_seconds)
-            return await _outcome(research, run, limit, filter=filter, sort=sort, group_by=group_by, cursor=cursor)
+            asked = {"filter": filter, "sort": sort, "group_by": group_by, "cursor": cursor}
+            return await _outcome(research, run, limit, aggregate=aggregate and aggregate.model_dump(), **asked)
+
+    @server.tool(annotations=READS)
+    async def query_table(
+        collection: Name,
+        file: Annotated[str, Field(description="The path or file_id of a spreadsheet, or any file with tables.")],
+        context: Context,
+        table: Annotated[int, Field(ge=1, description="Which of the file's tables.")] = 1,
+        filter: Annotated[dict[str, Any] | None, Field(description=_CONDITION)] = None,
+        sort: Annotated[str | None, Field(description="A column's name. With - before it, largest first.")] = None,
+        group_by: Annotated[str | None, Field(description="A column's name.")] = None,
+        aggregate: Aggregation | None = None,
+        limit: Annotated[int, Field(ge=1, le=200)] = 5,
+        cursor: str | None = None,
+    ) -> OwnTable:
+        """Filters, sorts, groups and adds up the rows of a table inside one file, exactly.
+
+        Call it with only the file to see its tables and their columns. Use it in place of adding figures yourself.
+        `unknown` counts the rows left out for an empty cell: state it.
+        """
+        asked: dict[str, Any] = {"filter": filter, "sort": sort, "group_by": group_by, "limit": limit, "cursor": cursor}
+        asked["aggregate"] = aggregate and aggregate.model_dump()
+        with explained():
+            found, principals = await caller_of(context).reach(collection)
+            tables = await found.tables(file, principals=principals)
+            rows = await found.rows(file, table, principals=principals, **asked)
+        is_first_look = not (filter or sort or group_by or aggregate or cursor)
+        return OwnTable(tables=tables if is_first_look else tables[table - 1 : table], warnings=_cut(rows), rows=rows)

@@ -15,6 +15,7 @@ from citewell.cli import (
     connectors,
     doctor,
     evaluate,
+    file_tables,
     files,
     keys,
     mcp,
@@ -48,6 +49,8 @@ app.command()(sync.sync)
 app.command()(connectors.connect)
 app.command()(research.research)
 app.command()(table.table)
+files.files.command()(file_tables.tables)
+files.files.command()(file_tables.rows)
 app.command()(watches.watch)
 app.command("export")(archives.export_library)
 app.command("import")(archives.import_library)

@@ -16,6 +16,13 @@ _WHERE = (
     "Keep the rows where this holds, such as 'term>P2Y' or 'law=New York'. Use = != > >= < <=, or ~ for "
     "'has these words'. 'law=' keeps the blank ones. Repeatable."
 )
+_AGGREGATE = "count, or one of distinct, sum, mean, median, min and max with a column, such as sum:fee."
+
+Where = Annotated[list[str] | None, typer.Option(metavar="CONDITION", help=_WHERE)]
+Sort = Annotated[str | None, typer.Option(metavar="COLUMN", help="With - before it, largest first.")]
+GroupBy = Annotated[str | None, typer.Option(metavar="COLUMN", help="Count the rows for each value.")]
+Aggregate = Annotated[str | None, typer.Option(metavar="OP:COLUMN", help=_AGGREGATE)]
+Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the first N rows.")]
 
 
 def table(
@@ -29,10 +36,11 @@ def table(
     columns: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A JSON list of columns, as the API takes.")
     ] = None,
-    where: Annotated[list[str] | None, typer.Option(metavar="CONDITION", help=_WHERE)] = None,
-    sort: Annotated[str | None, typer.Option(metavar="COLUMN", help="With - before it, largest first.")] = None,
-    group_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Count the rows for each value.")] = None,
-    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the first N rows.")] = None,
+    where: Where = None,
+    sort: Sort = None,
+    group_by: GroupBy = None,
+    aggregate: Aggregate = None,
+    limit: Limit = None,
     query: Annotated[
         str, typer.Option(metavar="TEXT", help="Read only the files that recall lists for this.", show_default=False)
     ] = "",
@@ -59,7 +67,7 @@ def table(
     from citewell.cli import table_options, table_output, table_runs
 
     asked = table_options.columns_of(column or [], columns)
-    selection = table_options.selection_of(asked, where or [], sort, group_by, limit)
+    selection = table_options.selection_of(asked, where or [], sort, group_by, limit, aggregate)
     body = {"query": query or None, "filter": json_object("--filter", condition), "principals": principals or None}
     result = table_runs.build(targets, asked, body, selection, exclude or [], data_dir)
     if forms:

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from citewell.errors import InvalidFilter, InvalidRequest
 from citewell.research.modes.table.conditions import find_column, row_test
-from citewell.research.modes.table.rows import sorting
+from citewell.research.modes.table.querying import Aggregation, aggregated, sorting
 from citewell.research.modes.table.values import duration_of
 from citewell.research.plans.columns import Column, Columns
 from citewell.text.dates import as_date
@@ -29,11 +29,12 @@ class Selection(NamedTuple):
     sort: str | None
     group_by: str | None
     limit: int | None
+    aggregate: dict[str, Any] | None = None
 
     @property
     def keeps_unknown(self) -> bool:
         """Sorting alone should drop no row from a sheet."""
-        return self.filter is None and self.limit is None
+        return self.filter is None and self.limit is None and self.aggregate is None
 
 
 def columns_of(written: Sequence[str], file: Path | None) -> list[Column]:
@@ -49,13 +50,32 @@ def columns_of(written: Sequence[str], file: Path | None) -> list[Column]:
 
 
 def selection_of(
-    columns: Sequence[Column], where: Sequence[str], sort: str | None, group_by: str | None, limit: int | None
+    columns: Sequence[Column],
+    where: Sequence[str],
+    sort: str | None,
+    group_by: str | None,
+    limit: int | None,
+    aggregate: str | None = None,
 ) -> Selection:
     sorting(columns, sort, "--sort")
     if group_by is not None:
         group_by = columns[find_column(columns, group_by, "--group-by")].name
     conditions = [_condition(columns, written) for written in where]
-    return Selection({"and": conditions} if conditions else None, sort, group_by, limit)
+    return Selection({"and": conditions} if conditions else None, sort, group_by, limit, _aggregate(columns, aggregate))
+
+
+def _aggregate(columns: Sequence[Column], written: str | None) -> dict[str, Any] | None:
+    if written is None:
+        return None
+    op, _, column = written.partition(":")
+    try:
+        asked = Aggregation.model_validate({"op": op.strip().lower(), "column": column.strip() or None})
+    except ValidationError:
+        raise InvalidRequest(
+            f"--aggregate {written!r}: write count, or an operation and a column, as sum:fee."
+        ) from None
+    aggregated(columns, asked, "--aggregate")
+    return asked.model_dump()
 
 
 def _read(file: Path) -> list[Any]:

@@ -3,12 +3,14 @@
 import io
 import sys
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from citewell.cli.table_options import Selection
 from citewell.cli.table_runs import Result
 from citewell.cli.terminal import counted, note, one_line, print_data, print_json, print_table
+from citewell.compute import values
 from citewell.research.modes.table.export import export_table
 from citewell.research.modes.table.values import differ, worded
 from citewell.research.plans.columns import Column
@@ -35,19 +37,35 @@ def export(result: Result, form: str, file: Path | None) -> None:
 
 def show(result: Result, columns: Sequence[Column], selection: Selection, *, with_quotes: bool) -> None:
     rows = result.rows
-    if grouped := next((column for column in columns if column.name == selection.group_by), None):
-        kind = "text" if grouped.type == "list" else grouped.type
-        groups = [(worded(kind, group), group["count"]) for group in result.counts["groups"][: selection.limit]]
-        _print([(grouped.name, "files"), *groups])
-    elif result.run["table"]["total_rows"] == len(rows) == 2:
+    is_counted = show_counts(result.counts, columns, selection, "files")
+    if not is_counted and result.run["table"]["total_rows"] == len(rows) == 2:
         _compare(columns, *rows)
         with_quotes = True
-    elif rows:
+    elif rows and not is_counted:
         lines = ([row["path"][1:], *(_value(column, row) for column in columns)] for row in rows)
         _print([["file", *(column.name for column in columns)], *lines])
     for row in rows if with_quotes else ():
         for column in (column for column in columns if row["cells"][column.name]):
             _print_quotes(column, row)
+
+
+def show_counts(counts: Json, columns: Sequence[Column], selection: Selection, noun: str) -> bool:
+    """The groups or the aggregate. Returns whether either was asked for."""
+    asked = selection.aggregate
+    heading = [" of ".join(filter(None, (asked["op"], asked["column"])))] if asked else []
+
+    def result(of: Json) -> list[str]:
+        value = of.get("result")
+        is_number = isinstance(value, int | float)
+        return [values.worded(Decimal(str(value)), of.get("result_unit")) if is_number else value or "-"] * bool(asked)
+
+    if grouped := next((column for column in columns if column.name == selection.group_by), None):
+        kind = "text" if grouped.type == "list" else grouped.type
+        groups = [[worded(kind, one), one["count"], *result(one)] for one in counts["groups"][: selection.limit]]
+        _print([[grouped.name, noun, *heading], *groups])
+    elif asked:
+        print(one_line(result(counts)[0]))
+    return bool(grouped or asked)
 
 
 def explain(result: Result, selection: Selection) -> None:

@@ -12,7 +12,8 @@ from citewell.cli.terminal import progress
 from citewell.client.connection import given
 from citewell.errors import CitewellError
 from citewell.research.modes.table.mode import Table
-from citewell.research.modes.table.rows import MAX_PAGE_ROWS, Rows, RowsQuery
+from citewell.research.modes.table.querying import MAX_PAGE_ROWS, RowsQuery
+from citewell.research.modes.table.rows import Rows
 from citewell.research.plans.columns import Column
 
 Json = dict[str, Any]
@@ -22,7 +23,7 @@ class Result(NamedTuple):
     run: Json
     rows: list[Json]
     counts: Json
-    """`total`, `unknown` and `groups`."""
+    """`total`, `unknown`, `groups`, and `result` if there is one."""
 
 
 def build(
@@ -73,4 +74,8 @@ def _selected(run: Json, selection: Selection, page_of: Callable[[Json], Json]) 
         rows += page["items"]
         asked["cursor"] = page["next_cursor"]
         if not page["next_cursor"] or len(rows) >= wanted:
-            return Result(run, rows, {name: page[name] for name in ("total", "unknown", "groups")})
+            return Result(
+                run,
+                rows,
+                {name: page[name] for name in ("total", "unknown", "groups", "result", "result_unit") if name in page},
+            )

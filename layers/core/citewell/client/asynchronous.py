@@ -140,6 +140,8 @@ class AsyncCollection(Twin[Collection]):
     add_texts = awaited(Collection.add_texts)
     file = awaited(Collection.file)
     text = awaited(Collection.text)
+    tables = awaited(Collection.tables)
+    rows = awaited(Collection.rows)
     update_file = awaited(Collection.update_file)
     reprocess_file = awaited(Collection.reprocess_file)
     count_outdated = awaited(Collection.count_outdated)

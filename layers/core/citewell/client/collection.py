@@ -11,7 +11,7 @@ from citewell import shapes
 from citewell.client.connection import Connection, given, segment
 from citewell.client.connectors import Connectors
 from citewell.client.queries import Column, Principals, QueryOptions
-from citewell.client.research import Reply, Research, answer, start
+from citewell.client.research import Reply, Research, RowsOptions, answer, start
 from citewell.client.syncing import Sync, SyncResult
 from citewell.client.uploads import Uploads
 from citewell.client.waiting import OnProgress, poll, report
@@ -138,6 +138,18 @@ class Collection:
         """The extracted text: the string that a citation's offsets count in."""
         route = f"{self._file_route(file, principals)}/text"
         return self._connection.send("GET", route, params=given(principals=principals)).content.decode()
+
+    def tables(self, file: str, *, principals: Principals = None) -> list[shapes.FileTable]:
+        """The file's own tables, with the type of each column."""
+        route = f"{self._file_route(file, principals)}/tables"
+        return self._connection.call(shapes.FileTables, "GET", route, params=given(principals=principals)).items
+
+    def rows(
+        self, file: str, table: int = 1, *, principals: Principals = None, **options: Unpack[RowsOptions]
+    ) -> shapes.Rows:
+        """One page of the rows of a file's table, with counts and an aggregate over all of them."""
+        route, params = f"{self._file_route(file, principals)}/tables/{table:d}/rows", given(principals=principals)
+        return self._connection.call(shapes.Rows, "POST", route, params=params, json=given(**options), repeatable=True)
 
     def download(self, file: str, to: FilePath, *, principals: Principals = None) -> None:
         """Saves the bytes as they were uploaded."""

@@ -22,6 +22,8 @@ class RowsOptions(TypedDict, total=False):
     sort: str | None
     """A column's name. With `-` before it, falling."""
     group_by: str | None
+    aggregate: Mapping[str, str] | None
+    """Such as `{"op": "sum", "column": "Amount"}`."""
     keep_unknown: bool
     limit: int
     cursor: str | None

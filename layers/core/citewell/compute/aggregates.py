@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
-from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from citewell.compute.frames import Column, Frame
 from citewell.compute.programs import Op
 from citewell.compute.results import Unable
 from citewell.compute.selection import comparable
+from citewell.compute.totals import only_unit, total_of
 from citewell.compute.values import Value, unit_named
 
 Numbers = NDArray[np.intp]
@@ -35,7 +35,7 @@ def aggregate(frame: Frame, op: Op, rows: Numbers, column: Column | None, times:
         raise Unable(f"`{op}` needs a column.")
     codes = column.codes[rows]
     if op == "distinct":
-        return Total(Decimal(len({comparable(column.values[code]) for code in np.unique(codes).tolist()})))
+        return Total(total_of(op, [comparable(column.values[code]) for code in np.unique(codes).tolist()]))
     kinds = ("number", "date", "duration") if op in ("min", "max") and not times else ("number",)
     for each in filter(None, (column, times)):
         if each.kind not in kinds and each.known.any():
@@ -45,28 +45,16 @@ def aggregate(frame: Frame, op: Op, rows: Numbers, column: Column | None, times:
     if times:
         unit = shared_unit(frame, times, rows) or unit
         found = [value * times.value(row) for value, row in zip(found, rows.tolist(), strict=True)]
-    if not found:
-        return Total(None)
-    match op:
-        case "sum":
-            return Total(sum(found, Decimal()), unit)
-        case "mean":
-            return Total(sum(found, Decimal()) / len(found), unit)
-        case "median":
-            return Total(median(found), unit)
-    return Total((min if op == "min" else max)(found, key=comparable if column.kind == "duration" else None), unit)
+    if column.kind == "duration" and found:
+        return Total((min if op == "min" else max)(found, key=comparable))
+    return Total(total_of(op, found), unit)
 
 
 def shared_unit(frame: Frame, column: Column, rows: Numbers) -> str | None:
-    """Amounts in different units are never added or ranked together."""
-    units = {column.units[code] for code in np.unique(column.codes[rows]).tolist()} - {None}
-    if not units and column.kind == "number" and (beside := frame.unit_column) and _takes_unit(column, beside):
-        texts = (beside.texts[code] for code in np.unique(beside.codes[rows]).tolist())
-        units = {unit_named(text) for text in texts if text}
-    if len(units) > 1:
-        listed = ", ".join(sorted(map(str, units))[:5])
-        raise Unable(f"The amounts under {column.name} are in different units ({listed}). Ask about one of them.")
-    return units.pop() if units else None
+    units = {column.units[code] for code in np.unique(column.codes[rows]).tolist()}
+    if not any(units) and (beside := frame.unit_beside(column)):
+        units = {unit_named(text) for code in np.unique(beside.codes[rows]).tolist() if (text := beside.texts[code])}
+    return only_unit(units, column.name)
 
 
 def grouped(column: Column, rows: Numbers, period: str | None = None) -> dict[str, Numbers]:
@@ -90,12 +78,3 @@ def grouped(column: Column, rows: Numbers, period: str | None = None) -> dict[st
 
 def _period(day: date, period: str) -> str:
     return {"year": f"{day.year}", "quarter": f"{day.year} Q{(day.month + 2) // 3}"}.get(period, f"{day:%Y-%m}")
-
-
-def _takes_unit(column: Column, beside: Column) -> bool:
-    """A currency is that of the money, and a unit of measure that of the quantity."""
-    is_quantity = any(
-        word in column.name.lower() for word in ("qty", "quantity", "count", "stock", "units", "hours", "days")
-    )
-    is_measure = beside.name.lower().startswith("u")
-    return (is_quantity or column.name.lower() in ("amount", "value")) if is_measure else not is_quantity

@@ -1,24 +1,30 @@
-"""A table ready to compute over. A column is typed when it is first used, and each distinct cell is read once."""
+"""A table ready to compute over. A column is typed when it is first used, and each distinct cell is read once.
 
-import hashlib
+The API's functions type cells and have no numpy, so only what selects rows imports it.
+"""
+
 import re
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
-from typing import Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from functools import cached_property, partial
+from itertools import repeat
+from typing import TYPE_CHECKING, Literal
 
 from citewell.compute import values
 from citewell.compute.values import Amount, Value
 from citewell.text.figures import Duration
 from citewell.text.folding import fold
-from citewell.text.tables import Table
+from citewell.text.tables import Table, packed
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Mask = NDArray[np.bool_]
 
 Kind = Literal["text", "number", "date", "boolean", "duration"]
-Mask = NDArray[np.bool_]
 
 SECTION = "Section"
 """The name of a last column, added to a table with sections, that has each row's."""
@@ -30,6 +36,8 @@ _TICKS |= dict.fromkeys(("no", "n", "false", "✗", "✘", "☐", "nein", "non")
 _TOTAL_WORD = r"(?:(?:grand|sub)[ -]?)?totals?|(?:zwischen|gesamt)?summe|(?:ins)?gesamt|totale|totaal"
 _ONLY_TOTAL = re.compile(rf"\W*(?:{_TOTAL_WORD}|sum|overall|average|mean)\W*(?:\(.*\))?")
 _WITH_TOTAL = re.compile(rf"^\W*(?:{_TOTAL_WORD}|all)\b|\b(?:{_TOTAL_WORD})\W*$")
+_ANY_TOTAL = re.compile("total|totaal|sum|gesamt|overall|average|mean|^all ", re.MULTILINE)
+_QUANTITY = re.compile("qty|quantity|count|stock|units|hours|days")
 _UNIT_COLUMN = re.compile(r"(?:currency|ccy|curr|wahrung|devise|moneda|units?|uom)(?: code| of measure)?")
 _MAX_CHECKED_TOTALS = 2000
 
@@ -66,9 +74,14 @@ class Column:
         return list(dict.fromkeys(self.cells))
 
     @cached_property
-    def codes(self) -> NDArray[np.int32]:
-        places = {text: place for place, text in enumerate(self.texts)}
-        return np.fromiter(map(places.__getitem__, self.cells), np.int32, len(self.cells))
+    def code_of(self) -> dict[str, int]:
+        return {text: place for place, text in enumerate(self.texts)}
+
+    @cached_property
+    def codes(self) -> "NDArray[np.int32]":
+        import numpy as np
+
+        return np.fromiter(map(self.code_of.__getitem__, self.cells), np.int32, len(self.cells))
 
     @cached_property
     def sample(self) -> list[str]:
@@ -143,7 +156,7 @@ class Column:
         )
 
     @cached_property
-    def known(self) -> Mask:
+    def known(self) -> "Mask":
         return self.where([value is not None for value in self.values])
 
     @cached_property
@@ -152,16 +165,20 @@ class Column:
         return fold("\n".join(self.texts))
 
     @cached_property
-    def line_ends(self) -> NDArray[np.intp]:
+    def line_ends(self) -> "NDArray[np.intp]":
         """Where each line of `folded` ends."""
+        import numpy as np
+
         return np.cumsum([len(line) + 1 for line in self.folded.split("\n")], dtype=np.intp) - np.intp(1)
 
-    def where(self, flags: Sequence[bool]) -> Mask:
+    def where(self, flags: Sequence[bool]) -> "Mask":
         """The rows whose text is flagged."""
+        import numpy as np
+
         return np.array(flags, np.bool_)[self.codes]
 
     def value(self, row: int) -> Value | None:
-        return self.values[int(self.codes[row])]
+        return self.values[self.code_of[self.cells[row]]]
 
     def _amount(self, text: str) -> Amount | None:
         return values.amount_in(text, decimal_comma=self.has_decimal_comma)
@@ -198,51 +215,94 @@ class Frame:
         labels = (self.table.names[0], self.table.notes, self.table.title) if self.table else ()
         return next(filter(None, map(values.stated_scale, labels)), None)
 
+    @property
+    def stored(self) -> Table:
+        assert self.table is not None
+        return self.table
+
     @cached_property
     def digest(self) -> str:
-        """The same for a table with the same names and rows in the same places."""
-        table = self.table
-        places = np.array([table.starts, table.ends], np.int64).tobytes() if table else b""
-        return hashlib.sha256(repr(table and table.names).encode() + places).hexdigest()[:16]
+        """The same for a table with the same cells in the same places."""
+        return f"{zlib.crc32(packed([self.stored])):x}"
+
+    @cached_property
+    def names(self) -> list[str]:
+        """One for each column, and no two alike."""
+        names: dict[str, None] = {}
+        for place, column in enumerate(self.columns, 1):
+            name = column.name or f"column {place}"
+            names[f"{name} ({place})" if name in names else name] = None
+        return list(names)
+
+    def unit_at(self, column: Column, row: int) -> str | None:
+        own = column.units[column.code_of[column.cells[row]]]
+        beside = self.unit_beside(column)
+        return own or (values.unit_named(beside.cells[row]) if beside and beside.cells[row] else None)
+
+    def units_of(self, column: Column) -> Iterator[str | None]:
+        """In each row."""
+        return (
+            map(partial(self.unit_at, column), range(self.size)) if column.kind == "number" else repeat(None, self.size)
+        )
+
+    def unit_beside(self, column: Column) -> Column | None:
+        """A column of currencies gives the unit of the money, and one of measures that of the quantity."""
+        beside = self._unit_column
+        if beside is None or column.kind != "number":
+            return None
+        is_quantity = _QUANTITY.search(column.name.lower()) is not None
+        if beside.name.lower().startswith("u"):
+            return beside if is_quantity or column.name.lower() in ("amount", "value") else None
+        return None if is_quantity or column.is_years else beside
 
     def section_of(self, row: int) -> str:
         return self.columns[-1].cells[row] if self.table and len(self.columns) > len(self.table.names) else ""
 
     @cached_property
-    def unit_column(self) -> Column | None:
-        """Such as "Currency". It gives the unit of amounts that have none."""
+    def _unit_column(self) -> Column | None:
         named = (column for column in self.columns if _UNIT_COLUMN.fullmatch(fold(column.name)))
         return next((column for column in named if column.kind == "text"), None)
 
     @cached_property
-    def is_total(self) -> Mask:
+    def is_total(self) -> "Mask":
+        import numpy as np
+
+        return np.isin(np.arange(self.size), list(self.totals))
+
+    @cached_property
+    def totals(self) -> frozenset[int]:
         """The rows that sum up others. A name such as "Total Energies" makes none."""
-        sure, likely = np.zeros(self.size, np.bool_), np.zeros(self.size, np.bool_)
         if self.table is None:
-            return sure
-        for column in self.columns[:3]:
-            if re.search("total|totaal|sum|gesamt|overall|average|mean|^all ", column.folded, re.MULTILINE):
-                lines = column.folded.split("\n")
-                sure |= column.where([bool(_ONLY_TOTAL.fullmatch(line)) for line in lines])
-                likely |= column.where([bool(_WITH_TOTAL.search(line)) for line in lines])
+            return frozenset()
+        sure: set[int] = set()
+        likely: set[int] = set()
+        for column in self.columns[: min(3, len(self.table.names))]:
+            if _ANY_TOTAL.search(column.folded):
+                lines = dict(zip(column.texts, column.folded.split("\n"), strict=True))
+                for rows, form in ((sure, _ONLY_TOTAL.fullmatch), (likely, _WITH_TOTAL.search)):
+                    texts = {text for text, line in lines.items() if form(line)}
+                    rows.update(row for row, cell in enumerate(column.cells) if cell in texts)
         # A status or a kind of row may be called "Total" or "Average" too, but then its row is as full as any.
         labels = [column for column in self.columns[: len(self.table.names)] if column.kind in ("text", "date")]
-        if np.count_nonzero(sure) > self.size / 2 or len(labels) > 2:
-            likely, sure = likely | sure, np.zeros_like(sure)
-        likely[-1:] |= not any(column.cells[-1] for column in labels) and self.size > 2
-        for row in np.flatnonzero(likely & ~sure)[-_MAX_CHECKED_TOTALS:].tolist():
-            filled = sum(bool(column.cells[row]) for column in labels)
-            sure[row] = (filled == 1 < len(labels)) or self._adds_up(row, sure)
-        return sure
+        if len(sure) > self.size / 2 or len(labels) > 2:
+            likely, sure = likely | sure, set()
+        if self.size > 2 and not any(column.cells[-1] for column in labels):
+            likely.add(self.size - 1)
+        for row in sorted(likely - sure)[-_MAX_CHECKED_TOTALS:]:
+            filled = [column.cells[row] for column in labels if column.cells[row]]
+            is_named = len(filled) < len(labels) and any(_ONLY_TOTAL.fullmatch(fold(cell)) for cell in filled)
+            if is_named or len(filled) == 1 < len(labels) or self._adds_up(row, sure):
+                sure.add(row)
+        return frozenset(sure)
 
-    def _adds_up(self, row: int, totals: Mask) -> bool:
+    def _adds_up(self, row: int, totals: set[int]) -> bool:
         """Whether one of its figures is the sum of those right above it."""
         for column in (column for column in self.columns if column.kind == "number"):
             goal, running = column.value(row), Decimal()
             reach = row if row == self.size - 1 else min(row, _SAMPLE)
             for count, above in enumerate(range(row - 1, row - 1 - reach, -1)) if goal else ():
                 value = column.value(above)
-                running += value if isinstance(value, Decimal) and not totals[above] else 0
+                running += value if isinstance(value, Decimal) and above not in totals else 0
                 if count and running == goal:
                     return True
         return False

@@ -7,14 +7,17 @@ from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from citewell.compute.frames import Column, Frame, Mask
+from citewell.compute.frames import Column, Frame
 from citewell.compute.programs import ColumnRef, Condition, Scalar
 from citewell.compute.results import Unable
 from citewell.compute.values import Value
 from citewell.text.dates import first_day
 from citewell.text.figures import Duration, figures_in
 from citewell.text.folding import fold, plain
+
+Mask = NDArray[np.bool_]
 
 _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "gt": lambda found, wanted: found > wanted[0],
@@ -120,10 +123,6 @@ def described(frame: Frame, conditions: Sequence[Condition]) -> str:
         return f"{name} {verb} {' or '.join(shown)}{' or others' * (len(given) > _MAX_LISTED)}"
 
     return f" where {' and '.join(map(one, conditions))}" if conditions else ""
-
-
-def numbers_of(rows: Mask) -> list[int]:
-    return np.flatnonzero(rows).tolist()
 
 
 def _is_whole_years(op: str, days: list[date]) -> bool:

@@ -86,6 +86,7 @@ def amount_in(text: str, *, decimal_comma: bool = False) -> Amount | None:
     return Amount(number * (scale or 1), unit_named(unit) if unit else None, bool(scale))
 
 
+@lru_cache(maxsize=1024)
 def unit_named(words: str) -> str:
     """In one spelling, so that USD and $, or day and days, are one unit."""
     match figures_in(f"2 {words}") or figures_in(f"{words}2"):

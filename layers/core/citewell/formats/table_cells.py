@@ -22,6 +22,7 @@ class KeptTable:
         self._ends: list[int] = []
         self._sections: dict[int, str] = {}
         self._exact: dict[int, dict[int, str]] = {}
+        self._page_breaks: list[int] = []
         self.header: tuple[int, int] | None = None
 
     def add(self, row: Sequence[str], start: int, end: int) -> None:
@@ -41,6 +42,9 @@ class KeptTable:
         """For a cell of the last row."""
         self._exact.setdefault(column, {})[len(self._starts) - 1] = value
 
+    def turn_page(self) -> None:
+        self._page_breaks.append(len(self._starts))
+
     def section(self, label: str) -> None:
         """It is over the rows from the next one on. One right under another keeps both labels."""
         row = len(self._starts)
@@ -59,6 +63,7 @@ class KeptTable:
             starts=self._starts,
             ends=self._ends,
             header=self.header,
+            page_breaks=self._page_breaks,
             sections=self._sections,
             exact={used.index(place): cells for place, cells in self._exact.items()},
             **self._about,  # type: ignore[arg-type]

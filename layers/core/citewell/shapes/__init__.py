@@ -357,17 +357,43 @@ class Preview(Shape):
 
 class Group(Shape):
     value: CellValue
+    unit: str | None = Field(None, description="Of a number. Amounts in different units are different groups.")
     count: int
+    result: int | float | str | None = Field(None, description="Of `aggregate`, over this group's rows.")
+    result_unit: str | None = None
 
 
 class Rows(Page[QuotedRow]):
     total: int = Field(description="The rows that match, on all pages.")
-    unknown: int = Field(description="Rows left out because a cell needed to filter, sort or group is null.")
+    unknown: int = Field(description="Rows left out because a cell needed to filter, sort, group or aggregate is null.")
     groups: list[Group] = Field(description="Largest first. Empty without `group_by`.")
+    result: int | float | str | None = Field(
+        None, description="Of `aggregate`. Null when no row has a value, or when the groups' units differ."
+    )
+    result_unit: str | None = None
     complete: bool = Field(description="Whether the table has a row for every file that it should.")
     differing: list[str] | None = Field(
         None, description="When `items` has two rows: the columns in which both have a value, and not the same one."
     )
+
+
+class FileColumn(Shape):
+    name: str
+    type: str = Field(description="`text`, `number`, `date` or `boolean`.")
+    unit: str | None
+
+
+class FileTable(Shape):
+    number: int = Field(description="From 1, in the file's order.")
+    title: str | None
+    page: int | None
+    sheet: str | None
+    rows: int
+    columns: list[FileColumn]
+
+
+class FileTables(Shape):
+    items: list[FileTable]
 
 
 class Answer(Shape):

@@ -1,5 +1,6 @@
 """A table as its file has it: the cells' own words, what labels them, and where each row is in the text."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 
 from pydantic import BaseModel, TypeAdapter
@@ -25,6 +26,9 @@ class Table(BaseModel, frozen=True):
     notes: str = ""
     """What introduces it, and says how to read its figures."""
     page: int | None = None
+    """The one that it starts on."""
+    page_breaks: list[int] = []
+    """The first row of each later page."""
     sheet: str | None = None
 
     def __len__(self) -> int:
@@ -32,6 +36,9 @@ class Table(BaseModel, frozen=True):
 
     def row(self, number: int) -> list[str]:
         return [column[number] for column in self.cells]
+
+    def page_of(self, row: int) -> int | None:
+        return self.page and self.page + bisect_right(self.page_breaks, row)
 
     def section_column(self) -> list[str]:
         """The section that each row is under."""

@@ -6,6 +6,7 @@ import { shortPath } from "../ui/format.js";
 import { iconButton } from "../ui/icons.js";
 import { outward, sourceLink } from "../ui/links.js";
 import { announce, failure, progress } from "../ui/notices.js";
+import { withRowsMarked } from "./marked-rows.js";
 import { pagePicture } from "./page-picture.js";
 import { around, highlighted, savedQuote } from "./quoted-text.js";
 import { nameIn } from "./replacing.js";
@@ -59,6 +60,7 @@ export function viewerFor(collection) {
       item.version = file?.updated_at;
       if (!file) return { text: refusal(GONE) };
       const whole = await textOf(file, audience);
+      if (item.rows) return { file, text: withRowsMarked(whole, item.rows) };
       const text = evidence ? highlighted(whole, evidence) : around(whole, 0, 0);
       return text ? { file, text, location: evidence?.location } : { file, text: refusal(MOVED) };
     } catch (error) {
@@ -155,6 +157,8 @@ export function viewerFor(collection) {
     of(run) {
       const audience = collection.audienceOf(run.request?.principals);
       return {
+        pathOf: ({ id }) => `${collection.path}/research/${id}`,
+        showRows: ({ file_id: id, path, rows }, from) => show({ id, path, rows, audience }, from),
         showSource: ({ file_id: id, path, source_url, evidence, quotes }, from) =>
           show({ id, path, source_url, evidence, quotes, audience }, from),
 

@@ -5,6 +5,7 @@ import { h } from "../ui/dom.js";
 import { percent } from "../ui/format.js";
 import { button } from "../ui/forms.js";
 import { inline, markdown } from "../ui/markdown.js";
+import { WORKING, workingView } from "./computed.js";
 import { numberOf, passageList, sourceList, sourcesOf, titleOf } from "./sources.js";
 import { trail } from "./trail.js";
 
@@ -90,8 +91,21 @@ function unable(run, viewer) {
 function shortFormOf({ report }, opening) {
   const source = MARKER.exec(opening)?.[1];
   if (report.yes_no != null) return { text: report.yes_no ? "Yes" : "No", source };
-  // A value that was worked out stands alone in the first paragraph, with its unit.
-  return report.computed && report.writer !== "model" ? { text: withoutMarkers(opening), source } : report.short_answer;
+  return report.short_answer;
+}
+
+/** The chart and the working stand for the answer's own lines about them. */
+function computedView(run, viewer) {
+  const [opening, ...rest] = run.answer.split("\n\n");
+  const first = run.report.computed.sources[0];
+  const value = h("p.short", withoutMarkers(opening), first && citation(first, run.sources, viewer));
+  const inputs = rest.slice(rest.findIndex((block) => block.startsWith(WORKING)) + 1);
+  return [
+    h("div.lead.spread", value, confidenceOf(run.report)),
+    workingView(run, viewer),
+    textOf(inputs.join("\n\n"), run, viewer),
+    sourceList(run, viewer),
+  ];
 }
 
 export function answerView(run, viewer) {
@@ -100,6 +114,7 @@ export function answerView(run, viewer) {
   // A run from before version 0.2 has no outcome.
   const isMissing = report.outcome ? report.outcome === "not_found" : answer.startsWith("Not found:");
   if (isMissing && !sourcesOf(run, true).length) return notFound(run, viewer);
+  if (report.computed && report.writer !== "model") return computedView(run, viewer);
   const [opening, ...rest] = answer.split("\n\n");
   const short = shortFormOf(run, opening);
   const isRepeated = short && withoutMarkers(opening).trim() === short.text.trim();

@@ -44,7 +44,7 @@ export function downloads(run, path) {
   return h(
     "div.row.downloads",
     Object.entries(FORMATS)
-      .filter(([format]) => run.table || format !== "xlsx")
+      .filter(([format]) => run.table || run.report?.computed?.rows || format !== "xlsx")
       .map(save),
   );
 }

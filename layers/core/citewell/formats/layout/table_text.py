@@ -50,6 +50,8 @@ class TableWriter:
             self._kept = self._draft.table(
                 names, f"{self._draft.last_paragraph.removesuffix(lead_in)} {note or ''}".strip()
             )
+        else:
+            self._kept.turn_page()
         kept = self._kept
         if table.header:
             span = self._draft.row(self._header(table), columns=note)

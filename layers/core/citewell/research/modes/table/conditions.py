@@ -10,7 +10,6 @@ from citewell.errors import InvalidFilter, InvalidRequest
 from citewell.research.modes.table.values import comparable, duration_of
 from citewell.research.plans.columns import Column, ColumnType
 from citewell.search.filters import FileAttributes, matcher, validate_condition, validate_filter
-from citewell.store.packs import Slice
 from citewell.text.dates import first_day
 
 _PREFIX = "cells."
@@ -44,9 +43,10 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 class Entry(NamedTuple):
     """What a condition may look at, and where the whole row is."""
 
-    place: Slice
-    values: list[Any]
+    place: Any
+    values: Sequence[Any]
     file: dict[str, Any]
+    units: Sequence[str | None]
 
 
 Test = Callable[[Entry], bool | None]

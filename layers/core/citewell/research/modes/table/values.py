@@ -1,7 +1,7 @@
 """Cells' values: how they compare, and how they read to a person."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -25,6 +25,13 @@ def duration_of(iso: str) -> Duration | None:
         return None
     amounts = zip(match.groups(), TIME_UNITS, strict=True)
     return Duration(0, 0, tuple((Decimal(amount), unit) for amount, unit in amounts if amount))
+
+
+def duration_like(seconds: Decimal, others: Sequence[str]) -> str:
+    """In the smallest unit that the others use."""
+    used = {unit for other in others if (duration := duration_of(other)) for _, unit in duration.amounts}
+    unit = min(used, key=seconds_in, default="S")
+    return Duration(0, 0, ((round(seconds / seconds_in(unit), 4), unit),)).iso
 
 
 def seconds_in(unit: str) -> Decimal:
