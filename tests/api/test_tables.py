@@ -188,3 +188,12 @@ def test_booleans_choices_and_lists_are_read_too_in_more_than_one_lane(api):
     ]
     run = table(api.collection({f"/{number}.md": report.format(number) for number in range(9)}), columns)
     assert list(values(run).values()) == [{"lost": False, "cause": "expired certificate", "open": ["Alert"]}] * 9
+
+
+@pytest.mark.parametrize(
+    ("op", "column", "result"),
+    [("sum", "rent", 2_501_500), ("distinct", "city", 2), ("min", "start", "2023-11-01"), ("mean", "term", "P30M")],
+)
+def test_a_runs_rows_have_an_aggregate(leases, run, op, column, result):
+    reply = rows(leases, run, aggregate={"op": op, "column": column})
+    assert (reply["result"], reply["unknown"]) == (result, 1)

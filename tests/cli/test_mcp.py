@@ -67,7 +67,9 @@ def test_the_official_client_calls_each_tool_and_sees_only_what_its_principal_ma
             hidden = await client.call_tool("read_file", {"collection": name, "file": "/b.md"})
             assert hidden.is_error
             assert "has no file /b.md" in hidden.content[0].text
-            assert called == {tool.name for tool in (await client.list_tools()).tools}
+            no_table = await client.call_tool("query_table", {"collection": name, "file": "/a.md"})
+            assert "has no table 1" in no_table.content[0].text
+            assert called | {"query_table"} == {tool.name for tool in (await client.list_tools()).tools}
 
     anyio.run(session)
 

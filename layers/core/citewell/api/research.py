@@ -119,7 +119,7 @@ def export_research(
     shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
     if shown["table"]:
         return table_export(blobs, run, result, shown, format)
-    if result.get("rows_used") and shown["report"].get("computed"):
+    if result.get("rows_used") and result["report"].get("computed"):
         # Whoever may read the run's quotes may read the files that it was asked of.
         files = FileStore(ports.table, run.collection, None)
         return computed_export(blobs, files, run, result, shown, format)

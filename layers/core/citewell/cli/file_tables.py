@@ -1,6 +1,6 @@
 """`citewell files tables` and `citewell files rows`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -51,7 +51,7 @@ def rows(
         raise NotFound(f"{file} has no table {table}. It has {len(listed):,}.")
     columns = [Column.model_construct(name=one.name, question="", type=one.type) for one in listed[table - 1].columns]
     selection = table_options.selection_of(columns, where or [], sort, group_by, limit, aggregate)
-    asked = selection._asdict() | {"limit": min(limit or 100, MAX_PAGE_ROWS), "principals": principals}
+    asked: dict[str, Any] = selection._asdict() | {"limit": min(limit or 100, MAX_PAGE_ROWS), "principals": principals}
     page = collection.rows(file, table, **asked)
     if as_json:
         return print_json(shapes.as_json(page))

@@ -379,7 +379,7 @@ class Rows(Page[QuotedRow]):
 
 class FileColumn(Shape):
     name: str
-    type: str = Field(description="`text`, `number`, `date` or `boolean`.")
+    type: Literal["text", "number", "date", "boolean", "duration"]
     unit: str | None
 
 

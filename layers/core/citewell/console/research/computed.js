@@ -41,7 +41,9 @@ function rowsUsed(run, viewer) {
     try {
       const { rows_used: tables } = await api.get(`${viewer.pathOf(run)}/export`, { query: { format: "json" } });
       const show = (table, from) => viewer.showRows(table, from);
-      const others = tables.slice(1).map((table) => button(shortPath(table.path), (from) => show(table, from), "quiet"));
+      const others = tables
+        .slice(1)
+        .map((table) => button(shortPath(table.path), (from) => show(table, from), "quiet"));
       fill(problem, others);
       show(tables[0], control);
     } catch (error) {
@@ -49,7 +51,7 @@ function rowsUsed(run, viewer) {
     }
   }
 
-  const marker = run.id && rows.used <= ROWS_MARKED && button("Mark them in the file", open, "quiet");
+  const marker = run.id && rows.used <= ROWS_MARKED && button("Mark them in the file", open);
   return [h("p.row.hint", h("span", counts), marker), problem];
 }
 

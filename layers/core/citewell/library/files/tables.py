@@ -19,7 +19,7 @@ def derived_of(file: File) -> Derived:
 
 
 def frames_of(blobs: Blobs, file: File) -> list[Frame]:
-    return _frames(blobs, derived_of(file))
+    return _frames(blobs, derived_of(file))  # type: ignore[arg-type]
 
 
 def frame_of(blobs: Blobs, file: File, number: int) -> Frame:

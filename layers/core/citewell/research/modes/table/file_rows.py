@@ -12,7 +12,7 @@ from citewell.library.files.file import File
 from citewell.library.files.tables import derived_of
 from citewell.research.modes.table.conditions import Entry
 from citewell.research.modes.table.querying import Row, RowsQuery, query_rows
-from citewell.research.plans.columns import Column, ColumnType
+from citewell.research.plans.columns import Column
 from citewell.store import packs
 from citewell.store.ports import Blobs
 from citewell.text.evidence import Evidence
@@ -28,7 +28,7 @@ def described(frame: frames.Frame, number: int) -> shapes.FileTable:
     return shapes.FileTable.of(None, number=number, rows=frame.size, columns=columns, **place)
 
 
-def _type(column: frames.Column) -> ColumnType:
+def _type(column: frames.Column) -> frames.Kind:
     """Dates whose day and month could be either way round stay text."""
     return "text" if column.kind == "date" and column.day_first is None else column.kind
 
