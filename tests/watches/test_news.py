@@ -123,3 +123,24 @@ def test_a_file_that_is_only_outranked_is_no_news_until_it_is_deleted(api, recei
     ok(collection.delete(f"/files/{old['id']}"))
     watch.run()
     assert watch.change() == ([], ["/old.md"])
+
+
+def test_rows_past_those_that_a_run_holds_are_watched_too(api, receiver, monkeypatch):
+    monkeypatch.setattr("citewell.research.modes.table.writing._MAX_CELLS_HELD", 1)
+    request = {"mode": "table", "columns": [{"name": "days", "question": HOLIDAY["query"]}]}
+    collection = api.collection({f"/{name}.md": POLICY.format(25, name) for name in "bc"})
+    watch = Watching(collection, receiver, when=NEVER, request=request)
+    collection.add({"/a.md": POLICY.format(20, "a"), "/c.md": POLICY.format(30, "c"), "/d.md": POLICY.format(9, "d")})
+    watch.run()
+    event = watch.event()
+    assert len(collection.run(event["research_id"])["table"]["rows"]) == 1
+    added, [changed], removed = lists_of(event).values()
+    assert ([file["path"] for file in added], changed["path"], removed) == (["/a.md", "/d.md"], "/c.md", [])
+    assert "30 days" in changed["quote"]
+
+
+def test_a_file_that_the_answer_no_longer_rests_on_is_removed(api, receiver):
+    old = "# Holiday policy, version 1\n\nEmployees get 25 days of holiday each year."
+    watch = Watching(api.collection({"/holiday-v1.md": old}), receiver, request=HOLIDAY)
+    watch.collection.add({"/holiday-v2.md": old.replace("1", "2").replace("25", "30")})
+    assert watch.change() == (["/holiday-v2.md"], ["/holiday-v1.md"])

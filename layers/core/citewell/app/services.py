@@ -131,7 +131,7 @@ class Services:
     def watch_runner(self) -> "Runner":
         from citewell.watches.runner import Runner
 
-        return Runner(self.ports.table, self.keys, self.jobs, self.runs, self.run_store)
+        return Runner(self.ports, self.keys, self.jobs, self.runs, self.run_store)
 
     @cached_property
     def watches(self) -> "Watches":

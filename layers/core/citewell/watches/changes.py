@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -19,6 +19,7 @@ Json = dict[str, Any]
 
 _MAX_ANSWER_CHARS = 20_000
 _SHORT_QUOTE_CHARS = 200
+_MOST_QUOTE_DIGESTS = 8
 _MAX_BYTES = 300_000
 """An event, and the delivery that carries it, must each fit one item of the table."""
 
@@ -32,7 +33,8 @@ class News(NamedTuple):
 class Said:
     """What a run's result says of each file that it cites."""
 
-    def __init__(self, result: Mapping[str, Any]) -> None:
+    def __init__(self, result: Mapping[str, Any], rows: Iterable[Json]) -> None:
+        """`rows` are all those of its table. The result itself holds only the first."""
         sources, report = result.get("sources") or {}, result.get("report") or {}
         self.cited: dict[str, list[Json]] = defaultdict(list)
         """The sources of each path, best first."""
@@ -44,14 +46,19 @@ class Said:
         stated = [short.get("text"), report.get("yes_no"), *map(computed.get, ("value", "unit", "groups"))]
         self.answer = _digest(stated) if any(part is not None for part in stated) else ""
         self._deciding = [sources[key] for key in (short.get("source"), *computed.get("sources", ())) if key in sources]
-        self._rows = {
-            row["path"]: _digest([cell and (cell["value"], cell.get("unit")) for cell in row["cells"].values()])
-            for row in (result.get("table") or {}).get("rows", ())
-        }
+        self.held = set(self.cited)
+        self.is_unfinished = bool((result.get("table") or {}).get("files_left"))
+        self._rows: dict[str, str] = {}
+        for row in rows:
+            path, cells = row["path"], row["cells"].values()
+            self._rows[path] = _digest([cell and (cell["value"], cell.get("unit")) for cell in cells])
+            if path not in self.held and (quotes := [quote for cell in cells if cell for quote in cell["quotes"]]):
+                self.cited[path] = [{"file_id": row["file_id"], "path": path, "evidence": quote} for quote in quotes]
 
     def mark(self, path: str, content: str) -> Mark:
         sources = self.cited[path]
         quotes = tuple(sorted(set(map(_quote_digest, sources))))
+        quotes = quotes if len(quotes) <= _MOST_QUOTE_DIGESTS else (_digest(quotes),)
         return Mark(sources[0]["file_id"], content, self._rows.get(path, self.answer), quotes)
 
     def decides(self, path: str) -> bool:
@@ -79,12 +86,14 @@ def compare(
     if missed and ranks:
         return News([], [], []), before
     news, after, in_scope = News([], [], []), Baseline(), matcher(watch.request.get("filter"))
+    # Such a baseline lacks the rows that the result did not hold.
+    is_format_1 = before and not any(mark.quotes for mark in before.values())
     for path, sources in said.cited.items():
         was, file = before.get(path), files.get(path)
         is_as_read = file and file.id == sources[0]["file_id"] and path not in unsettled
         now = after[path] = said.mark(path, _content(file) if file and is_as_read else was.content if was else "")
         if was is None:
-            news.added.append(said.entry(path))
+            news.added.extend([] if is_format_1 and path not in said.held else [said.entry(path)])
         elif _is_edited(was, now.file_id, now.content if is_as_read else ""):
             if (now.quotes, now.value if said.decides(path) else was.value) != (was.quotes, was.value):
                 news.changed.append(said.entry(path, was.quotes))
@@ -97,7 +106,7 @@ def compare(
         stands = file and file.status == "ready" and in_scope(file.attributes())
         is_same = file and not _is_edited(was, file.id, _content(file))
         is_overruled = ranks and was.value and (said.answer not in ("", was.value) or not said.cited)
-        if path in missed or (stands and is_same and not is_overruled):
+        if path in missed or (stands and (said.is_unfinished or is_same) and not is_overruled):
             after[path] = was
         else:
             news.removed.append(path)

@@ -16,11 +16,12 @@ from citewell.library.files.change_log import last_change, unchanged_since
 from citewell.library.files.collections import Collections
 from citewell.library.files.jobs import ReprocessJob
 from citewell.library.files.store import FileStore, count_files
+from citewell.research.modes.table.rows import Rows
 from citewell.research.runs.run import Run
 from citewell.research.runs.service import Idempotency, Runs
 from citewell.research.runs.store import RunStore
 from citewell.store.collection import EVERYONE, Collection, may_see
-from citewell.store.ports import Key, Table, Write
+from citewell.store.ports import Key, Ports, Write
 from citewell.store.records import retrying
 from citewell.store.root import guard_write
 from citewell.watches.baseline import read_baseline, with_baseline
@@ -45,8 +46,9 @@ class _Overtaken(Exception):
 
 
 class Runner:
-    def __init__(self, table: Table, keys: Keys, jobs: Jobs, runs: Runs, store: RunStore) -> None:
-        self._table = table
+    def __init__(self, ports: Ports, keys: Keys, jobs: Jobs, runs: Runs, store: RunStore) -> None:
+        self._table = ports.table
+        self._blobs = ports.blobs
         self._keys = keys
         self._jobs = jobs
         self._runs = runs
@@ -184,7 +186,8 @@ class Runner:
     def _compare(
         self, watch: Watch, collection: Collection, run: Run | None, result: dict[str, Any], position: int
     ) -> bool:
-        said, before = Said(result), read_baseline(self._table, watch)
+        said = Said(result, Rows(self._blobs, result) if result.get("table") else ())
+        before = read_baseline(self._table, watch)
         store = FileStore(self._table, collection, watch.request.get("principals"))
         news, after = compare(watch, before, said, store.by_paths(list(before.keys() | said.cited.keys())), run)
         news = news._replace(
