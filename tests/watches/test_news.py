@@ -4,9 +4,12 @@ import json
 import threading
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
+from citewell.library.files.file import File
+from citewell.watches.changes import Said, compare
 from citewell.watches.watch import Watch
 from citewell.webhooks import slack
 from tests.servers import cited, ok
@@ -139,8 +142,25 @@ def test_rows_past_those_that_a_run_holds_are_watched_too(api, receiver, monkeyp
     assert "30 days" in changed["quote"]
 
 
-def test_a_file_that_the_answer_no_longer_rests_on_is_removed(api, receiver):
+def test_when_a_newer_version_goes_the_answer_that_comes_back_is_news(api, receiver):
     old = "# Holiday policy, version 1\n\nEmployees get 25 days of holiday each year."
-    watch = Watching(api.collection({"/holiday-v1.md": old}), receiver, request=HOLIDAY)
-    watch.collection.add({"/holiday-v2.md": old.replace("1", "2").replace("25", "30")})
-    assert watch.change() == (["/holiday-v2.md"], ["/holiday-v1.md"])
+    watch = Watching(api.collection({"/v1.md": old}), receiver, request=HOLIDAY)
+    new = watch.collection.add({"/v2.md": old.replace("1", "2").replace("25", "30")})["/v2.md"]
+    assert watch.change()[0] == ["/v2.md"]
+    ok(watch.collection.delete(f"/files/{new['id']}"))
+    data = watch.event()["data"]
+    assert ([file["path"] for file in data["added"] + data["changed"]], data["removed"]) == (["/v1.md"], ["/v2.md"])
+
+
+@pytest.mark.parametrize(("answer", "removed"), [("25 days", []), (None, []), ("30 days", ["/old.md"])])
+def test_an_unchanged_file_that_is_no_longer_cited_is_removed_only_if_the_answer_is_another(answer, removed):
+    def said(path, text):
+        source = {"file_id": path, "path": path, "is_cited": True, "evidence": {"text": "A quote."}}
+        return Said({"sources": {"1": source}, "report": {"short_answer": text and {"text": text, "source": "1"}}}, ())
+
+    stored = {"partition": "", "size": 1, "sha256": "0", "content_type": "", "job_id": "", "original": None}
+    files = {path: File(id=path, path=path, status="ready", **stored) for path in ("/old.md", "/new.md")}
+    watch, run = SimpleNamespace(request=HOLIDAY), SimpleNamespace(mode="standard", created_at=time.time() + 1)
+    _, before = compare(watch, {}, said("/old.md", "25 days"), files, run)
+    news, after = compare(watch, before, said("/new.md", answer), files, run)
+    assert (news.removed, set(after)) == (removed, files.keys() - removed)

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -111,8 +111,14 @@ def indexed(
     fetch_all(settings, entailment=entailment or bool(settings.models.openai_model))
     # The models take as long to load as the rest takes to start, and there is a second core.
     # Not a daemon: onnxruntime aborts the process if it ends while a model is loading.
-    threading.Thread(target=_load, args=(Models(settings),)).start()
-    with open_local(data_dir, settings, keywords_first=early) as services:
+    (loading := threading.Thread(target=_load, args=(Models(settings),))).start()
+    with ExitStack() as stack:
+        try:
+            services = stack.enter_context(open_local(data_dir, settings, keywords_first=early))
+        except CitewellError:
+            # Its imports would fail, with a traceback, once the interpreter has begun to shut down.
+            loading.join()
+            raise
         collection = services.collections.find(f"ask/{name}") or services.collections.put("ask", name, {})[0]
         yield services, collection, _index(services, collection, files, early=early)
 
