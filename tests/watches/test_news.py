@@ -164,3 +164,17 @@ def test_an_unchanged_file_that_is_no_longer_cited_is_removed_only_if_the_answer
     _, before = compare(watch, {}, said("/old.md", "25 days"), files, run)
     news, after = compare(watch, before, said("/new.md", answer), files, run)
     assert (news.removed, set(after)) == (removed, files.keys() - removed)
+
+
+def test_another_sum_is_news_though_its_quotes_are_the_same(api, receiver):
+    def orders(last):
+        rows = "".join(f"A{number},North,10\n" for number in range(40))
+        ok(collection.upload("/orders.csv", f"Order,Region,Amount\n{rows}B,North,{last}\n".encode()))
+        collection.settle()
+
+    collection = api.collection()
+    orders(5)
+    watch = Watching(collection, receiver, request={"query": "What is the total Amount of the orders?"})
+    orders(7)
+    data = watch.event()["data"]
+    assert ([file["path"] for file in data["changed"]], "407" in data["answer"]) == (["/orders.csv"], True)
