@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from citewell.connectors.web import WebSource
 from tests.archives import export, restore, undo
 from tests.connectors.sources import Connected, counts, files_of, page
 from tests.reports import CERTIFICATE, CHECKOUT, DISK
 from tests.servers import ON_LOOPBACK, ok, refused, serving
+from tests.waiting import until
 
 BOTH, BOARD = ["staff", "board"], ["board"]
 PAY = "The board set the salary of the director at 180,000 a year, with a bonus that depends on the sale of the works."
@@ -142,6 +144,22 @@ def test_narrowing_a_connector_holds_when_the_request_returns(api, site, status,
         go_on.set()
 
 
+def test_a_sync_that_is_under_way_stores_nothing_under_principals_that_were_revoked(api, site, monkeypatch):
+    connector, stored, accept = narrowed(api, site), [], api.services.intake.accept
+    publish(site, OPEN | {"pay.md": PAY, "tls.md": CERTIFICATE})
+    fetch = WebSource.fetch
+
+    def overtaken(source, item):
+        ok(connector.collection.patch(connector.route, json={"principals": BOARD, "status": "paused"}))
+        return fetch(source, item)
+
+    monkeypatch.setattr(WebSource, "fetch", overtaken)
+    monkeypatch.setattr(api.services.intake, "accept", lambda *sent: stored.append(sent) or accept(*sent))
+    connector.sync()
+    until(lambda: not [job for job in api.services.jobs.open() if job.type == "relabel"])
+    assert (connector.job["status"], stored) == ("canceled", [])
+
+
 def test_a_file_that_was_deleted_by_hand_stays_out_until_the_decision_is_withdrawn(api, site):
     collection = (connector := narrowed(api, site)).collection
     ok(collection.delete(route_of(collection, "/pay.md")), 204)
@@ -173,6 +191,7 @@ def test_a_file_that_is_deleted_while_its_new_version_is_fetched_stays_out(api, 
     assert counts(connector.sync()) == {"unchanged": 2, "skipped": 1}
 
 
+@pytest.mark.slow
 def test_decisions_hold_through_an_older_archive_an_undo_and_a_move_to_another_cluster(serve, site):
     api, other = serve(ON_LOOPBACK), serve(ON_LOOPBACK)
     url = publish(site, OPEN | {"pay.md": PAY, "tls.md": CERTIFICATE, "away.md": "A salary."})
@@ -202,7 +221,15 @@ def test_decisions_hold_through_an_older_archive_an_undo_and_a_move_to_another_c
     assert access(connector.collection) == expected
 
 
-@pytest.mark.parametrize("first", ["principals", "absence", "erasure", "older archive", "its own archive"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "principals",
+        "absence",
+        "older archive",
+        *(pytest.param(one, marks=pytest.mark.slow) for one in ("erasure", "its own archive")),
+    ],
+)
 def test_what_release_0_1_0_narrowed_or_erased_stays_so(tmp_path, site, first):
     zipfile.ZipFile(Path(__file__).with_name("narrowed-0.1.0.zip")).extractall(tmp_path)
     files = {name: f"This is {name}." for name in ("open.md", "pay.md", "gone.md", "erased.md")}

@@ -66,6 +66,14 @@ def test_a_sync_fetches_only_new_versions_and_a_renamed_object_not_at_all(server
     assert files_of(connector.collection)["/moved.md"]["id"] == files["/a.md"]["id"]
 
 
+def test_a_listing_that_gives_one_of_many_objects_loses_none(server, prefix):
+    prefix.put({f"/{number}.md": f"Gauge {number}." for number in range(5)})
+    connector = Connected(server.collection(), "s3", prefix.url)
+    before = files_of(connector.collection)
+    prefix.interfere = lambda _, params: params.update(Prefix=f"{prefix.name}/a.md")
+    assert (connector.sync()["held"], files_of(connector.collection)) == (7, before)
+
+
 def test_an_archived_object_fails_alone(server, prefix):
     prefix.put({"/cold.md": "Old."}, StorageClass="GLACIER")
     last = Connected(server.collection(), "s3", prefix.url).first

@@ -83,7 +83,13 @@ def erase(collection, file_id):
     return task["result"]
 
 
-@pytest.mark.parametrize("how", ["deleted", "replaced", "imported over", "collection deleted"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        "deleted",
+        *(pytest.param(how, marks=pytest.mark.slow) for how in ("replaced", "imported over", "collection deleted")),
+    ],
+)
 def test_a_file_that_has_gone_can_still_be_erased(tmp_path, how):
     with serving(tmp_path, {"CITEWELL_GRACE_SECONDS": 0} if how == "collection deleted" else None) as api:
         collection = api.collection()
@@ -141,6 +147,7 @@ def test_erasing_reaches_histories_and_the_archives_that_the_server_holds(tmp_pa
         assert "erased" in ok(collection.get(f"/watches/{watch['id']}"))["paused_reason"]
 
 
+@pytest.mark.slow
 def test_an_older_archive_does_not_bring_an_erased_file_back_and_a_person_can(tmp_path):
     with serving(tmp_path) as api:
         collection = api.collection()
@@ -156,6 +163,7 @@ def test_an_older_archive_does_not_bring_an_erased_file_back_and_a_person_can(tm
         assert restore(api, export(api), "replace")["result"]["documents_imported"] == len(REPORTS)
 
 
+@pytest.mark.slow
 def test_deleting_the_collection_does_not_call_an_erasure_off(tmp_path, monkeypatch):
     with serving(tmp_path) as api:
         collection = api.collection()

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.model_endpoint import Held
 from tests.reports import CHECKOUT, DISK
 from tests.servers import ok, refused
@@ -48,6 +50,7 @@ def test_a_whole_batch_of_them_is_put_back(api):
     assert [(file["id"], file["status"]) for file in listed(collection)] == before
 
 
+@pytest.mark.slow
 def test_the_good_version_outlasts_a_compaction_and_a_canceled_upload_can_be_tried_again(serve, endpoint):
     api = serve(endpoint.env("embedding") | {"CITEWELL_GRACE_SECONDS": 0})
     collection = api.collection()

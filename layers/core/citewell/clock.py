@@ -14,7 +14,11 @@ def iso_or_none(moment: float | None) -> str | None:
 
 
 def time_of(id: str) -> float:
-    return ULID.from_str(id.partition("_")[2]).timestamp
+    """When the id was made, or 0 if it does not say."""
+    try:
+        return ULID.from_str(id.partition("_")[2]).timestamp
+    except ValueError:
+        return 0
 
 
 def new_id(prefix: str) -> str:

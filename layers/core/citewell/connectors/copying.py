@@ -246,6 +246,8 @@ class Copy:
             batch = [file for file in batch if file.moves or file.path in self._own]
         if not batch:
             return
+        # Raises if the connector was changed while these were fetched, so that none arrives with revoked principals.
+        self._jobs.update(self._job)
         try:
             taken = {file.path: file for file in self._intake.accept(collection, EVERYONE, batch)[1]}
         except Conflict:

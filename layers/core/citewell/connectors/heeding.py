@@ -130,7 +130,7 @@ class Heed:
         if decision.action == "narrowed":
             # That of a file which may or may not have been narrowed says nothing if it has the usual principals.
             is_usual = decision.granted is None and set(decision.principals) == set(self._connector.labels.principals)
-            return self._connector.collection.access_control == "principals" and not is_usual
+            return bool(self._connector.principals) and not is_usual
         return decision.action == "erased" or decision.is_about_a_file_of(self._connector.id)
 
     def _place_of(self, decision: Decision) -> str:

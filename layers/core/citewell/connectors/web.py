@@ -23,13 +23,12 @@ from citewell.store.packs import PackWriter
 _PAGE = Limits(size=LIMITS["max_file_bytes"], seconds=120)
 _ROBOTS = Limits(size=8 * 2**20, seconds=30)
 _MAX_SITEMAPS = 1000
-_MAX_SITEMAP_PAGES = 1_000_000
 _LONGEST_PAUSE_SECONDS = 60
 _FAILURES_IN_A_ROW = 10
 _TRUST_SECONDS = 86_400
 """For so long, a sitemap's word that a page has not changed saves asking the page."""
 _NOINDEX = "The page asks not to be indexed (noindex)."
-_OUTSIDE = "The sitemap lists pages outside its own folder ({count:,}). Name it in robots.txt to have those read."
+_OUTSIDE = "The sitemap lists pages outside its own folder. Name it in robots.txt to have those read."
 
 
 class Page(NamedTuple):
@@ -130,7 +129,7 @@ class WebSource:
             self._take(crawl, listing, self._start, answer)
 
     def _read_sitemaps(self, crawl: _Crawl, listing: Listing, first: site.Sitemap) -> None:
-        pages = dict(first.pages)
+        self._queue_listed(crawl, listing, first.pages)
         waiting, read = deque(first.sitemaps), {self._start}
         # Past a limit or an outage, there is no use in asking for the rest.
         while waiting and not (listing.gap and (listing.gap["retryable"] or listing.gap["code"] == "source_too_large")):
@@ -138,19 +137,19 @@ class WebSource:
                 read.add(url)
                 try:
                     sitemap = self._sitemap_at(url, len(read))
-                    pages |= sitemap.pages
-                    if len(pages) > _MAX_SITEMAP_PAGES:
-                        raise self._too_many()
+                    self._queue_listed(crawl, listing, sitemap.pages)
                     waiting += sitemap.sitemaps
                 except SourceError as error:
                     listing.gap = error.failure() | {"message": f"The sitemap {url} failed. {error.message}"}
-        # By the protocol a sitemap speaks only for its own folder, unless the site's robots.txt names it.
+
+    def _queue_listed(self, crawl: _Crawl, listing: Listing, pages: Mapping[str, str]) -> None:
+        """By the protocol a sitemap speaks only for its own folder, unless the site's robots.txt names it."""
         whole = urljoin(self._root, "/")
-        if outside := [url for url in pages if url.startswith(whole) and not self._is_below_root(url)]:
-            if self._start in {site.normal(urljoin(whole, url)) for url in self._robots.sitemaps}:
+        if any(url.startswith(whole) and not self._is_below_root(url) for url in pages):
+            if self._start in {site.normal(url) for url in self._robots.sitemaps}:
                 self._root = crawl.root = whole
             else:
-                listing.declined[site.name_of(self._start, self._root, "")] = _OUTSIDE.format(count=len(outside))
+                listing.declined[site.name_of(self._start, self._root, "")] = _OUTSIDE
         self._queue(crawl, listing, pages)
 
     def _sitemap_at(self, url: str, number: int) -> site.Sitemap:

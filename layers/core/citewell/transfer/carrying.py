@@ -89,9 +89,9 @@ class _Carrier:
             check()
             twins = self._live.traces([file.id for file in files]) if self._live else {}
             for file in files:
-                if any(self._is_out(version) for version in (file, *file.set_aside.values())):
-                    retrying(partial(self._leave_out, file.id))
-                    counts["documents_left_out"] += self._is_out(file)
+                for version in filter(self._is_out, (*file.set_aside.values(), file)):
+                    retrying(partial(self._leave_out, version))
+                    counts["documents_left_out"] += version is file
             narrowed = partial(self._narrowed, twins)
             changed = {file.id: file for file in files if not self._is_out(file) and narrowed(file) != file}
             self._store.update(changed, narrowed, is_live=False)
@@ -117,25 +117,31 @@ class _Carrier:
         alike = [*self._at[file.path], *(self._marked[file.origin.version] if file.origin else ())]
         return [*self._marked[file.id], *(one for one in alike if file.created_at <= one.at)]
 
+    def _is_erased(self, file: File) -> bool:
+        """An erasure of table format 1 has only the version."""
+        erasures = (one for one in self._about(file) if one.action == "erased")
+        return any(
+            file.id in one.marks or not one.marks or (one.path == file.path and file.sha256 in one.marks)
+            for one in erasures
+        )
+
     def _is_out(self, file: File) -> bool:
-        def rules_out(one: Decision) -> bool:
-            if one.action == "erased":
-                return file.id in one.marks or not one.marks or (one.path == file.path and file.sha256 in one.marks)
-            is_same = file.id in one.marks or one.path == file.path
-            return (
-                one.action == "deleted"
-                and is_same
-                and bool(file.origin and one.is_about_a_file_of(file.origin.connector_id))
-            )
+        deletions = (one for one in self._about(file) if one.action == "deleted")
+        return self._is_erased(file) or any(
+            file.origin
+            and one.is_about_a_file_of(file.origin.connector_id)
+            and (file.id in one.marks or one.path == file.path)
+            for one in deletions
+        )
 
-        return any(map(rules_out, self._about(file)))
-
-    def _leave_out(self, file_id: str) -> None:
-        for file in filter(None, self._store.by_ids([file_id])):
-            for version in filter(self._is_out, (*file.set_aside.values(), file)):
-                edit, trace = FileEdit(self._store, is_live=False), self._store.traces([version.id]).get(version.id)
-                edit.erase(trace or Departed.of_file(version), is_copy=True)
-                edit.commit()
+    def _leave_out(self, version: File) -> None:
+        """It may be a file, or a version that a file has set aside."""
+        edit, found = FileEdit(self._store, is_live=False), self._store.traces([version.id]).get(version.id)
+        if self._is_erased(version):
+            edit.erase(found or Departed.of_file(version), is_copy=True)
+        elif isinstance(found, File):
+            edit.save(found, None)
+        edit.commit()
 
     def _narrowed(self, twins: Mapping[str, File | Departed], file: File) -> File:
         if not self._is_guarded:

@@ -24,7 +24,6 @@ from citewell.watches.watch import Watch
 from citewell.work.budget import Budget
 
 _ID = re.compile(rb"(?:fil|rsr)_[0-9A-Z]{26}")
-_FILE_ID = re.compile(r"fil_[0-7][0-9A-HJKMNP-TV-Z]{25}")
 
 
 class _Tainted:
@@ -71,7 +70,7 @@ class Remains:
                 return file if twin.home == collection.home or isinstance(file, Departed) else Departed.of_file(file)
         else:
             # Nothing says who could see it, so this is for a key that sees everything.
-            if store.audience is EVERYONE and _FILE_ID.fullmatch(file_id) and self._is_quoted(collection, file_id):
+            if store.audience is EVERYONE and _ID.fullmatch(file_id.encode()) and self._is_quoted(collection, file_id):
                 return Departed(partition=collection.partition, file_id=file_id, principals=[])
         raise NotFound(f"There is no file {file_id} in this collection, and no run that quotes it.")
 
