@@ -138,3 +138,9 @@ def test_encoded_files_are_in_no_passage():
     assert [quote for quote in quotes(document) if ENCODED[100:120] in quote] == []
     assert passage_with(document, "We move").heading == "Plan"
     assert lines(json.dumps({"id": 1, "photo": ENCODED}).encode(), "a.json") == ["id: 1 | photo: [encoded file]"]
+
+
+def test_an_outlook_contact_has_its_own_fields_and_none_of_a_message():
+    assert read_document(MESSAGES.read("contact.msg"), "a.msg").text == (
+        "Zoë Hart\n\nName: Zoë Hart\nCompany: Tessel\nMobile phone: 0171 555\nEmail: zoe@example.org"
+    )

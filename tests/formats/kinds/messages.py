@@ -42,7 +42,20 @@ def invitation():
     return file.build()
 
 
+def contact():
+    file, own = _OleWriter(), _Props()
+    names = file.add_storage(file.root, "__nameid_version1.0")
+    file.add_stream(names, "__substg1.0_00030102", struct.pack("<IHH", 0x8083, 6, 0))
+    texts = {0x001A: "IPM.Contact", 0x3001: "Zoë Hart", 0x3A16: "Tessel", 0x3A1C: "0171 555", 0x8000: "zoe@example.org"}
+    for key, text in texts.items():
+        own.add_unicode(file, file.root, key, text)
+    own.add_systime(0x0039, _datetime_to_filetime(SENT))
+    file.add_stream(file.root, "__properties_version1.0", own.build_msg_stream(0, 0))
+    return file.build()
+
+
 if __name__ == "__main__":
     with zipfile.ZipFile(Path(__file__).with_name("messages.zip"), "w", zipfile.ZIP_DEFLATED) as package:
         package.writestr("message.msg", message())
         package.writestr("invitation.msg", invitation())
+        package.writestr("contact.msg", contact())

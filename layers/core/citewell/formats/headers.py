@@ -99,7 +99,9 @@ def names_figures(row: Row, figures: Sequence[int], *, is_needed: bool) -> bool:
         return False
     if len(cells) == 1 < len(figures) and not is_needed and not stated_scale(cells[0]) and kind(cells[0]) == "words":
         return False
-    others = [cell for at, cell in enumerate(row) if cell and at not in figures]
+    others = [
+        cell for at, cell in enumerate(row) if cell and at not in figures and cell[0] + cell[-1] not in ("()", "[]")
+    ]
     is_years = len(cells) > 1 and all(kind(cell) == "year" for cell in cells)
     is_run = is_years and all(abs(int(one) - int(other)) == 1 for one, other in pairwise(cells))
     return not others or (len(others) == 1 and (is_needed or is_run or bool(stated_scale(others[0]))))
@@ -107,9 +109,9 @@ def names_figures(row: Row, figures: Sequence[int], *, is_needed: bool) -> bool:
 
 def rebanded(header: Sequence[Row], band: Sequence[Row]) -> list[Row]:
     """The header below a band in mid-table. One that only groups the columns leaves them their own names."""
-    if len(set(own(band[-1][1:]))) > 1:
+    if len(set(own(band[-1][1:]))) > 1 and filled(band[-1][1:]) >= filled(header[-1][1:]):
         return list(band)
-    lower = [row for row in header if len(set(own(row[1:]))) > 1]
+    lower = [row for row in header[len(band) * (len(header) > len(band)) :] if len(set(own(row[1:]))) > 1]
     return [*band, *lower]
 
 
@@ -257,6 +259,8 @@ def _groups(upper: Row, lower: Row) -> bool:
             repeats or not pairs[start][0] or all(map(is_bold, own(lower))) or share_of_names(own(lower)) > 0.5
         )
         return shares_a_column or (are_names and reads_as_names)
+    if filled(upper) == 1 and indent(upper) > indent(lower) and len(lower) > len(upper):
+        return all(kind(cell) == "year" for cell in lower[indent(upper) :]) or is_series(lower[indent(upper) :])
     if not (are_names and 1 < filled(upper) < len(lower)):
         return False
     return (shares_a_column or repeats) and all(any(pair) for pair in pairs[start:]) and not pairs[-1][0]

@@ -19,6 +19,10 @@ _READS_ON = re.compile(r"st|nd|rd|th|er|re|nde?|[eè]me|TM|SM|\W*|\[.*\]|[ºª]"
 _SCHEME = re.compile(r"^(?:https?://|ftp://|mailto:|tel:)(?:www\.)?", re.IGNORECASE)
 _NO_TARGET = re.compile(r"#|(?:javascript|data|cid|about):", re.IGNORECASE)
 _MAX_TARGET_CHARS = 300
+_ALIKE = 8
+
+Colour = tuple[int, int, int]
+WHITE: Colour = (255, 255, 255)
 
 
 class Look(NamedTuple):
@@ -30,6 +34,15 @@ class Look(NamedTuple):
     font: str = ""
     link: str = ""
     bold: bool = False
+    ink: Colour | None = None
+    paper: Colour | None = None
+    """What is behind the text. Either is None when it is not known."""
+
+    @property
+    def is_unseen(self) -> bool:
+        if self.ink is None or self.paper is None:
+            return self.hidden
+        return self.hidden or all(abs(one - other) <= _ALIKE for one, other in zip(self.ink, self.paper, strict=True))
 
 
 Run = tuple[str, Look]
@@ -38,14 +51,14 @@ PLAIN = Look()
 
 def shown(runs: Sequence[Run], warnings: list[str]) -> str:
     """Without what is hidden or struck out, with raised and lowered text marked, and each link before its target."""
-    if not any(look.hidden or look.struck or look.shift or look.font or look.link for _, look in runs):
+    if not any(look.is_unseen or look.struck or look.shift or look.font or look.link for _, look in runs):
         return "".join([text for text, _ in runs])
     seen: list[Run] = []
     after_gap = False
     for text, look in runs:
-        if look.hidden or look.struck:
+        if look.is_unseen or look.struck:
             after_gap = True
-            if text.strip() and (warning := HIDDEN if look.hidden else STRUCK_OUT) not in warnings:
+            if text.strip() and (warning := HIDDEN if look.is_unseen else STRUCK_OUT) not in warnings:
                 warnings.append(warning)
         elif text:
             doubles_space = after_gap and seen and seen[-1][0].endswith(" ")

@@ -93,7 +93,9 @@ class Part:
 
     @classmethod
     def main(cls, data: bytes) -> "Part":
-        return cls(open_package(data)).related("officeDocument")[0]
+        if not (found := cls(open_package(data)).related("officeDocument")):
+            raise ValueError("The package names no main part.")
+        return found[0]
 
     @property
     def data(self) -> bytes:

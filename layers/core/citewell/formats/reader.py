@@ -2,6 +2,7 @@
 
 import logging
 import re
+import traceback
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
@@ -44,6 +45,7 @@ _FROM_TEXT = {
     "calendar": "mail.calendar",
     "notebook": "notebooks",
 }
+_SLIPS = (LookupError, AttributeError, TypeError, NameError, AssertionError, ArithmeticError, StopIteration)
 
 
 class _VisionFailed(BaseException):
@@ -102,7 +104,15 @@ def read_into(draft: Draft, data: bytes, name: str) -> Document:
             raise over_limit("max_nesting") from None
         # Parsers fail in many ways. Their messages can quote the file, so only the type is logged.
         logger.info("Reading a %s file raised %s", extension, type(error).__name__)
+        if _is_ours(error):
+            raise refusals.reader_failed(extension, error) from error
         raise refusals.corrupt_file(extension) from error
+
+
+def _is_ours(error: Exception) -> bool:
+    """A slip in this package's own code. Where it finds a file wrong, it raises a ValueError or a library does."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return isinstance(error, _SLIPS) and frame.f_globals["__name__"].startswith("citewell.")
 
 
 def _decoded(data: bytes, extension: str) -> str:

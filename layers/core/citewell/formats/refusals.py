@@ -35,6 +35,14 @@ def corrupt_file(extension: str) -> UnreadableFile:
     )
 
 
+def reader_failed(extension: str, error: Exception) -> UnreadableFile:
+    return UnreadableFile(
+        f"Citewell's {extension.upper()} reader failed on this file ({type(error).__name__}), which may well be sound. "
+        "Save it in another format, such as PDF, and please report this.",
+        code="reader_failed",
+    )
+
+
 def not_unpacked() -> UnreadableFile:
     return UnreadableFile(
         "It is damaged, or packed by a rare method. Pack it again as a plain ZIP.", code="corrupt_file"

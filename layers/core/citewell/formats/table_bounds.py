@@ -33,9 +33,15 @@ class Table:
 
     def under_band(self, row: Row, following: Row) -> "Table | None":
         """The table that goes on under another band, if `row` is one like that at the top of its header."""
-        if len(self.lines) < 2 or not is_covered(row[-1]) or row == self.lines[0] or not self.fits(following):
+        if (
+            len(self.lines) < 2
+            or row == self.lines[0]
+            or not self.fits(following)
+            or not (is_covered(row[-1]) or not row[0])
+        ):
             return None
-        if list(map(is_covered, row)) != list(map(is_covered, self.lines[0])) or kind(row[-1]) == "number":
+        shapes = [[(bool(cell), is_covered(cell)) for cell in each[1:]] for each in (row, self.lines[0])]
+        if shapes[0] != shapes[1] or kind(row[-1]) in ("number", None):
             return None
         lines = [row, *self.lines[1:]]
         return None if following == lines[1] else replace(self, names=headers.column_names(lines), lines=lines)

@@ -82,7 +82,7 @@ class _Writer:
             if not row:
                 self._take()
                 after_gap = True
-            elif is_covered(row[-1]) and (banded := self._under_band(row)):
+            elif (not row[0] or is_covered(row[-1])) and (banded := self._under_band(row)):
                 self._table = self._named = banded
                 self._keep().header = self._write_line(self._take(), [])
                 after_gap = False

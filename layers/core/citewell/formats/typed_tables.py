@@ -36,7 +36,11 @@ def typed_tables(typed: Iterable[TypedRow], title: str, notes: str) -> Iterator[
     kept = _opened(header, title, notes, sample[0].start, sample[depth - 1].end)
     band: list[TypedRow] = []
     for row, following in pairwise(chain(sample[depth:], rows, [TypedRow([], 0, 0)])):
-        if is_statement and following.cells and headers.names_figures(row.cells, figures, is_needed=bool(band)):
+        if (
+            is_statement
+            and following.cells
+            and headers.names_figures(row.cells, figures, is_needed=bool(band) or _is_like(row.cells, header))
+        ):
             band.append(row)
             continue
         if band:
@@ -56,6 +60,11 @@ def typed_tables(typed: Iterable[TypedRow], title: str, notes: str) -> Iterator[
         if is_statement and (not above[0] or above[0].lower().startswith("total")) and kind(above[-1]) == "number":
             kept.section("")
     yield from filter(None, [kept.finish()])
+
+
+def _is_like(row: Row, header: list[Row]) -> bool:
+    """It is filled where the band at the top of the header is."""
+    return len(header) > 1 and not row[0] and list(map(bool, row[1:])) == list(map(bool, header[0][1:]))
 
 
 def _opened(header: list[Row], title: str, notes: str, start: int, end: int) -> KeptTable:

@@ -71,6 +71,9 @@ class Tables:
             passage if whole else passage.narrow(max(0, start - passage.start), min(end, passage.end) - passage.start)
         )
 
+    def has_any(self, file_id: str) -> bool:
+        return bool(self._view.frames(file_id))
+
     def table_at(self, quote: Evidence) -> Table | None:
         """The one whose rows a quote overlaps."""
         for frame in self._view.frames(quote.origin):

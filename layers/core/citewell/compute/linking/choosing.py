@@ -27,6 +27,15 @@ _CALCULATION = re.compile(
     r"|highest|lowest|largest|smallest|biggest|most|least|fewest)\b",
     re.IGNORECASE,
 )
+_RELATIVE = re.compile(
+    r"(?i)\b(?:first|last|next|previous|before|after|same|only|other|than|top|(?:tall|long|short|old|young)e(?:r|st))\b"
+)
+_RESULTS = {
+    r"\b(?:change|difference) (?:in|of|between)\b": r"\b(?:(?:in|de)crease|chang|differ|gr[eo]w|rose|fell|up|down)",
+    r"\baverage\b": r"\b(?:averag|mean|typical|usual|about|around|per\b)",
+    r"\bsum of\b": r"\b(?:sum|total|combined|together)",
+    r"\bas a (?:percentage|proportion) of\b": r"%|per ?cent",
+}
 _EXPLANATION = re.compile(
     r"^\W*(?:why|explain|describe|summari[sz]e"
     r"|how (?:do|does|did|can|should|is|are|was|were|to))\b(?!.*\b(?:change|grow)\b)",
@@ -45,6 +54,21 @@ class Declined(Exception):
 
 def is_calculation(question: str) -> bool:
     return _CALCULATION.search(question) is not None
+
+
+def spans_rows(question: str) -> bool:
+    """Whether one row could not answer it, without the others to count or to compare with."""
+    return is_calculation(question) or _RELATIVE.search(question) is not None
+
+
+def lacks_the_result(question: str, quote: str) -> bool:
+    """Whether the question asks for arithmetic, and the quote gives at most the figures that it is done on."""
+    if re.search(r"(?i)\b(?:total|sum|combined|average)\b", question) and len(years_in(question)) > 1:
+        return True
+    return any(
+        re.search(asks, question, re.IGNORECASE) and not re.search(states, quote, re.IGNORECASE)
+        for asks, states in _RESULTS.items()
+    )
 
 
 class Computed(NamedTuple):

@@ -22,7 +22,7 @@ _BEFORE: dict[Comparison, str] = {
     "gt": rf"(?:{_MORE}) than|over|above|exceed(?:s|ed|ing)?|in excess of|>",
     "lt": rf"(?:{_LESS}) than|under|below|<",
     "between": "between|from",
-    "eq": "exactly|equal to|=",
+    "eq": "exactly|only|equal to|=",
 }
 _AFTER: dict[Comparison, str] = {
     "gte": rf"(?:or|and) (?:{_MORE}|above|over|up)",
@@ -114,6 +114,10 @@ class Conditions:
                 op, start = None, figure.start
             places = self._words.within(start, end)
             at = self._measured(amounts[-1], places, is_compared=op is not None)
+            is_place = at is not None and name_stems(self._frame.columns[at].name)[1] & meaning("rank")
+            if op in ("gt", "lt") and is_place and re.match(r"(?i)above|below|higher|lower", text[start:]):
+                # Above fifth place is the first to the fourth.
+                op = "lt" if op == "gt" else "gt"
             if at is not None:
                 numbers = [as_json(self._number(amount, at)) or 0 for amount in amounts]
                 value = numbers if len(numbers) > 1 else numbers[0]

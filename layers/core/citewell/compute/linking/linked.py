@@ -32,6 +32,8 @@ _CUES = frozenset(
     )
 )
 RANKS = frozenset(stems("rank pos position place"))
+_BEFORE_A_TOTAL = ("total", "many", "most", "more", "least", "fewest")
+_ORDER = ("first", "last", "next", "previous", "only", "earliest", "latest")
 _IDENTIFIERS = frozenset(stems("id no number ref reference code key #"))
 
 
@@ -56,9 +58,9 @@ class Linked:
         ) - GRAMMAR
         self._row_words = self._row_words.union(*(line for line in ROW_NAMES if line & self._row_words))
         words.take(r"than (?:any|all)(?: the)? others?")
-        self.is_nameless = not any(word.isalpha() and len(word) > 2 for word in named)
-        self.row_noun = ""
-        """What the question calls the rows of a table that has no name for them."""
+        self._is_nameless = not any(word.isalpha() and len(word) > 2 for word in named)
+        self.guess = ""
+        """What a word was taken to mean, where the table could not say."""
         values = whole_values(words, frame, self._row_words)
         self._columns = named_columns(words, frame)
         self.score: float = sum(len(mention.places) for mention in (*values, *self._columns))
@@ -100,32 +102,38 @@ class Linked:
         words, columns = self.words, self._frame.columns
         counts = {one.places[-1] for one in self._columns if columns[one.column].kind == "number" and one.is_exact}
         counts |= {said.places[-1] for said in self.said if columns[said.column].kind == "number"}
-        heads = ("many", "which", "what", "of", "first", "last", "next", "previous", "only", "most", "top", "ranked")
+        known = _CUES | LIGHT | THINGS | self._about | self._row_words
         for place in words.free():
             word, before = words[place], words[place - 1]
-            if (
-                word.is_filler
-                or word.stem in _CUES | LIGHT | self._about
-                or self.names_rows(word.stem)
-                or not word.text.isalpha()
-            ):
+            if word.is_filler or word.stem in known or not word.text.isalpha():
                 continue
-            is_unit = place - 1 in counts and word.text.endswith("s") and not before.text.endswith("s")
-            is_quantity = (
-                word.text == "amount"
-                and words[place + 1].text == "of"
-                and any(0 < one.places[0] - place < 4 for one in self._columns)
-            )
-            if is_unit or is_quantity or (self.is_nameless and before.text in ("this", "these")):
+            is_unit = place - 1 in counts and (word.text.endswith("s") or words[place - 2].stem in ("a", "one", "1"))
+            is_quantity = word.text == "amount" and words[place + 1].text == "of"
+            if (is_unit and not before.text.endswith("s")) or (is_quantity and any(at > place for at in counts)):
                 words.taken.add(place)
-            elif (
-                self.is_nameless
-                and not self.row_noun
-                and (before.text in heads or before.text.endswith("est"))
-                and (before.text != "of" or words[place - 2].text == "number")
-            ):
-                self.row_noun = words.written([place])
+            elif self._is_nameless:
+                self._guess_noun(place)
+
+    def _guess_noun(self, place: int) -> None:
+        """A table with no name does not say what its rows are, or what its Total is of. The question may.
+
+        Never for a count, where the word could as well be a condition.
+        """
+        words, word = self.words, self.words[place]
+        before, after = words[place - 1].text, words[place + 1].text
+        totals = [at for at, column in enumerate(self._frame.columns) if column.name.lower() == "total"]
+        if before in ("this", "these"):
+            words.taken.add(place)
+        elif totals and not self.guess and (before in _BEFORE_A_TOTAL or words[place - 2].text == "number"):
+            words.taken.add(place)
+            self._columns.append(Mention([place], totals, is_exact=False))
+            self.guess = f"taking “{words.written([place])}” to mean Total"
+        elif not words.has("how many|how much|number of|total|average"):
+            is_head = before in ("which", "what", "top", "ranked", *_ORDER) or before.endswith("est")
+            is_head |= before == "the" and after in ("before", "after", "listed", "with", "that")
+            if (is_head and not self.guess) or f"“{before}”" in self.guess.lower():
                 self._row_words |= {word.stem}
+                self.guess = self.guess or f"taking “{words.written([place])}” to mean its rows"
 
     def require_every_word(self) -> None:
         words = self.words
@@ -372,7 +380,8 @@ class Linked:
             between = range(lead + 1, mention.places[0])
             column = frame.columns[mention.column]
             is_next = mention.places[0] > lead and all(
-                words[at].is_filler or any(at in said.places for said in self.said) for at in between
+                words[at].is_filler or words[at].text in _ORDER or any(at in said.places for said in self.said)
+                for at in between
             )
             is_label = column.kind != "number" or column.is_years or (not between and text in ("which", "what"))
             if (

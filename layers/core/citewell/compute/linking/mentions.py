@@ -13,6 +13,7 @@ _MAX_CELL_CHARS = 200
 _MAX_MEMBER_WORDS = 3
 _MAX_NAME_WORDS = 8
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
+_RANKING = r"est$|^(?:long|short|tall|old|young|heavi|light|cheap)er$"
 _OPERATORS = frozenset(
     stems("total average mean number count sum highest lowest most least first last top no not per how")
 )
@@ -135,13 +136,25 @@ def alike_columns(words: Words, frame: Frame, ignored: frozenset[str]) -> list[M
         word = words[place]
         if (
             word.stem not in ignored
-            and not word.text.endswith("est")
+            and not re.search(_RANKING, word.text)
             and (not word.is_filler or word.text in ("value", "time"))
         ):
-            columns = columns_meaning(frame, alike(word.stem))
+            columns = columns_meaning(frame, alike(word.stem)) or _shortened(frame, word.text)
             mentions += [Mention([place], columns, is_exact=False)] if columns else []
             words.taken.update([place] if columns else [])
     return mentions
+
+
+def _shortened(frame: Frame, word: str) -> list[int]:
+    """As "Pos." is of position."""
+    names = (column.name.lower().rstrip(".") for column in frame.columns)
+    return [
+        at
+        for at, name in enumerate(names)
+        if 3 <= len(name) <= len(word) - 3
+        and word.startswith(name)
+        and (len(name) == 3 or frame.columns[at].name.endswith("."))
+    ]
 
 
 def columns_meaning(frame: Frame, wanted: frozenset[str], kind: str | None = None) -> list[int]:

@@ -65,9 +65,7 @@ def read_records(question: str, source: Source, today: date) -> Reading:
     linked.require_every_word()
     linked.require_every_column()
     is_look_up = isinstance(program, Select) and program.order_by is None and not program.limit
-    return Reading(
-        program, linked.score, is_look_up, linked.row_noun and f"taking “{linked.row_noun}” to mean its rows"
-    )
+    return Reading(program, linked.score, is_look_up, linked.guess)
 
 
 class _Planner:
@@ -263,9 +261,7 @@ class _Planner:
             raise Unlinked("No column has what is to be told apart.")
         figure = self._aggregate(rows)
         if figure.op == "count" and self._counts and self._names_one_row(rows):
-            if not self._linked.row_noun:
-                raise Unlinked("It names one row, and no column of figures in it.")
-            figure = self._aggregate(rows, self._usual_measure())
+            raise Unlinked("It names one row, and no column of figures in it.")
         if figure.op == "sum" and figure.column is not None and not figure.times:
             if self._count(rows) == 1:
                 return Select(rows=rows, column=figure.column)
@@ -280,7 +276,7 @@ class _Planner:
         """ "How many runs did Ted have" does not count the one row that is Ted's."""
         keyed = [said for said in self._said if len(self._column(said.column).texts) >= _EACH_OWN * self._frame.size]
         is_named = any(said.condition.op == "in" and said.places[0] > self._counts[-1] + 1 for said in keyed)
-        return is_named and self._count(rows) == 1 and not self._words.has("times")
+        return is_named and self._count(rows) == len(keyed) and not self._words.has("times")
 
     def _aggregate(self, rows: Rows, measure: int | None = None) -> Aggregate:
         if measure is None and (product := self._linked.product()):
@@ -313,7 +309,9 @@ class _Planner:
             return ranks[0]
         numeric = [at for at in numeric if not self._linked.is_ordinal(at)]
         totals = [at for at in numeric if name_stems(columns[at].name)[1] == {"total"}]
-        if self._linked.row_noun and not totals and self._words.has("most|least|fewest|more|fewer|many"):
+        if self._words.has(r"(?:tall|long|short|old|young|heavi|light|cheap|fast|slow|quick)e(?:r|st)"):
+            raise Unlinked("No column says that.")
+        if self._linked.guess and not totals and self._words.has("most|least|fewest|more|fewer|many"):
             raise Unlinked("No column has that figure.")
         if self._counts and not totals and self._op in ("mean", "median"):
             raise Unlinked("An average of counts takes two steps. Ask for the breakdown.")
@@ -342,7 +340,7 @@ class _Planner:
             ):
                 self._linked.use(ranks)
                 order: int | None = ranks[0]
-            elif asked is not None and self._column(asked).kind == "date":
+            elif asked is not None and (self._column(asked).kind == "date" or self._column(asked).is_years):
                 order = asked
             else:
                 order = self._time_column(required=not words.has("first|last|final|top|bottom"))

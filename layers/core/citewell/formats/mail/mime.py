@@ -17,6 +17,7 @@ from citewell.formats.web import page
 
 LOGO_BYTES = 20_000
 
+# `mailbox` needs a file on disk, and cuts a message at each line of its body that starts with "From ".
 _SEPARATOR = re.compile(rb"^From (?:\S+ [^\n]*\d:\d\d[^\n]*|\r?)\n(?=[!-9;-~]+:)", re.MULTILINE)
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _SUPERSETS = {"iso-8859-1": "cp1252"}

@@ -1,4 +1,7 @@
-"""Outlook's MSG files ([MS-OXMSG]): messages, invitations, and their attachments."""
+"""Outlook's MSG files ([MS-OXMSG]): messages, invitations, contacts, and their attachments.
+
+python-oxmsg reads neither attached messages nor named properties, and extract-msg is under the GPL.
+"""
 
 import struct
 from collections import defaultdict
@@ -24,6 +27,22 @@ _SENDER, _SENDER_ADDRESSES, _SHOWN_TO, _SHOWN_CC = 0x0C1A, (0x5D01, 0x0C1F), 0x0
 _NAME, _ADDRESSES, _ROLE = 0x3001, (0x39FE, 0x3003), 0x0C15
 _CONTENT, _FILE_NAMES, _CONTENT_ID = 0x3701, (0x3707, 0x3704, 0x3001), 0x3712
 _LOCATION, _EVENT_START, _EVENT_END = 0x8208, 0x820D, 0x820E
+_CLASS = 0x001A
+_CONTACT = {
+    "Name": (_NAME, _SUBJECT),
+    "Job title": (0x3A17,),
+    "Department": (0x3A18,),
+    "Company": (0x3A16,),
+    "Office": (0x3A19,),
+    "Manager": (0x3A4E,),
+    "Business phone": (0x3A08,),
+    "Mobile phone": (0x3A1C,),
+    "Home phone": (0x3A09,),
+    "Fax": (0x3A24, 0x3A23),
+    "Address": (0x3A15,),
+    "Web page": (0x3A51, 0x3A50),
+}
+_CONTACT_MAIL, _CONTACT_DAYS = (0x8083, 0x8093, 0x80A3), {"Birthday": 0x3A42, "Anniversary": 0x3A41}
 _UTF8 = 65001
 _FILE_HEADER, _MESSAGE_HEADER, _ITEM_HEADER = 32, 24, 8
 
@@ -89,7 +108,10 @@ def read(data: bytes, draft: Draft) -> None:
 
 def _write(message: _Item, draft: Draft, depth: int) -> None:
     require_within("max_attachment_depth", depth)
-    write_head(draft, message.text(_SUBJECT), _fields(message))
+    if message.text(_CLASS).lower().startswith("ipm.contact"):
+        write_head(draft, message.text(_NAME, _SUBJECT), _contact(message))
+    else:
+        write_head(draft, message.text(_SUBJECT), _fields(message))
     if html := message.binary(_HTML):
         own_page = message.integer(_HTML_CODE_PAGE)
         page.read(html.decode(code_page(own_page), "replace") if own_page else decode(html) or "", draft)
@@ -112,6 +134,16 @@ def _write(message: _Item, draft: Draft, depth: int) -> None:
             draft.warn(OBJECTS)
         elif not is_logo:
             write_attachment(draft, attachment.text(*_FILE_NAMES) or "unnamed", content)
+
+
+def _contact(card: _Item) -> dict[str, str]:
+    fields = {name: card.text(*keys) for name, keys in _CONTACT.items()}
+    addresses = (card.text(card.file.named[key]) for key in _CONTACT_MAIL if key in card.file.named)
+    fields["Email"] = ", ".join(filter(None, addresses))
+    for name, key in _CONTACT_DAYS.items():
+        # Midnight where it was typed, stored as UTC.
+        fields[name] = f"{day + timedelta(hours=12):%Y-%m-%d}" if (day := card.time(key)) else ""
+    return fields
 
 
 def _fields(message: _Item) -> dict[str, str]:

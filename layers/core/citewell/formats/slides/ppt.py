@@ -47,14 +47,16 @@ def _directory(stream: bytes, edit: int) -> tuple[dict[int, int], Record]:
     """Where each object is, and the deck. Earlier saves leave old copies in the stream, so the newest edit counts."""
     offsets: dict[int, int] = {}
     deck = number(Record.at(stream, edit).data, 16)
-    while edit:
+    seen = {0}
+    while edit not in seen:
+        seen.add(edit)
         earlier, listing = numbers(Record.at(stream, edit).data, 8, 2)
         entries, at = Record.at(stream, listing).data, 0
         while at < len(entries):
             count, first = divmod(number(entries, at), 1 << 20)
             offsets = dict(enumerate(numbers(entries, at + 4, count), first)) | offsets
             at += 4 + 4 * count
-        edit = earlier if earlier < edit else 0
+        edit = earlier
     return offsets, Record.at(stream, offsets[deck])
 
 
@@ -65,7 +67,9 @@ def _entries(listing: Record, stream: bytes, offsets: dict[int, int]) -> dict[in
         if record.type == Type.SLIDE_ENTRY:
             require_within("max_pages", len(entries))
             outline = []
-            entries[number(record.data, 12)] = _Entry(Record.at(stream, offsets[number(record.data, 0)]), outline)
+            # PowerPoint leaves entries for pages that it has dropped, and opens the file all the same.
+            if (offset := offsets.get(number(record.data, 0))) is not None:
+                entries[number(record.data, 12)] = _Entry(Record.at(stream, offset), outline)
         elif record.type == Type.TEXT_HEADER:
             outline.append([record])
         elif outline:

@@ -48,12 +48,12 @@ def read(text: str, draft: Draft, *, styles: str = "") -> None:
     if title and not draft.title:
         draft.title = title.text().strip()
     if page.body:
-        blocks = _Reader(rules, draft).blocks(page.body, PLAIN)
+        blocks = _Reader(rules, draft).blocks(page.body, rules.look_of_page(page.body))
         if not blocks and HIDDEN in draft.warnings:
             # A page that hides all of itself waits for a script to show it.
             rules.hides = False
             draft.warnings.remove(HIDDEN)
-            blocks = _Reader(rules, draft).blocks(page.body, PLAIN)
+            blocks = _Reader(rules, draft).blocks(page.body, rules.look_of_page(page.body))
         for block in blocks:
             if isinstance(block, Paragraph) and block.level == 1 and not draft.title:
                 draft.title = block.text
@@ -190,12 +190,18 @@ class _Reader:
         rows, heads = [], []
         for row in _rows(table):
             if not self._is_removed(row, style := self._styles.of(row)):
+                under = (
+                    look if row.parent == table or not row.parent else css.coloured(self._styles.of(row.parent), look)
+                )
                 cells = [cell for cell in _cells(row) if not self._is_removed(cell, self._styles.of(cell))]
                 spans = (
                     [max(1, integer(cell.attributes.get(side), 1)) for side in ("colspan", "rowspan")] for cell in cells
                 )
                 rows.append(
-                    [Box(inner(cell, css.look_of(style, look)), *span) for cell, span in zip(cells, spans, strict=True)]
+                    [
+                        Box(inner(cell, css.look_of(style, under)), *span)
+                        for cell, span in zip(cells, spans, strict=True)
+                    ]
                 )
                 heads.append(
                     len(cells) > 1

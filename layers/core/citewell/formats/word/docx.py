@@ -8,7 +8,7 @@ from citewell.formats.attachments import write_attachment
 from citewell.formats.blocks import Block, Box, Grid, comment, paragraph, text_of, write_blocks, write_margins
 from citewell.formats.draft import Draft
 from citewell.formats.equations import equation
-from citewell.formats.inline import PLAIN, Look, Run
+from citewell.formats.inline import PLAIN, WHITE, Look, Run
 from citewell.formats.package import Element, Part, attribute, integer, link_id, local_name, require_few
 from citewell.formats.passages import Place
 from citewell.formats.pictures import OBJECTS, note_picture
@@ -19,6 +19,7 @@ from citewell.formats.word.fields import Field, chosen
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deleted and moved-away text, formatting, and the second copy of a text box that is kept for old readers.
 _UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "Fallback", "rt"}
+_BACKDROPS = ("{*}background", ".//{*}anchor[@behindDoc='1']", ".//{*}pict")
 _NOTES = {"footnoteReference": "", "endnoteReference": "e"}
 
 
@@ -34,7 +35,11 @@ def read(data: bytes, draft: Draft) -> None:
         body.comments |= {
             attribute(each, "id"): comment(attribute(each, "author"), text_of(story.blocks(each))) for each in part.root
         }
-    write_blocks(draft, body.blocks(main.root))
+    # White text is hidden only where nothing can be behind it: not in a table or box, nor over a picture.
+    backdrops = (part.root.find(path) for part in (main, *main.related("header")) for path in _BACKDROPS)
+    write_blocks(
+        draft, body.blocks(main.root, PLAIN if any(one is not None for one in backdrops) else Look(paper=WHITE))
+    )
     for part in main.related("aFChunk"):
         write_attachment(draft, part.name.rpartition("/")[2], part.data)
     if len(draft):
@@ -67,14 +72,14 @@ class _Story:
         self.notes: dict[str, list[tuple[str, str | None]]] = {name: [] for name in _NOTES}
         self.pictures: dict[str, Part] = {}
 
-    def blocks(self, parent: Element) -> Iterator[Block]:
+    def blocks(self, parent: Element, under: Look = PLAIN) -> Iterator[Block]:
         for block in _children(parent, "p", "tbl"):
             if local_name(block) == "tbl":
                 yield self._table(block)
                 continue
             properties = block.find("{*}pPr")
             asides: list[Block] = []
-            runs = list(self._runs(block, self._styles.look(properties), asides))
+            runs = list(self._runs(block, self._styles.look(properties, under), asides))
             # A field that lacks its end must not swallow the rest of the document.
             self._fields.clear()
             found = paragraph(runs, self._draft, self._styles.heading_level(properties))

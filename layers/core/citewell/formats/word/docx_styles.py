@@ -53,6 +53,8 @@ class Styles:
         is_run = local_name(properties) == "rPr"
         if name := setting(properties, "{*}rStyle" if is_run else "{*}pStyle"):
             changes |= self._changes(name)
+        if not is_run and any(_is_shading(own) for source in self._lineage(properties) for own in source):
+            changes["paper"] = None
         return under._replace(**changes | (_changes_in(properties) if is_run else {}))
 
     def heading_level(self, properties: Element | None) -> int | None:
@@ -110,6 +112,14 @@ class Styles:
             name = setting(self._styles[name], "{*}basedOn")
 
 
+def _is_shading(option: Element) -> bool:
+    is_clear = attribute(option, "val") in ("clear", "nil") and (attribute(option, "fill") or "auto").lower() in (
+        "auto",
+        "ffffff",
+    )
+    return local_name(option) in ("shd", "framePr") and not is_clear
+
+
 def _changes_in(properties: Element) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for option in properties:
@@ -118,6 +128,11 @@ def _changes_in(properties: Element) -> dict[str, Any]:
             changes[_SWITCHES[name]] = changes.get(_SWITCHES[name]) or is_on(option)
         elif name == "vertAlign":
             changes["shift"] = _SHIFTS.get(attribute(option, "val") or "", 0)
+        elif name == "color":
+            code = attribute(option, "val") or ""
+            changes["ink"] = tuple(bytes.fromhex(code)) if re.fullmatch(r"[\dA-Fa-f]{6}", code) else None
+        elif name in ("highlight", "outline", "shadow", "textOutline", "glow", "textFill") or _is_shading(option):
+            changes["paper"] = None
         elif name == "rFonts" and (font := attribute(option, "ascii") or attribute(option, "asciiTheme")):
             changes["font"] = font
     return changes

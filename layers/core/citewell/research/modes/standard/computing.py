@@ -7,7 +7,7 @@ from itertools import groupby
 from citewell import shapes
 from citewell.compute.frames import Frame
 from citewell.compute.linking import choosing
-from citewell.compute.linking.choosing import Declined, is_calculation
+from citewell.compute.linking.choosing import Declined, is_calculation, lacks_the_result, spans_rows
 from citewell.compute.programs import Breakdown, Quoted
 from citewell.compute.results import Result, Used
 from citewell.compute.values import as_json, worded
@@ -18,6 +18,7 @@ from citewell.search.tables import Tables, key_parts
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.text.sentences import sentence_spans
+from citewell.text.words import terms
 
 _FIRST_ROWS = 4
 _ANSWERED_FROM = 0.58
@@ -44,14 +45,15 @@ def with_tables(plan: Plan, view: View, read: Callable[[], Findings]) -> Finding
         lead = _answered_by(findings)
         file_ids = [key_parts(key)[0] for key in declined.tables]
         is_nearest = bool(findings.evidence) and findings.evidence[0].origin in file_ids
-        if (lead and not tables.table_at(lead)) or not (declined.is_clear or is_nearest):
+        if (lead and not tables.table_at(lead) and not lacks_the_result(plan.question, lead.text)) or not (
+            declined.is_clear or is_nearest
+        ):
             return findings
         return _declined(plan, findings, f"I could not work this out. {declined}", file_ids, view)
     if found is None:
         findings = read()
         lead = _answered_by(findings)
-        if lead and sources and is_calculation(plan.question) and (table := tables.table_at(lead)) and table.header:
-            # One cell that a reader picks out is no total or change.
+        if lead and plan.wants_a_value and sources and _is_one_input(plan, lead, tables):
             return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
         return findings
     computed = _computed(found, {source.key: source.frame for source in sources}, tables)
@@ -71,6 +73,16 @@ def _answered_by(findings: Findings) -> Evidence | None:
     if findings.chance_of_answer < _ANSWERED_FROM or not findings.evidence:
         return None
     return verdict.lead.quote if verdict and verdict.lead else findings.evidence[0]
+
+
+def _is_one_input(plan: Plan, lead: Evidence, tables: Tables) -> bool:
+    """One cell or figure that a reader picks out is no total or change."""
+    if table := tables.table_at(lead):
+        # "Notice after probation" may be a row's own words.
+        own = set(terms(lead.text))
+        asked = " ".join(word for word in plan.question.split() if not own.issuperset(terms(word)))
+        return bool(table.header) and spans_rows(asked)
+    return tables.has_any(lead.origin) and lacks_the_result(plan.question, lead.text)
 
 
 def _declined(plan: Plan, findings: Findings, cause: str, file_ids: list[str], view: View) -> Findings:
