@@ -1,5 +1,6 @@
 """Questions that the reader's weights are fitted on, and those that are held out. `sets/SOURCE.md` describes ours."""
 
+import json
 from pathlib import Path
 
 from citewell.evaluation.questions import Question, read_questions
@@ -17,6 +18,8 @@ SPLITS = {
     "dairy": (SETS / "dairy/questions.jsonl", SETS / "dairy/files", 0),
     "shop": (SETS / "shop/questions.jsonl", Path(__file__).parents[2] / "examples/incidents", 56),
     "incidents": (SETS / "jupyterhub/questions.jsonl", INCIDENTS / "files", 42),
+    "filings": (SETS / "filings/questions.jsonl", ROOT / "filings/files", 54),
+    "agreements": (SETS / "agreements/questions.jsonl", ROOT / "agreements/files", 27),
 }
 
 
@@ -39,6 +42,9 @@ def fitted_on():
         yield from ((name, question) for question in read_questions(questions, labelled=True)[:fitted])
     for questions in (INCIDENTS / "questions.jsonl", SETS.with_name("incident_questions.jsonl")):
         yield from (("incidents", question) for question in read_questions(questions, labelled=True))
+    for row in map(json.loads, (ROOT / "filings/facts.jsonl").read_bytes().splitlines()):
+        answers = [row["answer"]] if row["answer"] else []
+        yield "filings", Question(row["query"], row["query"], None if answers else [], answers)
     for query, path, phrase in office.ANSWERED:
         yield "office", Question(query, query, [path], [phrase], is_phrase=True)
     yield from (("office", Question(query, query, [])) for query in office.UNANSWERED)
