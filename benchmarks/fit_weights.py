@@ -19,7 +19,7 @@ from citewell.evaluation.scores import is_same_answer, says
 from citewell.models.catalog import Models
 from citewell.research.modes import weights
 from citewell.research.modes.standard import answerable
-from citewell.research.modes.standard.study import Study
+from citewell.research.modes.standard.study import READ_AT_MOST, READ_FIRST, Study
 from citewell.research.modes.ultra import explore as ultra
 from citewell.research.plans.planner import make_plan
 from citewell.search.chains import Chains
@@ -35,9 +35,19 @@ WIKIPEDIA = ("hotpotqa", "2wiki")
 # The few questions about incidents and office files are more like users' than Wikipedia's are.
 OWN_WEIGHT = 4
 # The reader was trained on questions like those of near-misses, and users' are more like the office's.
-READING_WEIGHTS = {"near-misses": 0.5, "office": 3}
+READING_WEIGHTS = {"near-misses": 0.5, "office": 3, "filings": 2, "agreements": 2}
 # As if a third of all questions had no answer.
 NEAR_MISS_WEIGHT = 1.35
+# Long files give few examples of each signal, so the fit starts from the way that each ought to count.
+CHOICE_PRIOR = {
+    **dict.fromkeys(["margin", "field"], 2),
+    **dict.fromkeys(["open_margin", "score", "relevance", "fits", "counts_it"], 1),
+    **dict.fromkeys(["a_name", "opening", "of_the_whole", "one_of_many_fields"], 0.5),
+    **dict.fromkeys(["acronym", "older_file", "distance", "other_names", "lesser", "percentage", "wordy"], -0.5),
+    **dict.fromkeys(["repeats", "no_name", "a_part", "narrowed_after", "narrowed_before"], -1),
+    "longer_name": -2,
+}
+PRIOR_WEIGHT = 4
 
 
 def fit(examples):
@@ -118,31 +128,76 @@ def fit_all(views, models):
     return {"COVERED": fit(answered)} | fit_chains(cases, models)
 
 
-def reading_cases(views, models):
-    """(question, best candidate, its signals, weight), where the weights are what decides."""
+def studies(views, models):
+    """(question, study, weight) for each question on which the weights decide."""
     for name, question in labelled.fitted_on():
         plan = make_plan(question.query)
         study = Study(plan, Focus(views[name], plan.wording, Budget()), models, Budget())
         if plan.language == "en" and not study.focus.is_ruled_out and not study.overview():
-            best = study.candidates[0]
-            yield question, best, study.signals(best), READING_WEIGHTS.get(name, 1)
+            yield question, study, READING_WEIGHTS.get(name, 1)
+
+
+def is_right(candidate, question):
+    if question.is_phrase:
+        return any(says(candidate.quote.text, answer) for answer in question.answers)
+    return is_same_answer(candidate.words, question.answers)
+
+
+def fit_choice(cases):
+    """The weights under which the right candidates of each question have the largest share, by gradient ascent."""
+    groups = []
+    for question, study, weight in cases:
+        study.read(READ_AT_MOST if study.plan.wants_a_value else READ_FIRST)
+        right = np.array([is_right(choice.candidate, question) for choice in study.choices])
+        if right.any() and not right.all():
+            names = list(study.choices[0].signals)
+            groups.append((np.array([list(one.signals.values()) for one in study.choices], float), right, weight))
+    fitted = prior = np.array([CHOICE_PRIOR[name] for name in names], float)
+    for _ in range(400):
+        slope = PRIOR_WEIGHT * (prior - fitted)
+        for inputs, right, weight in groups:
+            shares = np.exp(inputs @ fitted - (inputs @ fitted).max())
+            slope += weight * (shares * right / shares[right].sum() - shares / shares.sum()) @ inputs
+        fitted = fitted + slope / len(groups)
+    return dict(zip(names, fitted.round(2).tolist(), strict=True))
 
 
 def fit_reading(cases):
-    """Each keeps the signals that it has now."""
     answered, short, quoted = [], [], []
-    for question, best, signals, weight in cases:
-        answered.append((signals, bool(question.paths), weight * (1 if question.paths else NEAR_MISS_WEIGHT)))
-        if question.paths:
-            quoted.append((signals, any(says(best.quote.text, answer) for answer in question.answers), 1))
-        if question.paths and not question.is_phrase:
-            short.append((signals, is_same_answer(best.words, question.answers), 1))
+    for question, study, weight in cases:
+        signals, best, has_answer = study.weigh(), study.candidates[0], question.paths != []
+        is_quoted = any(says(best.quote.text, answer) for answer in question.answers)
+        answered.append((signals, has_answer, weight * (1 if has_answer else NEAR_MISS_WEIGHT)))
+        if has_answer:
+            quoted.append((signals, is_quoted, weight))
+        if has_answer and not question.is_phrase:
+            short.append((signals, is_right(best, question), weight))
+    # Each keeps the signals that it has now.
     return {
         name: fit(
             [({key: all_[key] for key in getattr(weights, name) if key != "bias"}, *rest) for all_, *rest in rows]
         )
         for name, rows in {"ANSWERED": answered, "SHORT": short, "QUOTED": quoted}.items()
     }
+
+
+def fit_rulings(view, models):
+    plans = [(make_plan(question), said) for question, said in labelled.yes_or_no("freight")]
+    studied = [(Study(plan, Focus(view, plan.wording, Budget()), models, Budget()), said) for plan, said in plans]
+    for _ in range(2):
+        rulings = [(ruling.signals, said) for study, said in studied if (ruling := study.ruling())]
+        for own, way in ((weights.YES, True), (weights.NO, False)):
+            own.update(fit([(signals, said is way, 1) for signals, said in rulings]))
+
+
+def fit_all_reading(views, models):
+    """How far a study reads depends on the weights, so each is fitted with those before it in force."""
+    weights.CHOICE.update(fit_choice(studies(views, models)))
+    for _ in range(2):
+        for name, own in fit_reading(studies(views, models)).items():
+            getattr(weights, name).update(own)
+    fit_rulings(views["freight"], models)
+    return {name: getattr(weights, name) for name in ("CHOICE", "ANSWERED", "SHORT", "QUOTED", "YES", "NO")}
 
 
 def main():
@@ -153,7 +208,7 @@ def main():
         index = Index(Path(folder), models)
         if sys.argv[1] == "reading":
             views = {name: index.view_of(labelled.files_of(name)) for name in [*labelled.SPLITS, "office"]}
-            fitted = fit_reading(reading_cases(views, models))
+            fitted = fit_all_reading(views, models)
         else:
             views = {key: index.view_of(public_sets.corpus(*key)) for key in product(WIKIPEDIA, (True, False))}
             views |= {"incidents": index.view_of(public_sets.incident_reports()), "office": index.view_of(office.FILES)}

@@ -36,6 +36,11 @@ def held_out(name):
     return read_questions(questions, labelled=True)[fitted:]
 
 
+def yes_or_no(name):
+    """Each question on that drive, and what its files say: true, false or null. Those on `dairy` are held out."""
+    return [tuple(json.loads(line).values()) for line in (SETS / f"yes-no/{name}.jsonl").read_bytes().splitlines()]
+
+
 def fitted_on():
     """The name of a set and one of its questions."""
     for name, (questions, _, fitted) in SPLITS.items():

@@ -27,14 +27,9 @@ def drive(shared_index):
     return shared_index.view_of(office.FILES)
 
 
-IN_OTHER_WORDS = {"Who signs off large expense claims?", "How much do we owe Nordlicht?", "Who is our landlord?"}
-
-
 @pytest.mark.parametrize(("question", "path", "phrase"), office.ANSWERED)
-def test_an_answer_opens_with_the_right_file_and_quotes_the_fact(request, drive, question, path, phrase):
+def test_an_answer_opens_with_the_right_file_and_quotes_the_fact(drive, question, path, phrase):
     draft = answer(question, drive)
-    if question in IN_OTHER_WORDS:
-        request.applymarker(pytest.mark.xfail(reason="The reader takes it for a near miss.", strict=True))
     assert [quote.path for quote in draft.cited[:1]] == [path]
     assert phrase in prose(draft)
     assert any(phrase in quote.text for quote in draft.cited)

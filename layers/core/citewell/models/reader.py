@@ -68,6 +68,13 @@ class Reader:
         """For each question and text. A long text is read in overlapping windows."""
         return on_all_cores(lambda pair: self._read(*pair), pairs, budget)
 
+    def is_ordinary(self, word: str) -> bool:
+        """Whether its vocabulary has the word whole and without a capital, as it has common words and few names."""
+        return self.knows(word.lower())
+
+    def knows(self, word: str) -> bool:
+        return len(self._encoder.tokens(f"a {word}")[0]) == len(self._encoder.tokens("a a")[0])
+
     def _read(self, question: str, text: str) -> Reading:
         # The last sentence of a long question is the one that asks.
         ids, types = self._encoder.tokens((question[-_MAX_QUESTION_CHARS:], text), whole=True)

@@ -1,6 +1,7 @@
 """Searches for the right thing, and not a similar one: the question's names, identifiers, periods and files decide."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property
@@ -14,10 +15,11 @@ from citewell.search.keywords import Mask
 from citewell.search.links import Links
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.rewording import Rewording
-from citewell.search.targets import Target, target_of
+from citewell.search.synonyms import in_words_of, other_wordings
+from citewell.search.targets import ABOUT_FROM, YEAR, Target, target_of
 from citewell.search.view import View
 from citewell.text.specifics import Specific, specifics_in
-from citewell.text.words import key_terms
+from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
 
 _CLOSEST = 20
@@ -25,7 +27,8 @@ _ROWS_WEIGHED = 60
 _ROWS_FOR_EACH = 20
 # What a passage's first score loses for each thing of the question that it lacks.
 _MISS_COST = 0.5
-_ABOUT_FROM = 0.75
+_OTHER_WORDINGS = 3
+_SAME_TABLE = 0.85
 _ALIKE_WITHIN = 0.15
 _EARLIER_PERIOD_WORTH = 0.3
 _FISCAL_YEAR = re.compile(r"\bFY ?['’]?(?:20|(?=19\d\d))?(\d\d|19\d\d)(?![\d])", re.IGNORECASE)
@@ -46,23 +49,30 @@ class Focus:
         self.context = context = context or Context()
         self.links = Links(view)
         self._budget = budget
+        self._is_english = wording.is_english
         rewording = Rewording(view, wording.text)
         if wording.is_english:
             rewording.respell(wording.specifics)
-        respelled = rewording.text
-        self.ranking = Ranking(view, _for_search(context.before(respelled)), budget)
+        self.ranking = self._ranked(rewording.text)
         """The whole scope, ranked with no regard to the targets."""
         closest = list(islice(self.ranking.hits, _CLOSEST))
+        plain_names = []
+        if all(one.kind != "name" or one.written.isupper() for one in wording.specifics):
+            plain_names = self._plain_names(rewording.text, wording.specifics, closest)
+            if wording.is_english:
+                rewording.capitalise(one.written for one in plain_names)
+        respelled = rewording.text
         rewording.spell_out([view.evidence(row) for row in closest])
         if rewording.text != respelled:
-            self.ranking = Ranking(view, _for_search(context.before(rewording.text)), budget)
+            self.ranking = self._ranked(rewording.text)
         self.question = rewording.text
         """In the files' own words."""
         self.reworded = rewording.applied_to
         self.informed_by = sorted(rewording.sources)
-        specifics = list(wording.specifics) if respelled == wording.text else specifics_in(respelled, wording.today)
-        if not any(one.kind == "name" for one in specifics):
-            specifics += self._plain_names(respelled, specifics, closest)
+        specifics = wording.specifics if respelled == wording.text else specifics_in(respelled, wording.today)
+        # A file may give capitals to what is no name, so one that only the files show binds nothing.
+        shown = {one.written for one in plain_names}
+        specifics = [*plain_names, *(one for one in specifics if not any(one.written in name for name in shown))]
         self.targets = [target_of(one, self.links) for one in (*specifics, *context.specifics)]
 
     @cached_property
@@ -84,7 +94,10 @@ class Focus:
     def fit(self, row: int) -> float:
         """How many of the targets the passage has, or its file is about."""
         preferred = self.context.files.get(self.view.file_rows_at(row), 0) + self.context.passages.get(row, 0)
-        return preferred + sum(worth * target.fit(row) for target, worth in self._worths.items())
+        return preferred + sum(
+            worth * (target.in_file(row) if target.is_subject_at(row) else target.fit(row))
+            for target, worth in self._worths.items()
+        )
 
     def narrowed(self) -> Ranking:
         """Passages that lack a target fall behind. In a long file about the targets, the other words rank."""
@@ -92,14 +105,31 @@ class Focus:
         if not (self._worths or self.context.files or self.context.passages) or not self._candidates:
             return ranking
         if self.homes:
-            ranking = Ranking(self.view, self._rest(), self._budget, among=self._mask(self.homes))
+            ranking = self._ranked(self._without_subjects(self.question, self.homes[0].start), self._mask(self.homes))
             others = {row: score / 2 for row, score in self._candidates.items() if row not in ranking.hits}
-            scores = dict(islice(ranking.hits.items(), _ROWS_WEIGHED)) | others
+            scores = self._varied(dict(islice(ranking.hits.items(), _ROWS_WEIGHED))) | others
         else:
             scores = self._candidates
         fits = {row: self.fit(row) for row in scores}
         best = max(fits.values())
-        return ranking.starting_from({row: scores[row] - _MISS_COST * (best - fits[row]) for row in scores})
+        ranking = ranking.starting_from({row: scores[row] - _MISS_COST * (best - fits[row]) for row in scores})
+        ranking.worded_for = lambda row: _for_search(self.context.before(self.worded_for(row, self.question)))
+        return ranking
+
+    def _varied(self, hits: Hits) -> Hits:
+        """A long table repeats its column names in every passage, and would crowd out the one sentence that answers."""
+        seen: Counter[str | None] = Counter()
+        scores = {}
+        for row, score in hits.items():
+            columns = self.view.evidence(row).columns
+            scores[row] = score * (_SAME_TABLE ** seen[columns] if columns else 1)
+            seen[columns] += 1
+        return scores
+
+    def worded_for(self, row: int, question: str) -> str:
+        """As that passage would put it: in its words, and without what its file takes for granted."""
+        node = self.links.node(row)
+        return in_words_of(self._without_subjects(question, row, node.text), node.terms)
 
     @cached_property
     def homes(self) -> list[range]:
@@ -108,10 +138,33 @@ class Focus:
         if named:
             return named
         files = {self.view.file_rows_at(row) for row in self._candidates}
-        about = {rows: sum(worth * t.in_file(rows.start) for t, worth in self._worths.items()) for rows in files}
-        best = [rows for rows in files if about[rows] >= max(about.values()) - _ALIKE_WITHIN]
-        is_about = any(t.in_file(rows.start) >= _ABOUT_FROM for t in self._worths for rows in best)
-        return sorted(best, key=min) if is_about and all(self.view.is_in_long_file(rows.start) for rows in best) else []
+        files |= {rows for target in self._worths if not target.specific.period for rows in target.files()}
+        # Names come first: another company's report of the right year is no home.
+        for is_period in (False, True):
+            worths = {t: worth for t, worth in self._worths.items() if bool(t.specific.period) == is_period}
+            about = {rows: sum(worth * t.in_file(rows.start) for t, worth in worths.items()) for rows in files}
+            if worths and max(about.values(), default=0) >= ABOUT_FROM * max(worths.values()):
+                files = {rows for rows in files if about[rows] >= max(about.values()) - _ALIKE_WITHIN}
+            elif worths and not is_period:
+                return []
+        is_about = all(any(target.is_subject_at(rows.start) for target in self._worths) for rows in files)
+        return sorted(files, key=min) if is_about else []
+
+    def has_later_home(self, row: int) -> bool:
+        """Another file on the same subject is of a later year."""
+        return bool(own := self._years.get(self.view.file_rows_at(row))) and own != max(self._years.values())
+
+    @cached_property
+    def _years(self) -> dict[range, str]:
+        files = {rows: self.view.attributes_at(rows.start) for rows in self.homes}
+        return {
+            rows: max(YEAR.findall(f"{file.path} {file.title}") or [(file.date or "")[:4]])
+            for rows, file in files.items()
+        }
+
+    @cached_property
+    def has_long_homes(self) -> bool:
+        return bool(self.homes) and all(self.view.is_in_long_file(rows.start) for rows in self.homes)
 
     @cached_property
     def _worths(self) -> dict[Target, float]:
@@ -138,14 +191,40 @@ class Focus:
         rows = list(dict.fromkeys([*rows, *self.context.passages]))
         return best_first(rows, [ranking.first_score(row) for row in rows])
 
-    def _rest(self) -> str:
-        """Every passage of those files is about their name, so it would only favour the ones that repeat it."""
-        question = self.context.before(self.question)
+    def _ranked(self, question: str, among: Mask | None = None) -> Ranking:
+        """With the other wordings that the files use most."""
+        wordings = dict(other_wordings(question)) if self._is_english else {}
+        # Of "who is the head of", only "head" is in a file.
+        phrases = {words: tuple(key_terms(words) if words.startswith("who") else terms(words)) for words in wordings}
+        uses = {words: len(self.view.matching({phrases[words]: 1}, _CLOSEST, among)[0]) for words in wordings}
+        used = sorted(filter(uses.get, uses), key=lambda words: -uses[words])[:_OTHER_WORDINGS]
+        texts = (question, *(wordings[words] for words in used))
+        query, *also = (_for_search(self.context.before(text)) for text in texts)
+        ranking = Ranking(self.view, query, self._budget, among=among, also=also)
+        ranking.worded_for = lambda row: in_words_of(query, self.links.node(row).terms)
+        return ranking
+
+    def _without_subjects(self, question: str, row: int, text: str = "") -> str:
+        """Every passage of a file is about its name and its year, so they would only favour those that repeat them.
+
+        What `text` has stays.
+        """
+        rest = question
         for target in self._worths:
-            if target.specific.kind != "period" and all(target.in_file(rows.start) >= 0.9 for rows in self.homes):
-                name = re.escape(target.specific.written)
-                question = re.sub(rf"(?:\b(?:for|of|at|in) )?(?<!\w){name}(?:['’]s?)?(?!\w)", "", question)
-        return _for_search(" ".join(question.split()) if key_terms(question) else self.question)
+            written = rf"(?<!\w){re.escape(target.specific.written)}(?!\w)"
+            if target.is_subject_at(row) and not target.specific.period:
+                # In "the Acme agreement" it only says which one.
+                rest = re.sub(rf"(?i)(?<=\bthe ){written}(?: and)? (?=\w)", "", rest)
+            if not target.is_subject_at(row) or target.in_text(text) == 1:
+                continue
+            if target.specific.period:
+                rest = re.sub(rf"(?i)\s*(?:\b(?:in|for|of|during|at|as|the|end) )*{written}", "", rest)
+                continue
+            alias = target.alias_at(row)
+            called = alias if alias and text and alias in text else "company"
+            rest = re.sub(rf"(?i)(?:\bthe )?{written}", f"the {called}".replace("\\", ""), rest)
+        rest = re.sub(r" (?:between|with|by) the company and the company", "", rest)
+        return rest if set(key_terms(rest)) - {"compani"} else question
 
     def _plain_names(self, question: str, known: Sequence[Specific], closest: Iterable[int]) -> list[Specific]:
         """Names that were typed in lower case or open the question: the files give them capitals, always."""

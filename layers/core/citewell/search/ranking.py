@@ -1,7 +1,7 @@
 """Hybrid ranking: keywords and meaning, then exact phrases, then the reranker."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -29,6 +29,7 @@ _SAMPLE_STEP = 17
 _MAX_TERMS = 64
 _MAX_PHRASE_TERMS = 60
 _MEANING_SHARE = 0.55
+_OTHER_WORDING = 0.7
 # A phrase in more passages than this is a common expression, not a pointer to a place.
 _DISTINCTIVE_UP_TO = 10
 _QUOTED_OR_JOINED = re.compile(r'["“]([^"“”]{1,300})["”]|(\w+(?:[-.,:/@]\w+)+|\w+)')
@@ -37,14 +38,29 @@ _QUOTED_OR_JOINED = re.compile(r'["“]([^"“”]{1,300})["”]|(\w+(?:[-.,:/@]
 class Ranking:
     """One query's `hits`, and the measures behind them."""
 
-    def __init__(self, view: View, query: str, budget: Budget, limit: int = 0, among: Mask | None = None) -> None:
+    def __init__(
+        self,
+        view: View,
+        query: str,
+        budget: Budget,
+        limit: int = 0,
+        among: Mask | None = None,
+        also: Sequence[str] = (),
+    ) -> None:
+        """`also` are other wordings of the query. A passage has the likeness of the closest."""
         self.view = view
         self.query = query
+        self.worded_for: Callable[[int], str] = lambda _: query
+        """The query that a row is reranked against."""
         self._budget = budget
-        self._weights = keyword_weights(view, query)
+        others = {phrase: weight for wording in also for phrase, weight in keyword_weights(view, wording).items()}
+        self._weights = {phrase: _OTHER_WORDING * weight for phrase, weight in others.items()}
+        self._weights |= keyword_weights(view, query)
         view.embed_early(self._weights, budget, among)
-        self._vector = view.embed([query], budget)
+        self._vector = view.embed([query, *also], budget)
         self.cosines = view.similarities(None if self._vector is None else self._vector[0])
+        for vector in () if self._vector is None else self._vector[1:]:
+            self.cosines = np.maximum(self.cosines, view.similarities(vector))
         self.exact = _exact_matches(view, query, among)
         self._unpromoted = self.among(among, max(limit, _CANDIDATES))
         self.hits = _promoted(self._unpromoted, self.exact)
@@ -69,7 +85,8 @@ class Ranking:
     def rerank(self, reranker: "Reranker", rows: Sequence[int]) -> Hits:
         """The first ranking keeps a say, which matters most where the reranker finds nothing convincing."""
         unread = [row for row in rows if row not in self.logits]
-        read = reranker.score(self.query, [self.view.evidence(row).in_context for row in unread], self._budget)
+        pairs = [(self.worded_for(row), self.view.evidence(row).in_context) for row in unread]
+        read = reranker.score_pairs(pairs, self._budget)
         self.logits.update(zip(unread, read.tolist(), strict=True))
         logits = np.array([self.logits[row] for row in rows], np.float32)
         first = np.array([self._unpromoted.get(row, 0) + self._surroundings(row) / 2 for row in rows])

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from string import ascii_lowercase
 
+from citewell.errors import Unavailable
 from citewell.search.view import View
 from citewell.text.acronyms import acronyms_in, definition_of, spelled_out
 from citewell.text.evidence import Evidence
@@ -13,6 +15,8 @@ from citewell.text.specifics import Specific
 from citewell.text.words import STOP_WORDS, terms
 
 _WORD = re.compile(r"(?<![\w./-])[A-Za-z][a-z]{4,24}(?![\w/-]|\.\w)")
+_LOWER_CASE = re.compile(r"(?<![\w./@'’-])[a-z]{2,24}(?![\w/@-]|\.\w)")
+_ACRONYM_LETTERS = 4
 _ENDING = re.compile(r"(?:s|es|ed|d|ing|er|en|ly)$")
 _MAX_CORRECTED = 3
 _MAX_ACRONYMS = 4
@@ -51,6 +55,22 @@ class Rewording:
             if len({terms(right)[0] for right, _ in found}) == 1:
                 right, source = min(found)
                 self._replace(word, right.capitalize() if word.istitle() else right, source)
+
+    def capitalise(self, names: Iterable[str]) -> None:
+        """For a question with no capitals to go by: these names, and words that English writes only with them."""
+        for name in names:
+            if (typed := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.text, re.IGNORECASE)) and typed[0] != name:
+                self._replace(typed[0], name)
+        with suppress(Unavailable):
+            knows = self._view.models.reader.knows
+            for word in dict.fromkeys(_LOWER_CASE.findall(self.text)):
+                forms = [word.upper()] * (len(word) <= _ACRONYM_LETTERS) + [word.capitalize()]
+                if not knows(word) and (form := next(filter(knows, forms), None)) and not self._is_written(word):
+                    self._replace(word, form)
+
+    def _is_written(self, word: str) -> bool:
+        """Just so, in the files."""
+        return any(word in _LOWER_CASE.findall(passage.text) for passage in self._with_any([tuple(terms(word))]))
 
     def spell_out(self, closest: Sequence[Evidence]) -> None:
         """Gives each acronym its words, and words their acronym. `closest` are the best passages so far."""
@@ -91,10 +111,10 @@ class Rewording:
         rows, _ = self._view.matching({phrase: 1 for phrase in sorted(phrases) if phrase}, limit)
         return [self._view.evidence(row) for row in rows.tolist()]
 
-    def _replace(self, words: str, others: str, source: str) -> None:
+    def _replace(self, words: str, others: str, source: str | None = None) -> None:
         self._replaced.append((words, others))
         self.text = self.applied_to(self._asked)
-        self.sources.add(source)
+        self.sources |= {source} if source else set()
 
 
 def _slips(word: str) -> Iterator[str]:

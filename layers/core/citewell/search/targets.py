@@ -18,15 +18,22 @@ from citewell.text.periods import periods_in
 from citewell.text.specifics import Specific
 from citewell.text.words import key_terms, terms, with_parts
 
+ABOUT_FROM = 0.75
+"""The level of `in_file` from which a file is about a thing."""
+HAS_A_SUBJECT_FROM = 8
+"""A file with this many passages names its subject once, and then says "we" or "the Tenant"."""
+
 _ROWS_CHECKED = 200
 _ROWS_COUNTED = 3000
 _OPENING_CHARS = 2500
 _OPENING_PASSAGES = 4
 # A file is about what this share of its passages mention.
 _OFTEN = 0.05
+_FEW_TIMES = 3
+_SCATTERED = 0.7
 _MAX_YEARS = 12
 _MAX_FILES = 40
-_YEAR = re.compile(r"(?<![\d.,$])(?:19|20)\d\d(?!\d|[.,]\d)")
+YEAR = re.compile(r"(?<![\d.,$])(?:19|20)\d\d(?!\d|[.,]\d)")
 
 _Days = tuple[date, date]
 
@@ -66,6 +73,18 @@ class Target:
     def fit(self, row: int) -> float:
         return max(self.in_passage(row), self.in_file(row) / 2)
 
+    def is_subject_at(self, row: int) -> bool:
+        """The passage is about it without saying so."""
+        return len(self._view.file_rows_at(row)) >= HAS_A_SUBJECT_FROM and self.in_file(row) >= ABOUT_FROM
+
+    def alias_at(self, row: int) -> str | None:
+        """What the passage's file says that it will call it, as in `Acme Tools, Inc. (the "Tenant")`."""
+        name = r"\W+".join(map(re.escape, self.specific.written.split()))
+        defined = re.search(
+            rf"(?i:{name})[^()“”\";]{{0,120}}\([^()“”\"]{{0,90}}[“\"](\w[^“”\"]{{1,30}}?)[,.]?[”\"]", self._opening(row)
+        )
+        return defined and " ".join(defined[1].split())
+
     @cached_property
     def exists(self) -> bool:
         return bool(self.files()) or any(self.in_passage(row) == 1 for row in self._rows(_ROWS_CHECKED))
@@ -90,6 +109,14 @@ class _Name(Target):
         written = self.specific.written
         forms = (written, self._name.plain.replace(" ", ""), with_parts(written).removeprefix(written))
         return [phrase for phrase in dict.fromkeys(tuple(terms(form)) for form in forms) if phrase]
+
+    def files(self) -> list[range]:
+        return self._subject_of
+
+    @cached_property
+    def _subject_of(self) -> list[range]:
+        files = (self._view.file_rows_at(first) for first, _ in self._mentions.most_common(_MAX_FILES))
+        return [rows for rows in files if len(rows) >= HAS_A_SUBJECT_FROM and self.in_file(rows.start) >= ABOUT_FROM]
 
     def in_text(self, text: str) -> float:
         if self.specific.owns and not self._is_capitalised_in(text):
@@ -116,8 +143,10 @@ class _Name(Target):
 
     def _about(self, row: int) -> float:
         rows = self._view.file_rows_at(row)
-        often = min(self._mentions[rows.start] / len(rows) / _OFTEN, 1)
-        return max(super()._about(row), 0.8 * often)
+        often = min(self._mentions[rows.start] / max(len(rows) * _OFTEN, min(len(rows) / 2, _FEW_TIMES)), 1)
+        # Its words may all be there, far apart, in a file about something else.
+        is_named = self._together.search(fold(f"{self._label(row)} {self._opening(row)}"))
+        return max(super()._about(row) * (1 if is_named else _SCATTERED), 0.8 * often)
 
     def _is_capitalised_in(self, text: str) -> bool:
         """So that "Target's margin" is not met by "our target"."""
@@ -136,6 +165,12 @@ class _Name(Target):
     @cached_property
     def _name(self) -> Name:
         return Name.of(self.specific.written)
+
+    @cached_property
+    def _together(self) -> re.Pattern[str]:
+        """Whole, or with a word or an initial between its own."""
+        words = r"(?:\W+\w+){0,2}?\W+".join(map(re.escape, self._name.plain.split()))
+        return re.compile(rf"{self._whole.pattern}|\b{words}")
 
     @cached_property
     def _whole(self) -> re.Pattern[str]:
@@ -201,7 +236,7 @@ class _Period(Target):
         if own := self._own_days(row):
             return max(map(self._overlap, own))
         # A long report opens with the year that it covers.
-        year = _YEAR.search(self._opening(row)) if len(self._view.file_rows_at(row)) > _OPENING_PASSAGES else None
+        year = YEAR.search(self._opening(row)) if len(self._view.file_rows_at(row)) > _OPENING_PASSAGES else None
         return 0.9 * self._overlap(_days_of(year[0])) if year else 0
 
     def _overlap(self, own: _Days) -> float:

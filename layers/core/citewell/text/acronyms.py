@@ -11,6 +11,7 @@ _LINKING = r"(?:(?:of|and|for|to|the|in|on|&)\s+){0,2}"
 _GAP = r"(?:,?\s{1,2}|[-/])"
 # These may give a letter, as in "paid time off" and "single sign-on".
 _PARTICLES = frozenset({"of", "off", "on", "in", "out", "up", "to", "and", "from", "over", "as", "a", "your", "before"})
+_NEVER_LAST = frozenset({"of", "to", "and", "from", "as", "a", "your"})
 
 
 def acronyms_in(text: str) -> list[str]:
@@ -39,7 +40,7 @@ def spelled_out(acronym: str, text: str) -> Iterator[str]:
         is_phrase = (
             _PARTICLES.issuperset(small) and len(small) < len(others) and acronym.lower() not in (first, *others)
         )
-        if is_phrase and first not in STOP_WORDS:
+        if is_phrase and first not in STOP_WORDS and "".join(others[-1:]) not in _NEVER_LAST:
             yield " ".join(found[0].split())
 
 

@@ -5,6 +5,7 @@ import re
 from citewell.research.plans.plan import FactType
 from citewell.text.dates import MONTHS, dates_in
 from citewell.text.figures import Duration, figures_in
+from citewell.text.words import key_terms
 
 _TIME_WORD = re.compile(
     r"\d|day\b|\b(?:week|month|quarter|year|century|morning|evening|night|noon|midnight|tomorrow)"
@@ -14,9 +15,18 @@ _AMOUNT_WORD = re.compile(r"\d|\b(?:every|each|once|twice|half|third|no|none|all
 _LENGTH_WORD = re.compile(
     r"\b(?:second|minute|hour|day|night|week|month|year|decade|centur|life|until|since|ever)|\d\D+(?:to|and|[-–]) ?\d"
 )
+_IDENTIFIER = re.compile(r"[A-Z]{2,}[-_]\d[\w-]*")
+_COUNTED_WORDS = 4
 _LONGEST_NAME = 10
 COUNTED = re.compile(r" ((?:[a-z-]+ )?[a-z]{2,}s)\b")
 """What a number counts, where that follows it."""
+
+
+def counted_by(words: str, sentence: str) -> set[str]:
+    """The terms of the few words that follow a number, in the answer or after it."""
+    number = re.search(r"\d[\d,.]*|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b", words)
+    after = sentence.partition(words[: number.end()])[2] if number else ""
+    return set(key_terms(" ".join(re.split(r"[,.;:(]", after)[0].split()[:_COUNTED_WORDS])))
 
 
 def fits(wanted: FactType | None, words: str, sentence: str = "") -> bool:
@@ -26,6 +36,8 @@ def fits(wanted: FactType | None, words: str, sentence: str = "") -> bool:
             units = (isinstance(one, Duration) or one.unit for one in figures_in(words))
             return any(units) or bool(_LENGTH_WORD.search(lower))
         case "price" if COUNTED.match(after):
+            return False
+        case "number" | "price" if _IDENTIFIER.fullmatch(words):
             return False
         case "number" | "price":
             return bool(figures_in(words) or (_AMOUNT_WORD.search(lower) and not dates_in(words)))

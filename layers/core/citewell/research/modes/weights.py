@@ -12,6 +12,8 @@ CHOICE = _FITTED["CHOICE"]
 """Which of the reader's spans is the answer."""
 ANSWERED, SHORT, QUOTED = _FITTED["ANSWERED"], _FITTED["SHORT"], _FITTED["QUOTED"]
 """That the files answer; and if they do, that the short answer is right, or that the quote has it."""
+YES, NO = _FITTED["YES"], _FITTED["NO"]
+"""That a sentence settles a yes-or-no question that way."""
 COVERED = _FITTED["COVERED"]
 """That the files cover the question's subject, which needs no reader."""
 START, LINK, REREAD = _FITTED["START"], _FITTED["LINK"], _FITTED["REREAD"]

@@ -49,14 +49,21 @@ _MEASURES = (
     "many|much|long|often|old|big|large|small|far|high|tall|wide|deep|heavy|fast|soon|quickly|frequently|late|early"
 )
 HOW_MUCH = _pattern(rf"\bhow (?:{_MEASURES})\b")
+_AN_AMOUNT = (
+    r"^what(?:['’]s| is| are| was| were) (?:(?!of |for |in )\S+ ){0,6}?"
+    r"(?:revenues?|sales|income|profit|costs?|expenses|price|fee|rent|salary|budget|amount|headcount|workforce|population|weight|capacity)"
+    r"(?=\W*$| (?:of|for|in|at|on|during) )"
+)
 TYPES = {
     "time": _pattern(
         r"^(?:.*, )?(?:(?:since|by|until) )?when\b|\b(?:what|which) (?:year|date|day|month|time|century|decade)\b"
     ),
     "length": _pattern(r"\bhow long\b"),
     "price": _pattern(r"\bhow much (?:is|are|was|were)\b|\bhow much .*\b(?:cost|pay|paid|owe|charge|spen[dt])"),
-    "number": _pattern(rf"{HOW_MUCH.pattern}|\bwhat (?:percent|percentage|share|number|amount)\b"),
-    "name": _pattern(r"^(?:.*, )?(?:who|whom|where)\b"),
+    "number": _pattern(rf"{HOW_MUCH.pattern}|\bwhat (?:percent|percentage|share|number|amount)\b|{_AN_AMOUNT}"),
+    "name": _pattern(
+        r"^(?:.*, )?(?:who|whom|where)\b|\b(?:which|what) (?:\w+ )?(?:state|country|city|town|firm|company)\b(?!['’])"
+    ),
 }
 CURES = r"fix|resol|solv|solution|restor|recover|mitigat|remed|repair|work(?:ed)?[ -]?around"
 SOUGHT = {

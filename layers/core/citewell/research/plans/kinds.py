@@ -5,7 +5,6 @@ embedder is no use here, since it goes by the subject. To correct a mistake, add
 """
 
 import re
-from collections import Counter
 from collections.abc import Collection
 from functools import cache
 from itertools import pairwise
@@ -24,6 +23,8 @@ Kind = Literal["fact", "chain", "compute", "several", "every", "yes_no", "explai
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _RIDGE = 0.1
+# Following a chain costs four times as much, so a doubtful one is taken for a fact.
+_CHAIN_MARGIN = 0.1
 _MAX_WORDS = 60
 _LINKS = frozenset({"of", "s", "that", "who", "whose", "which", "where"})
 
@@ -31,6 +32,8 @@ _LINKS = frozenset({"of", "s", "that", "who", "whose", "which", "where"})
 class _Model(NamedTuple):
     frame: frozenset[str]
     """The words that are not blanked."""
+    telling: dict[Kind, set[str]]
+    """For some kinds, the words of which such a question has at least one."""
     columns: dict[str, int]
     weights: NDArray[np.float32]
 
@@ -40,7 +43,8 @@ def kind_of(sentence: str) -> Kind:
     features = _features(sentence, model.frame)
     known = [name for name in features if name in model.columns]
     scores = np.array([features[name] for name in known]) @ model.weights[[model.columns[name] for name in known]]
-    return max(_possible(sentence), key=lambda kind: float(scores[KINDS.index(kind)]))
+    scores[KINDS.index("chain")] -= _CHAIN_MARGIN
+    return max(_possible(sentence, model), key=lambda kind: float(scores[KINDS.index(kind)]))
 
 
 def read_examples(text: str) -> list[tuple[Kind, str]]:
@@ -49,14 +53,18 @@ def read_examples(text: str) -> list[tuple[Kind, str]]:
     return [(cast(Kind, kind), line) for kind, *lines in sections for line in lines if line]
 
 
-def _possible(sentence: str) -> Collection[Kind]:
-    """Grammar settles whether yes or no could be the answer."""
+def _possible(sentence: str, model: _Model) -> Collection[Kind]:
+    """Grammar settles whether yes or no could be the answer, and a question for a date or a name is for no essay."""
     clauses = [words_of(cues.without_opener(clause)) for clause in re.split(r"[,;:] ", sentence)]
     opening = next((words[0] for words in clauses if words and words[0] in cues.ASKING_WORDS | cues.HELPING_VERBS), "")
     if opening in cues.HELPING_VERBS and not any(words[:1] and words[0] in cues.ASKING_WORDS for words in clauses[1:]):
         others: dict[Kind, str] = {"chain": "or", "several": "any"}
         return ["yes_no", *(kind for kind, word in others.items() if word in words_of(sentence))]
-    return [kind for kind in KINDS if kind != "yes_no"]
+    said = {word if word in model.frame else _blank(word) for word in words_of(sentence)}
+    ruled_out = {"yes_no", *(kind for kind, words in model.telling.items() if said.isdisjoint(words))}
+    if any(cue.search(sentence) for cue in cues.TYPES.values()) and "why" not in said:
+        ruled_out |= {"explain", "about", "brief"}
+    return [kind for kind in KINDS if kind not in ruled_out]
 
 
 def _features(sentence: str, frame: Collection[str]) -> dict[str, float]:
@@ -80,8 +88,15 @@ def _blank(word: str) -> str:
 @cache
 def _fitted() -> _Model:
     examples = read_examples(Path(__file__).with_name("examples.txt").read_text(encoding="utf-8"))
-    marked = Counter(word for _, text in examples for word in re.findall(r"\*(\w+)", text.lower()))
-    frame = frozenset({*marked, *STOP_WORDS, *cues.REQUESTS, *cues.HELPING_VERBS})
+    marked = {
+        kind: set(re.findall(r"\*(\w+)", " ".join(t for own, t in examples if own == kind).lower())) for kind in KINDS
+    }
+    frame = STOP_WORDS.union(cues.REQUESTS, cues.HELPING_VERBS, *marked.values())
+    telling: dict[Kind, set[str]] = {
+        "compute": marked["compute"] | {"_est"},
+        "brief": marked["brief"] - {"most"},
+        "every": {"every", "all", "each", "everything"},
+    }
     rows = [_features(tidied(text.replace("*", "")).asks, frame) for _, text in examples]
     columns = {name: number for number, name in enumerate(dict.fromkeys(name for row in rows for name in row))}
     inputs = np.zeros((len(rows), len(columns)), np.float32)
@@ -90,4 +105,4 @@ def _fitted() -> _Model:
     inputs /= np.linalg.norm(inputs, axis=1, keepdims=True)
     labels = np.array([[kind == own for own in KINDS] for kind, _ in examples], np.float32)
     shares = np.linalg.solve(inputs @ inputs.T + _RIDGE * np.eye(len(rows)), labels)
-    return _Model(frame, columns, inputs.T @ shares.astype(np.float32))
+    return _Model(frame, telling, columns, inputs.T @ shares.astype(np.float32))

@@ -60,7 +60,7 @@ def findings_of(study: Study, budget: Budget) -> Findings:
 
 
 def findings_with(question: str, focus: Focus, evidence: list[Evidence]) -> Findings:
-    is_reworded = focus.question != question
+    is_reworded = focus.question.lower() != question.lower()
     return Findings(
         evidence=evidence,
         unmatched=focus.unmatched,

@@ -1,4 +1,4 @@
-"""The signals by which a candidate is chosen, and by which the chance that it is right is estimated.
+"""The signals by which the chance that the chosen candidate is right is estimated.
 
 The reader says "no answer" both to a near miss and to a question in other words than the file's. So the signals also
 say which of the question's words the passage lacks, and whether it has their meaning.
@@ -8,11 +8,11 @@ import re
 
 from citewell.models.catalog import Embedder
 from citewell.research.answers.fitting import fits
-from citewell.research.modes import weights
 from citewell.research.modes.standard.reading import Candidate
 from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
 from citewell.search.links import Links
+from citewell.search.synonyms import said_otherwise
 from citewell.text.words import STOP_WORDS, key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
@@ -22,20 +22,10 @@ _OFFERED_COMPARED = 40
 _SAME_MEANING_FROM = 0.8
 
 
-def choice(candidate: Candidate, plan: Plan, score: float) -> dict[str, float]:
-    margin, is_fact = max(candidate.margin, -10) / 10, plan.wants_a_value
-    return {
-        "margin": margin * is_fact,
-        "open_margin": margin * (not is_fact),
-        "score": weights.log_odds(score),
-        "fits": fits(plan.type, candidate.words, candidate.sentence),
-        "field": candidate.is_field,
-    }
-
-
-def signals(best: Candidate, plan: Plan, focus: Focus, embedder: Embedder, budget: Budget) -> dict[str, float]:
-    links, view, row = focus.links, focus.view, best.row
-    missing = plan.terms.difference(terms(with_parts(f"{best.text} {best.quote.path}")))
+def signals(best: Candidate, focus: Focus, embedder: Embedder, budget: Budget) -> dict[str, float]:
+    links, view, row, plan = focus.links, focus.view, best.row, best.asked
+    has = set(terms(with_parts(f"{best.text} {best.quote.path}")))
+    missing = plan.terms - has - said_otherwise(plan.asking, has)
     unknown = {term for term in missing if view.rarity(term) > links.rarest}
     firm = [target for target in focus.targets if target.specific.is_firm and target not in focus.listed()]
     names = [target for target in firm if target.specific.kind == "name"]
@@ -60,7 +50,9 @@ def signals(best: Candidate, plan: Plan, focus: Focus, embedder: Embedder, budge
         "reworded": 3 * float((whole - less) @ said) if unknown else 0,
         "meaning": float(whole @ said),
         "unmatched": bool(focus.unmatched),
-        "name_absent": any(target.fit(row) < 0.25 for target in names),
+        "name_absent": any(target.fit(row) < 0.25 and not target.is_subject_at(row) for target in names),
+        # A long file that is about none of the question's names only mentions them in passing.
+        "in_passing": bool(names) and view.is_in_long_file(row) and not any(one.is_subject_at(row) for one in names),
         "exact_missing": 1 - min((max(one.in_passage(row), one.in_file(row)) for one in exact), default=1),
         "topic": plan.ask.kind in ("about", "brief"),
         "explanation": plan.ask.kind == "explain",

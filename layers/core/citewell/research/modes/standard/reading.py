@@ -38,6 +38,10 @@ class Candidate(NamedTuple):
     """The sentence before that."""
     text: str
     """All that was read."""
+    asked: Plan
+    """The question as it was put to this passage."""
+    at: int = 0
+    """Where the words start in `sentence`."""
     is_field: bool = False
     """The words are the value of a cell or a field that the question names."""
 
@@ -45,25 +49,34 @@ class Candidate(NamedTuple):
 def read(focus: Focus, plan: Plan, rows: Sequence[int], budget: Budget) -> list[Candidate]:
     """A few for each row, and at least one."""
     about = set(key_terms(" ".join(t.specific.written for t in focus.targets if t.specific.kind != "period")))
-
-    def names_a_field(name: str) -> bool:
-        words = set(key_terms(name))
-        return bool(words & plan.terms - about) and 2 * len(words & plan.terms) >= len(words)
-
+    plans = [as_put_to(row, plan, focus) for row in rows]
     passages = [focus.view.evidence(row) for row in rows]
-    legible = [Legible(passage, _rows_to_read(focus, plan, passage)) for passage in passages]
-    readings = focus.view.models.reader.read([(plan.asking, one.text) for one in legible], budget)
+    legible = [Legible(own[-1], _rows_to_read(focus, *own)) for own in zip(rows, plans, passages, strict=True)]
+    pairs = [(own.asking, one.text) for own, one in zip(plans, legible, strict=True)]
+    readings = focus.view.models.reader.read(pairs, budget)
     return [
         candidate
-        for row, one, reading in zip(rows, legible, readings, strict=True)
-        for candidate in list(_candidates(row, one, reading, plan, names_a_field))
-        or [Candidate(row, excerpts(one.passage)[0], "", _NO_ANSWER, "", "", one.text)]
+        for row, one, reading, own in zip(rows, legible, readings, plans, strict=True)
+        for candidate in list(_candidates(row, one, reading, own, about))
+        or [Candidate(row, excerpts(one.passage)[0], "", _NO_ANSWER, "", "", one.text, own)]
     ]
 
 
-def _candidates(
-    row: int, legible: Legible, reading: Reading, plan: Plan, names_a_field: Callable[[str], bool]
-) -> Iterator[Candidate]:
+def as_put_to(row: int, plan: Plan, focus: Focus) -> Plan:
+    asking = focus.worded_for(row, focus.reworded(plan.asking))
+    if asking == plan.asking:
+        return plan
+    # "The company" only stands in for a name.
+    unneeded = set(key_terms(f"{plan.asking} company")) - plan.terms
+    return plan.model_copy(update={"asking": asking, "terms": frozenset(key_terms(asking)) - unneeded})
+
+
+def _names_a_field(name: str, plan: Plan, about: set[str]) -> bool:
+    words = set(key_terms(name))
+    return bool(words & plan.terms - about) and 2 * len(words & plan.terms) >= len(words)
+
+
+def _candidates(row: int, legible: Legible, reading: Reading, plan: Plan, about: set[str]) -> Iterator[Candidate]:
     """The best span of each of the best sentences. One that only repeats the question, asks or labels is no answer."""
     passage, text, asked = legible.passage, legible.text, set(terms(plan.asking))
     sentences = sentence_spans(text)
@@ -80,7 +93,7 @@ def _candidates(
     fields = [
         (Pointed(start, end, max(reading.margin(start, end), _NO_ANSWER)), sum(last <= start for _, last in sentences))
         for name, (start, end) in legible.fields()
-        if names_a_field(name)
+        if _names_a_field(name, plan, about)
     ]
     for span, number in [*fields, *sorted(spans, key=lambda one: -one[0].margin)[:_SPANS_TRIED]]:
         edges = _EDGES.match(text, span.start, span.end)
@@ -95,12 +108,14 @@ def _candidates(
             words = exact if exact.split() == words.split() else words
             yield Candidate(
                 row,
-                _quote_around(passage, *place),
+                quote_around(passage, *place),
                 words,
                 span.margin,
                 sentence,
                 before,
                 text,
+                plan,
+                start - sentences[number][0],
                 (span, number) in fields,
             )
 
@@ -115,7 +130,7 @@ def _whole_figure(text: str, start: int, end: int) -> Span:
     return start, end - unopened
 
 
-def _quote_around(passage: Evidence, start: int, end: int) -> Evidence:
+def quote_around(passage: Evidence, start: int, end: int) -> Evidence:
     parts = [(part.start - passage.start, part.end - passage.start) for part in excerpts(passage)]
     touched = [(first, last) for first, last in parts if first < end and start < last]
     # A heading is in no excerpt.
@@ -123,11 +138,13 @@ def _quote_around(passage: Evidence, start: int, end: int) -> Evidence:
     return passage.narrow(min(start, touched[0][0]), max(end, touched[-1][1]))
 
 
-def _rows_to_read(focus: Focus, plan: Plan, passage: Evidence) -> Callable[[str], bool]:
+def _rows_to_read(focus: Focus, row: int, plan: Plan, passage: Evidence) -> Callable[[str], bool]:
     """The reader mixes up a table's rows, so it gets those that have the question's targets and most of its words."""
+    targets = [target for target in focus.targets if not target.is_subject_at(row) or target.specific.period]
+    granted = key_terms(" ".join(one.specific.written for one in focus.targets if one not in targets))
     scores = {
-        line: 3 * sum(target.in_text(line) for target in focus.targets)
-        + focus.links.weight(plan.terms.intersection(terms(with_parts(line))))
+        line: 3 * sum(target.in_text(line) for target in targets)
+        + focus.links.weight(plan.terms.difference(granted).intersection(terms(with_parts(line))))
         for line in passage.text.splitlines()
         if is_row(line)
     }

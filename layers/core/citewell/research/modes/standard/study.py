@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from citewell.errors import Unavailable
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import Statement, Verdict
 from citewell.research.answers.fitting import fits
 from citewell.research.modes import weights
-from citewell.research.modes.standard import answerable, judging
+from citewell.research.modes.standard import answerable, choosing, judging, settling
+from citewell.research.modes.standard.choosing import Answer, Choice
 from citewell.research.modes.standard.reading import Candidate, read
 from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
@@ -18,10 +20,13 @@ from citewell.search.ranking import RERANKED, Hits, best_first
 from citewell.search.versions import SAME_FIT, Versions
 from citewell.text.figures import figures_in
 from citewell.text.folding import plain
-from citewell.text.words import key_terms, terms
+from citewell.text.words import terms
 from citewell.work.budget import Budget
 
-_READ = 3
+# The passages that are read at once, and those that are read in all while the answer is unsure.
+READ_FIRST, READ_AT_MOST = 3, 12
+SURE_FROM = 0.8
+_WEIGHED = 8
 _LEADERS = 5
 # In logarithms of odds. A passage this far behind the best is never chosen, so it is not read.
 _READ_WITHIN = 3
@@ -31,16 +36,20 @@ _MAX_DIFFERING = 2
 _MAX_FURTHER = 3
 _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
-_SHORT_FROM = 0.3
+_SHORT_FROM = 0.35
 _SHORT_REASON_FROM = 0.6
 _OFFERS = re.compile(r"\b(?:because(?: of)?|since|as|so that|to|by|through)(?: an?| the)? $", re.IGNORECASE)
 _KINDS_OF_FILE = frozenset(terms("document file report policy page guide notes manual handbook agreement"))
 
 
+def _is_apart(answer: Answer, other: Candidate) -> bool:
+    return set(plain(other.words).split()).isdisjoint(plain(answer.choices[0].candidate.words).split())
+
+
 class Study:
     def __init__(self, plan: Plan, focus: Focus, models: Models, budget: Budget, depth: int = RERANKED) -> None:
         self.focus = focus
-        self.plan = in_the_files_words(plan, focus)
+        self.plan = plan
         self.ranking = focus.narrowed()
         self._view = focus.view
         self._models = models
@@ -48,6 +57,9 @@ class Study:
         self._versions = Versions(focus.links)
         self.first_hits = self._versions.distinct(self.ranking.hits, depth)
         """Before reranking."""
+        self._read: set[int] = set()
+        self.choices: list[Choice] = []
+        self.answers: list[Answer] = []
 
     @cached_property
     def hits(self) -> Hits:
@@ -56,25 +68,46 @@ class Study:
             return hits
         return self._versions.current_first(hits, self.plan.terms, {row: self.focus.fit(row) for row in hits})
 
-    @cached_property
+    def read(self, count: int) -> list[Answer]:
+        """What that many of the best passages offer, best first."""
+        odds = {row: weights.log_odds(score) for row, score in islice(self.hits.items(), count)}
+        unread = [row for row in odds if odds[row] >= max(odds.values()) - _READ_WITHIN and row not in self._read]
+        found = read(self.focus, self.plan, unread, self._budget)
+        found = sorted(found, key=lambda one: -one.margin / 5 - odds[one.row] - 2 * one.is_field)[
+            : max(count, _WEIGHED)
+        ]
+        pairs = [(one.asked.asking, f"{one.quote.heading or ''} {one.sentence}") for one in found]
+        for one, relevance in zip(found, self._models.reranker.score_pairs(pairs, self._budget).tolist(), strict=True):
+            signals = choosing.signals(one, self.focus, self.hits[one.row], relevance)
+            self.choices.append(Choice(one, signals, weights.odds(weights.CHOICE, signals)))
+        self._read.update(unread)
+        self.answers = choosing.pooled(self.choices)
+        return self.answers
+
+    def weigh(self) -> dict[str, float]:
+        """The signals of the best answer. It reads on while that is unsure."""
+        signals = self.signals(self.read(READ_FIRST)[0])
+        is_sure = weights.chance(weights.ANSWERED, signals) * weights.chance(weights.SHORT, signals) >= SURE_FROM
+        if is_sure or not self.plan.wants_a_value or self._budget.remaining() <= 0:
+            return signals
+        return self.signals(self.read(READ_AT_MOST)[0])
+
+    @property
     def candidates(self) -> list[Candidate]:
         """Best first."""
-        odds = {row: weights.log_odds(score) for row, score in islice(self.hits.items(), _READ)}
-        rows = [row for row in odds if odds[row] >= max(odds.values()) - _READ_WITHIN]
-        found = read(self.focus, self.plan, rows, self._budget)
-        return sorted(found, key=lambda one: -weights.odds(weights.CHOICE, self.choice(one)))
+        return [choice.candidate for answer in self.answers for choice in answer.choices]
 
-    def choice(self, candidate: Candidate) -> dict[str, float]:
-        return judging.choice(candidate, self.plan, self.hits[candidate.row])
-
-    def signals(self, candidate: Candidate) -> dict[str, float]:
-        own = judging.signals(candidate, self.plan, self.focus, self._models.english_embedder, self._budget)
+    def signals(self, answer: Answer) -> dict[str, float]:
+        best = answer.choices[0]
+        own = judging.signals(best.candidate, self.focus, self._models.english_embedder, self._budget)
         logits = sorted((self.ranking.logits[row] for row in self.hits), reverse=True)[:_LEADERS]
+        others = (one.odds for one in self.answers if one.choices[0] is not best and _is_apart(one, best.candidate))
+        rival = max(others, default=-math.inf) - answer.odds
         return own | {
-            "reranker": self.ranking.logits[candidate.row] / 10,
+            "reranker": self.ranking.logits[best.candidate.row] / 10,
             "stands_out": (logits[0] - logits[-1]) / 10,
             "off_subject": max(-self._covered, 0) / 5,
-            "rival": self._rival(candidate),
+            "rival": math.exp(min(rival, 0)),
         }
 
     @cached_property
@@ -87,8 +120,13 @@ class Study:
             passages = [self._view.evidence(row) for row in overview]
             verdict = Verdict(answered=_OVERVIEW_CHANCE, right=_OVERVIEW_CHANCE, further=passages)
             return verdict, self._led_by(overview[0])
+        if self.plan.ask.kind == "yes_no" and (ruling := self.ruling()):
+            said, chance = max(ruling.chances.items(), key=lambda pair: pair[1])
+            if chance >= settling.SETTLED_FROM:
+                verdict = Verdict(answered=chance, right=chance, lead=Statement(quote=ruling.quote), yes_no=said)
+                return verdict, self._led_by(ruling.row)
+        signals = self.weigh()
         best = self.candidates[0]
-        signals = self.signals(best)
         lead, rivals = self._current(best, list(self._rivals(best)))
         answered = weights.chance(weights.ANSWERED, signals)
         further = self._further(lead)
@@ -106,6 +144,13 @@ class Study:
             yielding=[] if self.plan.scope.is_past else self._yielding(lead, rivals),
         )
         return verdict, self._led_by(lead.row)
+
+    def ruling(self) -> settling.Ruling | None:
+        try:
+            return settling.ruling(self.plan, self.focus, list(self.hits)[:READ_FIRST], self._budget)
+        except Unavailable as error:
+            self._view.warnings.append(f"The model that tells yes from no could not be loaded. {error.message}")
+            return None
 
     def _led_by(self, row: int) -> Hits:
         scores = self.hits | {row: max(self.hits.values()) + 1e-4}
@@ -127,16 +172,8 @@ class Study:
             return False
         # Asked why or how, the reader points at something whatever the text says. The text must offer it as that.
         before = " ".join(lead.sentence.split()).partition(" ".join(lead.words.split()))[0]
-        is_offered = bool(_OFFERS.search(before)) and not self.plan.terms.isdisjoint(terms(before))
+        is_offered = bool(_OFFERS.search(before)) and not lead.asked.terms.isdisjoint(terms(before))
         return not self.plan.seeks or is_offered
-
-    def _rival(self, best: Candidate) -> float:
-        """How close the best other answer comes, from 0 to 1."""
-        ours = weights.odds(weights.CHOICE, self.choice(best))
-        words = set(plain(best.words).split())
-        others = (one for one in self.candidates if words.isdisjoint(plain(one.words).split()))
-        theirs = max((weights.odds(weights.CHOICE, self.choice(one)) for one in others), default=-math.inf)
-        return math.exp(min(theirs - ours, 0))
 
     def _rivals(self, best: Candidate) -> Iterator[Candidate]:
         """The best candidate of each other file that speaks of the same thing."""
@@ -156,7 +193,14 @@ class Study:
             if self._versions.are_editions(one.row, best.row):
                 yield from [one] if cosine >= _EDITIONS_ALIKE_FROM else []
             elif cosine >= _ALIKE_FROM and self._versions.covers(one.row, best.row, self.plan.terms):
-                answers = weights.chance(weights.ANSWERED, self.signals(one)) >= 0.5 and one.margin > 0
+                answers = (
+                    weights.chance(
+                        weights.ANSWERED,
+                        self.signals(Answer([next(own for own in self.choices if own.candidate is one)])),
+                    )
+                    >= 0.5
+                    and one.margin > 0
+                )
                 yield from [one] if answers and self.plan.wants_a_value else []
 
     def _current(self, best: Candidate, rivals: list[Candidate]) -> tuple[Candidate, list[Candidate]]:
@@ -200,11 +244,3 @@ class Study:
         edition = self._versions.edition(candidate.row)
         words = candidate.words if is_short else ""
         return Statement(quote=candidate.quote, words=words, date=edition.date, is_superseded=edition.is_superseded)
-
-
-def in_the_files_words(plan: Plan, focus: Focus) -> Plan:
-    if focus.question == plan.question:
-        return plan
-    asking = focus.reworded(plan.asking)
-    dropped = set(key_terms(plan.asking)) - plan.terms
-    return plan.model_copy(update={"asking": asking, "terms": frozenset(key_terms(asking)) - dropped})

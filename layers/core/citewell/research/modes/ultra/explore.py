@@ -36,7 +36,7 @@ class _Chain(NamedTuple):
 
 def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
     question, focus = plan.question, Focus(view, plan.wording, budget, context)
-    study = Study(plan, focus, models, budget, _DEPTH_IN_LONG_FILES if focus.homes else RERANKED)
+    study = Study(plan, focus, models, budget, _DEPTH_IN_LONG_FILES if focus.has_long_homes else RERANKED)
     if not study.first_hits or focus.is_ruled_out or budget.remaining() <= 0:
         return findings_of(study, budget)
     search = _Search(question, study, models, budget)
@@ -46,7 +46,7 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
     if len(links) == 1:
         # No chain formed, so the question is of the kind that one search answers best.
         findings = findings_of(study, budget)
-        leads = {} if focus.homes else chances
+        leads = {} if focus.has_long_homes else chances
         findings.evidence = _with_leads(findings.evidence, leads, view)
     else:
         ranked = best_first(list(chances), list(chances.values()))
@@ -65,7 +65,8 @@ class _Search:
     """The likeliest chain to each passage, so far."""
 
     def __init__(self, question: str, study: Study, models: Models, budget: Budget) -> None:
-        self._view, self._homes, self._budget = study.focus.view, study.focus.homes, budget
+        self._view, self._budget = study.focus.view, budget
+        self._homes = study.focus.homes if study.focus.has_long_homes else []
         self.ranking = study.ranking if self._homes or study.focus.context.files else study.focus.ranking
         self._chains = Chains(self.ranking, models.reranker, budget)
         self.hits, starts = self._chains.starts()

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from citewell.research.modes.table.cells import Mark
-from citewell.research.modes.table.reading.booleans import NEGATION
 from citewell.research.modes.table.reading.labels import EXACT
 from citewell.research.modes.table.reading.paper import Guess, Paper
 from citewell.research.modes.table.reading.spans import BOX, TICKED, UNSTATED
 from citewell.research.modes.table.values import comparable
 from citewell.research.modes.weights import log_odds
 from citewell.research.plans.columns import Column
+from citewell.research.plans.statements import NEGATION
 from citewell.text.sentences import sentence_spans
 from citewell.text.words import key_terms, terms
 
