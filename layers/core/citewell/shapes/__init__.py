@@ -218,8 +218,13 @@ class Passage(Shape):
     evidence: Evidence
 
 
+Standing = Literal["current", "replaced", "draft", "future"]
+
+
 class Source(Passage):
     is_cited: bool
+    standing: Standing | None = Field(None, description="Of this passage, on `as_of`. Null where nothing shows it.")
+    replaced_by: str | None = Field(None, description="The path of the file that replaces it.")
 
 
 class SearchResults(Shape):

@@ -37,6 +37,11 @@ class Evidence(BaseModel, frozen=True):
     sheet: str | None = None
     columns: str | None = None
     flagged: bool = False
+    standing: shapes.Standing | None = None
+    """`None` where nothing shows it, as for a report of what happened."""
+    replaced_by: str | None = None
+    """The path of the file that has its successor."""
+    replaced_by_id: str | None = None
 
     @property
     def end(self) -> int:

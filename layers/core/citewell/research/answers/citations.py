@@ -61,8 +61,13 @@ def render(
             markers = dict.fromkeys(names[_identity(part)] for part in together if isinstance(part, Evidence))
             pieces[-1:] = [text.rstrip(" ") for text in pieces[-1:]]
             pieces += [f" [{name}]" for name in markers]
-    sources = {names[_identity(e)]: as_json(e.as_source()) | {"is_cited": _identity(e) in cited} for e in ranked}
+    sources = {names[_identity(e)]: _source(e, is_cited=_identity(e) in cited) for e in ranked}
     return {"answer": "".join(pieces).strip(), "sources": sources}
+
+
+def _source(evidence: Evidence, *, is_cited: bool) -> dict[str, Any]:
+    standing = evidence.model_dump(include={"standing", "replaced_by"})
+    return as_json(evidence.as_source()) | {"is_cited": is_cited} | standing
 
 
 def key_of(quote: Evidence, sources: Mapping[str, Any] | None) -> str | None:

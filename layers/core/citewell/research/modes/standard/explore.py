@@ -8,6 +8,7 @@ from citewell.research.answers.findings import Findings, Step, Understood, Verdi
 from citewell.research.answers.intent import INTENTS
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.computing import with_tables
+from citewell.research.modes.standard.in_force import in_force
 from citewell.research.modes.standard.study import Study
 from citewell.research.plans.plan import Plan
 from citewell.search.context import Context
@@ -44,7 +45,7 @@ def findings_of(study: Study, budget: Budget) -> Findings:
         warnings.append(f"The reader knows only English, {_UNREAD}")
     else:
         try:
-            verdict, hits = study.conclude()
+            verdict, hits = in_force(study, budget)
             chance = verdict.answered
         except Unavailable as error:
             hits, chance = study.hits, chance_of_answer(study.ranking, study.hits)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -15,10 +14,9 @@ from citewell.research.modes.standard import answerable, choosing, judging, sett
 from citewell.research.modes.standard.choosing import Answer, Choice
 from citewell.research.modes.standard.reading import Candidate, read
 from citewell.research.plans.plan import Plan
+from citewell.search.copies import distinct
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Hits, best_first
-from citewell.search.versions import SAME_FIT, Versions
-from citewell.text.figures import figures_in
 from citewell.text.folding import plain
 from citewell.text.words import terms
 from citewell.work.budget import Budget
@@ -30,9 +28,6 @@ _WEIGHED = 8
 _LEADERS = 5
 # In logarithms of odds. A passage this far behind the best is never chosen, so it is not read.
 _READ_WITHIN = 3
-_ALIKE_FROM = 0.7
-_EDITIONS_ALIKE_FROM = 0.6
-_MAX_DIFFERING = 2
 _MAX_FURTHER = 3
 _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
@@ -54,8 +49,7 @@ class Study:
         self._view = focus.view
         self._models = models
         self._budget = budget
-        self._versions = Versions(focus.links)
-        self.first_hits = self._versions.distinct(self.ranking.hits, depth)
+        self.first_hits = distinct(focus.links, self.ranking.hits, depth)
         """Before reranking."""
         self._read: set[int] = set()
         self.choices: list[Choice] = []
@@ -63,10 +57,7 @@ class Study:
 
     @cached_property
     def hits(self) -> Hits:
-        hits = self.ranking.rerank(self._models.reranker, list(self.first_hits))
-        if self.plan.scope.is_past:
-            return hits
-        return self._versions.current_first(hits, self.plan.terms, {row: self.focus.fit(row) for row in hits})
+        return self.ranking.rerank(self._models.reranker, list(self.first_hits))
 
     def read(self, count: int) -> list[Answer]:
         """What that many of the best passages offer, best first."""
@@ -126,22 +117,18 @@ class Study:
                 verdict = Verdict(answered=chance, right=chance, lead=Statement(quote=ruling.quote), yes_no=said)
                 return verdict, self._led_by(ruling.row)
         signals = self.weigh()
-        best = self.candidates[0]
-        lead, rivals = self._current(best, list(self._rivals(best)))
+        lead = self.candidates[0]
         answered = weights.chance(weights.ANSWERED, signals)
         further = self._further(lead)
         short = weights.chance(weights.SHORT, signals)
         is_short = self._may_be_short(lead) and not further
         is_short &= short >= (_SHORT_FROM if self.plan.wants_a_value else _SHORT_REASON_FROM)
-        differing = [one for one in rivals if self._differs(one, lead, by_words=is_short)][:_MAX_DIFFERING]
         verdict = Verdict(
             answered=answered,
             is_covered=self._covered > 0,
             right=answered * (short if is_short else weights.chance(weights.QUOTED, signals)),
-            lead=self._statement(lead, is_short=is_short),
+            lead=Statement(quote=lead.quote, words=lead.words if is_short else ""),
             further=[self._view.evidence(row, self.hits[row]) for row in further],
-            differing=[self._statement(one, is_short=is_short) for one in differing],
-            yielding=[] if self.plan.scope.is_past else self._yielding(lead, rivals),
         )
         return verdict, self._led_by(lead.row)
 
@@ -175,61 +162,6 @@ class Study:
         is_offered = bool(_OFFERS.search(before)) and not lead.asked.terms.isdisjoint(terms(before))
         return not self.plan.seeks or is_offered
 
-    def _rivals(self, best: Candidate) -> Iterator[Candidate]:
-        """The best candidate of each other file that speaks of the same thing."""
-        firsts = {one.quote.origin: one for one in reversed(self.candidates) if one.words}
-        fit = self.focus.fit(best.row)
-        others = [
-            one
-            for one in firsts.values()
-            if one.quote.origin != best.quote.origin
-            and self.focus.fit(one.row) >= fit - SAME_FIT
-            and fits(self.plan.type, one.words, one.sentence) >= fits(self.plan.type, best.words, best.sentence)
-        ]
-        if not (others and best.words):
-            return
-        vectors = self._models.english_embedder.embed([one.sentence for one in (best, *others)], self._budget)
-        for one, cosine in zip(others, vectors[1:] @ vectors[0], strict=True):
-            if self._versions.are_editions(one.row, best.row):
-                yield from [one] if cosine >= _EDITIONS_ALIKE_FROM else []
-            elif cosine >= _ALIKE_FROM and self._versions.covers(one.row, best.row, self.plan.terms):
-                answers = (
-                    weights.chance(
-                        weights.ANSWERED,
-                        self.signals(Answer([next(own for own in self.choices if own.candidate is one)])),
-                    )
-                    >= 0.5
-                    and one.margin > 0
-                )
-                yield from [one] if answers and self.plan.wants_a_value else []
-
-    def _current(self, best: Candidate, rivals: list[Candidate]) -> tuple[Candidate, list[Candidate]]:
-        """The one that leads, and the others, newest first."""
-        edition = self._versions.edition
-        ordered = sorted(
-            [best, *rivals], key=lambda one: sum(edition(o.row).replaces(edition(one.row)) for o in (best, *rivals))
-        )
-        eligible = [
-            one for one in ordered if one is best or self._versions.may_replace(one.row, best.row, self.plan.terms)
-        ]
-        replaced = [one for one in ordered if edition(ordered[0].row).replaces(edition(one.row))]
-        lead = replaced[0] if self.plan.scope.is_past and replaced else eligible[0]
-        return lead, [one for one in ordered if one is not lead]
-
-    def _yielding(self, lead: Candidate, rivals: list[Candidate]) -> list[str]:
-        versions = self._versions
-        rows = {*(one.row for one in rivals), *(row for row in self.hits if versions.is_older_edition(row, lead.row))}
-        return sorted(
-            {self._view.file_id_at(r) for r in rows if versions.edition(lead.row).replaces(versions.edition(r))}
-        )
-
-    def _differs(self, one: Candidate, lead: Candidate, *, by_words: bool) -> bool:
-        if not by_words:
-            return plain(one.sentence) != plain(lead.sentence)
-        ours, theirs = (f" {plain(words)} " for words in (lead.words, one.words))
-        figures = [[figure[2] for figure in figures_in(words)] for words in (lead.words, one.words)]
-        return figures[0] != figures[1] if all(figures) else ours not in theirs and theirs not in ours
-
     def _further(self, lead: Candidate) -> list[int]:
         """For "A and B", or "A or B": the best passage for each that the lead lacks."""
         rows: list[int] = []
@@ -239,8 +171,3 @@ class Study:
             elif target.in_passage(lead.row) == 1 and target.in_text(lead.quote.in_context) < target.in_text(lead.text):
                 rows.append(lead.row)
         return list(dict.fromkeys(rows))[:_MAX_FURTHER]
-
-    def _statement(self, candidate: Candidate, *, is_short: bool) -> Statement:
-        edition = self._versions.edition(candidate.row)
-        words = candidate.words if is_short else ""
-        return Statement(quote=candidate.quote, words=words, date=edition.date, is_superseded=edition.is_superseded)
