@@ -43,6 +43,7 @@ bench: models
 	$(BIN)/python -m benchmarks.reading_models
 	$(BIN)/python -m benchmarks.first_answer
 	$(BIN)/python -m benchmarks.tables
+	$(BIN)/python -m benchmarks.large_table
 	$(BIN)/python -m benchmarks.console
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --target .tools/peers lancedb
 	PYTHONPATH=.tools/peers $(BIN)/python -m benchmarks.search

@@ -124,3 +124,15 @@ def test_any_jumble_of_questions_is_answered_or_declined_and_never_fails():
         words = one[: chance.randint(0, len(one))] + other[chance.randint(0, len(other)) :]
         values.append(value_of(" ".join(words), SHEETS + RESULTS))
     assert 20 < values.count(None) < 290
+
+
+@pytest.mark.parametrize("question", ["How many employees does Acme have?", "Who ran Best Acme in 2025?"])
+def test_a_table_in_a_report_is_not_counted_or_ranked_for_a_fact(question):
+    text = "# Employees\n\n| Region | Staff in 2025 |\n|---|---|\n| North | 10 |\n| South | 20 |\n"
+    sources = [one._replace(is_whole=False) for one in sources_of({"/best acme.md": text})]
+    assert value_of(question, sources) is None
+
+
+def test_a_start_date_does_not_say_who_was_there_in_a_year():
+    staff = sources_of({"/staff.csv": "Name,Start date\nAna Roy,2023-01-05\nBo Lind,2024-03-01\n"})
+    assert (value_of("How many staff in 2024?", staff), value_of("How many staff started in 2024?", staff)) == (None, 1)

@@ -181,6 +181,8 @@ QUESTIONS = {
     "How many vehicles have done more than 100,000 km?": sum(r.km > 100000 for r in F),
     "What fuel does KX21 TRV use?": F[11].fuel,
     "How many vehicles are leased?": None,
+    "How many containers does the Harbour depot hold?": None,
+    "What was our revenue from travel?": None,
     "What is the total budget?": sum(r.plan for r in BUDGET),
     "What is the IT budget?": B["IT"].plan,
     "What is the total headcount?": 62,

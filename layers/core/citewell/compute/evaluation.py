@@ -24,7 +24,7 @@ from citewell.compute.programs import (
     Rows,
     Select,
 )
-from citewell.compute.results import Group, Result, Unable, Used
+from citewell.compute.results import Group, NoRows, Result, Unable, Used
 from citewell.compute.selection import comparable, described, name_of, place_of, select
 from citewell.compute.values import worded
 
@@ -92,7 +92,7 @@ class _Evaluation:
             names = " or ".join(name_of(frame, place) for place in places)
             raise Unable(f"The cell under {names} is empty or unreadable{described(frame, rows.where)}.")
         if places and not kept.any():
-            raise Unable(f"{frame.name or 'The table'} has no row{described(frame, rows.where)}.")
+            raise NoRows(f"{frame.name or 'The table'} has no row{described(frame, rows.where)}.")
         used = Used(rows.table, numbers.tolist(), places[0] if places else None, total, left_out)
         return _Chosen(frame, numbers, used, described(frame, rows.where))
 

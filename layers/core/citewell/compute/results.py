@@ -11,6 +11,10 @@ class Unable(Exception):
     """Its message says why a value cannot be worked out, in words for whoever asked."""
 
 
+class NoRows(Unable):
+    """None meets the conditions."""
+
+
 class Used(NamedTuple):
     """The rows of one table that a value rests on."""
 

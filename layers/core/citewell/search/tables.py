@@ -1,19 +1,23 @@
 """The tables that a question may be about, and their rows as quotes."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from citewell.compute.frames import Frame
+from citewell.compute.linking.accounts import main_statements, statements_for
 from citewell.compute.linking.lines import MAX_ROWS
 from citewell.compute.linking.readings import Prose, Source
-from citewell.compute.linking.words import stems
+from citewell.compute.linking.words import stem, stems
 from citewell.search.ranking import keyword_weights
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.text.tables import Table
+from citewell.text.words import key_terms
 
 _HITS = 60
 _FILES = 8
@@ -71,6 +75,17 @@ class Tables:
             passage if whole else passage.narrow(max(0, start - passage.start), min(end, passage.end) - passage.start)
         )
 
+    def statements(self, file_id: str, score: float) -> list[Evidence]:
+        """In a long report, the passage nearest to the question of each financial statement that it needs."""
+        view, found = self._view, []
+        frames = view.frames(file_id)
+        asked = set(key_terms(self._question))
+        for place in statements_for(self._question, frames) if len(frames) > _FEW_TABLES else ():
+            first, last = (self._row_at(file_id, frames[place].stored.starts[at]) for at in (0, -1))
+            passages = [view.evidence(row, score) for row in range(first, last + 1)]
+            found.append(max(passages, key=lambda one: len(asked.intersection(key_terms(one.text)))))
+        return found
+
     def has_any(self, file_id: str) -> bool:
         return bool(self._view.frames(file_id))
 
@@ -85,7 +100,10 @@ class Tables:
         view = self._view
         rows = view.rows_of(file_id)
         subject, frames = _subject(view.evidence(rows.start)), view.frames(file_id)
+        subject |= _joined_in(self._question, subject)
         places = list(range(len(frames)))
+        main = list(main_statements(frames).values()) if len(frames) > _FEW_TABLES else []
+        length = view.evidence(rows[-1]).end
         if len(frames) > _FEW_TABLES:
             spans = [(frame.table.starts[0], frame.table.ends[-1]) if frame.table else (0, 0) for frame in frames]
             passages = map(view.evidence, hits)
@@ -95,9 +113,11 @@ class Tables:
                 for at, (start, end) in enumerate(spans)
                 if start - 500 < one.end and one.start < end
             )
-            places = list(dict.fromkeys(near))[: 2 * _FEW_TABLES]
+            places = list(dict.fromkeys([*main, *near]))[: 2 * _FEW_TABLES]
         for place in places:
-            yield Source(f"{file_id}#{place}", frames[place], subject, self._nearby(file_id, frames[place]))
+            frame, table = frames[place], frames[place].stored
+            is_whole = table.sheet is not None or table.ends[-1] - table.starts[0] > length / 2
+            yield Source(f"{file_id}#{place}", frame, subject, self._nearby(file_id, frame), is_whole, place in main)
 
     def _nearby(self, file_id: str, frame: Frame) -> frozenset[str]:
         if frame.table is None or frame.size > MAX_ROWS:
@@ -114,6 +134,12 @@ class Tables:
     def _row_at(self, file_id: str, offset: int) -> int:
         rows = self._view.rows_of(file_id)
         return rows[max(0, bisect_right(rows, offset, key=lambda row: self._view.evidence(row).start) - 1)]
+
+
+def _joined_in(question: str, subject: frozenset[str]) -> frozenset[str]:
+    """The words that a file's name runs together, as BESTBUY does."""
+    pairs = pairwise(re.findall(r"\w+", question))
+    return frozenset(word for pair in pairs if stem("".join(pair)) in subject for word in map(stem, pair))
 
 
 def _subject(passage: Evidence) -> frozenset[str]:

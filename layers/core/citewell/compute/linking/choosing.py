@@ -12,7 +12,7 @@ from citewell.compute.linking.readings import Prose, Reading, Source, Unlinked
 from citewell.compute.linking.records import read_records
 from citewell.compute.linking.statements import read_statements
 from citewell.compute.programs import Arithmetic, Cell, Choice, Program, Select
-from citewell.compute.results import Result, Unable, Used
+from citewell.compute.results import NoRows, Result, Unable, Used
 from citewell.compute.values import stated_scale
 
 _MAX_QUESTION_CHARS = 400
@@ -20,6 +20,7 @@ _LEAST_SCORE = 0.6
 _CLEAR_FROM = 2
 _OF_RECORDS = 2
 """What a reading of records is worth beyond its words: the table itself accounts for every one of them."""
+_OF_MAIN = 0.5
 _MAX_TIED = 8
 _TIE = 0.05
 _CALCULATION = re.compile(
@@ -90,10 +91,16 @@ def compute(question: str, sources: Sequence[Source], passages: Sequence[Prose],
             if computed and not (computed.reading.label and len(sources) > 1):
                 found.append(computed)
         except Unlinked as failure:
+            # A table in a document is one of many places where a fact may be.
+            failure.is_certain &= source.is_whole or is_calculation(question)
             failures[source.key] = failure
     # In a list of records, one cell is no answer to what its rows could not settle.
     lines = [source for source in sources if _labels(source.frame) < 2 or _is_statement(source)]
     readings = read_statements(question, lines, []) or read_statements(question, lines, passages)
+    main = {source.key for source in sources if source.is_main}
+    readings = [
+        one._replace(score=one.score + _OF_MAIN * (main >= set(_tables(one.program) or [""]))) for one in readings
+    ]
     best = max((reading.score for reading in readings), default=0)
     for reading in [one for one in readings if one.score > max(_LEAST_SCORE, best - _TIE)][:_MAX_TIED]:
         try:
@@ -115,6 +122,8 @@ def compute(question: str, sources: Sequence[Source], passages: Sequence[Prose],
 def _of_records(question: str, source: Source, today: date) -> Computed | None:
     """A statement's lines may be ranked, and are never added up."""
     is_statement = _is_statement(source)
+    if not any(column.name for column in source.frame.columns[:2]):
+        return None
     if is_statement and not re.match(r"(?i)\W*(?:which|who)\b", question):
         return None
     try:
@@ -129,7 +138,7 @@ def _of_records(question: str, source: Source, today: date) -> Computed | None:
     try:
         result = evaluate(reading.program, {source.key: source.frame})
     except Unable as unable:
-        raise Unlinked(str(unable), reading.score, is_certain=True) from None
+        raise Unlinked(str(unable), reading.score, is_certain=not isinstance(unable, NoRows)) from None
     return Computed(reading._replace(score=reading.score + (-1 if is_statement else _OF_RECORDS)), result)
 
 
@@ -177,7 +186,7 @@ def _only(found: list[Computed], frames: Mapping[str, Frame]) -> Computed | None
         return first
     keys = [[used.table for used in one.result.inputs if isinstance(used, Used)] for one in (first, other)]
     paths = [", ".join(dict.fromkeys(frames[key].name for key in own)) for own in keys]
-    if first.reading.is_look_up and paths[0] != paths[1]:
+    if first.reading.is_look_up:
         return None
     one, two = (
         f"{each.reading.label} in {path}" if each.reading.label else each.result.working

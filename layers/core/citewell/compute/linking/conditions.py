@@ -10,6 +10,7 @@ from citewell.compute.linking.mentions import Mention, columns_meaning, name_ste
 from citewell.compute.linking.readings import Unlinked
 from citewell.compute.linking.words import Words, alike, meaning, stems
 from citewell.compute.programs import Comparison, Condition
+from citewell.compute.selection import meeting
 from citewell.compute.values import SIGNS, as_json
 from citewell.text.figures import Duration, Number, figures_in
 from citewell.text.periods import periods_in
@@ -33,6 +34,7 @@ _OPPOSITES: dict[Comparison, Comparison] = {"eq": "ne", "in": "not_in", "gt": "l
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _TIME_UNIT = re.compile(r"\b(?:second|minute|min|hour|hr|day|week|month|year)s?\b", re.IGNORECASE)
 _COMPARED = "changed?|increased?|decreased?|gr[eo]w|growth|rise|rose|fall|fell|drop|difference"
+_LIMITS = frozenset(stems("start hire joined birth dob end expiry expires due renewal deadline"))
 _REACH = 3
 
 
@@ -98,6 +100,9 @@ class Conditions:
             op: Comparison = "between" if first and last else "gte" if first else "lte"
             value = ends if len(set(ends)) > 1 else ends[0]
             condition = Condition(column=at, op="eq" if op == "between" and len(set(ends)) == 1 else op, value=value)
+            if not meeting(columns[at], condition).any():
+                # A count of nought would say that nothing happened, where the table only does not go so far.
+                raise Unlinked(f"{self._frame.name} has no {columns[at].name} in that period.")
             self._add(condition, places, self._words.written(own))
 
     def on_figures(self) -> None:
@@ -240,6 +245,9 @@ class Conditions:
         earlier = [said.column for said in self.found if said.column in dated]
         if (named := self._named_beside(places, dated, reach=6)) is not None:
             return named
+        if not earlier and all(name_stems(self._frame.columns[at].name)[1] & _LIMITS for at in dated):
+            # "The staff in 2024" are not those who started then.
+            raise Unlinked(f"It does not say that the period is that of {self._frame.columns[dated[0]].name}.")
         if len(dated) == 1 or earlier:
             return (earlier or dated)[0]
         plain = [at for at in dated if name_stems(self._frame.columns[at].name)[1] <= {"date", "year", "day"}]

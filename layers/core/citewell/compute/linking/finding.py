@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from citewell.compute.linking.lines import MONTH_STEMS, Figure, label_words, prose_figures, table_figures, years_in
 from citewell.compute.linking.readings import Prose, Source
-from citewell.compute.linking.words import FILLER, LIGHT, SAME, STATEMENT, stem
+from citewell.compute.linking.words import FILLER, SAME, STATEMENT, WEAK, stem
 from citewell.compute.programs import Cell
 
-IDLE = frozenset(SAME.get(word, word) for word in STATEMENT | LIGHT | set(map(stem, FILLER)))
+IDLE = frozenset(SAME.get(word, word) for word in STATEMENT | set(map(stem, FILLER)))
 """Words that need not be in any label."""
+_WEAK = frozenset(SAME.get(word, word) for word in WEAK | set(map(stem, FILLER)))
 _TOTALS = frozenset(["total", "net"])
 _CONTRASTS = frozenset(
     label_words("non not other less excluding before after without per gross diluted basic adjusted percent")
@@ -32,6 +33,8 @@ class Place(NamedTuple):
     title: frozenset[str]
     nearby: frozenset[str]
     years: list[str]
+    has_kinds: bool
+    """Its columns are different things, and not only different years."""
     own_year: str | None = None
     """Of its file or title, for figures that have none."""
 
@@ -85,7 +88,15 @@ def _same(words: frozenset[str]) -> frozenset[str]:
 
 def _place(figures: list[Figure], title: frozenset[str], nearby: frozenset[str], own_year: str | None) -> Place:
     labels = frozenset[str]().union(*(figure.words for figure in figures))
-    return Place(figures, labels, title, nearby, sorted({figure.year for figure in figures if figure.year}), own_year)
+    return Place(
+        figures,
+        labels,
+        title,
+        nearby,
+        sorted({figure.year for figure in figures if figure.year}),
+        len({figure.column.core for figure in figures}) > 1,
+        own_year,
+    )
 
 
 def find(place: Place, words: Sequence[str], year: str | None, hints: Sequence[str] = ()) -> Found | None:
@@ -112,18 +123,6 @@ def find(place: Place, words: Sequence[str], year: str | None, hints: Sequence[s
         latest = max(figure.year or "" for figure in tied)
         tied = [figure for figure in tied if (figure.year or "") == latest]
     return Found(tied[0], best, tuple(tied[1:]))
-
-
-_WEAK = (
-    frozenset(
-        label_words(
-            "year end amount value balance period fiscal company number "
-            "financial million thousand group over between up"
-        )
-    )
-    | frozenset(map(stem, FILLER))
-    | LIGHT
-)
 
 
 def _dates(said: frozenset[str]) -> frozenset[str]:
@@ -164,6 +163,14 @@ def _score(
     unsaid_column = figure.column.core - known - {"total"}
     is_part = "total" in said - matched and bool(row.core - known - {"net"})
     if is_part or (figure.column.core & said and any(word.isdigit() or word in _BOUNDS for word in unsaid_column)):
+        return None
+    if (
+        unsaid_column
+        and not figure.column.core & known
+        and not figure.column.core & place.title
+        and place.has_kinds
+        and not figure.year
+    ):
         return None
     covered = len(row.core & known) / len(row.core) if row.core else 1
     if (missing - place.title and (unsaid and covered < 0.6)) or (

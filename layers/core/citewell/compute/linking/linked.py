@@ -17,7 +17,7 @@ from citewell.compute.linking.mentions import (
     whole_values,
 )
 from citewell.compute.linking.readings import Source, Unlinked
-from citewell.compute.linking.words import GRAMMAR, LIGHT, MAKING, ROW_NAMES, THINGS, Words, alike, meaning, stems
+from citewell.compute.linking.words import GRAMMAR, LIGHT, MAKING, ROW_NAMES, THINGS, Words, alike, meaning, stem, stems
 
 Period = Literal["year", "quarter", "month"]
 
@@ -33,6 +33,7 @@ _CUES = frozenset(
 )
 RANKS = frozenset(stems("rank pos position place"))
 _BEFORE_A_TOTAL = ("total", "many", "most", "more", "least", "fewest")
+_PEOPLE = next(line for line in ROW_NAMES if stem("staff") in line)
 _ORDER = ("first", "last", "next", "previous", "only", "earliest", "latest")
 _IDENTIFIERS = frozenset(stems("id no number ref reference code key #"))
 
@@ -47,7 +48,9 @@ class Linked:
         self._about = (source.subject | frozenset(titles)) - GRAMMAR
         first = name_stems(frame.columns[0].name)[1] - _IDENTIFIERS
         is_key = len(frame.columns[0].texts) >= 0.9 * frame.size and frame.columns[0].kind != "date"
-        named = source.subject | frozenset(stems(f"{table.title} {table.sheet or ''}") if table else ())
+        named = (source.subject if source.is_whole else frozenset()) | frozenset(
+            stems(f"{table.title} {table.sheet or ''}") if table else ()
+        )
         self._row_words = (
             named
             | (
@@ -64,7 +67,8 @@ class Linked:
         values = whole_values(words, frame, self._row_words)
         self._columns = named_columns(words, frame)
         self.score: float = sum(len(mention.places) for mention in (*values, *self._columns))
-        self.score += sum(words[place].stem in self._about and not words[place].is_filler for place in words.free())
+        self._first_words = first
+        self.score += sum(words[place].stem in self._row_words and not words[place].is_filler for place in words.free())
         self.period_asked: Period | None = None
         self.is_grouped = self.asks_for_many = False
         conditions = Conditions(words, frame, self._columns)
@@ -72,7 +76,9 @@ class Linked:
         try:
             conditions.on_values(values)
             conditions.on_periods(today, self._about)
-            self._columns += alike_columns(words, frame, _CUES | self._row_words | self._people())
+            self._columns += alike_columns(
+                words, frame, _CUES | self._about | self._row_words | self._people() | self._not_its_money()
+            )
             conditions.on_figures()
             conditions.on_two_columns()
             conditions.on_values(partial_values(words, frame, _CUES | self._about | THINGS))
@@ -144,6 +150,9 @@ class Linked:
             if not words[at].is_filler and words[at].stem not in known and not self.names_rows(words[at].stem)
         ]
         left = [at for at in left if not self._is_verb_of_rows(at)]
+        # What is counted is a noun, however much "containers" or "runs" look like verbs.
+        heads = (at for at in words.free() if words[at - 1].text == "many" and words[at].text.endswith("s"))
+        left += (at for at in heads if not words[at].is_filler and not self.names_rows(words[at].stem))
         left = sorted({*left, *filter(self._may_be_status, range(len(words.all)))})
         if left:
             # "How many calories has the soup?" asks for a fact that another file may have.
@@ -211,6 +220,19 @@ class Linked:
 
     def names_rows(self, word: str) -> bool:
         return word in self._row_words or word in THINGS
+
+    def are_rows_counted(self, place: int) -> bool:
+        """Whether what follows "how many" is what each row is. A heading such as "Employees" does not make it so."""
+        heads = [self.words[at] for at in range(place + (self.words[place].text != "headcount"), place + 4)]
+        own = self._row_words | self._first_words if self.source.is_whole else self._first_words
+        if any(word.text in ("rows", "records", "entries") or word.stem in own for word in heads):
+            return True
+        if heads[0].stem in _PEOPLE and not self._is_nameless and not self._first_words & (_PEOPLE | {"name"}):
+            return False
+        is_named = any(place + 1 in one.places and one.is_exact for one in self._columns)
+        columns = (self._frame.columns[said.column] for said in self.said)
+        is_narrowed = any(column.kind != "date" and not column.is_years for column in columns)
+        return is_narrowed or (self.source.is_whole and is_named) or bool(self._is_nameless and self.said)
 
     def names_rows_after(self, place: int) -> bool:
         named = [at for one in self._columns if one.column == self._name_column for at in one.places]
@@ -518,6 +540,11 @@ class Linked:
 
     def _quantities(self) -> list[int]:
         return columns_meaning(self._frame, meaning("quantity"), "number")
+
+    def _not_its_money(self) -> frozenset[str]:
+        """The Amount of what was bought is no revenue."""
+        is_sold = columns_meaning(self._frame, meaning("customer")) or self._row_words & frozenset(stems("order sale"))
+        return frozenset() if is_sold else frozenset(stems("revenue sales turnover"))
 
     def _people(self) -> frozenset[str]:
         """Words for the rows of a list of people. Elsewhere "people" may be an attendance or a population."""

@@ -139,10 +139,18 @@ def alike_columns(words: Words, frame: Frame, ignored: frozenset[str]) -> list[M
             and not re.search(_RANKING, word.text)
             and (not word.is_filler or word.text in ("value", "time"))
         ):
-            columns = columns_meaning(frame, alike(word.stem)) or _shortened(frame, word.text)
+            columns = (
+                columns_meaning(frame, alike(word.stem)) or _shortened(frame, word.text) or _doers(frame, word.stem)
+            )
             mentions += [Mention([place], columns, is_exact=False)] if columns else []
             words.taken.update([place] if columns else [])
     return mentions
+
+
+def _doers(frame: Frame, verb: str) -> list[int]:
+    """As Funder is of "who funds"."""
+    forms = {verb + ending for ending in ("r", "er", "or", "ee")} if len(verb) > 2 else set()
+    return [at for at, column in enumerate(frame.columns) if column.name.lower() in forms]
 
 
 def _shortened(frame: Frame, word: str) -> list[int]:

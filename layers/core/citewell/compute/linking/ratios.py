@@ -13,7 +13,7 @@ LINES = {
     "revenue": ("total revenue", "total net revenue", "net revenue", "revenue"),
     "gross profit": ("gross profit", "gross margin"),
     "cost of sales": ("total cost of sales", "cost of sales", "cost of goods sold"),
-    "operating income": ("operating income", "income from operations"),
+    "operating income": ("operating income", "income from operations", "earnings from operations"),
     "net income": ("net income",),
     "current assets": ("total current assets", "current assets"),
     "current liabilities": ("total current liabilities", "current liabilities"),

@@ -15,6 +15,10 @@ class Source(NamedTuple):
     """Of its file's name and title."""
     nearby: frozenset[str] = frozenset()
     """Of the prose before and after it."""
+    is_whole: bool = True
+    """The file is a sheet, or little but this table, so its name may say what the rows are."""
+    is_main: bool = False
+    """It is one of a report's main statements, whose figures are those of the whole company."""
 
 
 class Prose(NamedTuple):

@@ -54,6 +54,10 @@ _MAX_NAMED_ROWS = 1000
 _EACH_OWN = 0.9
 
 
+class _NotAsked(Unlinked):
+    """The table has the question's words, and is still not what it is about."""
+
+
 def read_records(question: str, source: Source, today: date) -> Reading:
     """Raises `Unlinked`."""
     linked = Linked(question, source, today)
@@ -61,6 +65,8 @@ def read_records(question: str, source: Source, today: date) -> Reading:
         program = _Planner(linked).program()
     except Unlinked as failure:
         linked.require_every_word()
+        if isinstance(failure, _NotAsked):
+            raise
         raise Unlinked(str(failure), linked.score, is_certain=failure.is_certain) from None
     linked.require_every_word()
     linked.require_every_column()
@@ -262,6 +268,12 @@ class _Planner:
         figure = self._aggregate(rows)
         if figure.op == "count" and self._counts and self._names_one_row(rows):
             raise Unlinked("It names one row, and no column of figures in it.")
+        if (
+            figure.op == "count"
+            and not rows.where
+            and not (self._counts and self._linked.are_all_counted(self._counts[-1]))
+        ):
+            raise _NotAsked("Its rows are not what is to be counted.")
         if figure.op == "sum" and figure.column is not None and not figure.times:
             if self._count(rows) == 1:
                 return Select(rows=rows, column=figure.column)

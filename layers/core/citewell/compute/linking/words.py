@@ -10,9 +10,7 @@ from citewell.text.folding import fold
 from citewell.text.words import terms
 
 _WORD = re.compile(r"n['’]t\b|[^\W_]+?(?=n['’]t\b)|[^\W_]+|%")
-_HUMP = re.compile(
-    r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{2})(?=(?:19|20)\d\d\b)|(?<=[a-z]{3})(?=\d)"
-)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{2})(?=\d)")
 _SPELLINGS = (("isation", "ization"), ("ised", "ized"), ("lling", "ling"), ("lled", "led"))
 
 
@@ -43,39 +41,13 @@ _LISTS = _lists()
 # These two are as written, and the others are stems.
 FILLER = frozenset[str]().union(*_LISTS["filler"])
 MAKING = frozenset[str]().union(*_LISTS["making"])
-LIGHT, THINGS, STATEMENT = (
-    frozenset(stem(word) for line in _LISTS[name] for word in line) for name in ("light", "things", "statement")
+LIGHT, THINGS, STATEMENT, WEAK, GRAMMAR = (
+    frozenset(stem(word) for line in _LISTS[name] for word in line)
+    for name in ("light", "things", "statement", "weak", "grammar")
 )
 ALIKE = [frozenset(map(stem, line)) for line in _LISTS["alike"]]
 ROW_NAMES = [frozenset(map(stem, line)) for line in _LISTS["rows"]]
 SAME = {stem(word): stem(min(line)) for line in _LISTS["same"] for word in line}
-GRAMMAR = frozenset(
-    map(
-        stem,
-        [
-            "a",
-            "an",
-            "the",
-            "of",
-            "in",
-            "on",
-            "at",
-            "to",
-            "for",
-            "from",
-            "by",
-            "with",
-            "as",
-            "and",
-            "or",
-            "is",
-            "are",
-            "was",
-            "were",
-            "s",
-        ],
-    )
-)
 
 
 def alike(word: str) -> frozenset[str]:
@@ -124,8 +96,17 @@ class Words:
         """Where whole words that are still free match."""
         for found in re.finditer(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", self.text, re.IGNORECASE):
             places = self.within(*found.span())
-            if places and self.taken.isdisjoint(places):
+            if places and self.taken.isdisjoint(places) and not self._starts_a_name(places[0]):
                 yield found, places
+
+    def _starts_a_name(self, place: int) -> bool:
+        """As "Best" does in "Best Buy"."""
+        return (
+            place > 0
+            and self.written([place]).istitle()
+            and self.written([place + 1]).istitle()
+            and not self.text.istitle()
+        )
 
     def take(self, pattern: str) -> list[int]:
         """The first such words, which are then accounted for."""

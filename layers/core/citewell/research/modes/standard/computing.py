@@ -1,5 +1,6 @@
 """Answers from tables. They are asked first, and leave to the passages whatever they cannot settle."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from itertools import groupby
@@ -8,6 +9,7 @@ from citewell import shapes
 from citewell.compute.frames import Frame
 from citewell.compute.linking import choosing
 from citewell.compute.linking.choosing import Declined, is_calculation, lacks_the_result, spans_rows
+from citewell.compute.linking.lines import years_in
 from citewell.compute.programs import Breakdown, Quoted
 from citewell.compute.results import Result, Used
 from citewell.compute.values import as_json, worded
@@ -24,6 +26,7 @@ _FIRST_ROWS = 4
 _ANSWERED_FROM = 0.58
 # The shares of answers that are right on held-out questions, rounded down.
 _CONFIDENCE = 0.9
+_JUST_BELOW = 0.99
 _SCALES = {10**3: "thousands", 10**6: "millions", 10**9: "billions"}
 _NOT_SETTLED = (
     "I could not work this out from the table in {path}. Name its row, its column and the period in the table's own "
@@ -33,9 +36,18 @@ _NOT_SETTLED = (
 
 def with_tables(plan: Plan, view: View, read: Callable[[], Findings]) -> Findings:
     """`read` searches and reads the passages."""
+    tables = Tables(view, plan.question)
+    findings = _answered(plan, view, tables, read)
+    if findings.evidence and not findings.computed and (best := findings.evidence[0]).file_id:
+        # A ratio is on no page, and its inputs are on one that has none of its words.
+        findings.evidence[1:1] = tables.statements(best.file_id, best.score * _JUST_BELOW)
+        findings.evidence.sort(key=lambda passage: -passage.score)
+    return findings
+
+
+def _answered(plan: Plan, view: View, tables: Tables, read: Callable[[], Findings]) -> Findings:
     if isinstance(plan.ask, YesNo) or (isinstance(plan.ask, Explain) and plan.ask.seeks) or plan.is_narrated:
         return read()
-    tables = Tables(view, plan.question)
     sources = tables.sources()
     prose = tables.prose() if is_calculation(plan.question) else []
     try:
@@ -62,7 +74,7 @@ def with_tables(plan: Plan, view: View, read: Callable[[], Findings]) -> Finding
     if verdict and _answered_by(findings) and (verdict.differing or origin in verdict.yielding):
         # Files disagree, and the passages' reader knows which is the newer.
         return findings
-    others = [one.model_copy(update={"score": min(one.score, 0.99 * _CONFIDENCE)}) for one in findings.evidence]
+    others = [one.model_copy(update={"score": min(one.score, _JUST_BELOW * _CONFIDENCE)}) for one in findings.evidence]
     evidence = [*computed.quotes, *others]
     step = Step.of(plan.question, evidence)
     return Findings(evidence=evidence, computed=computed, steps=[step], warnings=findings.warnings)
@@ -81,7 +93,11 @@ def _is_one_input(plan: Plan, lead: Evidence, tables: Tables) -> bool:
         # "Notice after probation" may be a row's own words.
         own = set(terms(lead.text))
         asked = " ".join(word for word in plan.question.split() if not own.issuperset(terms(word)))
-        return bool(table.header) and spans_rows(asked)
+        row = max(0, bisect_right(table.starts, lead.start) - 1)
+        # In a statement, a figure is that of its line's label, whatever else the row has in common with the question.
+        is_dated = sum(bool(years_in(name)) for name in table.names) > 1
+        is_other_line = is_dated and plan.terms.isdisjoint(terms(table.cells[0][row]))
+        return bool(table.header) and (spans_rows(asked) or is_other_line)
     return tables.has_any(lead.origin) and lacks_the_result(plan.question, lead.text)
 
 
