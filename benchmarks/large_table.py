@@ -6,7 +6,6 @@ Cold is `citewell ask` on a new folder, less the same on a file of ten rows. SQL
 """
 
 import csv
-import os
 import random
 import sqlite3
 import subprocess
@@ -62,9 +61,9 @@ def by_sqlite(path):
 
 
 def cold(path):
-    command = [sys.executable, "-m", "citewell", "ask", str(path.parent), QUESTION, "--data-dir", f"{path.parent}-data"]
+    command = [sys.executable, "-m", "citewell", "ask", QUESTION, str(path.parent), "--data-dir", f"{path.parent}-data"]
     began = time.perf_counter()
-    answer = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ).stdout
+    answer = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     seconds = time.perf_counter() - began
     assert f"{by_sqlite(path):,.2f}".rstrip("0").rstrip(".") in answer, answer
     return seconds
@@ -92,10 +91,8 @@ def main():
     print("| Measure | Citewell | Baseline | Ratio |\n|---|---|---|---|")
     print(f"| Cold, {count:,} rows | {seconds:.1f} s | SQLite, {baseline:.2f} s | {seconds / baseline:.1f} |")
     print(f"| Warm | {computed * 1000:.0f} ms | a plain answer, {plain * 1000:.0f} ms | {computed / plain:.2f} |")
-    small, big = (peak - peaks[0] for peak in peaks[1:])
-    print(
-        f"| Memory, {10 * count:,} rows | {big / 1e6:,.0f} MB | a tenth of them, {small / 1e6:,.0f} MB | {big / small:.1f} |"
-    )
+    small, big = ((peak - peaks[0]) / 1e6 for peak in peaks[1:])
+    print(f"| Memory, {10 * count:,} rows | {big:,.0f} MB | a tenth of them, {small:,.0f} MB | {big / small:.1f} |")
 
 
 if __name__ == "__main__":

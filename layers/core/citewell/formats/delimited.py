@@ -109,7 +109,7 @@ def _quotes_close(text: str, separator: str) -> bool:
 
 
 def _rows(text: str, separator: str, quoting: bool = True) -> "Reader":
-    lines = (line[0] for line in _LINE.finditer(text))
+    lines = map(re.Match.group, _LINE.finditer(text))
     return csv.reader(
         lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
     )

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from citewell.formats.catalog import require_within
 from citewell.formats.passages import ENCODED_FILE, Headings, Place, Section, label, split_passages
-from citewell.formats.table_cells import MAX_NOTES_CHARS, KeptTable
+from citewell.formats.table_cells import MAX_NOTES_CHARS, KeptTable, with_bulk_marked
 from citewell.text.document import Document
 from citewell.text.tables import Table
 
@@ -108,6 +109,15 @@ class Draft:
             self._write(text, "\n" if tight else "\n\n", columns=columns)
         return self._length - len(text), self._length
 
+    def rows(self, lines: list[str], *, tight: bool, columns: str | None) -> tuple[list[int], list[int]]:
+        """Rows that are tidy already. Returns where each starts, and where each ends."""
+        if ";base64," in (text := "\n".join(lines)):
+            lines = [ENCODED_FILE.sub("", line) for line in lines]
+            text = "\n".join(lines)
+        self._write(text, "\n" if tight else "\n\n", columns=columns)
+        edges = list(accumulate((len(line) + 1 for line in lines), initial=self._length - len(text)))
+        return edges[:-1], [edge - 1 for edge in edges[1:]]
+
     def table(self, names: Sequence[str], notes: str = "") -> KeptTable:
         """Opens one under the current heading, for the cells of the rows that are written next."""
         table = KeptTable(names, self._above.path[-1] if self._above.path else "", notes, self._place)
@@ -151,13 +161,13 @@ class Draft:
     def finish(self, content_type: str) -> Document:
         text = "".join(self._parts)
         self._parts.clear()
-        tables = (table.finish() if isinstance(table, KeptTable) else table for table in self._tables)
+        tables = list(filter(None, (one.finish() if isinstance(one, KeptTable) else one for one in self._tables)))
         return Document(
             text=text,
             title=label(tidy(self.title)),
             content_type=content_type,
-            passages=split_passages(text, self._sections),
-            tables=list(filter(None, tables)),
+            passages=with_bulk_marked(split_passages(text, self._sections), tables),
+            tables=tables,
             warnings=list(dict.fromkeys(self.warnings)),
         )
 

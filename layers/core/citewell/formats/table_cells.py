@@ -1,15 +1,19 @@
 """Keeping a table's cells while its rows are written."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
 from citewell.formats.catalog import require_within
 from citewell.formats.passages import Place
+from citewell.text.document import Passage
 from citewell.text.tables import Table
 
 MAX_NOTES_CHARS = 400
 _ROWS_AT_ONCE = 4096
 _MAX_NAMED_COLUMNS = 100
+_BULK_FROM_ROW = 2000
+_SENTENCE_WORDS = 4
 
 
 class KeptTable:
@@ -26,10 +30,13 @@ class KeptTable:
         self.header: tuple[int, int] | None = None
 
     def add(self, row: Sequence[str], start: int, end: int) -> None:
-        self._waiting.append(row)
-        self._starts.append(start)
-        self._ends.append(end)
-        if len(self._waiting) == _ROWS_AT_ONCE:
+        self.extend([row], [start], [end])
+
+    def extend(self, rows: Sequence[Sequence[str]], starts: Sequence[int], ends: Sequence[int]) -> None:
+        self._waiting += rows
+        self._starts += starts
+        self._ends += ends
+        if len(self._waiting) >= _ROWS_AT_ONCE:
             self._turn()
 
     def add_named(self, cells: Mapping[str, str], start: int, end: int) -> None:
@@ -76,7 +83,20 @@ class KeptTable:
         for place, cells in enumerate(zip_longest(*self._waiting, fillvalue="")):
             if place == len(self._columns):
                 self._columns.append([""] * (len(self._starts) - len(self._waiting)))
-            self._columns[place] += map(seen.setdefault, map(str, cells), map(str, cells))
+            texts = list(map(str, cells))
+            self._columns[place] += map(seen.setdefault, texts, texts)
         for column in self._columns:
             column += [""] * (len(self._starts) - len(column))
         self._waiting.clear()
+
+
+def with_bulk_marked(passages: list[Passage], tables: Sequence[Table]) -> list[Passage]:
+    """Far down a table of names and figures, one passage means what the next does. Not so with sentences."""
+    marked = list(passages)
+    for table in (table for table in tables if len(table) > _BULK_FROM_ROW):
+        samples = ([cell for cell in column[:: len(table) // 200] if cell] for column in table.cells)
+        if not any(sum(cell.count(" ") + 1 for cell in cells) > _SENTENCE_WORDS * len(cells) for cells in samples):
+            first = bisect_left(passages, table.starts[_BULK_FROM_ROW], key=lambda passage: passage.start)
+            last = bisect_right(passages, table.ends[-1], key=lambda passage: passage.end)
+            marked[first:last] = [passage.model_copy(update={"is_bulk": True}) for passage in passages[first:last]]
+    return marked

@@ -7,14 +7,16 @@ from itertools import compress, islice, takewhile, zip_longest
 
 from citewell.formats import table_bounds
 from citewell.formats.catalog import require_within
-from citewell.formats.cells import Cell, Row, filled, indent, is_covered, is_wide, kind, own, trimmed
+from citewell.formats.cells import Cell, Row, indent, is_covered, is_wide, kind, own, trimmed
 from citewell.formats.draft import ROW_LEVEL, Draft, one_line
+from citewell.formats.field_names import NOUNS
 from citewell.formats.headers import MAX_NAME_CHARS, SAMPLE_ROWS
 from citewell.formats.table_bounds import Table
 from citewell.formats.table_cells import KeptTable
 
 _TITLE_LEVEL = ROW_LEVEL - 1
 _MAX_SIDE_BY_SIDE = 20
+_ROWS_AT_ONCE = 1000
 _INTRODUCES = re.compile(r":$|\b(?:table|below|following)\b", re.IGNORECASE)
 _GRAND_TOTAL = re.compile(r"grand total|overall|total\W*(all\b|$)", re.IGNORECASE)
 
@@ -91,9 +93,26 @@ class _Writer:
                 marked = False
             elif len(self._ahead) > 1 and is_wide(row) and self._table.is_interrupted_by(row, self._ahead[1]):
                 after_gap = self._open(marked=True)
-            else:
+            elif not self._write_full_rows():
                 self._write_row(self._take())
         return self._table.names
+
+    def _write_full_rows(self) -> bool:
+        """Most of a long table is rows with a plain cell under every name. They are written many at a time."""
+        table, ahead, rows = self._table, self._ahead, list[Row]()
+        width = len(table.names) if all(table.names) and not table.first_row else 0
+        while width > 1 and ahead and len(rows) < _ROWS_AT_ONCE and len(row := ahead[0]) == width:
+            may_name = row[0].lower() in NOUNS or row[-1].lower() in NOUNS or row[0].lower().startswith("grand")
+            if may_name or "" in row or Cell in map(type, row) or row == table.header:
+                break
+            ahead.extend(islice(self._rows, 1))
+            rows.append(ahead.popleft())
+        if rows:
+            form = " | ".join(f"{name.replace('%', '%%')}: %s" for name in table.names)
+            kept, lines = self._keep(), [form % tuple(row) for row in rows]
+            kept.extend(rows, *self._draft.rows(lines, tight=self._tight, columns=self._intro))
+            self._tight, self._above = True, rows[-1]
+        return bool(rows)
 
     def _under_band(self, row: Row) -> Table | None:
         return self._named.under_band(row, next(filter(None, islice(self._ahead, 1, None)), []))
@@ -245,11 +264,12 @@ def _notes(row: Row) -> list[str]:
 
 def _clean(draft: Draft, cells: Iterable[Iterable[str]]) -> Iterator[Row]:
     def counted(source: Iterable[str]) -> Row:
-        row = trimmed(source)
+        row = list(source)
+        row = row if row and row[-1] else trimmed(row)
         line = "|".join(row)
         if not (line.isascii() and line.isprintable()) or "  " in line or " |" in f"{line}|" or "| " in f"|{line}":
             row = trimmed(one_line(cell) if cell and type(cell) is str else cell for cell in row)
-        draft.totals.cells += filled(row)
+        draft.totals.cells += len(row) - row.count("")
         require_within("max_cells", draft.totals.cells)
         return row
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from citewell.formats.passages import ENCODED_FILE, Section, label, split_passages
+from citewell.formats.table_cells import with_bulk_marked
 from citewell.text.document import MAX_QUOTE_CHARS, Document, Passage
 from citewell.text.tables import Table
 
@@ -35,6 +36,7 @@ def read_verbatim(text: str, content_type: str, outline: Callable[[str], Outline
             return offset + bisect_left(dropped, offset)
 
         passages, tables = _with_carriage_returns(text, passages, move), [table.moved(move) for table in tables]
+    passages = with_bulk_marked(passages, tables)
     return Document(text=text, title=label(title), content_type=content_type, passages=passages, tables=list(tables))
 
 

@@ -87,8 +87,10 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
                 vectors.write(file.vectors)
                 name = file.attributes.path.rpartition(".")[0] or file.attributes.path
                 for passage in map(StoredPassage, file.passages, file.texts, file.mentions):
-                    add_keywords(len(offsets) - 1, in_context(passage.text, name, file.title, *passage.place.labels))
-                    names.add_passage(len(offsets) - 1, file.title, passage.text, passage.mentions)
+                    text = _once_each(passage.text) if passage.place.is_bulk else passage.text
+                    add_keywords(len(offsets) - 1, in_context(text, name, file.title, *passage.place.labels))
+                    if not passage.place.is_bulk:
+                        names.add_passage(len(offsets) - 1, file.title, passage.text, passage.mentions)
                     offsets.append(offsets[-1] + lines.write(_LINE.dump_json(passage, exclude_defaults=True) + b"\n"))
         spellings, digests, mentions = names.names()
         for member, data in zip(_NAMES_MEMBERS, (spellings, digests.tobytes(), mentions.tobytes()), strict=True):
@@ -102,6 +104,11 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
                 if path.is_file() and not path.name.endswith(".lock"):
                     archive.add(path, path.relative_to(folder).as_posix())
     return stored
+
+
+def _once_each(rows: str) -> str:
+    """Rows repeat their columns' names and most of their values. Once is enough to find them by."""
+    return " ".join(dict.fromkeys(rows.replace("\n", "|").replace(":", "|").split("|")))
 
 
 class Sliceable(Protocol):

@@ -28,6 +28,8 @@ class Passage(BaseModel, frozen=True):
     """The injection scan objected, so the passage stays out of prompts."""
     imported: bool = False
     """It is not from the original, but describes an image in it. See `stored_text.py`."""
+    is_bulk: bool = False
+    """Rows far down a long table. They are found by their words, and get no vector of their own."""
 
     @property
     def labels(self) -> tuple[str | None, ...]:

@@ -268,11 +268,7 @@ class _Planner:
         figure = self._aggregate(rows)
         if figure.op == "count" and self._counts and self._names_one_row(rows):
             raise Unlinked("It names one row, and no column of figures in it.")
-        if (
-            figure.op == "count"
-            and not rows.where
-            and not (self._counts and self._linked.are_all_counted(self._counts[-1]))
-        ):
+        if figure.op == "count" and not (self._counts and self._linked.are_rows_counted(self._counts[-1])):
             raise _NotAsked("Its rows are not what is to be counted.")
         if figure.op == "sum" and figure.column is not None and not figure.times:
             if self._count(rows) == 1:

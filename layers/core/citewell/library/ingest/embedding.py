@@ -98,9 +98,11 @@ def prepare(documents: Sequence[Document], models: Models, budget: Budget) -> li
         texts = []
         for document, passage in passages[start : start + _PASSAGES_AT_ONCE]:
             text = document.text[passage.start : passage.end]
-            texts.append(in_context(text, document.title, *passage.labels))
-            mentions.append(mentions_in(text))
-        rows += (row.tobytes() for row in quantize(models.embedder.embed(texts, budget)))
+            texts.append(in_context("Rows of a table" if passage.is_bulk else text, document.title, *passage.labels))
+            mentions.append([] if passage.is_bulk else mentions_in(text))
+        distinct = list(dict.fromkeys(texts))
+        vectors = dict(zip(distinct, quantize(models.embedder.embed(distinct, budget)), strict=True))
+        rows += (vectors[text].tobytes() for text in texts)
 
     prepared, start = [], 0
     for document in documents:

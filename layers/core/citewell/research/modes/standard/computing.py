@@ -69,7 +69,7 @@ def _answered(plan: Plan, view: View, tables: Tables, read: Callable[[], Finding
             return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
         return findings
     computed = _computed(found, {source.key: source.frame for source in sources}, tables)
-    findings = read() if found.reading.is_look_up else Findings(evidence=[], warnings=list(view.warnings))
+    findings = read() if found.reading.is_look_up else Findings(evidence=[])
     verdict, origin = findings.verdict, computed.quotes[0].origin
     if verdict and _answered_by(findings) and (verdict.differing or origin in verdict.yielding):
         # Files disagree, and the passages' reader knows which is the newer.
