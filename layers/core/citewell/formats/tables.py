@@ -182,12 +182,17 @@ class _Writer:
         self._notes = " ".join(row[-1] for row in rows if row and not is_wide(row)) or self._notes * (
             not self._is_sheet
         )
+        form: KeptTable | None = None
         for number, row in enumerate(filter(None, rows)):
             is_title = number == 0 and not is_wide(row) and len(row[-1]) <= MAX_NAME_CHARS
             self._tight = False
             if is_title and (self._is_sheet or is_covered(row[-1])):
                 self._write_heading(row, _TITLE_LEVEL)
                 self._titles += 1
+            elif is_wide(row):
+                # Such as "Prepared by | Ana".
+                form = form or self._draft.table([])
+                form.add(own(row), *self._write_line(row, []))
             else:
                 self._write_line(row, [])
 

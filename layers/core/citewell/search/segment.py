@@ -176,6 +176,8 @@ class Segment(ABC):
     def frames(self, file_number: int) -> list[Frame]:
         """A file's tables. Those asked for last stay typed, so the next question is quick."""
         file = self.files[file_number]
+        if file.tables[0] == file.tables[1]:
+            return []
         frames = self._frames.pop(file_number, None)
         if frames is None:
             frames = [Frame.of(table, file.attributes.path) for table in unpacked(self._tables[slice(*file.tables)])]

@@ -18,6 +18,7 @@ from citewell.search.snapshot import NO_EMBEDDER, Change, Scope
 from citewell.search.vectors import Floats
 from citewell.text.evidence import Evidence
 from citewell.text.mentions import mentions_in
+from citewell.text.tables import RowInText
 from citewell.work.budget import Budget
 
 
@@ -152,6 +153,13 @@ class View:
         """The file's tables, in order."""
         visible, number = self._holder(file_id)
         return visible.segment.frames(number)
+
+    def table_rows(self, passage: Evidence) -> list[RowInText]:
+        """Those that a passage of this view holds."""
+        tables = (frame.stored for frame in self.frames(passage.origin))
+        return sorted(
+            (row for table in tables for row in table.rows_in(passage.text, passage.start)), key=lambda row: row.line
+        )
 
     def rows_near_tables(self) -> Mask:
         """For every row, whether it is of a visible file that has a table."""

@@ -7,14 +7,15 @@ from citewell.text.evidence import Evidence
 from citewell.text.excerpts import is_row
 from citewell.text.sentences import Span, trimmed
 from citewell.text.speech import cues
+from citewell.text.tables import RowInText
 
 _MARKUP = re.compile(
     r"\]\([^\s()]{1,500}\)|!?\[(?=[^\[\]]{0,300}\]\()|\*\*|`+|^\s*#{1,6} |</?[a-z][^<>@]{0,100}>", re.MULTILINE
 )
 _RULE = re.compile(r"[-=*_|:+~`\s]*")
 _LINE = re.compile(r"[^\r\n]+")
-_CELL = re.compile(r"[^|\s](?:[^|]*[^|\s])?")
-_NAMED_CELL = re.compile(r"([^|]{1,120}?): +(?=\S)")
+_PART = re.compile(r"[^|\s](?:[^|]*[^|\s])?")
+_NAMED_PART = re.compile(r"([^|]{1,120}?): +(?=\S)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,3}[.)]\s|\[?\d[\d:\- ]+\]|[\w ()-]{1,50}: |#)")
 _SENT_AT = re.compile(r"^\[\d[\d:/.,\- APM]{4,25}\] | \(\d{4}-\d\d-\d\d[^()]{0,15}\)(?=: )")
 _TIMING = re.compile(r"-->[^\r\n]*\s*")
@@ -34,14 +35,16 @@ _Piece = str | Span
 class Legible:
     """Markup and timings are left out, wrapped lines are joined, and a table's cells become sentences."""
 
-    def __init__(self, passage: Evidence, keeps_row: Callable[[str], bool] = lambda _: True) -> None:
+    def __init__(
+        self, passage: Evidence, rows: Sequence[RowInText], keeps_row: Callable[[str], bool] = lambda _: True
+    ) -> None:
         self.passage = passage
         opening = [line.strip("# \t") for line in passage.text[:500].splitlines()[:4]]
         labels = dict.fromkeys([passage.title, passage.sheet, *passage.parents, passage.heading])
         pieces: list[_Piece] = [f"{label}. " for label in labels if label and label not in opening]
         letters: list[str] = []
         self._places: list[int | None] = []
-        for piece in [*pieces, *(list(_spoken(passage.text)) or _written(passage, keeps_row))]:
+        for piece in [*pieces, *(list(_spoken(passage.text)) or _written(passage.text, rows, keeps_row))]:
             words = piece if isinstance(piece, str) else passage.text[piece[0] : piece[1]]
             for at, letter in enumerate(words):
                 if not (letter.isspace() and letters[-1:] in ([], [" "])):
@@ -77,17 +80,18 @@ def _spoken(text: str) -> Iterator[_Piece]:
         speaker = turn.speaker
 
 
-def _written(passage: Evidence, keeps_row: Callable[[str], bool]) -> Iterator[_Piece]:
-    text = passage.text
+def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bool]) -> Iterator[_Piece]:
     lines = [line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])]
-    columns = passage.columns.split(" | ") if passage.columns else []
     for line, following in zip(lines, [*lines[1:], None], strict=False):
-        if is_row(line[0]):
-            cells = list(_CELL.finditer(text, *line.span()))
-            names = [cell[0] for cell in cells]
-            is_header = names == columns or bool(following and following[0].startswith(f"{names[0]}: "))
-            if not is_header and keeps_row(line[0]):
-                yield from _row(text, cells, columns if len(columns) == len(cells) else [])
+        row = next((row for row in rows if row.line[0] < line.end() and line.start() < row.line[1]), None)
+        if row or is_row(line[0]):
+            is_first = row is None or line.start() <= row.line[0]
+            if is_first and (row is None or any(row.cells)) and keeps_row(line[0]):
+                yield from (
+                    _row(text, row)
+                    if row
+                    else _listed(text, [one.span() for one in _PART.finditer(text, *line.span())])
+                )
             continue
         sent_at = _SENT_AT.search(line[0])
         yield from _without_markup(text, line.start(), line.start() + sent_at.start() if sent_at else line.end())
@@ -101,17 +105,25 @@ def _written(passage: Evidence, keeps_row: Callable[[str], bool]) -> Iterator[_P
         yield " " if runs_on or line[0].rstrip()[-1:] in ".!?:,;" else ". "
 
 
-def _row(text: str, cells: Sequence[re.Match[str]], columns: Sequence[str]) -> Iterator[_Piece]:
+def _listed(text: str, parts: Sequence[Span]) -> Iterator[_Piece]:
+    for part in parts:
+        yield from [*_without_markup(text, *part), ". " if part is parts[-1] else "; "]
+
+
+def _row(text: str, row: RowInText) -> Iterator[_Piece]:
     """The first cell says what the row is about: "The price of Basic is 9 euros"."""
-    named: list[tuple[str, Span]] = []
-    for number, cell in enumerate(cells):
-        label = _NAMED_CELL.match(text, *cell.span())
-        name = label[1] if label else columns[number] if columns else ""
-        named.append((name, (label.end() if label else cell.start(), cell.end())))
+    named = [(name, cell) for name, cell in zip(row.names, row.cells, strict=True) if cell]
     (first, subject), *others = named
-    if not all(name for name, _ in others) or subject[1] - subject[0] > _MAX_SUBJECT_CHARS:
-        for cell in cells:
-            yield from [*_without_markup(text, *cell.span()), ". " if cell is cells[-1] else "; "]
+    if not all(name for name, _ in others):
+        yield from _listed(text, [cell for _, cell in named])
+        return
+    if subject[1] - subject[0] > _MAX_SUBJECT_CHARS:
+        for name, cell in named:
+            yield from (
+                f"{name}: " if name else "",
+                *_without_markup(text, *cell),
+                ". " if cell is named[-1][1] else "; ",
+            )
         return
     about: list[_Piece] = list(_without_markup(text, *subject))
     yield from (f"{first} " if first else "", *about, ". ")

@@ -1,9 +1,22 @@
 """A table as its file has it: the cells' own words, what labels them, and where each row is in the text."""
 
-from bisect import bisect_right
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from pydantic import BaseModel, TypeAdapter
+
+Span = tuple[int, int]
+
+
+class RowInText(NamedTuple):
+    """A row as a passage has it. Its places count from the passage's start."""
+
+    line: Span
+    names: Sequence[str]
+    """The table's. A form's are empty."""
+    cells: Sequence[Span | None]
+    """None for one that is empty or not in the passage. A header has none at all."""
 
 
 class Table(BaseModel, frozen=True):
@@ -54,6 +67,21 @@ class Table(BaseModel, frozen=True):
             start = named + len(name) + len(": ") if named >= 0 else line.find(cell, at)
             spans.append((start, at := start + len(cell)) if cell and start >= 0 else None)
         return spans
+
+    def rows_in(self, text: str, start: int) -> Iterator[RowInText]:
+        """The header and the rows that overlap `text`, which is the document's from `start` on."""
+
+        def within(first: int, last: int) -> Span:
+            return max(0, first - start), min(len(text), last - start)
+
+        if self.header and self.header[0] < start + len(text) and start < self.header[1]:
+            yield RowInText(within(*self.header), self.names, ())
+        for row in range(bisect_right(self.ends, start), bisect_left(self.starts, start + len(text))):
+            line = within(self.starts[row], self.ends[row])
+            cells = [span and (line[0] + span[0], line[0] + span[1]) for span in self.spans(row, text[slice(*line)])]
+            # Of a row that is longer than a passage, the rest is read as prose.
+            if line[1] - line[0] == self.ends[row] - self.starts[row]:
+                yield RowInText(line, self.names, cells)
 
     def moved(self, move: Callable[[int], int]) -> "Table":
         """With each of its offsets changed."""

@@ -51,7 +51,10 @@ def read(focus: Focus, plan: Plan, rows: Sequence[int], budget: Budget) -> list[
     about = set(key_terms(" ".join(t.specific.written for t in focus.targets if t.specific.kind != "period")))
     plans = [as_put_to(row, plan, focus) for row in rows]
     passages = [focus.view.evidence(row) for row in rows]
-    legible = [Legible(own[-1], _rows_to_read(focus, *own)) for own in zip(rows, plans, passages, strict=True)]
+    legible = [
+        Legible(own[-1], focus.view.table_rows(own[-1]), _rows_to_read(focus, *own))
+        for own in zip(rows, plans, passages, strict=True)
+    ]
     pairs = [(own.asking, one.text) for own, one in zip(plans, legible, strict=True)]
     readings = focus.view.models.reader.read(pairs, budget)
     return [

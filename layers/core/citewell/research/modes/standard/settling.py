@@ -69,7 +69,8 @@ def ruling(plan: Plan, focus: Focus, rows: Sequence[int], budget: Budget) -> Rul
 
 
 def _sentences(row: int, plan: Plan, focus: Focus) -> Iterator[_Sentence]:
-    legible, asked, before = Legible(focus.view.evidence(row)), as_put_to(row, plan, focus), ""
+    passage = focus.view.evidence(row)
+    legible, asked, before = Legible(passage, focus.view.table_rows(passage)), as_put_to(row, plan, focus), ""
     for start, end in sentence_spans(legible.text):
         own = [at for at in range(start, end) if legible.is_from_passage(at) and legible.text[at].isalnum()]
         text, place = legible.text[start:end], own and legible.place(own[-1], own[-1] + 1)

@@ -1,18 +1,18 @@
 """What a file's layout says by itself: fields such as `Severity: 2`, and the items of its lists and tables."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from citewell.research.modes.table.cells import Mark
 from citewell.text.evidence import Evidence
 from citewell.text.sentences import Span
+from citewell.text.tables import RowInText
 
 _LINE = re.compile(r"[^\r\n]*\S[^\r\n]*")
 _RULE = re.compile(r"[-=*_|:+~`\s]+")
 _BULLET = re.compile(r"\s*(?:(?:[-*+•◦▪‣–]|\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)])\s+|(?=\[[ xX]\]|[☐☑☒✓✔✅❌⬜]))")
-_CELL = re.compile(r"(?:^\s*\||(?<=\|)|^)([^|]*)(?=\||$)")
 _PIECE = re.compile(r"(?:(?!\s[·•|]\s|\s{3}|\t).)+")
 _LABEL = r"[\s>#*_\"•·|-]*(?P<label>[^\W\d][^:=?|\"*]{0,70}?)[*_\"]*"
 _FIELD = re.compile(rf"{_LABEL}(?:\s?[:：](?!//)|\s=|\?)[*_]*\s*(?P<value>\S.*)")
@@ -46,7 +46,7 @@ class Listing:
 
 
 class Layout:
-    def __init__(self, passages: Sequence[Evidence]) -> None:
+    def __init__(self, passages: Sequence[Evidence], rows_of: Callable[[Evidence], Sequence[RowInText]]) -> None:
         self.fields: list[Field] = []
         self.listings: list[Listing] = []
         self._headings: tuple[str, ...] = ()
@@ -57,15 +57,16 @@ class Layout:
             headings = tuple(filter(None, (passage.sheet, *passage.parents, passage.heading)))
             if headings != self._headings:
                 self._headings, self._intro, self._open = headings, "", None
-            self._read(number, passage)
+            self._read(number, passage.text, rows_of(passage))
 
-    def _read(self, number: int, passage: Evidence) -> None:
-        text = passage.text
+    def _read(self, number: int, text: str, rows: Sequence[RowInText]) -> None:
         above: Span | None = None
         for start, end in _blocks(text):
             line = text[start:end]
-            if is_row := line.count("|") > 1 or " | " in line:
-                self._row(number, passage, (start, end))
+            row = next((row for row in rows if row.line[0] < end and start < row.line[1]), None)
+            is_row = row is not None
+            if row:
+                self._row(number, text, row, (start, end))
             elif bullet := _BULLET.match(line):
                 self._bullet(
                     Mark(number, stripped(text, start + bullet.end(), end), stripped(text, start, end, " \t")), text
@@ -101,36 +102,24 @@ class Layout:
             self._depth = min(depth, self._depth) if items else depth
             items.append(Item(mark))
 
-    def _row(self, number: int, passage: Evidence, line: Span) -> None:
-        text, listing = passage.text, self._listing("table")
-        found = _CELL.finditer(text[slice(*line)].rstrip().removesuffix("|"))
-        cells = [stripped(text, line[0] + cell.start(1), line[0] + cell.end(1)) for cell in found]
-        named = [next(_fields(text, *cell), None) if ":" in text[slice(*cell)] else None for cell in cells]
+    def _row(self, number: int, text: str, row: RowInText, line: Span) -> None:
+        listing = self._listing("table")
+        cells = [stripped(text, *cell) if cell else (line[0], line[0]) for cell in row.cells]
         filled = [cell for cell in cells if cell[0] < cell[1]]
-        if any(named):
-            # The parsers put a column's name before each of its cells.
-            self.fields += [Field(one[0], Mark(number, one[1], line), "beside") for one in named if one]
-            by_name = {one[0]: one[1] for one in named if one}
-            listing.header = listing.header or (passage.columns or "").split(" | ")
-            cells = [by_name.get(name, (line[0], line[0])) for name in listing.header]
-        elif len(filled) in (2, 4):
-            pairs = zip(filled[::2], filled[1::2], strict=True)
-            labelled = (
-                (text[slice(*label)], value)
-                for label, value in pairs
-                if listing.items or not _has_rule(text, line) or len(filled) == 2
-            )
-            self.fields += [Field(label, Mark(number, value, line), "beside") for label, value in labelled]
-        if not listing.header and not (passage.columns and passage.columns not in text):
+        if not filled or line[0] > filled[0][0]:
+            return
+        pairs = zip(filled[::2], filled[1::2], strict=True) if len(filled) in (2, 4) else ()
+        if not any(row.names) or len(cells) == 2:
+            self.fields += [Field(text[slice(*label)], Mark(number, value, line), "beside") for label, value in pairs]
+        if not listing.header and not any(row.names):
             listing.header = [text[slice(*cell)] for cell in cells]
             return
-        listing.header = listing.header or (passage.columns or "").split(" | ")
+        listing.header = listing.header or row.names
         listing.items.append(Item(Mark(number, line, line), tuple(cells)))
-        if not any(named) and len(cells) == len(listing.header):
-            self.fields += [
-                Field(name, Mark(number, cell, line), "column")
-                for name, cell in zip(listing.header, cells, strict=True)
-            ]
+        for name, cell in zip(row.names, cells, strict=True):
+            if name and cell[0] < cell[1]:
+                is_beside = text.endswith(f"{name}: ", 0, cell[0])
+                self.fields.append(Field(name, Mark(number, cell, line), "beside" if is_beside else "column"))
 
 
 def stripped(text: str, start: int, end: int, edges: str = _EDGES) -> Span:
@@ -138,11 +127,6 @@ def stripped(text: str, start: int, end: int, edges: str = _EDGES) -> Span:
     inner = stretch.strip(edges + "\r\n")
     first = start + len(stretch) - len(stretch.lstrip(edges + "\r\n"))
     return (first, first + len(inner)) if inner else (start, start)
-
-
-def _has_rule(text: str, line: Span) -> bool:
-    following = _LINE.search(text, line[1])
-    return bool(following and _RULE.fullmatch(following[0]))
 
 
 def _blocks(text: str) -> Iterator[Span]:

@@ -89,7 +89,7 @@ class Paper:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.passages)
+        return Layout(self.passages, self._desk.view.table_rows)
 
     @cached_property
     def opening(self) -> list[int]:
@@ -115,7 +115,7 @@ class Paper:
         return sorted(fitting, key=lambda pair: -pair[0])
 
     def read(self, question: str, numbers: Iterable[int]) -> list["Read"]:
-        prose = {number: Legible(self.passages[number]) for number in numbers}
+        prose = {number: Legible(one := self.passages[number], self._desk.view.table_rows(one)) for number in numbers}
         readings = self.models.reader.read([(question, one.text) for one in prose.values()], self.budget)
         return [Read(*pair, reading) for pair, reading in zip(prose.items(), readings, strict=True)]
 
