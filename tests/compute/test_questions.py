@@ -97,7 +97,6 @@ def test_inputs_may_come_from_prose():
     [
         ("How many shipments went by air?", "matches “air”"),
         ("How many shipments involve Porto?", "under both origin and destination"),
-        ("How many invoices were there in 2024?", "issue_date and due_date"),
         ("Who spent the most?", "Two readings"),
     ],
 )

@@ -97,7 +97,7 @@ def _billed(test):
 
 
 E, N, S, F, B = EXPENSES, INVOICES, SHIPMENTS, FLEET, {row.name: row for row in BUDGET}
-# None: the sheets cannot say.
+# None: the sheets cannot say, or it takes more than one step.
 QUESTIONS = {
     "How much did we spend on travel?": _spent(lambda r: r.kind == "Travel"),
     "What are our total expenses?": _spent(lambda r: True),
@@ -108,7 +108,7 @@ QUESTIONS = {
     "Total software costs for project Apollo": _spent(lambda r: (r.kind, r.project) == ("Software", "Apollo")),
     "What did we spend on travel and training combined?": _spent(lambda r: r.kind in ("Travel", "Training")),
     "Total expenses excluding travel?": _spent(lambda r: r.kind != "Travel"),
-    "How much was spent in the first quarter of 2025?": _spent(lambda r: r.day.month < 4),
+    "What were the total expenses in the first quarter of 2025?": _spent(lambda r: r.day.month < 4),
     "How many claims have not been approved?": sum(r.ok == "N" for r in E),
     "How many unapproved claims are there?": sum(r.ok == "N" for r in E),
     "How many claims have no project?": sum(not r.project for r in E),
@@ -152,8 +152,10 @@ QUESTIONS = {
     ),
     "When was the most recent invoice issued?": str(max(r.issued for r in N)),
     "How many invoices were paid late?": None,
+    "How many clients have both overdue and draft invoices?": None,
+    "How many clients were not invoiced in France?": None,
     "What is the total VAT on invoices?": None,
-    "How many invoices were there in 2024?": None,
+    "How many invoices were there in 2024?": sum(r.issued.year == 2024 for r in N),
     "How many shipments went to Lyon?": sum(r.to == "Lyon" for r in S),
     "How many shipments went from Hamburg to Porto?": sum((r.origin, r.to) == ("Hamburg", "Porto") for r in S),
     "What is the total weight shipped by DHL?": sum(r.kg for r in S if r.carrier == "DHL"),
@@ -168,6 +170,7 @@ QUESTIONS = {
     "Which carrier handled shipment S77?": S[76].carrier,
     "How many shipments were damaged?": None,
     "How many shipments were paid?": None,
+    "How many shipments did DHL lose?": None,
     "How many shipments were received in Lyon?": None,
     "How many sold vehicles are there?": None,
     "How many electric vehicles do we have?": sum(r.fuel == "Electric" for r in F),

@@ -7,6 +7,7 @@ from citewell.compute import values
 from citewell.compute.frames import Frame
 from citewell.compute.results import Result, Unable, Used
 from citewell.compute.selection import name_of
+from citewell.text.dates import dates_in
 
 _UNSCALED = re.compile(
     r"%|\bper\b(?! (?:annum|year|month))|percent|\b(?:ratio|eps|price|employees|headcount|in years|days)\b|\brate$",
@@ -22,6 +23,9 @@ def cell_result(frame: Frame, key: str, row: int, place: int) -> Result:
     text, used = column.cells[row], Used(key, [row], place)
     code = int(column.codes[row])
     if frame.table is None or column.kind in ("date", "boolean"):
+        days = dates_in(text) if frame.table else []
+        if days and days[0].value and len(days[0].value) == len("2025-05"):
+            return Result(days[0].value, None, text, [used])
         if column.values[code] is not None:
             return Result(column.values[code], column.units[code], text, [used])
     elif amount := values.Amount(Decimal(), None) if values.is_dash(text) else column.amounts[code]:

@@ -80,6 +80,9 @@ def amount_in(text: str, *, decimal_comma: bool = False) -> Amount | None:
     if found["minus"] or re.search(r"[-−–(]", found["open"] + found["inner"]):
         number = -number
     word, _, rest = (found["after"] or "").partition(" ")
+    if word in tuple("ABCDEFabcef") and not found["before"] and " " not in text:
+        # A class, a room or a size.
+        return None
     is_short = found["before"] or word in ("k", "K", "bn")
     scale = _SCALES.get(word.lower()) or (_SHORT_SCALES.get(word.lower()) if is_short else None)
     unit = found["before"] or (rest if scale else None if word in ("st", "nd", "rd", "th") else found["after"])

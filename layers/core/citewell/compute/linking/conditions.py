@@ -77,7 +77,7 @@ class Conditions:
         text = self._words.text
         if self._words.has(_COMPARED):
             # "From 2024 to 2025" is then two periods. Offsets stay as they are.
-            text = re.sub(r"(?i)\b(?:from|between|to|and)\b", lambda word: ";".ljust(len(word[0])), text)
+            text = re.sub(r"(?i)\b(?:from|between|to|and)\b", lambda word: "in".ljust(len(word[0])), text)
         for period in periods_in(text, today):
             places = self._words.within(period.start, period.end)
             own = [place for place in places if not self._words[place].is_filler]
@@ -152,6 +152,18 @@ class Conditions:
                 place for place in range(mention.places[0] - 2, mention.places[0]) if place not in self._words.taken
             ]
             lacking = [at for at in before if self._words[at].text in ("no", "without", "missing", "blank", "empty")]
+            column, is_verb = self._frame.columns[mention.column], self._words[mention.places[0]].text.endswith("ed")
+            if (
+                column.kind in ("text", "date")
+                and is_verb
+                and not column.known.all()
+                and all(one.column != mention.column for one in self.found)
+            ):
+                lacking += [at for at in before if self._words[at].text in _NEGATIONS]
+            if column.kind == "number" and [self._words[at].text for at in before] == ["out", "of"]:
+                self._columns.remove(mention)
+                self._add(Condition(column=mention.column, value=0), [*before, *mention.places], "")
+                continue
             lacking += [
                 at
                 for at in range(mention.places[-1] + 1, mention.places[-1] + 3)
@@ -251,8 +263,9 @@ class Conditions:
         if len(dated) == 1 or earlier:
             return (earlier or dated)[0]
         plain = [at for at in dated if name_stems(self._frame.columns[at].name)[1] <= {"date", "year", "day"}]
-        if plain:
-            return plain[0]
+        begun = [at for at in dated if not name_stems(self._frame.columns[at].name)[1] & (_LIMITS | meaning("closed"))]
+        if plain or len(begun) == 1:
+            return (plain or begun)[0]
         names = " and ".join(self._frame.columns[at].name for at in dated)
         raise Unlinked(f"The period could be meant for {names}. Say which.", 2)
 

@@ -6,17 +6,16 @@ from functools import lru_cache
 from itertools import islice
 
 from citewell.compute.frames import Column, Frame
-from citewell.compute.linking.words import GRAMMAR, LIGHT, Words, alike, meaning, stems
+from citewell.compute.linking.words import GRAMMAR, LIGHT, OPERATORS, OUTCOMES, Words, alike, meaning, stems
+from citewell.text.folding import plain
 
 _MAX_CANDIDATES = 20_000
 _MAX_CELL_CHARS = 200
 _MAX_MEMBER_WORDS = 3
 _MAX_NAME_WORDS = 8
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
+_SEARCHING = frozenset(stems("mention contain"))
 _RANKING = r"est$|^(?:long|short|tall|old|young|heavi|light|cheap)er$"
-_OPERATORS = frozenset(
-    stems("total average mean number count sum highest lowest most least first last top no not per how")
-)
 
 
 @dataclass
@@ -75,7 +74,7 @@ def partial_values(words: Words, frame: Frame, ignored: frozenset[str]) -> list[
         if (
             word.is_filler
             or word.stem in ignored
-            or word.stem in LIGHT
+            or word.stem in LIGHT - OUTCOMES
             or (len(word.text) < 3 and not word.text.isdigit())
         ):
             continue
@@ -103,7 +102,10 @@ def _may_be_part(words: Words, place: int, frame: Frame, column: Column, texts: 
     is_each_own = len(column.texts) >= 0.9 * frame.size and not columns_meaning(
         frame, meaning("quantity") | meaning("price"), "number"
     )
-    return all(len(text.split()) <= _MAX_NAME_WORDS for text in texts[:50]) and not (is_head and is_each_own)
+    is_searched = words[place - 1].stem in _SEARCHING
+    return is_searched or (
+        all(len(text.split()) <= _MAX_NAME_WORDS for text in texts[:50]) and not (is_head and is_each_own)
+    )
 
 
 def named_columns(words: Words, frame: Frame) -> list[Mention]:
@@ -115,18 +117,24 @@ def named_columns(words: Words, frame: Frame) -> list[Mention]:
         for number, (whole, core) in enumerate(names):
             for run in _runs(words, whole):
                 said = {words[place].stem for place in run}
-                is_vague = all(words[place].is_filler or words[place].stem in _OPERATORS for place in run)
+                is_vague = all(words[place].is_filler or words[place].stem in OPERATORS for place in run)
                 is_vague |= all(words[place].text.isdigit() for place in run) and not re.search(
                     r"\b\d{4}\b", words.written(run)
                 )
-                if not is_vague or (said >= core and not said & _OPERATORS):
+                if not is_vague or (said >= core and not said & OPERATORS):
                     rank = len(said), len(said & core) / len(core), -run[0]
                     ranked.setdefault(rank, {}).setdefault(tuple(run), []).append(number)
         if not ranked:
             return sorted(mentions, key=lambda mention: mention.places)
         places, columns = next(iter(ranked[max(ranked)].items()))
         words.taken.update(places)
-        mentions.append(Mention(list(places), columns))
+        # Rate and Rating have one stem.
+        spelled = [
+            at
+            for at in columns
+            if words[places[0]].text.rstrip("s") in (one.rstrip("s") for one in plain(frame.columns[at].name).split())
+        ]
+        mentions.append(Mention(list(places), spelled or columns))
 
 
 def alike_columns(words: Words, frame: Frame, ignored: frozenset[str]) -> list[Mention]:
@@ -209,10 +217,10 @@ def _is_value(words: Words, run: range, text: str, names: list[frozenset[str]], 
     if all(words[place].is_filler for place in run) or len(typed) == 1 or typed.lower() in ("no", "not", "yes"):
         # "IT" is a department, and "it" is not.
         return typed == text and run.start > 0 and (text.isupper() or text.istitle())
-    if said <= _OPERATORS or any(said <= name for name in names) or said <= row_words:
+    if said <= OPERATORS or any(said <= name for name in names) or said <= row_words:
         is_name = any(said == name for name in names)
         return (
-            typed.lower() == text.lower() and not said <= _OPERATORS and (not is_name or typed == text != text.lower())
+            typed.lower() == text.lower() and not said <= OPERATORS and (not is_name or typed == text != text.lower())
         )
     return True
 

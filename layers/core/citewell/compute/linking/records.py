@@ -4,58 +4,53 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from itertools import groupby, pairwise
-from typing import Literal
 
 from citewell.compute.evaluation import evaluate
-from citewell.compute.frames import Column
-from citewell.compute.linking.conditions import Said, money_columns
+from citewell.compute.linking import measures
+from citewell.compute.linking.accounting import require_every_column, require_every_word
+from citewell.compute.linking.conditions import Said
+from citewell.compute.linking.cues import take_cues, take_limit
+from citewell.compute.linking.labels import Labels
 from citewell.compute.linking.lines import years_in
-from citewell.compute.linking.linked import RANKS, Linked
-from citewell.compute.linking.mentions import columns_meaning, name_stems
+from citewell.compute.linking.linked import Linked
+from citewell.compute.linking.mentions import columns_meaning
 from citewell.compute.linking.readings import Reading, Source, Unlinked
-from citewell.compute.linking.words import alike, meaning, stems
+from citewell.compute.linking.words import RATES, alike, meaning, stems
 from citewell.compute.programs import (
     Aggregate,
     Arithmetic,
     Breakdown,
     Choice,
     Condition,
-    Op,
     Operation,
     Program,
     Rows,
     Select,
 )
 from citewell.compute.selection import select
-from citewell.text.figures import Number, figures_in
 
-_HIGH = "highest|largest|biggest|greatest|most|maximum|max|top|best|longest|tallest|heaviest|oldest|slowest|busiest"
-_LOW = "lowest|smallest|least|fewest|minimum|min|bottom|worst|shortest|lightest|youngest|cheapest|fastest|quickest"
-_HIGHER = "more|higher|larger|bigger|greater|longer|taller|heavier|older|better"
-_LOWER = "less|fewer|lower|smaller|shorter|lighter|younger|cheaper|worse"
-_LATE, _EARLY = (
-    "most recent(?:ly)?|latest|newest|last|later|final|(?<=at the )bottom",
-    "earliest|first|earlier|(?<=at the )top",
+_ADDITIVE = meaning("amount") | meaning("quantity") | frozenset(stems("hours points budget profit"))
+_OR = r"(?<!are )(?<!is )or(?! (?:more|less|fewer|higher|lower|above|below|over|under|older|younger|greater))"
+_LISTING = re.compile(r",|/|&|\b(?:and|or|nor|plus)\b", re.IGNORECASE)
+_VERBS = (
+    "is",
+    "are",
+    "was",
+    "were",
+    "has",
+    "have",
+    "had",
+    "came",
+    "come",
+    "comes",
+    "went",
+    "go",
+    "goes",
+    "work",
+    "works",
 )
-_AGGREGATES: dict[Op, str] = {
-    "median": "median",
-    "mean": "average|mean|avg",
-    "sum": "in total|total|sum|combined|together|add up|adds up",
-}
-_BETWEEN: dict[Operation, str] = {
-    "growth": r"(?:percent(?:age)?|%) (?:change|increase|decrease|growth)|growth(?: rate)?|by what percent(?:age)?",
-    "distance": rf"difference|gap|(?<=many )(?:{_HIGHER}|{_LOWER})|(?<=much )(?:{_HIGHER}|{_LOWER})",
-    "subtract": "change[ds]?|increased?|decreased?|gr[eo]w|rise|rose|fall|fell|drop(?:ped)?",
-    "divide": "ratio",
-}
-_ADDITIVE = meaning("amount") | meaning("quantity") | frozenset(stems("hours goals points medals budget profit"))
-
-_MAX_NAMED_ROWS = 1000
-_EACH_OWN = 0.9
-
-
-class _NotAsked(Unlinked):
-    """The table has the question's words, and is still not what it is about."""
+_RIGHT = "(?:(?:right|immediately|directly) )?"
+_ROWS_COMPARED = 1000
 
 
 def read_records(question: str, source: Source, today: date) -> Reading:
@@ -64,12 +59,10 @@ def read_records(question: str, source: Source, today: date) -> Reading:
     try:
         program = _Planner(linked).program()
     except Unlinked as failure:
-        linked.require_every_word()
-        if isinstance(failure, _NotAsked):
-            raise
+        require_every_word(linked)
         raise Unlinked(str(failure), linked.score, is_certain=failure.is_certain) from None
-    linked.require_every_word()
-    linked.require_every_column()
+    require_every_word(linked)
+    require_every_column(linked)
     is_look_up = isinstance(program, Select) and program.order_by is None and not program.limit
     return Reading(program, linked.score, is_look_up, linked.guess)
 
@@ -78,420 +71,356 @@ class _Planner:
     def __init__(self, linked: Linked) -> None:
         self._linked = linked
         self._words = words = linked.words
-        self._frame = linked.source.frame
+        self._roles = linked.roles
         self._said = linked.said
-        is_two = self._sides() or linked.two_measures()
-        self._between = next((op for op, pattern in _BETWEEN.items() if is_two and words.take(pattern)), None)
-        words.take(_BETWEEN["subtract"] if self._between else "$^")
-        self._is_share = bool(words.take(r"percent(?:age)?|%|share|proportion|fraction"))
-        self._counts = words.take("how many|(?:total )?(?:number|count|no) of|count|how often|headcount")
-        self._is_distinct = bool(words.take("different|distinct|unique"))
-        said = [op for op, pattern in _AGGREGATES.items() if words.take(pattern)]
-        self._op: Op | None = said[0] if said else None
-        self._end: Literal["late", "early"] | None = (
-            "late" if words.take(_LATE) else "early" if words.take(_EARLY) else None
-        )
-        high, low = (words.take(pattern) for pattern in (_HIGH, _LOW))
-        if self._sides() and words.has("or") and not (high or low):
-            high, low = words.take(_HIGHER), words.take(_LOWER)
-        if high and low and words[high[0]].text == "top":
-            high = []
-        self._extreme = high or low
-        self._is_high = bool(high)
-        if (high and low) or (self._extreme and self._end):
-            raise Unlinked("It asks for two extremes at once. Ask for one at a time.")
+        self._labels = Labels(linked)
+        is_choice = self._is_either_or() or (words.has("^(?:which|who)") and not words.has("than"))
+        self._cues = take_cues(words, has_two=bool(self._sides() or measures.two_measures(linked)), is_choice=is_choice)
         linked.link_the_rest()
 
     def program(self) -> Program:
-        if self._between:
-            return self._compared(self._between)
-        if self._sides() and self._words.has("or") and (self._extreme or self._end):
+        cues, words = self._cues, self._words
+        is_ranked = cues.extreme is not None or cues.end is not None
+        if is_ranked and (cues.between or cues.is_share):
+            raise Unlinked("It asks for an extreme of what must first be worked out, which takes more than one step.")
+        if cues.between:
+            return self._of_two_values(cues.between) if self._sides() else self._of_two_columns(cues.between)
+        if self._is_either_or() and is_ranked:
             return self._choice()
         if (
-            (sides := self._sides())
-            and self._words.has("^(?:did|does|is|was|which|who)\\b.* or")
-            and not self._counts
-            and len(self._each_side()) < len(self._said)
+            self._is_either_or()
+            and cues.count is None
+            and words.has("^(?:did|does|is|was|which|who)")
+            and len(self._sides()) < len(self._said)
         ):
-            self._linked.asked()
-            return Select(rows=self._rows(), column=sides[0].column)
-        if self._is_share and self._linked.two_measures() and self._words.has(r"as an? \w+ of"):
-            return self._of_two_columns("percent")
-        if self._is_share:
-            return self._share()
-        if (grouping := self._linked.grouping()) and not self._extreme:
-            self._words.take("break ?down|broken down|split|grouped|distribution")
-            return Breakdown(of=self._aggregate(self._rows()), by=grouping[0], period=grouping[1])
-        if self._extreme or self._end:
-            return self._superlative()
-        if self._counts or self._op or self._words.has("how much"):
-            return self._one_figure(self._rows())
-        return self._look_up()
+            self._labels.asked()
+            return Select(rows=self._rows(), column=self._sides()[0].column)
+        if cues.is_share:
+            is_of_columns = measures.two_measures(self._linked) and words.has(r"as an? \w+ of")
+            return self._of_two_columns("percent") if is_of_columns else self._share()
+        if (by := self._labels.grouping()) is not None:
+            if is_ranked:
+                raise Unlinked("It asks for an extreme in each group, which takes more than one step.")
+            words.take("break ?down|broken down|split|grouped|distribution")
+            return Breakdown(of=self._aggregate(self._rows()), by=by, period=self._labels.period)
+        if cues.end or (words.has("oldest|youngest") and is_ranked and not self._roles.meaning("age", "number")):
+            return self._first_or_last()
+        if cues.extreme is not None:
+            return self._highest_or_lowest(cues.extreme)
+        return (
+            self._one_figure(self._rows())
+            if cues.count is not None or cues.op or words.has("how much")
+            else self._look_up()
+        )
+
+    # Which rows
 
     def _rows(self, said: Sequence[Said] | None = None) -> Rows:
         """Several values of one column are alternatives."""
-        where: list[Condition] = []
-        said = self._said if said is None else said
-        for (column, op), group in groupby(sorted(said, key=_kind), _kind):
-            listed = list(group)
-            own = [each.condition for each in listed]
-            gaps = [
-                self._words.text[self._words[one.places[-1]].end : self._words[other.places[0]].start]
-                for one, other in pairwise(listed)
-            ]
-            if op == "in" and not all(re.search(r"(?i),|/|&|\b(?:and|or|nor|plus)\b", gap) for gap in gaps):
-                raise Unlinked(f"It names several values of {self._column(column).name}, and not how they go together.")
-            if len(own) > 1 and op in ("in", "not_in", "eq"):
-                values = [one for each in own for one in (each.value if isinstance(each.value, list) else [each.value])]
-                own = [
-                    Condition(column=column, op="in" if op == "eq" else own[0].op, value=list(dict.fromkeys(values)))
-                ]
-            elif len(own) > 1 and op == "between":
-                raise Unlinked("It names several periods. Ask about one, or for the change between two.")
-            where += own
-        if (
-            self._words.has(
-                r"(?<!are )(?<!is )or(?! (?:more|less|fewer|higher|lower|above|below|over|under|older|younger|greater))"
-            )
-            and not self._sides()
-        ):
+        if self._words.has(_OR) and not self._sides():
             raise Unlinked("It has “or” between conditions on different columns. Ask for each.")
-        return Rows(table=self._linked.source.key, where=tuple(where))
+        groups = groupby(sorted(self._said if said is None else said, key=_kind), _kind)
+        return Rows(
+            table=self._linked.source.key, where=tuple(one for _, own in groups for one in self._joined(list(own)))
+        )
 
-    def _sides(self) -> tuple[Said, Said] | None:
-        """Two values or periods of one column."""
+    def _joined(self, alike: list[Said]) -> list[Condition]:
+        words, (column, op) = self._words, _kind(alike[0])
+        if len(alike) == 1 or op not in ("in", "not_in", "eq", "between"):
+            return [said.condition for said in alike]
+        if op == "between":
+            raise Unlinked("It names several periods. Ask about one, or for the change between two.")
+        gaps = (words.text[words[one.places[-1]].end : words[other.places[0]].start] for one, other in pairwise(alike))
+        if op == "in" and not all(map(_LISTING.search, gaps)):
+            raise Unlinked(
+                f"It names several values of {self._roles.columns[column].name}, and not how they go together."
+            )
+        given = (said.condition.value for said in alike)
+        values = dict.fromkeys(one for value in given for one in (value if isinstance(value, list) else [value]))
+        return [Condition(column=column, op="not_in" if op == "not_in" else "in", value=list(values))]
+
+    def _sides(self) -> list[Said]:
+        """Two or more values or periods of one column."""
         for column in dict.fromkeys(said.column for said in self._said):
             own = [said for said in self._said if said.column == column]
-            if len(own) >= 2 and all(said.condition.op in ("in", "eq", "between") for said in own):
-                return own[0], own[1]
-        return None
+            if len(own) > 1 and all(said.condition.op in ("in", "eq", "between") for said in own):
+                return own
+        return []
 
-    def _each_side(self) -> list[tuple[Said, Rows]]:
+    def _is_either_or(self) -> bool:
+        return bool(self._sides()) and self._words.has("or")
+
+    def _rows_of(self, side: Said) -> Rows:
+        return self._rows([said for said in self._said if said.column != side.column or said is side])
+
+    def _count(self, rows: Rows) -> int:
+        return int(select(self._roles.frame, rows.where).rows.sum())
+
+    # One figure
+
+    def _one_figure(self, rows: Rows) -> Program:
+        cues, linked = self._cues, self._linked
+        if (
+            cues.count is not None
+            and (kinds := measures.counted_kinds(linked, cues.count, is_distinct=cues.is_distinct)) is not None
+        ):
+            is_of_totals = any(
+                said.column in self._roles.figures and self._roles.name(said.column) & _ADDITIVE for said in self._said
+            )
+            if is_of_totals or any(one.op in ("ne", "not_in", "outside") for one in rows.where):
+                name = self._roles.columns[kinds].name
+                raise Unlinked(f"The condition could be meant for single rows, or for all the rows of each {name}.")
+            return Aggregate(op="distinct", rows=rows, column=kinds)
+        if cues.is_distinct:
+            raise Unlinked("No column has what is to be told apart.")
+        figure = self._aggregate(rows)
+        if figure.op == "count" and cues.count is not None:
+            self._require_rows_counted(rows, cues.count)
+        if figure.op == "sum" and isinstance(figure.column, int) and figure.times is None:
+            if (count := self._count(rows)) == 1:
+                return Select(rows=rows, column=figure.column)
+            if count and self._roles.name(figure.column) & RATES and not cues.op:
+                raise Unlinked(f"{count:,} rows fit. Say which, or ask for their total or average.")
+        return figure
+
+    def _require_rows_counted(self, rows: Rows, cue: int) -> None:
+        keyed = [said for said in self._said if self._roles.is_key(said.column)]
+        is_named = any(said.condition.op == "in" and said.places[0] > cue + 1 for said in keyed)
+        # "How many runs did Ted have" does not count the one row that is Ted's.
+        if is_named and self._count(rows) == len(keyed) and not self._words.has("times"):
+            raise Unlinked("It names one row, and no column of figures in it.")
+        if not measures.are_rows_counted(self._linked, cue):
+            self._linked.score = 0
+            raise Unlinked("Its rows are not what is to be counted.")
+
+    def _aggregate(self, rows: Rows, measure: int | None = None) -> Aggregate:
+        cues, linked = self._cues, self._linked
+        if measure is None and (product := measures.product(linked)):
+            return Aggregate(op=cues.op or "sum", rows=rows, column=product[0], times=product[1])
+        measure = self._measure() if measure is None else measure
+        if measure is None and cues.count is not None:
+            measure = measures.quantity_after(linked, cues.count)
+            if measure is None and cues.op in ("mean", "median"):
+                raise Unlinked("An average of counts takes two steps. Ask for the breakdown.")
+        may_count = (
+            cues.count is not None
+            or cues.extreme is not None
+            or cues.is_share
+            or cues.between
+            or self._labels.is_grouped
+        )
+        if measure is None and (not may_count or cues.op in ("mean", "median") or self._words.has("how much")):
+            measure = measures.usual_measure(linked)
+        return Aggregate(op="count" if measure is None else cues.op or "sum", rows=rows, column=measure)
+
+    def _measure(self) -> int | None:
+        """The one that is named, or that a word such as "cheapest" implies."""
+        named, extreme = measures.named_measure(self._linked, self._cues.count), self._cues.extreme
+        if named is not None or extreme is None:
+            return named
+        after = self._words[extreme + 1].stem
+        hints = alike(self._words[extreme].stem) | (frozenset() if self._roles.names_rows(after) else alike(after))
+        hinted = columns_meaning(self._roles.frame, hints, "number")
+        return hinted[0] if len(hinted) == 1 else None
+
+    # Two things
+
+    def _of_two_values(self, op: Operation) -> Program:
         sides = self._sides()
-        assert sides
-        shared = [said for said in self._said if said.column != sides[0].column]
-        return [(said, self._rows([*shared, said])) for said in self._said if said.column == sides[0].column]
-
-    def _compared(self, op: Operation) -> Program:
-        self._words.take("than|compared|versus|vs")
-        self._words.take("between")
-        if not self._sides():
-            return self._of_two_columns(op)
-        sides = self._each_side()
         if len(sides) != 2:
             raise Unlinked("A difference needs two things to compare.")
-        column = self._frame.columns[sides[0][0].column]
         if op in ("growth", "subtract"):
-            is_timed = column.kind == "date" or column.is_years
-            sides = sorted(sides, key=lambda side: str(side[0].condition.value)) if is_timed else sides
-            sides.reverse()
-        first = self._one_figure(sides[0][1])
-        if isinstance(first, Aggregate) and first.op == "count" and self._are_single(sides):
-            first = self._aggregate(sides[0][1], self._usual_measure())
-        return Arithmetic(op=op, of=(first, _on(first, sides[1][1])))
+            is_timed = sides[0].column in self._roles.times
+            sides = (sorted(sides, key=lambda side: str(side.condition.value)) if is_timed else sides)[::-1]
+        rows = [self._rows_of(side) for side in sides]
+        first = self._one_figure(rows[0])
+        if isinstance(first, Aggregate) and first.op == "count" and max(map(self._count, rows)) <= 1:
+            first = self._aggregate(rows[0], measures.usual_measure(self._linked))
+        return Arithmetic(op=op, of=(_on(first, rows[0]), _on(first, rows[1])))
 
     def _of_two_columns(self, op: Operation) -> Program:
         """Such as what was spent against the budget, or one year's column against another's."""
-        columns = self._linked.two_measures()
-        if columns is None:
+        if not (columns := measures.two_measures(self._linked)):
             raise Unlinked("A difference needs two things to compare.")
-        self._linked.use([columns[0]])
-        self._linked.use([columns[1]])
-        if op in ("growth", "subtract"):
-            years = [years_in(self._column(at).name) for at in columns]
-            columns = columns if all(years) and years[0] > years[1] else (columns[1], columns[0])
+        for at in columns:
+            self._linked.use([at])
+        years = [years_in(self._roles.columns[at].name) for at in columns]
+        if op in ("growth", "subtract") and not (all(years) and years[0] > years[1]):
+            columns.reverse()
         return Arithmetic(
-            op=op, of=tuple(Aggregate(op=self._op or "sum", rows=self._rows(), column=at) for at in columns)
+            op=op, of=tuple(Aggregate(op=self._cues.op or "sum", rows=self._rows(), column=at) for at in columns)
         )
 
-    def _are_single(self, sides: list[tuple[Said, Rows]]) -> bool:
-        return all(self._count(rows) <= 1 for _, rows in sides)
-
     def _choice(self) -> Program:
-        sides = self._each_side()
-        if len({said.label for said, _ in sides}) < len(sides):
+        rows = {side.label: self._rows_of(side) for side in self._sides()}
+        if len(rows) < len(self._sides()):
             raise Unlinked("The things to compare are in the same rows.")
-        self._linked.asked()
-        if self._end:
-            first: Program = Aggregate(op="min", rows=sides[0][1], column=self._time_column(required=True))
-            is_high = self._end == "late"
+        self._labels.asked()
+        if self._cues.end:
+            first = Aggregate(op="min", rows=self._rows(), column=self._time_column(is_required=True))
+            is_high = self._cues.end == "late"
         else:
             measure = self._measure()
-            measure = self._usual_measure() if measure is None and self._are_single(sides) else measure
-            first, is_high = self._aggregate(sides[0][1], measure), self._falls(measure)
+            if measure is None and max(map(self._count, rows.values())) <= 1:
+                measure = measures.usual_measure(self._linked)
+            first, is_high = self._aggregate(self._rows(), measure), self._falls(measure)
         return Choice(
-            pick="highest" if is_high else "lowest", among={said.label: _on(first, rows) for said, rows in sides}
+            pick="highest" if is_high else "lowest", among={name: _on(first, own) for name, own in rows.items()}
         )
 
     def _share(self) -> Program:
         """What stands before the verb is the whole, and so is a period. The rest picks the part."""
-        verbs = [
-            "is",
-            "are",
-            "was",
-            "were",
-            "has",
-            "have",
-            "had",
-            "came",
-            "come",
-            "comes",
-            "went",
-            "go",
-            "goes",
-            "did",
-            "do",
-            "does",
-            "work",
-            "works",
-        ]
-        noun = next((at for at, word in enumerate(self._words.all) if word.text == "of"), 0)
-        verb = next((at for at, word in enumerate(self._words.all) if at > noun and word.text in verbs), None)
-        timed = [
-            said for said in self._said if (one := self._frame.columns[said.column]).kind == "date" or one.is_years
-        ]
-        part = [said for said in self._said if verb is None or said.places[0] > verb]
-        part = [said for said in part if said not in timed] or part
-        if not part or len({said.column for said in part}) > 1:
+        noun = self._words.first("of") or 0
+        verb = next(
+            (
+                at
+                for at, word in enumerate(self._words.all)
+                if at > noun and word.text in (*_VERBS, "did", "do", "does")
+            ),
+            -1,
+        )
+        part = [said for said in self._said if said.places[0] > verb]
+        part = [said for said in part if said.column not in self._roles.times] or part
+        if len({said.column for said in part}) != 1:
             raise Unlinked("It is not clear which conditions make the part, and which the whole.")
         of = self._aggregate(self._rows())
         return Arithmetic(op="percent", of=(of, _on(of, self._rows([said for said in self._said if said not in part]))))
 
-    def _one_figure(self, rows: Rows) -> Program:
-        if (
-            self._counts
-            and (counted := self._linked.counted_kinds(self._counts[-1], is_distinct=self._is_distinct)) is not None
+    # Extremes
+
+    def _first_or_last(self) -> Program:
+        words, roles, cues = self._words, self._roles, self._cues
+        limit, asked = take_limit(words), self._labels.asked()
+        if cues.count is not None and (measure := self._measure()) is not None:
+            asked = measure
+        elif cues.count is not None or cues.op:
+            raise Unlinked("It takes more than one step.")
+        order: int | None
+        if len(roles.ranks) == 1 and words.has(
+            "(?:first|last) place|(?:ranked|placed|finished|came|came in) (?:first|last)"
         ):
-            return Aggregate(op="distinct", rows=rows, column=counted)
-        if self._is_distinct:
-            raise Unlinked("No column has what is to be told apart.")
-        figure = self._aggregate(rows)
-        if figure.op == "count" and self._counts and self._names_one_row(rows):
-            raise Unlinked("It names one row, and no column of figures in it.")
-        if figure.op == "count" and not (self._counts and self._linked.are_rows_counted(self._counts[-1])):
-            raise _NotAsked("Its rows are not what is to be counted.")
-        if figure.op == "sum" and figure.column is not None and not figure.times:
-            if self._count(rows) == 1:
-                return Select(rows=rows, column=figure.column)
-            is_rate = name_stems(self._column(figure.column).name)[1] & frozenset(
-                stems("price rate age percent average")
+            self._linked.use(roles.ranks)
+            order = roles.ranks[0]
+        else:
+            order = (
+                asked
+                if asked in roles.times
+                else self._time_column(is_required=not words.has("first|last|final|top|bottom"))
             )
-            if is_rate and not self._op:
-                raise Unlinked(f"{self._count(rows):,} rows fit. Say which, or ask for their total or average.")
-        return figure
+        shown = asked if asked is not None else self._labels.of_rows()
+        is_late = cues.end == "late" or words.has("youngest")
+        return Select(rows=self._rows(), column=shown, order_by=order, descending=is_late, limit=limit)
 
-    def _names_one_row(self, rows: Rows) -> bool:
-        """ "How many runs did Ted have" does not count the one row that is Ted's."""
-        keyed = [said for said in self._said if len(self._column(said.column).texts) >= _EACH_OWN * self._frame.size]
-        is_named = any(said.condition.op == "in" and said.places[0] > self._counts[-1] + 1 for said in keyed)
-        return is_named and self._count(rows) == len(keyed) and not self._words.has("times")
-
-    def _aggregate(self, rows: Rows, measure: int | None = None) -> Aggregate:
-        if measure is None and (product := self._linked.product()):
-            return Aggregate(op=self._op or "sum", rows=rows, column=product[0], times=product[1])
-        measure = self._measure() if measure is None else measure
-        if measure is None and self._counts:
-            measure = self._linked.quantity_after(self._counts[-1])
-        is_counted = self._counts or self._is_share or self._between or self._extreme or self._linked.is_grouped
-        if (measure is None and (not is_counted or self._words.has("how much"))) or (
-            measure is None and self._op in ("mean", "median")
-        ):
-            measure = self._usual_measure()
-        if measure is None:
-            return Aggregate(op="count", rows=rows)
-        return Aggregate(op=self._op or "sum", rows=rows, column=measure)
-
-    def _measure(self) -> int | None:
-        if (named := self._linked.measure(self._counts[-1] if self._counts else None)) is not None:
+    def _time_column(self, *, is_required: bool) -> int | None:
+        """None is the table's own order."""
+        times, is_as_listed = self._roles.times, self._words.has("listed|list|chart|table|row")
+        if (named := self._linked.use(times)) is not None:
             return named
-        after = self._words[self._extreme[0] + 1].stem if self._extreme else ""
-        hints = alike(self._words[self._extreme[0]].stem) | alike(after) if self._extreme else frozenset()
-        hinted = columns_meaning(self._frame, hints, "number")
-        return hinted[0] if len(hinted) == 1 and not self._linked.names_rows(after) else None
-
-    def _usual_measure(self) -> int:
-        columns = self._frame.columns
-        numeric = [at for at, column in enumerate(columns) if column.kind == "number" and not column.is_years]
-        ranks = [at for at in numeric if name_stems(columns[at].name)[1] & RANKS]
-        if len(ranks) == 1 and self._words.has("best|top|worst|better|worse"):
-            return ranks[0]
-        numeric = [at for at in numeric if not self._linked.is_ordinal(at)]
-        totals = [at for at in numeric if name_stems(columns[at].name)[1] == {"total"}]
-        if self._words.has(r"(?:tall|long|short|old|young|heavi|light|cheap|fast|slow|quick)e(?:r|st)"):
-            raise Unlinked("No column says that.")
-        if self._linked.guess and not totals and self._words.has("most|least|fewest|more|fewer|many"):
-            raise Unlinked("No column has that figure.")
-        if self._counts and not totals and self._op in ("mean", "median"):
-            raise Unlinked("An average of counts takes two steps. Ask for the breakdown.")
-        for choice in (totals, numeric, money_columns(self._frame)):
-            if len(choice) == 1:
-                return choice[0]
-        names = ", ".join(columns[at].name for at in numeric)
-        raise Unlinked(f"It does not say which figure is meant. The table has {names or 'none'}.")
-
-    def _superlative(self) -> Program:
-        rows, words = self._rows(), self._words
-        limit = self._limit()
-        asked = self._linked.asked()
-        if self._end or (words.has("oldest|youngest") and not columns_meaning(self._frame, meaning("age"), "number")):
-            if self._counts and (measure := self._measure()) is not None:
-                asked = measure
-            elif self._counts or self._op:
-                raise Unlinked("It takes more than one step.")
-            ranks = [
-                at
-                for at, column in enumerate(self._frame.columns)
-                if column.kind == "number" and name_stems(column.name)[1] & RANKS
-            ]
-            if len(ranks) == 1 and words.has(
-                r"(?:first|last) place|(?:ranked|placed|finished|came|came in) (?:first|last)"
-            ):
-                self._linked.use(ranks)
-                order: int | None = ranks[0]
-            elif asked is not None and (self._column(asked).kind == "date" or self._column(asked).is_years):
-                order = asked
-            else:
-                order = self._time_column(required=not words.has("first|last|final|top|bottom"))
-            is_late = self._end == "late" or words.has("youngest")
-            shown = asked if asked is not None else self._linked.shown_column()
-            return Select(rows=rows, column=shown, order_by=order, descending=is_late, limit=limit)
-        is_common = words.take("common(?:ly)?|frequent(?:ly)?|often|popular|times")
-        if asked is None and (is_common or limit > 1):
-            asked = self._linked.label_mention()
-        measure = self._measure()
-        after = self._extreme[0]
-        is_amount = words[after].text in ("most", "least", "fewest", "busiest") or bool(self._counts)
-        if measure is None and not is_common:
-            measure = self._linked.quantity_after(after) if is_amount else self._usual_measure()
-            if measure is None and asked is not None and len(self._column(asked).texts) >= _EACH_OWN * self._frame.size:
-                measure = self._usual_measure()
-            if measure is None and not self._linked.names_rows_after(after) and not self._said:
-                measure = self._usual_measure()
-        if asked is None and self._linked.asks_for_row():
-            asked = self._linked.shown_column()
-        if asked is None:
-            if measure is None or self._op not in (None, "sum"):
-                raise Unlinked("It takes more than one step.")
-            return Aggregate(op="max" if self._falls(measure) else "min", rows=rows, column=measure)
-        falls = self._falls(measure)
-        period = self._linked.period_asked
-        grouped = Breakdown(
-            of=self._aggregate(rows, measure),
-            by=asked,
-            period=period,
-            pick="highest" if falls else "lowest",
-            limit=limit,
-        )
-        if measure is None:
-            if not period and len(self._column(asked).texts) >= _EACH_OWN * self._frame.size:
-                raise Unlinked("It does not say what to compare the rows by.")
-            return grouped
-        single = Select(rows=rows, column=asked, order_by=measure, descending=falls, limit=limit)
-        column = self._column(asked)
-        if not period and (
-            len(column.texts) >= _EACH_OWN * self._frame.size or (column.kind == "number" and not column.is_years)
-        ):
-            return single
-        is_additive = bool(name_stems(self._column(measure).name)[1] & _ADDITIVE)
-        if self._op or period or (is_additive and self._linked.is_named_at(after + 1, asked)):
-            return grouped
-        if self._linked.names_one_row_after(after) or not is_additive:
-            return single
-        frames = {rows.table: self._frame}
-        if (
-            is_amount
-            or limit > 1
-            or words.has("sales|revenue|spend|spending|turnover")
-            or evaluate(grouped, frames).value == evaluate(single, frames).value
-        ):
-            return grouped
-        name = self._column(measure).name
-        raise Unlinked(f"It could mean the total {name} or a single row's, and they differ. Say “total” for the first.")
-
-    def _limit(self) -> int:
-        for figure in figures_in(self._words.text):
-            places = self._words.within(figure.start, figure.end)
-            is_whole = (
-                isinstance(figure, Number) and not figure.unit and 1 < figure.value <= 100 and figure.value % 1 == 0
-            )
-            if (
-                is_whole
-                and isinstance(figure, Number)
-                and self._words.taken.isdisjoint(places)
-                and self._words[places[0] - 1].text in ("top", "bottom", "the", "which", "first", "last")
-            ):
-                self._words.taken.update(places)
-                self._words.take("top")
-                return int(figure.value)
-        return 1
-
-    def _falls(self, measure: int | None) -> bool:
-        """The best rank is the lowest number."""
-        is_rank = measure is not None and bool(name_stems(self._column(measure).name)[1] & RANKS)
-        return self._is_high != (is_rank and self._words.has("best|top|highest|higher|better|worst|worse|lowest|lower"))
-
-    def _time_column(self, *, required: bool) -> int | None:
-        dated = [at for at, column in enumerate(self._frame.columns) if column.kind == "date" or column.is_years]
-        named = self._linked.use(dated)
-        if named is not None or (len(dated) == 1 and not self._words.has("listed|list|chart|table|row")):
-            return dated[0] if named is None else named
-        if required or (len(dated) > 1 and not self._words.has("listed|list|chart|table|row")):
+        likely = times if len(times) == 1 else [at for at in self._roles.meaning("opened") if at in times]
+        if len(likely) == 1 and not is_as_listed:
+            return likely[0]
+        if is_required or (times and not is_as_listed):
             raise Unlinked("It is not clear which dates are meant.")
         return None
 
+    def _highest_or_lowest(self, cue: int) -> Program:
+        words, labels, rows = self._words, self._labels, self._rows()
+        limit, asked = take_limit(words), labels.asked()
+        is_common = bool(words.take("common(?:ly)?|frequent(?:ly)?|often|popular|times"))
+        if asked is None and (is_common or limit > 1):
+            asked = labels.named()
+        measure = self._measure()
+        is_amount = (
+            words[cue].text in ("most", "least", "fewest", "busiest", "more", "less", "fewer")
+            or self._cues.count is not None
+        )
+        if measure is None and not is_common:
+            measure = measures.quantity_after(self._linked, cue) if is_amount else None
+            is_counted = (
+                is_amount
+                and (labels.are_rows_after(cue) or self._said)
+                and not (asked is not None and self._roles.is_key(asked))
+            )
+            measure = measures.usual_measure(self._linked) if measure is None and not is_counted else measure
+        # "The cheapest product" is a product, where "the largest order" may as well be its amount.
+        is_thing = words.has("expensive|(?:cheap|heavi|light|tall|old|young|fast|slow)est") and labels.are_rows_after(
+            cue
+        )
+        if asked is None and (labels.asks_for_row() or is_thing):
+            asked = labels.of_rows()
+        falls = self._falls(measure)
+        if asked is None:
+            if measure is None or self._cues.op not in (None, "sum"):
+                raise Unlinked("It takes more than one step.")
+            return Aggregate(op="max" if falls else "min", rows=rows, column=measure)
+        of = self._aggregate(rows, measure)
+        group = Breakdown(of=of, by=asked, period=labels.period, pick="highest" if falls else "lowest", limit=limit)
+        is_each_own = not labels.period and (self._roles.is_key(asked) or asked in self._roles.figures)
+        if measure is None and is_each_own:
+            raise Unlinked("It does not say what to compare the rows by.")
+        row = Select(rows=rows, column=asked, order_by=measure, descending=falls, limit=limit)
+        if measure is None or is_each_own:
+            return row if is_each_own else group
+        return self._group_or_row(group, row, measure, cue, is_amount=is_amount)
+
+    def _group_or_row(self, group: Breakdown, row: Select, measure: int, cue: int, *, is_amount: bool) -> Program:
+        """Whether a label that many rows have is ranked by their total, or by the one at the extreme."""
+        name, labels = self._roles.name(measure), self._labels
+        is_additive = bool(name & _ADDITIVE) or (is_amount and not name & RATES and not self._words.has("expensive"))
+        assert isinstance(group.by, int)
+        if self._cues.op or group.period or (is_additive and labels.is_named_after(cue, group.by)):
+            return group
+        if labels.is_one_row_after(cue) or not is_additive:
+            return row
+        frames = {row.rows.table: self._roles.frame}
+        is_total = is_amount or group.limit > 1 or self._words.has("sales|revenue|spend|spending|turnover")
+        if is_total or evaluate(group, frames).value == evaluate(row, frames).value:
+            return group
+        written = self._roles.columns[measure].name
+        raise Unlinked(
+            f"It could mean the total {written} or a single row's, and they differ. Say “total” for the first."
+        )
+
+    def _falls(self, measure: int | None) -> bool:
+        """The best rank is the lowest number."""
+        is_rank = measure in self._roles.ranks and self._words.has(
+            "best|top|high(?:er|est)|better|wors[te]|low(?:er|est)"
+        )
+        return self._cues.is_high != is_rank
+
+    # Cells
+
     def _look_up(self) -> Program:
-        words, rows = self._words, self._rows()
-        if not self._said:
+        words, labels, rows, said = self._words, self._labels, self._rows(), self._said
+        if not said:
             raise Unlinked("It names no row.")
-        shift = 1 if words.take("(?:(?:right|immediately|directly) )?(?:after|below|following)") else 0
-        shift = shift or -bool(words.take("(?:(?:right|immediately|directly) )?(?:before|above|prior|preceding)"))
-        if words.take("next"):
-            shift = shift or 1
-        if words.take("previous"):
-            shift = shift or -1
-        is_only = words.take("only")
-        asked = self._linked.asked()
+        shift = self._take_shift()
+        words.take("both")
+        is_only, asked = words.take("only"), labels.asked()
         if asked is None and not (shift and words.has("^who")):
-            asked = self._linked.label_mention(any_kind=True)
-        if asked is None and shift:
-            asked = self._said[0].column
-        if asked is None and self._linked.asks_for_row():
-            asked = self._linked.shown_column()
-        if asked is None or (
-            not shift
-            and any(said.column == asked and said.is_exact and said.condition.op == "in" for said in self._said)
-            and len({said.column for said in self._said}) == 1
-        ):
+            asked = labels.named(any_kind=True)
+        if asked is None:
+            asked = said[0].column if shift else labels.of_rows() if labels.asks_for_row() else None
+        is_echo = {one.column for one in said} == {asked} and any(
+            one.is_exact and one.condition.op == "in" for one in said
+        )
+        if asked is None or (is_echo and not shift):
             raise Unlinked("It names no column to read.")
-        column, chosen = self._column(asked), select(self._frame, rows.where).rows.nonzero()[0]
-        found = {column.cells[row] for row in chosen[:_MAX_NAMED_ROWS].tolist()}
-        if (
-            len(found) > 1
-            and column.kind == "number"
-            and name_stems(column.name)[1] & _ADDITIVE
-            and all(said.is_exact for said in self._said)
-            and not self._sides()
-            and not shift
-        ):
+        columns, chosen = self._roles.columns, select(self._roles.frame, rows.where).rows.nonzero()[0]
+        differ = len({columns[asked].cells[row] for row in chosen[:_ROWS_COMPARED].tolist()}) > 1
+        is_additive = asked in self._roles.figures and self._roles.name(asked) & _ADDITIVE
+        if differ and is_additive and all(one.is_exact for one in said) and not (self._sides() or shift):
             return Aggregate(op="sum", rows=rows, column=asked)
-        if (len(found) > 1 and (is_only or not (self._linked.asks_for_many or self._sides()))) or (
-            shift and len(chosen) > 1
-        ):
-            names = "; ".join(
-                dict.fromkeys(self._column(self._said[0].column).cells[row] for row in chosen[:5].tolist())
-            )
-            raise Unlinked(
-                f"{len(chosen):,} rows fit ({names}), and their {column.name} differs. Say which is meant.",
-                is_certain=True,
-            )
+        if (differ and (is_only or not (labels.are_many or self._sides()))) or (shift and len(chosen) > 1):
+            names = "; ".join(dict.fromkeys(columns[said[0].column].cells[row] for row in chosen[:5].tolist()))
+            cause = f"{len(chosen):,} rows fit ({names}), and their {columns[asked].name} differs. Say which is meant."
+            raise Unlinked(cause, is_certain=True)
         return Select(rows=rows, column=asked, shift=shift)
 
-    def _column(self, at: int | str) -> Column:
-        assert isinstance(at, int)
-        return self._frame.columns[at]
-
-    def _count(self, rows: Rows) -> int:
-        return int(select(self._frame, rows.where).rows.sum())
+    def _take_shift(self) -> int:
+        forms = ((f"{_RIGHT}(?:after|below|following)", 1), (f"{_RIGHT}(?:before|above|prior|preceding)", -1))
+        found = [shift for pattern, shift in (*forms, ("next", 1), ("previous", -1)) if self._words.take(pattern)]
+        return found[0] if found else 0
 
 
 def _kind(said: Said) -> tuple[int, str]:

@@ -11,6 +11,7 @@ from citewell.text.words import terms
 
 _WORD = re.compile(r"n['’]t\b|[^\W_]+?(?=n['’]t\b)|[^\W_]+|%")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{2})(?=\d)")
+_IRREGULAR = {"%": "percent", "pct": "percent", "percentage": "percent", "won": "win", "lost": "lose"}
 _SPELLINGS = (("isation", "ization"), ("ised", "ized"), ("lling", "ling"), ("lled", "led"))
 
 
@@ -20,7 +21,7 @@ def stem(word: str) -> str:
     for british, american in _SPELLINGS if len(word) > 7 else ():
         word = word.replace(british, american)
     found = terms(word)
-    return "percent" if word in ("%", "pct", "percentage") else found[0] if len(found) == 1 else word
+    return _IRREGULAR.get(word) or (found[0] if len(found) == 1 else word)
 
 
 def stems(text: str) -> list[str]:
@@ -37,14 +38,17 @@ def _lists() -> dict[str, list[frozenset[str]]]:
     return lists
 
 
+def _stemmed(name: str) -> frozenset[str]:
+    return frozenset(stem(word) for line in _LISTS[name] for word in line)
+
+
 _LISTS = _lists()
 # These two are as written, and the others are stems.
 FILLER = frozenset[str]().union(*_LISTS["filler"])
 MAKING = frozenset[str]().union(*_LISTS["making"])
-LIGHT, THINGS, STATEMENT, WEAK, GRAMMAR = (
-    frozenset(stem(word) for line in _LISTS[name] for word in line)
-    for name in ("light", "things", "statement", "weak", "grammar")
-)
+LIGHT, THINGS, STATEMENT, WEAK = map(_stemmed, ("light", "things", "statement", "weak"))
+GRAMMAR, OUTCOMES, OPERATORS, CUES = map(_stemmed, ("grammar", "outcomes", "operators", "cues"))
+IDENTIFIERS, RANKS, RATES, PERSONS = map(_stemmed, ("identifiers", "ranks", "rates", "persons"))
 ALIKE = [frozenset(map(stem, line)) for line in _LISTS["alike"]]
 ROW_NAMES = [frozenset(map(stem, line)) for line in _LISTS["rows"]]
 SAME = {stem(word): stem(min(line)) for line in _LISTS["same"] for word in line}
@@ -68,6 +72,14 @@ class Word(NamedTuple):
     end: int
 
     @property
+    def is_plural(self) -> bool:
+        return self.text.endswith("s") or self.text in ("people", "staff")
+
+    @property
+    def is_participle(self) -> bool:
+        return self.text.endswith("ed") or self.text in ("paid", "sold", "won", "lost", "due")
+
+    @property
     def is_filler(self) -> bool:
         return self.text in FILLER or (self.text.endswith("s") and self.text[:-1] in FILLER)
 
@@ -82,6 +94,9 @@ class Words:
 
     def __getitem__(self, place: int) -> Word:
         return self.all[place] if 0 <= place < len(self.all) else Word("", "", 0, 0)
+
+    def first(self, *texts: str) -> int | None:
+        return next((place for place, word in enumerate(self.all) if word.text in texts), None)
 
     def free(self) -> list[int]:
         return [place for place in range(len(self.all)) if place not in self.taken]
