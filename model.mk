@@ -5,7 +5,7 @@ LLAMA_SERVER ?= .tools/llama/bin/llama-server
 test-model: .tools/SmolLM2-135M-Instruct.gguf $(LLAMA_SERVER)
 	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=$< $(BIN)/pytest -m real_model tests/models
 
-bench-model: .tools/SmolLM2-1.7B-Instruct.gguf $(LLAMA_SERVER) models
+bench-model: .tools/SmolLM3-3B.gguf $(LLAMA_SERVER) models
 	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=$< $(BIN)/python -m benchmarks.small_model
 
 .tools/llama/bin/llama-server:

@@ -1,4 +1,4 @@
-"""Converts a SmolLM2 model on Hugging Face to the GGUF file that llama.cpp serves, without torch.
+"""Converts a SmolLM2 or SmolLM3 model on Hugging Face to the GGUF file that llama.cpp serves, without torch.
 
 Usage: chat_model_to_gguf.py REPOSITORY OUTPUT
 """
@@ -12,23 +12,26 @@ import gguf
 import ml_dtypes
 import numpy as np
 import safetensors
-from huggingface_hub import hf_hub_download
+from huggingface_hub import snapshot_download
 
 Json = dict[str, Any]
-_QUANTIZED = gguf.GGMLQuantizationType.Q8_0
+_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}
+# Four bits a weight make a large model quick, and a tiny one useless.
+_FOUR_BITS_FROM_WIDTH = 2048
 
 
 def convert(repository: str, output: Path) -> None:
-    def fetch(name: str) -> bytes:
-        return Path(hf_hub_download(repository, name)).read_bytes()
-
-    config = json.loads(fetch("config.json"))
+    folder = Path(snapshot_download(repository, allow_patterns=["config.json", "tok*.json", "*.jinja", "model*tensors"]))
+    config, tokenizer, chat = (
+        json.loads((folder / f"{name}.json").read_bytes()) for name in ("config", "tokenizer", "tokenizer_config")
+    )
     unfinished = output.with_suffix(".part")
-    writer = gguf.GGUFWriter(unfinished, "llama")
+    writer = gguf.GGUFWriter(unfinished, config["model_type"])
     _describe_network(writer, config)
-    _describe_tokenizer(writer, config, json.loads(fetch("tokenizer.json")))
-    writer.add_chat_template(json.loads(fetch("tokenizer_config.json"))["chat_template"])
-    _add_weights(writer, config, fetch("model.safetensors"))
+    _describe_tokenizer(writer, config, tokenizer)
+    writer.add_chat_template(chat.get("chat_template") or (folder / "chat_template.jinja").read_text())
+    for shard in sorted(folder.glob("model*.safetensors")):
+        _add_weights(writer, config, shard.read_bytes())
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -53,10 +56,11 @@ def _describe_network(writer: gguf.GGUFWriter, config: Json) -> None:
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
     token_of = {number: token for token, number in tokenizer["model"]["vocab"].items()}
+    token_of |= {added["id"]: added["content"] for added in tokenizer["added_tokens"]}
     kinds = {added["id"]: gguf.TokenType.CONTROL for added in tokenizer["added_tokens"]}
     numbers = range(len(token_of))
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_TOKENIZERS[config["model_type"]])
     writer.add_token_list([token_of[number] for number in numbers])
     writer.add_token_types([kinds.get(number, gguf.TokenType.NORMAL) for number in numbers])
     writer.add_token_merges(
@@ -79,7 +83,9 @@ def _add_weights(writer: gguf.GGUFWriter, config: Json, stored: bytes) -> None:
         if weights.ndim == 1:
             writer.add_tensor(target, weights)
         else:
-            writer.add_tensor(target, gguf.quantize(weights, _QUANTIZED), raw_dtype=_QUANTIZED)
+            is_coarse = config["hidden_size"] >= _FOUR_BITS_FROM_WIDTH and "embed" not in name
+            kind = gguf.GGMLQuantizationType["Q4_0" if is_coarse else "Q8_0"]
+            writer.add_tensor(target, gguf.quantize(weights, kind), raw_dtype=kind)
 
 
 def _head_size(config: Json) -> int:
