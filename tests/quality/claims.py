@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from citewell.models.catalog import Models
-from citewell.research.answers.support import Checker
+from citewell.research.answers.shown import Shown
+from citewell.research.answers.support import Checker, Standing
 from citewell.settings import Settings
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
@@ -17,18 +18,19 @@ def labelled(held_out):
 
 
 def verdicts(models, held_out):
-    """Each claim, whether it is true, and whether the check accepted it."""
+    """Each claim, whether it is true, and what the check made of it."""
     for passage, claim, is_true in labelled(held_out):
         source = Evidence(text=passage, score=1, file_id="fil_a", path="/a.md")
-        yield claim, is_true, bool(Checker("What happened?", models, Budget()).support(claim, [source]))
+        checker = Checker("What happened?", Shown([source]), models, Budget())
+        yield claim, is_true, checker.judge(claim, [source]).standing
 
 
 def shares(found):
     """Of the true claims, and of the nearly right ones: how many were accepted, and how many there are."""
-    accepted = [[verdict for _, truth, verdict in found if truth is wanted] for wanted in (True, False)]
+    accepted = [[verdict is Standing.SUPPORTED for _, truth, verdict in found if truth is wanted] for wanted in (True, False)]
     return [(sum(some), len(some)) for some in accepted]
 
 
 if __name__ == "__main__":
     true, nearly = shares(list(verdicts(Models(Settings()), held_out=True)))
-    print("True claims kept: {} of {}. Nearly right ones accepted: {} of {}.".format(*true, *nearly))
+    print("True claims shown as checked: {} of {}. Nearly right ones accepted: {} of {}.".format(*true, *nearly))

@@ -94,6 +94,7 @@ class Chat:
         budget: Budget,
         *,
         image_url: str | None = None,
+        seconds: float = _REPLY_SECONDS,
         rate_limit_seconds: float = 0,
         outage_seconds: float = 0,
     ) -> str:
@@ -102,7 +103,7 @@ class Chat:
         if image_url:
             content = [{"type": "text", "text": user}, {"type": "image_url", "image_url": {"url": image_url}}]
         messages = [{"role": "system", "content": system}, {"role": "user", "content": content}]
-        patience = Patience(_REPLY_SECONDS, rate_limit_seconds, outage_seconds)
+        patience = Patience(seconds, rate_limit_seconds, outage_seconds)
         body = {"messages": messages, **self._optional}
         completion = self._connection.post("/chat/completions", body, _Completion, budget, self._mends, patience)
         if completion.usage:

@@ -142,6 +142,14 @@ class ShortAnswer(BaseModel):
     quote: Evidence
 
 
+class Claim(BaseModel):
+    """A sentence of a model's answer."""
+
+    text: str
+    status: Literal["supported", "computed", "unverified"]
+    quotes: list[Evidence]
+
+
 class Draft(BaseModel):
     """An answer before its sources are numbered. Text stays text; each `Evidence` becomes a marker in its place."""
 
@@ -152,6 +160,7 @@ class Draft(BaseModel):
     """Its quote is among the parts."""
     confidence: float | None = None
     yes_no: bool | None = None
+    claims: list[Claim] | None = None
     is_unable: bool = False
     """The files may have the answer. The parts say what stood in the way."""
 

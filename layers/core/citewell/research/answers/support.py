@@ -1,37 +1,47 @@
-"""Whether quotes support a sentence, and which of their sentences do.
+"""Whether passages support a sentence, speak against it or leave it open, and which of their sentences do.
 
 The entailment model knows a paraphrase, but is easily fooled by a claim that has nearly all of its source's words. So
 figures, dates, identifiers and names are compared by parsing them, and the reader checks what each is said of.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from citewell.errors import Unavailable
 from citewell.models.catalog import Models
+from citewell.models.entailment import Inference
+from citewell.research.answers.grounding import Grounds, are_alike, with_english_digits
+from citewell.research.answers.reversals import NEGATION, negates, reverses, swaps_parties
+from citewell.research.answers.shown import Shown, meaning, regular
 from citewell.text.evidence import Evidence
 from citewell.text.folding import plain
 from citewell.text.language import is_english
 from citewell.text.particulars import Particulars
 from citewell.text.sentences import Span, sentence_spans
-from citewell.text.words import STOP_WORDS, key_terms, terms
 from citewell.work.budget import Budget
 
 _MAX_SENTENCES = 3
+_MAX_CLAUSES = 6
 _LEAST_GAIN = 0.75
 _MAX_ASKED = 4
+_OTHERS_TRIED = 2
 _FOLLOWS_FROM = 0.5
-_CONTRADICTS_FROM = 0.5
+_CONTRADICTS_FROM, _REFUTES_FROM = 0.5, 0.95
+# Shares of a claim's terms. With the first in its quotes it says what they say, and with the second it is about the same.
+_RESTATES_FROM, _SAME_SUBJECT_FROM = 0.75, 0.6
+_ABOUT_FROM = 0.25
+_SHARED_WITHOUT_A_MODEL = 0.6
+_CLAUSE_TERMS = 3
 # In the reader's logits: the lead that a particular of the same kind needs, and that any other words need.
 _RIVAL_AHEAD_BY, _ANY_AHEAD_BY = 1.5, 6
 _NO_SIGNAL = -8
-_SHARED_WITHOUT_A_MODEL = 0.5
 _ASKING = {"number": "how many", "duration": "how long", "date": "when", "code": "what", "name": "what"}
-_ABOUT_SOURCES = frozenset(terms("according answer document due file said say source state therefore"))
 _PREAMBLE = re.compile(
-    r"^\W*(?:\d{1,2}[.)]\s)?(?:(?:according to|based on|as stated in|per)\b[^,]{0,60},|(?:yes|no|however|also),"
+    r"^\W*(?:\d{1,3}[.)]\s)?(?:(?:according to|based on|as stated in|per)\b[^,]{0,60},"
+    r"|(?:yes|no|however|also|additionally|therefore|so|in (?:addition|summary|short)|for (?:example|instance)),"
     r"|the (?:\w+ )?(?:source|document|file|report|passage)s? (?:says?|states?|notes?|shows?) that)?\W*?(?=[\w$€£]|$)",
     re.IGNORECASE,
 )
@@ -39,87 +49,199 @@ _SUBJECT = re.compile(
     r"(the |an? )?((?:[\w-]+ ){0,2}?[\w-]+)(?= (?:is|are|was|were|has|had|did|can|could|will)\b)", re.I
 )
 _JOINED = re.compile(r"[,;] |\b(?:and|but|while|than|both)\b")
-_ROLE = re.compile(r"\b(from|to|by)\W{1,2}$", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:not|no|never|nobody|none|nothing|neither|without|cannot)\b|n['’]t\b", re.IGNORECASE)
-_NEGATING_PREFIXES = ("un", "in", "im", "non", "dis")
-# The model passes over these small words, although each reverses a statement.
-_OPPOSITES = [
-    [re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for words in pair]
-    for pair in (
-        ("before|earlier|prior to", "after|later|following"),
-        ("at least|more than|larger than|over|above|minimum", "at most|up to|less than|fewer than|under|below|maximum"),
-        ("all|every|always", "some|most|few"),
-        ("must|shall|will", "may|might"),
-    )
-]
+_CLAUSE = re.compile(r"; |, (?:and|but|which|so|or|as|with) |,? (?:while|whereas|compared (?:with|to)|versus|against) ")
+
+
+class Standing(IntEnum):
+    REFUTED = 0
+    """There is evidence against it."""
+    MISSING = 1
+    """It has a figure that its sources do not have. Only arithmetic can save it."""
+    DOUBTED = 2
+    """Something in it is amiss, so that words which look like support would settle nothing."""
+    OPEN = 3
+    SUPPORTED = 4
+
+
+class Judgement(NamedTuple):
+    standing: Standing
+    quotes: list[Evidence]
+    """The stretches that come closest to the claim."""
 
 
 class _Sentence(NamedTuple):
     source: Evidence
     start: int
     end: int
+    text: str
+    """As it is compared: regular, and with its parties named."""
     terms: frozenset[str]
 
-    @property
-    def text(self) -> str:
-        return self.source.text[self.start : self.end]
+
+def bare(sentence: str) -> str:
+    """What a sentence claims, without its bullet and its "according to the report"."""
+    return " ".join(_PREAMBLE.sub("", regular(sentence)).split())
+
+
+def clauses(claim: str) -> list[str]:
+    found: list[str] = []
+    for clause in _CLAUSE.split(claim, _MAX_CLAUSES - 1):
+        if found and min(len(meaning(clause)), len(meaning(found[-1]))) < _CLAUSE_TERMS:
+            found[-1] += f", {clause}"
+        else:
+            found.append(clause)
+    return found if len(found) > 1 else [claim]
 
 
 class Checker:
-    def __init__(self, question: str, models: Models, budget: Budget) -> None:
-        self._asked = Particulars(question)
+    def __init__(
+        self, question: str, shown: Shown, models: Models, budget: Budget, unmatched: Sequence[str] = ()
+    ) -> None:
+        """`unmatched` are the question's names that no file has."""
+        self.question = question
+        self.shown = shown
+        self.grounds = Grounds(question, shown, unmatched)
+        self._is_asked_in_english = is_english(question)
         self._models = models
-        self._budget = budget
+        self.budget = budget
+        self._inferred: dict[tuple[str, str], Inference] = {}
         self.warnings: list[str] = []
 
-    def support(self, claim: str, sources: Sequence[Evidence]) -> list[Evidence]:
-        """The stretch of each source that bears the claim out, in order. Empty when they do not bear it out."""
-        self._budget.check()
-        claim = " ".join(_PREAMBLE.sub("", claim).replace("**", "").split())
-        wanted, said = _terms(claim), Particulars(claim)
-        if not wanted:
-            return list(sources)
-        sentences = [sentence for source in sources for sentence in _sentences(source)]
-        whole = Particulars("\n".join(map(_with_path, sources)))
-        # A name may come from the question. A figure in the question is no evidence for itself.
-        known = (whole.has(one, claim) or (one.kind == "name" and self._asked.has(one, claim)) for one in said.all)
-        if not (sentences and all(known)):
-            return []
-        chosen = _covering(sentences, wanted, said)
-        if not self._follows(said, chosen, sources):
-            return []
-        return _quotes(sorted(chosen, key=lambda sentence: sources.index(sentence.source)))
+    def judge(self, sentence: str, cited: Sequence[Evidence]) -> Judgement:
+        """A model may leave out a source's number, or give the wrong one. Then the likeliest others are tried."""
+        claim = bare(sentence)
+        others = [one for one in self.shown.likeliest(claim) if one not in cited][:_OTHERS_TRIED]
+        origins = {source.origin for source in cited or others[:1]}
+        beside = [*cited, *(other for other in others if other.origin in origins)]
+        found = []
+        for sources in dict.fromkeys(map(tuple, filter(None, [cited, *([other] for other in others), beside]))):
+            found.append(self.judge_by(claim, sources))
+            if found[-1].standing is Standing.SUPPORTED:
+                return found[-1]
+        if not found:
+            return Judgement(Standing.OPEN, [])
+        if found[0].standing is Standing.MISSING or not cited:
+            # With no citation, the closest passage may just be about something else.
+            return max(found, key=lambda one: min(one.standing, Standing.DOUBTED))
+        return found[0]
 
-    def _follows(self, said: Particulars, chosen: list[_Sentence], sources: Sequence[Evidence]) -> bool:
-        best, quotes = chosen[0], _quotes(chosen)
-        if _is_copied(said.text, best.text) or (len(_terms(said.text)) == 1 and _terms(said.text) <= best.terms):
-            return True
-        premise = " ".join(quote.text for quote in quotes)
-        # One statement is about one row. Its name from this row and its figure from that one is a mix-up.
-        mixes_rows = sum(" | " in sentence.text for sentence in chosen) > 1 and not _JOINED.search(said.text)
-        if mixes_rows or _reverses(said, Particulars(best.text)):
+    def judge_by(self, claim: str, sources: Sequence[Evidence]) -> Judgement:
+        self.budget.check()
+        files = self.shown.files_of(sources)
+        context = regular("\n".join([*(file.label for file in files), *(source.in_context for source in sources)]))
+        in_english = is_english(claim) and (self._is_asked_in_english or len(meaning(claim)) > 2 * _CLAUSE_TERMS)
+        is_translated = not (in_english and is_english(context)) and not _shares_words(claim, context)
+        claim = claim if in_english else with_english_digits(claim, context)
+        for file in files:
+            claim = file.with_parties_named(claim)
+        sentences = [sentence for source in sources for sentence in self._sentences(source)]
+        if not (meaning(claim) and sentences):
+            return Judgement(Standing.OPEN, list(sources))
+        said, quoted = Particulars(claim), Particulars(context)
+        parts = {clause: _covering(sentences, Particulars(clause)) for clause in clauses(claim)}
+        chosen = _covering(sentences, said)
+        used = [*chosen, *(sentence for own in parts.values() for sentence in own)]
+        quotes = _quotes(sorted(used, key=lambda sentence: sources.index(sentence.source)))
+        gaps = self.grounds.gaps(said, quoted, files, is_translated=is_translated)
+        can_read = in_english and is_english(context) and self._has_models
+        if gaps.wrong:
+            return Judgement(Standing.MISSING, quotes)
+        if can_read and any(self._refutes(clause, own, sentences) for clause, own in parts.items()):
+            return Judgement(Standing.REFUTED, quotes)
+        if gaps.doubtful or any(self._is_amiss(clause, own, sources) for clause, own in parts.items()):
+            return Judgement(Standing.DOUBTED, quotes)
+        if is_translated:
+            follows = _has_the_only_figures(said, quoted)
+        elif not can_read:
+            follows = self._share(claim, used) >= _SHARED_WITHOUT_A_MODEL
+        else:
+            follows = all(self._follows(*part) for part in parts.items()) or self._entails(claim, chosen)
+            if follows and not all(self._is_unrivalled(*part, sources) for part in parts.items()):
+                return Judgement(Standing.OPEN, quotes)
+        return Judgement(Standing.SUPPORTED if follows else Standing.OPEN, quotes)
+
+    def admits(self, claim: str, quote: Evidence) -> bool:
+        """For words that the language model gives as support: they are about the claim, and nothing in them is amiss."""
+        if self.judge_by(claim, [quote]).standing < Standing.OPEN:
             return False
-        if not (is_english(best.source.text) and self._has_models):
-            wanted = _terms(said.text)
-            return len(wanted & _terms(premise)) >= _SHARED_WITHOUT_A_MODEL * len(wanted)
-        claim = said.spelled_as(Particulars(premise))
-        # What a pronoun or a bare figure is about may stand in the headings, or earlier in the passage.
-        under_headings = quotes[0].model_copy(update={"text": premise}).in_context
-        texts = [
-            " ".join(t.replace(" | ", ". ").split()) for t in (best.text, premise, under_headings, best.source.text)
-        ]
-        alone, *wider = self._models.entailment.infer([(text, claim) for text in dict.fromkeys(texts)], self._budget)
-        # Rows are so alike that the reader mixes them up, and the claim's own words have already chosen among them.
-        around = under_headings if " | " in best.text else "\n".join(source.in_context for source in sources)
+        if not (is_english(claim) and is_english(quote.text) and self._has_models):
+            return True
+        chosen = _covering(self._sentences(quote), Particulars(claim))
+        is_about_it = self._share(claim, chosen) >= _ABOUT_FROM
+        return is_about_it and min(one.contradicts for one in self._infer(claim, chosen)) < _CONTRADICTS_FROM
+
+    def _sentences(self, source: Evidence) -> list[_Sentence]:
+        return _sentences(source, self.shown.files[source.origin].with_parties_named)
+
+    def _share(self, claim: str, chosen: Sequence[_Sentence]) -> float:
+        """Of the claim's terms: those that these sentences have, or the headings above them."""
+        known: set[str] = set()
+        for sentence in chosen:
+            known |= sentence.terms | self.shown.files[sentence.source.origin].subject
+            known |= meaning(sentence.source.model_copy(update={"text": ""}).in_context)
+        wanted = meaning(claim)
+        return len(wanted & known) / max(len(wanted), 1)
+
+    def _refutes(self, clause: str, chosen: list[_Sentence], sentences: list[_Sentence]) -> bool:
+        """By the one sentence that is about the same, if no other bears the clause out."""
+        best = chosen[0]
+        if self._share(clause, [best]) < _SAME_SUBJECT_FROM or _is_copied(clause, best.text):
+            return False
+        if swaps_parties(clause, best.text):
+            return all(swaps_parties(clause, other.text) for other in sentences if other.terms == best.terms)
+        alone, *wider = self._infer(clause, chosen)
+        return min(one.contradicts for one in (alone, *wider)) >= _REFUTES_FROM
+
+    def _is_amiss(self, clause: str, chosen: list[_Sentence], sources: Sequence[Evidence]) -> bool:
+        if self.grounds.misplaces(clause, self.shown.files_of(sources)):
+            return True
+        # One statement is about one row. Its name from this row and its figure from that one is a mix-up.
+        mixes_rows = sum(" | " in sentence.text for sentence in chosen) > 1 and not _JOINED.search(clause)
+        is_close = self._share(clause, chosen[:1]) >= _SAME_SUBJECT_FROM and not _is_copied(clause, chosen[0].text)
+        return mixes_rows or (is_close and reverses(Particulars(clause), Particulars(chosen[0].text)))
+
+    def _follows(self, clause: str, chosen: list[_Sentence]) -> bool:
+        if _is_copied(clause, chosen[0].text) or (len(meaning(clause)) == 1 and meaning(clause) <= chosen[0].terms):
+            return True
+        if self._entails(clause, chosen):
+            return True
         return (
-            max(one.follows for one in (alone, *wider)) >= _FOLLOWS_FROM
-            and (alone.contradicts < _CONTRADICTS_FROM or (len(chosen) > 1 and wider[0].follows >= _FOLLOWS_FROM))
-            and not self._has_a_rival(said, around)
+            self._share(clause, chosen) >= _RESTATES_FROM
+            and not negates(clause, chosen[0].text)
+            and max(one.contradicts for one in self._infer(clause, chosen)[:2]) < _CONTRADICTS_FROM
         )
 
-    def _has_a_rival(self, said: Particulars, text: str) -> bool:
+    def _entails(self, claim: str, chosen: list[_Sentence]) -> bool:
+        alone, *wider = self._infer(claim, chosen)
+        return max(one.follows for one in (alone, *wider)) >= _FOLLOWS_FROM and (
+            alone.contradicts < _CONTRADICTS_FROM or (len(chosen) > 1 and wider[0].follows >= _FOLLOWS_FROM)
+        )
+
+    def _infer(self, claim: str, chosen: list[_Sentence]) -> list[Inference]:
+        """From the best sentence, from all that were chosen, from those under their headings, and from the passage."""
+        source, premise = chosen[0].source, _premise(chosen)
+        named = self.shown.files[source.origin].with_parties_named
+        texts = (chosen[0].text, premise, source.model_copy(update={"text": premise}).in_context, named(source.text))
+        claim = Particulars(claim).spelled_as(Particulars(premise))
+        pairs = list(dict.fromkeys((" ".join(regular(text).replace(" | ", ". ").split()), claim) for text in texts))
+        new = [pair for pair in pairs if pair not in self._inferred]
+        self._inferred.update(zip(new, self._models.entailment.infer(new, self.budget), strict=True))
+        return [self._inferred[pair] for pair in pairs]
+
+    def _is_unrivalled(self, claim: str, chosen: list[_Sentence], sources: Sequence[Evidence]) -> bool:
         """Asks the text for each particular. "It lasted how long in Europe?" must not give the figure for Asia."""
-        known, claim = Particulars(text), said.text
+        best = chosen[0]
+        if _is_copied(claim, best.text):
+            return True
+        # Rows are so alike that the reader mixes them up, and the claim's own words have already chosen among them.
+        around = [best.source.model_copy(update={"text": _premise(chosen)})] if " | " in best.text else sources
+        used = {sentence.source.origin for sentence in chosen}
+        text = "\n".join(
+            self.shown.files[one.origin].with_parties_named(regular(one.in_context))
+            for one in around
+            if one.origin in used
+        )
+        said, known = Particulars(claim), Particulars(text)
         contests: list[tuple[str, list[Span], list[Span]]] = []
         for one in said.all:
             same = [own[:2] for own in known.same_as(one, claim)]
@@ -132,15 +254,15 @@ class Checker:
             contests.append((f"What{claim[subject.end() :]}", places, []))
         questions = [(asked.rstrip(". ") + "?", text) for asked, _, _ in contests[:_MAX_ASKED]]
         for reading, (_, same, rivals) in zip(
-            self._models.reader.read(questions, self._budget), contests, strict=False
+            self._models.reader.read(questions, self.budget), contests, strict=False
         ):
             likeliest = reading.spans(3)
-            around = [s.margin for s in likeliest if any(s.start < end and start < s.end for start, end in same)]
-            own = max(*(reading.margin(*span) for span in same), *around, _NO_SIGNAL)
+            near = [s.margin for s in likeliest if any(s.start < end and start < s.end for start, end in same)]
+            own = max(*(reading.margin(*span) for span in same), *near, _NO_SIGNAL)
             other = max((reading.margin(*span) for span in rivals), default=_NO_SIGNAL)
             if other > own + _RIVAL_AHEAD_BY or (likeliest and likeliest[0].margin > own + _ANY_AHEAD_BY):
-                return True
-        return False
+                return False
+        return True
 
     @cached_property
     def _has_models(self) -> bool:
@@ -153,22 +275,37 @@ class Checker:
 
 def locate(words: str, passages: Sequence[Evidence]) -> Evidence:
     """The exact quote that a model meant by `words`, which it may have copied loosely."""
-    wanted = _terms(words)
-    best = max(passages, key=lambda passage: (words in passage.text, len(wanted & _terms(passage.text))))
-    if wanted.isdisjoint(_terms(best.text)):
+    wanted = meaning(words)
+    best = max(passages, key=lambda passage: (words in passage.text, len(wanted & meaning(passage.text))))
+    if wanted.isdisjoint(meaning(best.text)):
         return best
-    return _quotes(_covering(_sentences(best), wanted, Particulars(words)))[0]
+    return _quotes(_covering(_sentences(best), Particulars(words)))[0]
 
 
-def _sentences(source: Evidence) -> list[_Sentence]:
-    return [
-        _Sentence(source, *span, frozenset(_terms(source.text[slice(*span)]))) for span in sentence_spans(source.text)
-    ]
+def _shares_words(claim: str, text: str) -> bool:
+    """Half of its words, leaving aside the names and figures that a translation keeps."""
+    words = meaning(re.sub(r"\b[A-Z][A-Za-z]*|\d", " ", claim))
+    return 2 * len(words & meaning(text)) >= max(len(words), 1)
 
 
-def _covering(sentences: list[_Sentence], wanted: set[str], said: Particulars) -> list[_Sentence]:
+def _has_the_only_figures(said: Particulars, quoted: Particulars) -> bool:
+    """A translation's words cannot be compared. Its figures settle it only where it can mean no other."""
+    figures = [one for one in said.all if one.kind != "name"]
+    same = [own for one in figures for own in quoted.same_as(one, said.text)]
+    return bool(figures) and (
+        all(quoted.has(one, said.text) for one in figures)
+        and not any(are_alike(own, other) and other not in same for own in same for other in quoted.all)
+    )
+
+
+def _sentences(source: Evidence, named: Callable[[str], str] = str) -> list[_Sentence]:
+    texts = {span: named(regular(source.text[slice(*span)])) for span in sentence_spans(source.text)}
+    return [_Sentence(source, *span, text, frozenset(meaning(text))) for span, text in texts.items()]
+
+
+def _covering(sentences: list[_Sentence], said: Particulars) -> list[_Sentence]:
     """The sentence with most of the claim, then those that add most of the rest. A rare word counts for more."""
-    holds = {}
+    holds, wanted = {}, meaning(said.text)
     for sentence in sentences:
         known = Particulars(sentence.text)
         holds[sentence] = {*(wanted & sentence.terms), *(one for one in said.all if known.has(one, said.text))}
@@ -184,6 +321,10 @@ def _covering(sentences: list[_Sentence], wanted: set[str], said: Particulars) -
     return chosen
 
 
+def _premise(chosen: list[_Sentence]) -> str:
+    return " ".join(one.text for one in sorted(chosen, key=lambda one: (one.source.origin, one.source.start, one.start)))
+
+
 def _quotes(chosen: Iterable[_Sentence]) -> list[Evidence]:
     spans: dict[Evidence, list[int]] = {}
     for sentence in chosen:
@@ -194,37 +335,4 @@ def _quotes(chosen: Iterable[_Sentence]) -> list[Evidence]:
 def _is_copied(claim: str, sentence: str) -> bool:
     """Word for word. Cut from the middle of a sentence, more than a phrase can mean something else."""
     before, found, _ = f" {plain(sentence)} ".partition(f" {plain(claim)} ")
-    return bool(found) and (not before.strip() or (claim.count(" ") < 3 and not _NEGATION.search(before)))
-
-
-def _reverses(ours: Particulars, theirs: Particulars) -> bool:
-    claim, sentence = ours.text, theirs.text
-    # "From 200 to 50" has the same figures as "from 50 to 200".
-    for one in ours.all:
-        role, *known_roles = (
-            _role(text[: at.start])
-            for text, at in [(claim, one), *((sentence, own) for own in theirs.same_as(one, claim))]
-        )
-        if role and known_roles and all(known_roles) and role not in known_roles:
-            return True
-    if _NEGATION.search(claim) and not _NEGATION.search(sentence):
-        return False
-    said, known = set(plain(claim).split()), set(plain(sentence).split())
-    for short, long in ((said - known, known - said), (known - said, said - known)):
-        if any(prefix + word in long for word in short - STOP_WORDS for prefix in _NEGATING_PREFIXES):
-            return True
-    sides = ([[bool(side.search(text)) for side in pair] for text in (claim, sentence)] for pair in _OPPOSITES)
-    return any(ours[0] != ours[1] and ours == theirs[::-1] for ours, theirs in sides)
-
-
-def _role(before: str) -> str | None:
-    found = _ROLE.search(before[-8:])
-    return found[1].lower() if found else None
-
-
-def _with_path(source: Evidence) -> str:
-    return f"{source.path or source.url}\n{source.in_context}"
-
-
-def _terms(text: str) -> set[str]:
-    return set(key_terms(text)) - _ABOUT_SOURCES
+    return bool(found) and (not before.strip() or (claim.count(" ") < 3 and not NEGATION.search(before)))
