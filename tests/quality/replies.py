@@ -100,7 +100,7 @@ def rated_shares(rows, endpoint, models):
     for row in rows:
         draft = replay_rated(row, endpoint, models)
         statuses = [claim.status for claim in draft.claims or ()]
-        count = len(sentence_spans(row["reply"]))
+        count = sum(any(map(str.isalpha, row["reply"][slice(*span)])) for span in sentence_spans(row["reply"]))
         removed = sum(warning.startswith("Removed a") for warning in draft.warnings) if draft.cited else count
         if row["faithful"]:
             total, kept = total + count, kept + count - removed

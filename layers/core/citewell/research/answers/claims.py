@@ -6,13 +6,12 @@ from itertools import accumulate
 
 from citewell.errors import ModelError
 from citewell.research.answers.comparing import Stated, compared, compares
-from citewell.research.answers.grounding import is_count, with_english_digits
+from citewell.research.answers.grounding import is_count, places_of, with_english_digits
 from citewell.research.answers.markers import Stretch
 from citewell.research.answers.reworking import WORDS_OF_WORKING, Input, as_input, inputs_in, names_a_total, rework
 from citewell.research.answers.shown import meaning, regular
 from citewell.research.answers.support import Checker, Standing, bare, clauses
 from citewell.text.evidence import Evidence
-from citewell.text.language import is_english
 from citewell.text.particulars import Particular, Particulars
 from citewell.text.sentences import Span, sentence_spans
 
@@ -140,7 +139,9 @@ class _Working:
         quotes += [quote for each in (comparison[1] if comparison else ()) for quote in each.quotes]
         files = checker.shown.files_of(quotes)
         is_sound = self._adds_nothing(quotes) and not any(
-            checker.grounds.misplaces(clause, files) for clause in clauses(claim) if not compares(clause)
+            checker.grounds.misplaces(WORDS_OF_WORKING.sub("", clause), files)
+            for clause in clauses(claim)
+            if not compares(clause)
         )
         if is_sound:
             sentence.standing, sentence.is_computed = Standing.SUPPORTED, True
@@ -150,7 +151,7 @@ class _Working:
 
     def _worded(self, sentence: Sentence) -> str:
         claim = bare(sentence.text)
-        is_foreign = not (is_english(claim) and is_english(self._checker.question))
+        is_foreign = not self._checker.is_in_english(claim)
         return with_english_digits(claim, " ".join(one.text for one in self._checker.shown.passages)) if is_foreign else claim
 
     def _stated(self, sentence: Sentence, sources: list[Evidence]) -> list[Stated]:
@@ -169,7 +170,7 @@ class _Working:
         if one.kind == "name":
             return []
         parts = (source.narrow(*span) for source in sources for span in sentence_spans(source.text))
-        return [part for part in parts if Particulars(regular(part.text)).has(one, claim)]
+        return [part for part in parts if places_of(one, claim, Particulars(regular(f"{part.text} ")))]
 
     def _is_asked(self, one: Particular) -> bool:
         """It names the subject, as INC-2031 or 2024 does, and is no result."""
@@ -180,7 +181,7 @@ class _Working:
     def _is_anywhere(self, figures: list[Particular]) -> bool:
         files = self._checker.shown.files.values()
         whole = Particulars("\n".join(file.particulars.text for file in files))
-        is_foreign = not is_english(self._said.text)
+        is_foreign = not self._checker.is_in_english(self._said.text)
         gaps = self._checker.grounds.gaps(self._said, whole, list(files), is_translated=is_foreign)
         return not set(gaps.wrong).intersection(figures)
 

@@ -119,6 +119,8 @@ class Findings(BaseModel):
     """In recall mode: the exact conditions that were taken from the question, as sentences."""
     declined: str = ""
     """Why the question could not be worked out, and what to try. The answer is then this alone."""
+    has_whole_tables: bool = False
+    """The tables that were declined are in `evidence` with every row, so a language model may still answer."""
     unmatched: list[str] = []
     """The question's names, identifiers and periods that no file in scope has."""
     understood: Understood | None = None
@@ -167,6 +169,10 @@ class Draft(BaseModel):
     @property
     def outcome(self) -> Outcome:
         return "unable" if self.is_unable else "answered" if self.cited else "not_found"
+
+    @property
+    def is_checked(self) -> bool:
+        return all(claim.status != "unverified" for claim in self.claims or ())
 
     @property
     def cited(self) -> list[Evidence]:

@@ -11,6 +11,10 @@ from citewell.text.figures import Duration, Number
 from citewell.text.particulars import Particular, Particulars
 
 _LARGEST_COUNT = 20
+_CLEARLY_MORE = 2
+_LEAST_STEM = 5
+_NUMBERING = re.compile(r"(?:^|(?<=# ))\d+[.)] ", re.MULTILINE)
+_LABEL = re.compile(r"[^:.]{1,50}:(?: |$)")
 _BOUND = re.compile(
     r"\b(?:(?P<above>over|above|exceeds?|exceeded|(?:more|longer|higher|greater) than)"
     r"|under|below|(?:less|fewer|shorter|lower) than)(?: the)? $",
@@ -42,6 +46,14 @@ def is_count(one: Particular) -> bool:
     return isinstance(number, Number) and not number.unit and number.step == 1 and 0 <= number.value <= _LARGEST_COUNT
 
 
+def places_of(one: Particular, claim: str, known: Particulars) -> list[Particular]:
+    """Where a text has the claim's figure. A "three" that counts things is not that of "3 May", or of a section."""
+    same = known.same_as(one, claim)
+    if not (is_count(one) and claim[one.start].isalpha()):
+        return same
+    return [own for own in same if own.kind == "number" and not _NUMBERING.match(known.text, own.start)]
+
+
 def with_english_digits(claim: str, known: str) -> str:
     """126.500 and 126 500,50 as English writes them, unless the source writes them so too."""
     marks = str.maketrans(". ,", ",,.")
@@ -62,7 +74,7 @@ class Grounds:
                 # Other languages put capitals on other words, and translate some names.
                 if not (is_translated or self._is_named(one, claim, files)):
                     gaps.doubtful.append(one)
-            elif not (quoted.has(one, claim) or _is_implied(one, claim, quoted, files, is_translated)):
+            elif not (places_of(one, claim, quoted) or _is_implied(one, claim, quoted, files, is_translated)):
                 is_elsewhere = any(file.particulars.has(one, claim) for file in files) or self._asked.has(one, claim)
                 is_wrong = not is_elsewhere and _is_telling(one, claim, quoted, is_translated)
                 (gaps.wrong if is_wrong else gaps.doubtful).append(one)
@@ -76,13 +88,52 @@ class Grounds:
         own = set().union(*(file.terms for file in homes))
         named = meaning(" ".join(str(one.value) for one in said.all if one.kind == "name"))
         telling = words & self._nowhere
+        at_home = max((len(words & meaning(file.label)) for file in homes), default=0)
         for other in self._shown.files.values():
             if other not in homes:
-                telling |= words & meaning(other.label) & self._asked_terms | named & other.subject
+                titled = words & meaning(other.label)
+                telling |= named & other.subject | (titled & self._asked_terms if len(titled) >= at_home else set())
         return not own.issuperset(telling)
 
     def _is_named(self, one: Particular, claim: str, files: list[ShownFile]) -> bool:
-        return self._asked.has(one, claim) or any(file.particulars.has(one, claim) for file in files)
+        if self._asked.has(one, claim) or any(file.particulars.has(one, claim) for file in files):
+            return True
+        words, before, after = meaning(str(one.value)), claim[: one.start], claim[one.end :]
+        # "German" for "Germany".
+        known = {term for file in files for term in file.terms}
+        own = {word for word in words if word in known or any(_is_a_form_of(word, term) for term in known)}
+        # Capitals mean no name in a list's label, just after it, or in a new abbreviation.
+        is_label = _LABEL.match(claim) and ":" not in before and 2 * len(own) >= len(words)
+        is_opening = before.endswith(": ") and len(words) == 1 and len(meaning(after)) > 1
+        return own == words or bool(is_label) or is_opening or (before[-1:] + after[:1] == "()" and claim[one.start : one.end].isupper())
+
+
+def belongs_elsewhere(clause: str, files: list[ShownFile]) -> bool:
+    """Another sentence has clearly more of the words than any with the clause's figure, and a figure of its own."""
+    said = Particulars(clause)
+    figures = [one for one in said.all if one.kind in ("number", "duration", "date") and not is_count(one)]
+    if len(figures) != 1:
+        return False
+    (one,) = figures
+    words = meaning(clause[: one.start] + clause[one.end :]).difference(*(meaning(file.label) for file in files))
+    fits: dict[bool, list[int]] = {True: [], False: []}
+    for known, terms in (sentence for file in files for sentence in file.sentences):
+        if (has := known.has(one, clause)) or any(are_alike(one, own) for own in known.all):
+            fits[has].append(len(words & terms))
+    return bool(fits[True]) and max(fits[False], default=0) >= max(fits[True]) + _CLEARLY_MORE
+
+
+def has_the_only_figures(said: Particulars, quoted: Particulars) -> bool:
+    """A translation's words cannot be compared. Its figures settle it only where it can mean no other."""
+    figures = [one for one in said.all if one.kind != "name"]
+    places = [quoted.same_as(one, said.text) or _with_the_digits(one, quoted) for one in figures]
+    same = [own for found in places for own in found]
+    rivals = (other for own in same for other in quoted.all if are_alike(own, other) and other not in same)
+    return bool(figures) and all(places) and not any(rivals)
+
+
+def _is_a_form_of(word: str, other: str) -> bool:
+    return min(len(word), len(other)) >= _LEAST_STEM and (other.startswith(word) or word.startswith(other))
 
 
 def _is_implied(one: Particular, claim: str, quoted: Particulars, files: list[ShownFile], is_translated: bool) -> bool:
@@ -91,6 +142,8 @@ def _is_implied(one: Particular, claim: str, quoted: Particulars, files: list[Sh
     if size is not None and len(set(sizes)) == 1 and (bound := _BOUND.search(before)):
         # "More than 3,000" of 3,100.
         return (bool(bound["above"]) != bool(NEGATION.search(before))) == ((sizes[0] or 0) > size)
+    if is_count(one) and before.lower().endswith(("these ", "those ")):
+        return True
     if sizes and _DENIED.search(before):
         return True
     if one.kind == "date":
@@ -98,10 +151,12 @@ def _is_implied(one: Particular, claim: str, quoted: Particulars, files: list[Sh
         written = meaning(claim[one.start : one.end])
         year = {str(one.value)[:4]}
         return written - year <= meaning(quoted.text) and any(year <= file.terms for file in files)
-    if is_translated and isinstance(one.value, Number):
-        # Its unit is in words that are not parsed, such as "35 Tage" or "1,2 Millionen".
-        return any(one.value.value == _as_written(own) for own in quoted.all)
-    return False
+    return is_translated and bool(_with_the_digits(one, quoted))
+
+
+def _with_the_digits(one: Particular, quoted: Particulars) -> list[Particular]:
+    """For a figure whose unit is in words that are not parsed, such as "35 Tage" or "1,2 Millionen"."""
+    return [own for own in quoted.all if _as_written(one) is not None and _as_written(own) == _as_written(one)]
 
 
 def _as_written(one: Particular) -> Decimal | None:

@@ -18,7 +18,7 @@ from citewell.text.language import is_english
 from citewell.work.budget import Budget
 
 _INSTRUCTIONS = instructions(__file__, "answer.txt")
-_MAX_PASSAGES = 60
+_MAX_PASSAGES = 80
 _MAX_NAMED_SENTENCES = 5
 UNVERIFIED = "(not verified against the files)"
 _NOTHING_LEFT = (

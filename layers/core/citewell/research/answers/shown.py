@@ -6,6 +6,7 @@ from functools import cached_property
 
 from citewell.text.evidence import Evidence
 from citewell.text.particulars import Particulars
+from citewell.text.sentences import sentence_spans
 from citewell.text.words import key_terms, terms
 
 _ABOUT_SOURCES = frozenset(
@@ -62,6 +63,17 @@ class ShownFile:
             text = spelling.sub(name.replace("\\", ""), text)
         return _LEGAL_FORM.sub("", text)
 
+    def confuses_parties(self, claim: str) -> bool:
+        """With its parties named, it says that one of them is another."""
+        names = [re.escape(name) for _, name in self._parties]
+        found = re.search(rf"\b({'|'.join(names)}) (?:is|was|as) ({'|'.join(names)})\b(?!['’])", claim)
+        return bool(names and found and found[1] != found[2])
+
+    @cached_property
+    def sentences(self) -> list[tuple[Particulars, set[str]]]:
+        texts = (regular(one.text[slice(*span)]) for one in self.passages for span in sentence_spans(one.text))
+        return [(Particulars(text), meaning(text)) for text in texts]
+
     @cached_property
     def _parties(self) -> list[tuple[re.Pattern[str], str]]:
         names = {one["alias"]: _LEGAL_FORM.sub("", one["name"]).strip(", \n") for one in _DEFINED.finditer(self._text)}
@@ -71,7 +83,8 @@ class ShownFile:
             if first not in ("This", "The"):
                 short = [first] if firsts.count(first) == 1 else []
                 spellings = "|".join(map(re.escape, [name, alias, *short]))
-                parties.append((re.compile(rf"(?:\b[Tt]he )?\b(?:{spellings})\b(?! [A-Z][a-z]{{3}})"), name))
+                role = rf"\b[Tt]he {re.escape(alias.lower())}(?=\W*$| (?:is|was|may|must|will|shall)\b)"
+                parties.append((re.compile(rf"(?:\b[Tt]he )?\b(?:{spellings})\b(?! [A-Z][a-z]{{3}})|{role}"), name))
         return parties
 
 

@@ -13,26 +13,27 @@ from typing import NamedTuple
 from citewell.errors import Unavailable
 from citewell.models.catalog import Models
 from citewell.models.entailment import Inference
-from citewell.research.answers.grounding import Grounds, are_alike, with_english_digits
+from citewell.research.answers.grounding import Grounds, belongs_elsewhere, has_the_only_figures, with_english_digits
 from citewell.research.answers.reversals import NEGATION, negates, reverses, swaps_parties
 from citewell.research.answers.shown import Shown, meaning, regular
 from citewell.text.evidence import Evidence
 from citewell.text.folding import plain
 from citewell.text.language import is_english
-from citewell.text.particulars import Particulars
+from citewell.text.particulars import Particular, Particulars
 from citewell.text.sentences import Span, sentence_spans
 from citewell.work.budget import Budget
 
 _MAX_SENTENCES = 3
 _MAX_CLAUSES = 6
-_LEAST_GAIN = 0.75
+_LEAST_GAIN, _TITLE_WORTH = 0.75, 0.3
 _MAX_ASKED = 4
 _OTHERS_TRIED = 2
 _FOLLOWS_FROM = 0.5
 _CONTRADICTS_FROM, _REFUTES_FROM = 0.5, 0.95
-# Shares of a claim's terms. With the first in its quotes it says what they say, and with the second it is about the same.
-_RESTATES_FROM, _SAME_SUBJECT_FROM = 0.75, 0.6
-_ABOUT_FROM = 0.25
+# Shares of a claim's terms that its quotes have.
+_ABOUT_FROM, _SAME_SUBJECT_FROM = 0.25, 0.6
+_WORDS_FOR_A_NEW_ONE = 3
+_LIGHT_WORDS = meaning("cost amount last run take make give get use include involve mean allow help need like well way")
 _SHARED_WITHOUT_A_MODEL = 0.6
 _CLAUSE_TERMS = 3
 # In the reader's logits: the lead that a particular of the same kind needs, and that any other words need.
@@ -48,6 +49,7 @@ _PREAMBLE = re.compile(
 _SUBJECT = re.compile(
     r"(the |an? )?((?:[\w-]+ ){0,2}?[\w-]+)(?= (?:is|are|was|were|has|had|did|can|could|will)\b)", re.I
 )
+_SURELY_ENGLISH = re.compile(r"\b(?:the|and|with|are|from|that)\b", re.IGNORECASE)
 _JOINED = re.compile(r"[,;] |\b(?:and|but|while|than|both)\b")
 _CLAUSE = re.compile(r"; |, (?:and|but|which|so|or|as|with) |,? (?:while|whereas|compared (?:with|to)|versus|against) ")
 
@@ -129,7 +131,7 @@ class Checker:
         self.budget.check()
         files = self.shown.files_of(sources)
         context = regular("\n".join([*(file.label for file in files), *(source.in_context for source in sources)]))
-        in_english = is_english(claim) and (self._is_asked_in_english or len(meaning(claim)) > 2 * _CLAUSE_TERMS)
+        in_english = self.is_in_english(claim)
         is_translated = not (in_english and is_english(context)) and not _shares_words(claim, context)
         claim = claim if in_english else with_english_digits(claim, context)
         for file in files:
@@ -146,12 +148,14 @@ class Checker:
         can_read = in_english and is_english(context) and self._has_models
         if gaps.wrong:
             return Judgement(Standing.MISSING, quotes)
+        if any(file.confuses_parties(claim) for file in files):
+            return Judgement(Standing.REFUTED, quotes)
         if can_read and any(self._refutes(clause, own, sentences) for clause, own in parts.items()):
             return Judgement(Standing.REFUTED, quotes)
         if gaps.doubtful or any(self._is_amiss(clause, own, sources) for clause, own in parts.items()):
             return Judgement(Standing.DOUBTED, quotes)
         if is_translated:
-            follows = _has_the_only_figures(said, quoted)
+            follows = has_the_only_figures(said, quoted)
         elif not can_read:
             follows = self._share(claim, used) >= _SHARED_WITHOUT_A_MODEL
         else:
@@ -159,6 +163,10 @@ class Checker:
             if follows and not all(self._is_unrivalled(*part, sources) for part in parts.items()):
                 return Judgement(Standing.OPEN, quotes)
         return Judgement(Standing.SUPPORTED if follows else Standing.OPEN, quotes)
+
+    def is_in_english(self, claim: str) -> bool:
+        """A few words that show no language are in the question's."""
+        return is_english(claim) and (self._is_asked_in_english or bool(_SURELY_ENGLISH.search(claim)))
 
     def admits(self, claim: str, quote: Evidence) -> bool:
         """For words that the language model gives as support: they are about the claim, and nothing in them is amiss."""
@@ -173,14 +181,17 @@ class Checker:
     def _sentences(self, source: Evidence) -> list[_Sentence]:
         return _sentences(source, self.shown.files[source.origin].with_parties_named)
 
-    def _share(self, claim: str, chosen: Sequence[_Sentence]) -> float:
-        """Of the claim's terms: those that these sentences have, or the headings above them."""
+    def _known(self, chosen: Sequence[_Sentence]) -> set[str]:
+        """The terms of these sentences, of the headings above them, and of what their files are about."""
         known: set[str] = set()
         for sentence in chosen:
             known |= sentence.terms | self.shown.files[sentence.source.origin].subject
             known |= meaning(sentence.source.model_copy(update={"text": ""}).in_context)
+        return known
+
+    def _share(self, claim: str, chosen: Sequence[_Sentence]) -> float:
         wanted = meaning(claim)
-        return len(wanted & known) / max(len(wanted), 1)
+        return len(wanted & self._known(chosen)) / max(len(wanted), 1)
 
     def _refutes(self, clause: str, chosen: list[_Sentence], sentences: list[_Sentence]) -> bool:
         """By the one sentence that is about the same, if no other bears the clause out."""
@@ -193,7 +204,8 @@ class Checker:
         return min(one.contradicts for one in (alone, *wider)) >= _REFUTES_FROM
 
     def _is_amiss(self, clause: str, chosen: list[_Sentence], sources: Sequence[Evidence]) -> bool:
-        if self.grounds.misplaces(clause, self.shown.files_of(sources)):
+        files = self.shown.files_of(sources)
+        if self.grounds.misplaces(clause, files) or belongs_elsewhere(clause, files):
             return True
         # One statement is about one row. Its name from this row and its figure from that one is a mix-up.
         mixes_rows = sum(" | " in sentence.text for sentence in chosen) > 1 and not _JOINED.search(clause)
@@ -205,11 +217,15 @@ class Checker:
             return True
         if self._entails(clause, chosen):
             return True
-        return (
-            self._share(clause, chosen) >= _RESTATES_FROM
-            and not negates(clause, chosen[0].text)
-            and max(one.contradicts for one in self._infer(clause, chosen)[:2]) < _CONTRADICTS_FROM
-        )
+        # Names and figures aside, a short clause has few words, and then each one counts.
+        words = meaning(clause).difference(*(meaning(clause[one.start : one.end]) for one in Particulars(clause).all))
+        new = words - self._known(chosen) - _LIGHT_WORDS
+        if len(new) > max(len(words) - 1, 0) // _WORDS_FOR_A_NEW_ONE or negates(clause, _premise(chosen)):
+            return False
+        against = [one.contradicts for one in self._infer(clause, chosen)]
+        figures = [one for one in Particulars(clause).all if one.kind != "name"]
+        is_settled = bool(figures) and all(self._is_settled(one, clause, chosen) for one in figures)
+        return (min(against) if is_settled else max(against[:2])) < _CONTRADICTS_FROM
 
     def _entails(self, claim: str, chosen: list[_Sentence]) -> bool:
         alone, *wider = self._infer(claim, chosen)
@@ -242,15 +258,19 @@ class Checker:
             if one.origin in used
         )
         said, known = Particulars(claim), Particulars(text)
+        title = meaning(self.shown.files[best.source.origin].label)
         contests: list[tuple[str, list[Span], list[Span]]] = []
         for one in said.all:
             same = [own[:2] for own in known.same_as(one, claim)]
             rivals = [other[:2] for other in known.all if other.kind == one.kind and other[:2] not in same]
-            if same and rivals:
+            # In "the Fenwick agreement" a name only says which file is meant.
+            names_the_file = one.kind == "name" and meaning(" ".join(claim[one.end :].split()[:1])) & title
+            if same and rivals and not (names_the_file or self._is_settled(one, claim, chosen)):
                 asked = f"{claim[: one.start]}{_ASKING[one.kind]}{claim[one.end :]}"
                 contests.append((asked, same, rivals))
         subject = _SUBJECT.match(claim)
-        if subject and (places := [found.span() for found in re.finditer(re.escape(subject[2]), text, re.IGNORECASE)]):
+        is_the_file = subject and meaning(subject[2]) <= self.shown.files[best.source.origin].subject
+        if subject and not is_the_file and (places := [found.span() for found in re.finditer(re.escape(subject[2]), text, re.IGNORECASE)]):
             contests.append((f"What{claim[subject.end() :]}", places, []))
         questions = [(asked.rstrip(". ") + "?", text) for asked, _, _ in contests[:_MAX_ASKED]]
         for reading, (_, same, rivals) in zip(
@@ -263,6 +283,16 @@ class Checker:
             if other > own + _RIVAL_AHEAD_BY or (likeliest and likeliest[0].margin > own + _ANY_AHEAD_BY):
                 return False
         return True
+
+    def _is_settled(self, one: Particular, claim: str, chosen: list[_Sentence]) -> bool:
+        """A sentence has all that the claim says, and no other figure that it could be said of."""
+        rest = meaning(claim) - _LIGHT_WORDS
+        for sentence in chosen:
+            known = Particulars(sentence.text)
+            alike = [own for own in known.all if own.kind == one.kind]
+            if alike and alike == known.same_as(one, claim) and rest <= self._known([sentence]):
+                return True
+        return False
 
     @cached_property
     def _has_models(self) -> bool:
@@ -288,16 +318,6 @@ def _shares_words(claim: str, text: str) -> bool:
     return 2 * len(words & meaning(text)) >= max(len(words), 1)
 
 
-def _has_the_only_figures(said: Particulars, quoted: Particulars) -> bool:
-    """A translation's words cannot be compared. Its figures settle it only where it can mean no other."""
-    figures = [one for one in said.all if one.kind != "name"]
-    same = [own for one in figures for own in quoted.same_as(one, said.text)]
-    return bool(figures) and (
-        all(quoted.has(one, said.text) for one in figures)
-        and not any(are_alike(own, other) and other not in same for own in same for other in quoted.all)
-    )
-
-
 def _sentences(source: Evidence, named: Callable[[str], str] = str) -> list[_Sentence]:
     texts = {span: named(regular(source.text[slice(*span)])) for span in sentence_spans(source.text)}
     return [_Sentence(source, *span, text, frozenset(meaning(text))) for span, text in texts.items()]
@@ -310,6 +330,9 @@ def _covering(sentences: list[_Sentence], said: Particulars) -> list[_Sentence]:
         known = Particulars(sentence.text)
         holds[sentence] = {*(wanted & sentence.terms), *(one for one in said.all if known.has(one, said.text))}
     worth = {item: 1 / sum(item in held for held in holds.values()) ** 0.5 for held in holds.values() for item in held}
+    # The words of a file's title are true of all its sentences.
+    for term in meaning(" ".join({f"{one.source.path} {one.source.title}" for one in sentences})) & worth.keys():
+        worth[term] *= _TITLE_WORTH
     chosen: list[_Sentence] = []
     while len(chosen) < _MAX_SENTENCES:
         gains = {sentence: sum(worth.get(item, 0) for item in held) for sentence, held in holds.items()}

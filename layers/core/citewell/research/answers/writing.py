@@ -1,5 +1,7 @@
 """Chooses who writes the answer to a question: the language model if there is one and it does well, else the files."""
 
+from contextlib import suppress
+
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.research.answers import extractive, model
@@ -14,7 +16,7 @@ _LIKELY = 0.5
 
 def write_answer(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft:
     if findings.declined:
-        return unable(findings.declined)
+        return _from_whole_tables(plan, findings, models, budget) or unable(findings.declined)
     if findings.computed:
         return write_computed(findings.computed)
     if not findings.evidence:
@@ -24,6 +26,16 @@ def write_answer(plan: Plan, findings: Findings, models: Models, budget: Budget)
         missing = f"No file has {either_of(findings.unmatched)}."
         draft.parts = [f"{missing}\n\n", *draft.parts] if _is_ruled_out(findings) else [*draft.parts, f"\n\n{missing}"]
     return draft
+
+
+def _from_whole_tables(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft | None:
+    """Where no program was found, only an answer that passes every check stands."""
+    if findings.has_whole_tables:
+        with suppress(Unavailable, ModelError):
+            draft = _by_the_model(plan, findings, models, budget)
+            if draft.outcome == "answered" and draft.is_checked and not draft.warnings:
+                return draft
+    return None
 
 
 def _is_ruled_out(findings: Findings) -> bool:
@@ -54,8 +66,7 @@ def _by_the_model(plan: Plan, findings: Findings, models: Models, budget: Budget
     if not draft.cited:
         return not_found(findings, "model").model_copy(update={"warnings": draft.warnings})
     # The chance is the built-in reader's. It says nothing of what that reader would decline, or nobody could check.
-    is_checked = all(claim.status != "unverified" for claim in draft.claims or ())
-    draft.confidence = findings.chance_of_answer if is_checked and findings.chance_of_answer >= _LIKELY else None
+    draft.confidence = findings.chance_of_answer if draft.is_checked and findings.chance_of_answer >= _LIKELY else None
     if verdict and verdict.lead and any(quote.overlaps(verdict.lead.quote) for quote in draft.cited):
         cited = {quote.origin for quote in draft.cited}
         unsaid = [other for other in verdict.differing if other.quote.origin not in cited]

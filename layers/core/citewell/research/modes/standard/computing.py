@@ -68,7 +68,7 @@ def _answered(plan: Plan, view: View, tables: Tables, read: Callable[[], Finding
         if lead and plan.wants_a_value and sources and _is_one_input(plan, lead, tables):
             return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
         return findings
-    computed = _computed(found, {source.key: source.frame for source in sources}, tables)
+    computed = as_answer(found, {source.key: source.frame for source in sources}, tables)
     findings = read() if found.reading.is_look_up else Findings(evidence=[])
     verdict, origin = findings.verdict, computed.quotes[0].origin
     if verdict and _answered_by(findings) and (verdict.differing or origin in verdict.yielding):
@@ -108,7 +108,7 @@ def _declined(plan: Plan, findings: Findings, cause: str, file_ids: list[str], v
     return findings.model_copy(update={"declined": cause, "verdict": None, "steps": [step]})
 
 
-def _computed(found: choosing.Computed, frames: Mapping[str, Frame], tables: Tables) -> Computed:
+def as_answer(found: choosing.Computed, frames: Mapping[str, Frame], tables: Tables) -> Computed:
     reading, result = found
     used = [one for one in result.inputs if isinstance(one, Used)]
     rows = {

@@ -8,6 +8,7 @@ from citewell.research.answers.findings import Findings, Step, Understood, Verdi
 from citewell.research.answers.intent import INTENTS
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.computing import with_tables
+from citewell.research.modes.standard.helped import with_a_model
 from citewell.research.modes.standard.in_force import in_force
 from citewell.research.modes.standard.study import Study
 from citewell.research.plans.plan import Plan
@@ -28,7 +29,7 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
     def read() -> Findings:
         return findings_of(Study(plan, Focus(view, plan.wording, budget, context), models, budget), budget)
 
-    return with_tables(plan, view, read)
+    return with_a_model(plan, with_tables(plan, view, read), view, models, budget)
 
 
 def findings_of(study: Study, budget: Budget) -> Findings:

@@ -21,6 +21,7 @@ class Ultra(Mode):
 
     def explore(self, inquiry: Inquiry) -> "Findings":
         from citewell.research.modes.standard.computing import with_tables
+        from citewell.research.modes.standard.helped import with_a_model
         from citewell.research.modes.ultra import explore, guided
 
         plan, means = inquiry.plan, (inquiry.view, inquiry.models, inquiry.budget)
@@ -28,4 +29,4 @@ class Ultra(Mode):
         def read() -> "Findings":
             return guided.extend(plan.question, explore.explore(plan, *means, inquiry.context), *means)
 
-        return with_tables(plan, inquiry.view, read)
+        return with_a_model(plan, with_tables(plan, inquiry.view, read), *means)
