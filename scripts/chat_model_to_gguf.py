@@ -21,7 +21,9 @@ _FOUR_BITS_FROM_WIDTH = 2048
 
 
 def convert(repository: str, output: Path) -> None:
-    folder = Path(snapshot_download(repository, allow_patterns=["config.json", "tok*.json", "*.jinja", "model*tensors"]))
+    folder = Path(
+        snapshot_download(repository, allow_patterns=["config.json", "tok*.json", "*.jinja", "model*tensors"])
+    )
     config, tokenizer, chat = (
         json.loads((folder / f"{name}.json").read_bytes()) for name in ("config", "tokenizer", "tokenizer_config")
     )

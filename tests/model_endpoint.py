@@ -31,6 +31,7 @@ class Request:
     route: str
     headers: dict
     body: dict
+    query: dict = field(default_factory=dict)
     at_once: int = 0
     """How many requests were open when it came, itself included."""
     abandoned: threading.Event = field(default_factory=threading.Event)
@@ -233,6 +234,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, body):
         route = _ROUTES.get(urlsplit(self.path).path)
         request = Request(route, {name.lower(): value for name, value in self.headers.items()}, body)
+        request.query = dict(parse_qsl(urlsplit(self.path).query))
         reply = self.server.endpoint._reply(request, self.connection) if route else Failure(404)
         match Message(reply) if isinstance(reply, str) else reply:
             case Message(content, finish_reason, fields):

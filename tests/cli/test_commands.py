@@ -10,7 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from citewell.cli import checkup
 from citewell.cli.reference import command_reference
+from citewell.errors import ModelError
+from citewell.work.budget import Budget
 from tests.cli.documents import CHECKOUT_ROOT, ESCAPES, PHOTOS, POOL, WHY, has_controls
 from tests.client.clients import LOSE_REPLY, Gateway
 from tests.model_endpoint import Failure, Held
@@ -155,3 +158,18 @@ def test_doctor_tries_each_model_and_names_the_setting_to_mend(api, citewell, co
         assert mend in findings(ill)[subject][1]
     assert "Did you mean CITEWELL_CLUSTER_KEY?" in findings(ill)["Settings"][1]
     assert "CITEWELL_MAX_ACTIVE_RUNS" in citewell("doctor", CITEWELL_MAX_ACTIVE_RUNS="many").out
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        ("They are kept for 90 days [[SRC:0001]].", "Removed a sentence"),
+        ("Logs are kept for 14 days [[SRC:0002]].", "no checked answer of 35 days"),
+        ("NOT_FOUND", "do not answer a question that they answer"),
+        ("Hello there!", "had no citation"),
+    ],
+)
+def test_doctor_fails_a_model_that_replies_but_does_not_answer(endpoint, reply, fault):
+    endpoint.script(reply)
+    with pytest.raises(ModelError, match=f"{fault}.*follows instructions"):
+        checkup._answer(endpoint.models(), Budget())

@@ -202,3 +202,41 @@ def test_a_text_has_a_limit_that_reasoning_does_not_count_towards(endpoint):
     with pytest.raises(ModelError, match="more than 100,000 characters"):
         ask(endpoint)
     assert ask(endpoint) == "Hello."
+
+
+@pytest.mark.parametrize(
+    ("reply", "error", "says"),
+    [
+        ({"error": {"code": 402, "message": "Insufficient credits"}}, ModelError, "no quota left"),
+        ({"error": {"code": 429, "message": "Slow down"}}, Unavailable, "rate limit"),
+        ({"error": {"code": 403, "metadata": {"flagged_input": "x"}}}, ModelError, "content filter"),
+        ({"choices": [{"message": {"content": "Half a"}, "finish_reason": "error"}]}, Unavailable, "HTTP 502"),
+        ({"choices": [{"message": {"content": "Half a"}, "error": {"code": 503}}]}, Unavailable, "HTTP 503"),
+        (Failure(400, "Your credit balance is too low to access the Anthropic API."), ModelError, "no quota left"),
+    ],
+)
+def test_a_failure_inside_a_200_or_a_plain_400_is_named(endpoint, reply, error, says):
+    endpoint.default = reply
+    with pytest.raises(error, match=says):
+        ask(endpoint)
+
+
+def test_a_failure_inside_a_200_is_tried_again_and_an_empty_error_is_none(endpoint):
+    endpoint.script({"error": {"code": 502}}, {"error": None, "choices": [{"message": {"content": "error"}}]})
+    assert ask(endpoint) == "error"
+
+
+@pytest.mark.parametrize("route", ["", "/", "/chat/completions"])
+def test_an_azure_address_keeps_its_api_version_and_gets_its_header(endpoint, route):
+    ask(endpoint, openai_base_url=f"{endpoint.url}{route}?api-version=2024-10-21", openai_api_key="k")
+    ask(endpoint, openai_api_key="k")
+    sent = [(request.query, request.headers.get("api-key")) for request in endpoint.requests]
+    assert sent == [({"api-version": "2024-10-21"}, "k"), ({}, None)]
+
+
+@pytest.mark.parametrize(("limit", "then"), [(OUTPUT_TOKENS - 1, OUTPUT_TOKENS - 1), (OUTPUT_TOKENS, None)])
+def test_a_server_that_ignores_max_completion_tokens_is_sent_max_tokens_too(endpoint, limit, then):
+    chat = endpoint.models(openai_max_completion_tokens=limit).chat()
+    for _ in range(2):
+        chat.complete("system", "user", Budget())
+    assert [request.body.get("max_tokens") for request in endpoint.requests] == [None, then]

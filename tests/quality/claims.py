@@ -27,7 +27,9 @@ def verdicts(models, held_out):
 
 def shares(found):
     """Of the true claims, and of the nearly right ones: how many were accepted, and how many there are."""
-    accepted = [[verdict is Standing.SUPPORTED for _, truth, verdict in found if truth is wanted] for wanted in (True, False)]
+    accepted = [
+        [verdict is Standing.SUPPORTED for _, truth, verdict in found if truth is wanted] for wanted in (True, False)
+    ]
     return [(sum(some), len(some)) for some in accepted]
 
 

@@ -2,7 +2,7 @@
 
 `python -m tests.quality.replies` prints the held-out figures. The endpoint only replays, so the second look is no help.
 
-The replies in `sets/replies` are model-written and model-labelled, on the project's `examples`. `{{words}}` stands for the
+The replies in `sets/replies` are model-written and model-labelled, on `examples`. `{{words}}` stands for the
 id of the source that has those words, and `&&` joins several. `right` must reach the user, and `wrong` must be removed
 or marked. Every second reply of `written.jsonl` is held out. `harder.jsonl` was used in development.
 """
@@ -90,7 +90,9 @@ def replay_rated(row, endpoint, models):
         return text
 
     endpoint.default = replay
-    sources = [Evidence(text=text, score=1, file_id=f"fil_{n}", path=f"/{n}.md") for n, text in enumerate(row["passages"])]
+    sources = [
+        Evidence(text=text, score=1, file_id=f"fil_{n}", path=f"/{n}.md") for n, text in enumerate(row["passages"])
+    ]
     return model.write(row["query"], Findings(evidence=sources), models, Budget())
 
 

@@ -4,9 +4,11 @@ from citewell.errors import ModelError
 from citewell.models.prompting import tokens
 from citewell.research.answers.findings import NOT_FOUND, Findings
 from citewell.research.answers.model import UNVERIFIED, write
+from citewell.research.answers.shown import Shown
 from citewell.research.answers.support import Checker
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget, OutOfTime
+from tests.model_endpoint import Failure
 
 QUESTION = "What caused the outage?"
 CAUSE = "The outage was caused by a full disk on the primary database."
@@ -80,7 +82,7 @@ def test_a_marker_after_the_full_stop_belongs_to_the_sentence_before(answer, rep
 @pytest.mark.parametrize("marker", ["[[SRC:0007]]", "[[SRC:0000]]", "[[SRC:n]]", "[[SRC:99999999999]]"])
 def test_unknown_markers_are_dropped_with_a_warning(answer, marker):
     draft = answer(f"The disk was full [[SRC:0001]]. Nobody noticed {marker}.")
-    assert rendered(draft) == "The disk was full </a.md>."
+    assert rendered(draft) == f"The disk was full </a.md>. Nobody noticed {UNVERIFIED}."
     assert "not shown" in draft.warnings[0]
 
 
@@ -102,21 +104,57 @@ def test_a_marker_typed_in_a_document_is_only_text(answer, endpoint):
         "Service was restored by Tom Baker [[SRC:0002]].",
         "It lasted 47 hours [[SRC:0001]].",
         "It hit 12,000 users [[SRC:0001]].",
-        "Penguins migrate across the ice in winter [[SRC:0001]].",
-        "The outage was caused by an expired certificate [[SRC:0001]].",
+        "Five engineers were paged [[SRC:0001]].",
+        "The outage was not caused by a full disk [[SRC:0001]].",
+        "That cost $5,000.",
     ],
 )
-def test_a_sentence_that_its_quote_does_not_support_is_removed_with_a_warning(answer, sentence):
+def test_a_sentence_with_evidence_against_it_is_removed_and_the_answer_says_so(answer, sentence):
     draft = answer(f"The disk was full [[SRC:0001]]. {sentence}")
     assert [quote.text for quote in draft.cited] == [CAUSE]
-    assert rendered(draft) == "The disk was full </a.md>."
+    assert rendered(draft).startswith("The disk was full </a.md>.\n\n(One sentence that the files do not bear out was")
     assert sentence.partition(" [[")[0] in draft.warnings[0]
 
 
+@pytest.mark.parametrize("sentence", ["Penguins migrate across the ice", "The outage was caused by a careless intern"])
+@pytest.mark.parametrize(
+    "look", [None, "QUOTE 1: NONE", "QUOTE 1: Words that no source has.", f"QUOTE 7: {CAUSE}", Failure(400)]
+)
+def test_a_sentence_that_nothing_settles_stays_marked(answer, endpoint, sentence, look):
+    endpoint.script(f"The disk was full [[SRC:0001]]. {sentence} [[SRC:0001]].")
+    draft = answer(look)
+    assert [claim.status for claim in draft.claims] == ["supported", "unverified"]
+    assert (rendered(draft).endswith(f" {UNVERIFIED}."), draft.warnings, len(endpoint.requests)) == (True, [], 2)
+
+
+def test_words_that_a_source_has_settle_all_open_sentences_in_one_second_look(answer, endpoint):
+    endpoint.script(
+        "Eine volle Festplatte war die Ursache [[SRC:0001]]. Das Löschen der Sicherungen half [[SRC:0002]]."
+    )
+    draft = answer(f'QUOTE 1: "{CAUSE}"\nQUOTE 2: deleting  old backups', question="Was war die Ursache der Störung?")
+    assert [claim.status for claim in draft.claims] == ["supported", "supported"]
+    assert [quote.text for quote in draft.cited] == [CAUSE, "deleting old backups"]
+    assert REPAIR[draft.cited[1].start - 100 :].startswith("deleting")
+
+
+def test_words_about_something_else_settle_nothing(answer, endpoint):
+    endpoint.script("The disk was full [[SRC:0001]]. Penguins migrate across the ice [[SRC:0001]].")
+    assert answer(f"QUOTE 1: {CAUSE}").claims[1].status == "unverified"
+
+
+def test_when_nothing_is_left_the_outcome_is_unable(answer):
+    draft = answer("It lasted 90 minutes [[SRC:0001]].")
+    assert (draft.outcome, draft.claims, "90" in rendered(draft)) == ("unable", [], False)
+
+
+def test_a_reply_without_markers_gets_them(answer):
+    assert rendered(answer("It was the disk.")) == "It was the disk </a.md>."
+
+
 def test_a_wrong_or_missing_number_is_corrected_and_a_sentence_with_no_source_is_marked(answer):
-    draft = answer("The primary database had a full disk [[SRC:0002]]. It lasted 47 minutes. That cost $5,000.")
+    draft = answer("The primary database had a full disk [[SRC:0002]]. It lasted 47 minutes. That was costly.")
     assert rendered(draft) == (
-        f"The primary database had a full disk </a.md>. It lasted 47 minutes </a.md>. That cost $5,000. {UNVERIFIED}"
+        f"The primary database had a full disk </a.md>. It lasted 47 minutes </a.md>. That was costly {UNVERIFIED}."
     )
 
 
@@ -190,8 +228,8 @@ def test_a_model_that_finds_no_answer_says_not_found_and_cites_nothing(answer, r
     assert answer(reply).parts == [NOT_FOUND]
 
 
-@pytest.mark.parametrize("reply", ["It was the disk.", "It was the disk [[SRC:0009]].", "[[SRC:0001]]"])
-def test_a_reply_with_no_usable_citation_is_an_error(answer, reply):
+@pytest.mark.parametrize("reply", ["Hello there.", "Penguins migrate [[SRC:0009]].", "[[SRC:0001]]"])
+def test_a_reply_that_is_not_about_its_sources_is_an_error(answer, reply):
     with pytest.raises(ModelError, match="no citation"):
         answer(reply)
 
@@ -229,6 +267,6 @@ def test_a_reply_of_too_many_sentences_is_not_checked(answer):
 
 
 def test_checking_stops_with_the_run_even_where_it_needs_no_model():
-    checker = Checker(QUESTION, None, Budget(deadline=0))
+    checker = Checker(QUESTION, Shown(SOURCES), None, Budget(deadline=0))
     with pytest.raises(OutOfTime):
-        checker.support(CAUSE, SOURCES)
+        checker.judge(CAUSE, SOURCES)

@@ -11,15 +11,18 @@ from typing import Literal, NamedTuple
 from PIL import Image
 
 from citewell.client.client import Client
-from citewell.errors import CitewellError
+from citewell.errors import CitewellError, ModelError
 from citewell.formats.catalog import tesseract_available
 from citewell.local.platforms import require_supported_platform
 from citewell.models.catalog import Models
 from citewell.models.chat import Chat
 from citewell.models.download import RERANKER
 from citewell.models.vision import describe_image
+from citewell.research.answers import model
+from citewell.research.answers.findings import Findings
 from citewell.research.answers.web import search_web
 from citewell.settings import Role, Settings, load_settings
+from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget, OutOfTime
 
 Trial = Callable[[Budget], str]
@@ -30,6 +33,12 @@ _WITHOUT: dict[Role, str] = {
     "relationship": "Relationships come from names that occur together.",
     "vision": "Questions cannot have an image.",
 }
+_FILES = {
+    "/backups.md": "Backups of the orders database are kept for 35 days.",
+    "/logs.md": "Logs of the web servers are kept for 14 days.",
+}
+_QUESTION, _ANSWER = "How long are backups of the orders database kept?", "35"
+_TOO_WEAK = "Set OPENAI_MODEL to a larger model that follows instructions, or unset it to have answers quoted."
 
 
 class Finding(NamedTuple):
@@ -53,10 +62,13 @@ def check_up(seconds: float) -> Iterator[Finding]:
     else:
         yield _attempt("Embedder", partial(_embed, models), seconds)
         yield _attempt("Reranker", partial(_rerank, models), seconds)
+        if settings.models.openai_model:
+            yield _attempt("Checks", partial(_load_checks, models), seconds)
     for role, without in _WITHOUT.items():
         subject = f"{role.upper()}_MODEL"
         if chat := models.chat(role):
-            yield _attempt(subject, partial(_see if role == "vision" else _talk, chat), seconds)
+            trial = partial(_answer, models) if role == "openai" else partial(_see if role == "vision" else _talk, chat)
+            yield _attempt(subject, trial, seconds)
         else:
             yield Finding("off", subject, without)
     if settings.models.vision_model or tesseract_available():
@@ -93,6 +105,30 @@ def _embed(models: Models, budget: Budget) -> str:
 def _rerank(models: Models, budget: Budget) -> str:
     models.reranker.score("Is this a test?", ["A test."], budget)
     return f"{RERANKER} runs."
+
+
+def _load_checks(models: Models, _: Budget) -> str:
+    """Before the chat model's turn, so that a first download does not count as its time."""
+    assert models.reader and models.entailment
+    return "The models that check a written answer are loaded."
+
+
+def _answer(models: Models, budget: Budget) -> str:
+    """One question about two invented files, with a run's own prompt and checks."""
+    files = enumerate(_FILES.items())
+    evidence = [Evidence(text=text, score=1, file_id=f"fil_{n}", path=path) for n, (path, text) in files]
+    began = time.monotonic()
+    draft = model.write(_QUESTION, Findings(evidence=evidence), models, budget)
+    answer = "".join(part for part in draft.parts if isinstance(part, str))
+    if any(_ANSWER in claim.text and claim.status == "supported" for claim in draft.claims or ()):
+        return f"Answered a test question in {time.monotonic() - began:.1f} s, and its citation holds: {answer[:120]}"
+    if draft.outcome == "not_found":
+        fault = "It said that its sources do not answer a question that they answer"
+    elif draft.warnings:
+        fault = f"Its answer to a test question failed the checks. {draft.warnings[-1].rstrip('.')}"
+    else:
+        fault = f"Asked “{_QUESTION}”, it gave no checked answer of {_ANSWER} days, but “{answer[:200]}”"
+    raise ModelError(f"{fault}. {_TOO_WEAK}")
 
 
 def _talk(chat: Chat, budget: Budget) -> str:

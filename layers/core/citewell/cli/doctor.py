@@ -15,8 +15,9 @@ def doctor(
 ) -> None:
     """Try the configured models, and say what is wrong.
 
-    It reads the settings of this shell, as `serve` and `ask` do, and sends each model one short request with no
-    document in it. With CITEWELL_URL set, it also tries that server and its key.
+    It reads the settings of this shell, as `serve` and `ask` do, and sends each model one short request with none
+    of your documents in it. OPENAI_MODEL is asked a question about two invented files, and its answer is checked.
+    With CITEWELL_URL set, it also tries that server and its key.
     """
     from citewell.cli.checkup import check_up
 

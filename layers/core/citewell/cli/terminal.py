@@ -125,6 +125,14 @@ def progress() -> Iterator["OnProgress"]:
         yield show
 
 
+def _statuses(claims: list[dict[str, Any]]) -> str:
+    """Such as "#1 computed; #2, #3 supported", by their places in the answer."""
+    places: dict[str, list[str]] = {}
+    for number, claim in enumerate(claims, 1):
+        places.setdefault(claim["status"], []).append(f"#{number}")
+    return "; ".join(f"{', '.join(own)} {status}" for status, own in places.items())
+
+
 def _letters(text: str) -> str:
     return re.sub(r"\W+", "", text)
 
@@ -153,6 +161,8 @@ def print_answer(run: Mapping[str, Any], shown_path: Callable[[str], str] = str)
             is_shown = _letters(in_one_line(quote)) in said
             print("\n" * has_gap + f"{name} {one_line(place)}" + ("" if is_shown else f"\n{wrapped(quote, '    ')}"))
             has_gap = not is_shown
+    if claims := run["report"].get("claims"):
+        print(f"\nSentences: {_statuses(claims)}")
     sys.stdout.flush()
     for warning in run["report"]["warnings"]:
         note(f"Warning: {warning}")

@@ -12,6 +12,7 @@ from citewell.settings import Endpoint, ModelSettings
 from citewell.work.budget import Budget
 
 _REPLY_SECONDS = 600
+_OLLAMA_PORT = 11434
 MAX_REPLY_BYTES = 4_000_000
 """Room for the longest reasoning."""
 MAX_TEXT_CHARS = 100_000
@@ -75,6 +76,7 @@ class Chat:
         self._connection = Connection(endpoint, concurrency, MAX_REPLY_BYTES)
         optional = {name: getattr(settings, f"openai_{name}") for name in (limit, "temperature", "reasoning_effort")}
         self._optional = {name: value for name, value in optional.items() if value is not None}
+        self._knows_only_max_tokens = f":{_OLLAMA_PORT}/" in endpoint.base_url
         too_long = f"The prompt is too long: lower {self.window_setting}."
         self._mends = {
             "context": too_long,
@@ -94,7 +96,7 @@ class Chat:
         budget: Budget,
         *,
         image_url: str | None = None,
-        seconds: float = _REPLY_SECONDS,
+        seconds: float | None = None,
         rate_limit_seconds: float = 0,
         outage_seconds: float = 0,
     ) -> str:
@@ -103,11 +105,16 @@ class Chat:
         if image_url:
             content = [{"type": "text", "text": user}, {"type": "image_url", "image_url": {"url": image_url}}]
         messages = [{"role": "system", "content": system}, {"role": "user", "content": content}]
-        patience = Patience(seconds, rate_limit_seconds, outage_seconds)
+        patience = Patience(seconds or _REPLY_SECONDS, rate_limit_seconds, outage_seconds)
         body = {"messages": messages, **self._optional}
+        limit = body.get("max_completion_tokens")
+        if limit and self._knows_only_max_tokens:
+            body["max_tokens"] = limit
         completion = self._connection.post("/chat/completions", body, _Completion, budget, self._mends, patience)
         if completion.usage:
             completion.usage.book(budget)
+            # Ollama takes `max_completion_tokens` and ignores it. On another port, that is how it shows itself.
+            self._knows_only_max_tokens |= bool(limit and (completion.usage.completion_tokens or 0) > limit)
         choice, name = completion.choices[0], self._connection.name
         # A reply that was cut short may be reasoning that never reached its closing tag.
         if choice.finish_reason == "length":

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from contextlib import aclosing, nullcontext, suppress
 from typing import Any, NamedTuple, TypeVar
+from urllib.parse import parse_qsl, urlsplit
 
 import openai
 from pydantic import BaseModel, ValidationError
@@ -21,12 +22,15 @@ Reply = TypeVar("Reply", bound=BaseModel)
 
 _TRIES = 3
 _BACKGROUND_RATE_LIMIT_SECONDS = 120
-_OUT_OF_QUOTA = re.compile(r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)")
+_ROUTE = re.compile(r"/(?:chat/completions|embeddings)/?$")
+_OUT_OF_QUOTA = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|credit balance is too low|(spend|usage)_limit_(exceeded|reached)"
+)
 _UNKNOWN_MODEL = re.compile(
     r"model_not_found|deploymentnotfound|(invalid|unknown) model|model identifier is invalid"
     r"|\bmodel\b.{0,200}(not found|does not exist)"
 )
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
+_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|flagged_input")
 
 
 class Patience(NamedTuple):
@@ -52,6 +56,25 @@ class Usage(BaseModel):
         budget.spend(self.prompt_tokens or 0, self.completion_tokens or 0)
 
 
+class _Failure(BaseModel):
+    code: int | str | None = None
+
+
+class _Outcome(BaseModel):
+    """Where OpenRouter puts a failure that comes after it has sent its 200: beside the choices, or in one."""
+
+    error: _Failure | str | None = None
+    finish_reason: str | None = None
+    choices: "list[_Outcome] | None" = None
+
+    @property
+    def status(self) -> int | None:
+        if not (self.error or self.finish_reason == "error"):
+            return next(filter(None, (choice.status for choice in self.choices or ())), None)
+        code = str(getattr(self.error, "code", ""))
+        return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+
+
 class Connection:
     def __init__(self, endpoint: Endpoint, concurrency: int, max_reply_bytes: int) -> None:
         prefix = endpoint.role.upper()
@@ -65,9 +88,21 @@ class Connection:
         # Given no key, the client would take OPENAI_API_KEY from the environment and send it to any host.
         key = endpoint.api_key.get_secret_value().strip() if endpoint.api_key else ""
         self._max_reply_bytes = max_reply_bytes
-        http = openai.DefaultAsyncHttpxClient(event_hooks={"response": [self._read_within_limit]})
+        # Azure's portal gives a route's whole address, with its `api-version`, and takes the key in its own header.
+        url = urlsplit(endpoint.base_url)
+        query = dict(parse_qsl(url.query))
+        is_azure = "api-version" in query
+        # A redirect to another host would drop `Authorization`, but not that header.
+        http = openai.DefaultAsyncHttpxClient(
+            event_hooks={"response": [self._read_within_limit]}, follow_redirects=not is_azure
+        )
         self._client = openai.AsyncOpenAI(
-            base_url=endpoint.base_url, api_key=key or "unused", max_retries=0, http_client=http
+            base_url=url._replace(path=_ROUTE.sub("", url.path), query="").geturl(),
+            default_query=query,
+            default_headers={"api-key": key} if key and is_azure else None,
+            api_key=key or "unused",
+            max_retries=0,
+            http_client=http,
         )
         self._headers = {} if key else {"Authorization": openai.omit}
 
@@ -140,6 +175,9 @@ class Connection:
                         f"Check {self._prefix}_MODEL and {self._url_setting}."
                     )
         response._content = bytes(body)
+        if response.status_code == 200 and b'"error"' in body:
+            with suppress(ValidationError):
+                response.status_code = _Outcome.model_validate_json(body).status or 200
 
     def _refusal(self, error: openai.APIStatusError, mends: Mapping[str, str]) -> CitewellError:
         # The endpoint's own words are read and never passed on: they often repeat the key or the prompt.

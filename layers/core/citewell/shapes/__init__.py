@@ -284,6 +284,17 @@ class Computed(Shape):
     groups: list[ComputedGroup] | None = Field(description="Of a breakdown, or of what was compared.")
 
 
+class Claim(Shape):
+    text: str = Field(description="One sentence of the answer, without its markers.")
+    status: Literal["supported", "computed", "unverified"] = Field(
+        description="`supported`: its quotes bear it out. `computed`: it was worked out again from them. "
+        "`unverified`: the checks could not tell, and the answer marks it so."
+    )
+    sources: list[str] = Field(
+        description="Keys of `sources`. For an unverified sentence, the quotes that come closest."
+    )
+
+
 class Understood(Shape):
     query: str = Field(description="The question as it was searched.")
     filter: dict[str, Any] | None = Field(description="The conditions that were taken from its wording.")
@@ -308,6 +319,7 @@ class Report(Shape):
     computed: Computed | None = Field(
         None, description="A value that was worked out. The answer leads with it, and `short_answer` is null."
     )
+    claims: list[Claim] | None = Field(None, description="Of a language model's answer: each sentence, as checked.")
     confidence: float | None = Field(None, description="From 0 to 1: the chance that the answer is right.")
     unmatched: list[str] = Field(
         default_factory=list, description="Names, identifiers and periods in the question that no file in scope has."

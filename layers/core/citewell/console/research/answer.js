@@ -11,6 +11,7 @@ import { trail } from "./trail.js";
 
 const MARKER = / ?\[(\[SRC:\d+\])\]/;
 const CLOSEST_SHOWN = 5;
+const STATUSES = { supported: "Supported", computed: "Computed", unverified: "Not verified" };
 const CONFIDENCES = [
   [0.8, "good", "High"],
   [0.5, "warn", "Medium"],
@@ -50,6 +51,26 @@ function textOf(text, { sources, report }, viewer) {
       .split("\n")
       .filter((text) => text.trim())
       .map(line),
+  );
+}
+
+/** What the checks made of each sentence that a language model wrote. */
+function claimsOf({ report: { claims }, sources }, viewer) {
+  if (!claims?.length) return null;
+  const checked = claims.filter(({ status }) => status !== "unverified").length;
+  const row = ({ text, status, sources: names }) =>
+    h(
+      "li",
+      h(`span.badge.${status === "unverified" ? "warn" : "good"}`, STATUSES[status]),
+      " ",
+      inline(text.replace(/^[-*+•] /, "")),
+      names.map((name) => citation(name, sources, viewer)),
+    );
+  return h(
+    "details.claims",
+    { open: checked < claims.length },
+    h("summary", `Sentences checked against the files: ${checked} of ${claims.length}`),
+    h("ul", claims.map(row)),
   );
 }
 
@@ -127,6 +148,7 @@ export function answerView(run, viewer) {
         )
       : h("div", confidenceOf(report)),
     textOf(isRepeated ? rest.join("\n\n") : answer, run, viewer),
+    claimsOf(run, viewer),
     report.steps.length > 1 && trail(run, viewer),
     sourceList(run, viewer),
   ];

@@ -152,7 +152,11 @@ class _Working:
     def _worded(self, sentence: Sentence) -> str:
         claim = bare(sentence.text)
         is_foreign = not self._checker.is_in_english(claim)
-        return with_english_digits(claim, " ".join(one.text for one in self._checker.shown.passages)) if is_foreign else claim
+        return (
+            with_english_digits(claim, " ".join(one.text for one in self._checker.shown.passages))
+            if is_foreign
+            else claim
+        )
 
     def _stated(self, sentence: Sentence, sources: list[Evidence]) -> list[Stated]:
         found = []
@@ -175,7 +179,9 @@ class _Working:
     def _is_asked(self, one: Particular) -> bool:
         """It names the subject, as INC-2031 or 2024 does, and is no result."""
         claim = self._said.text
-        in_a_label = any(Particulars(file.label).has(one, claim) for file in self._checker.shown.files_of(self._sources))
+        in_a_label = any(
+            Particulars(file.label).has(one, claim) for file in self._checker.shown.files_of(self._sources)
+        )
         return in_a_label or Particulars(regular(self._checker.question)).has(one, claim)
 
     def _is_anywhere(self, figures: list[Particular]) -> bool:
@@ -196,7 +202,10 @@ class _Working:
 
     def _counted(self, one: Particular) -> list[Input] | None:
         """A count of the files that the reply cites, or of the items of its list."""
-        quotes = [*self._sentence.cited, *(quote for other in self._others if other.is_checked for quote in other.quotes)]
+        quotes = [
+            *self._sentence.cited,
+            *(quote for other in self._others if other.is_checked for quote in other.quotes),
+        ]
         each = as_input(one, self._said.text, quotes)
         counts = (len(self._checker.shown.files_of(quotes)), self._items)
         return [each] if each and quotes and is_count(one) and each.value in counts else None

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
-from decimal import Decimal
 from typing import NamedTuple
 
 from citewell.research.answers.reversals import NEGATION
@@ -12,7 +10,8 @@ from citewell.research.answers.shown import Shown, meaning
 
 _COMPARES = re.compile(
     r"\b(?:(?P<down>less|least|fewer|fewest|(?:low|small|short|cheap|earli)(?:er|est))"
-    r"|more|most|exceeds?|(?:high|larg|bigg|great|long|lat|dear)(?:er|est))\b(?! than (?:an? )?[$€£\d])(?<!at least)(?<!at most)",
+    r"|more|most|exceeds?|(?:high|larg|bigg|great|long|lat|dear)(?:er|est))\b"
+    r"(?! than (?:an? )?[$€£\d])(?<!at least)(?<!at most)",
     re.IGNORECASE,
 )
 
@@ -34,7 +33,7 @@ def compared(claim: str, stated: Sequence[Stated], shown: Shown) -> tuple[bool, 
     sorts: dict[object, list[Stated]] = {}
     for one in stated:
         sorts.setdefault((type(one.input.value), one.input.unit), []).append(one)
-    several = [alike for alike in sorts.values() if len({one.input.result.value for one in alike}) > 1]
+    several = [alike for alike in sorts.values() if len({one.input.size for one in alike}) > 1]
     if not word or len(several) != 1 or NEGATION.search(claim):
         return None
     figures, (before, _, after) = several[0], claim.partition(" than ")
@@ -43,7 +42,7 @@ def compared(claim: str, stated: Sequence[Stated], shown: Shown) -> tuple[bool, 
         return None
     other = _meant(after, figures, shown)
     others = [one for one in ([other] if other else figures) if one.input.value != subject.input.value]
-    holds = all((_size(subject) < _size(one)) == bool(word["down"]) for one in others)
+    holds = all((subject.input.size < one.input.size) == bool(word["down"]) for one in others)
     return (holds, [one.input for one in (subject, *others)]) if others else None
 
 
@@ -55,8 +54,3 @@ def _meant(words: str, figures: list[Stated], shown: Shown) -> Stated | None:
         fits.append(len(wanted & (one.terms | subject)))
     best = [one for one, fit in zip(figures, fits, strict=True) if fit == max(fits)]
     return best[0] if len({one.input.value for one in best}) == 1 else None
-
-
-def _size(one: Stated) -> Decimal:
-    value = one.input.result.value
-    return Decimal(value.toordinal() if isinstance(value, date) else str(value))

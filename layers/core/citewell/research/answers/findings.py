@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
+from citewell import shapes
 from citewell.research.answers.computed import Computed
 from citewell.text.evidence import Evidence
 
@@ -150,6 +151,9 @@ class Claim(BaseModel):
     text: str
     status: Literal["supported", "computed", "unverified"]
     quotes: list[Evidence]
+
+    def as_shape(self, keys: Iterable[str | None]) -> shapes.Claim:
+        return shapes.Claim(text=self.text, status=self.status, sources=list(dict.fromkeys(filter(None, keys))))
 
 
 class Draft(BaseModel):

@@ -105,7 +105,12 @@ class Grounds:
         # Capitals mean no name in a list's label, just after it, or in a new abbreviation.
         is_label = _LABEL.match(claim) and ":" not in before and 2 * len(own) >= len(words)
         is_opening = before.endswith(": ") and len(words) == 1 and len(meaning(after)) > 1
-        return own == words or bool(is_label) or is_opening or (before[-1:] + after[:1] == "()" and claim[one.start : one.end].isupper())
+        return (
+            own == words
+            or bool(is_label)
+            or is_opening
+            or (before[-1:] + after[:1] == "()" and claim[one.start : one.end].isupper())
+        )
 
 
 def belongs_elsewhere(clause: str, files: list[ShownFile]) -> bool:

@@ -39,7 +39,9 @@ _DECLINES = re.compile(
 _GOES_ON = re.compile(r"[,;] (?:but|however|although|though|only)\b", re.IGNORECASE)
 
 
-def write(question: str, findings: Findings, models: Models, budget: Budget, *, wishes: str = "", is_yes_no: bool = False) -> Draft:
+def write(
+    question: str, findings: Findings, models: Models, budget: Budget, *, wishes: str = "", is_yes_no: bool = False
+) -> Draft:
     """Raises `ModelError` or `Unavailable` when the model gives no reply, or one that is not about its sources."""
     chat = models.chat()
     if chat is None:
@@ -99,14 +101,17 @@ def _declines(sentences: list[Sentence], shown: str, checker: Checker) -> bool:
         return not any(one.is_checked or one.cited for one in claims)
     is_a_word = bool(sentences) and is_only_yes_or_no(sentences[0].text)
     if not (is_a_word or any(one.cited or one.quotes or one.is_removed for one in claims)):
-        raise ModelError("The reply of OPENAI_MODEL had no citation, and is not about the passages that it was shown.")
+        raise ModelError(
+            "The reply of OPENAI_MODEL had no citation, and is not about the passages that it was shown. "
+            "Check that it names a model that follows instructions, with room for OPENAI_MAX_CONTEXT tokens."
+        )
     return False
 
 
 def _headed(sentences: list[Sentence], checker: Checker, findings: Findings, is_yes_no: bool) -> Draft:
     verdict = findings.verdict
     is_said = yes_or_no(sentences[0].text) is not None
-    yes_no = settle_yes_or_no(sentences, checker, verdict and verdict.yes_no) if is_yes_no or is_said else None
+    yes_no = settle_yes_or_no(sentences, checker, verdict.yes_no if verdict else None) if is_yes_no or is_said else None
     draft = _draft(sentences)
     if draft.is_unable or (verdict and verdict.is_ruled_out):
         return draft
@@ -147,5 +152,7 @@ def _draft(sentences: list[Sentence]) -> Draft:
         draft.parts, draft.is_unable = [*draft.parts, f"\n\n{_NOTHING_LEFT}"] if claims else [_NOTHING_LEFT], True
     elif removed:
         count = "One sentence" if len(removed) == 1 else f"{len(removed)} sentences"
-        draft.parts.append(f"\n\n({count} that the files do not bear out {'was' if len(removed) == 1 else 'were'} removed.)")
+        draft.parts.append(
+            f"\n\n({count} that the files do not bear out {'was' if len(removed) == 1 else 'were'} removed.)"
+        )
     return draft

@@ -22,6 +22,7 @@ from citewell.text.figures import Duration, Number
 from citewell.text.particulars import Particular, Particulars
 
 _MAX_INPUTS = 14
+_SCALING: tuple[Operation, ...] = ("multiply", "divide")
 _SECONDS, _DAY, _MONTH = "seconds", 86_400, 2_629_800
 _CUES: dict[Operation, str] = {
     "add": r"total\w*|sum|combined|together|altogether|in all|overall|plus|both|adds?",
@@ -50,8 +51,16 @@ class Input(NamedTuple):
     @property
     def result(self) -> Result:
         """A duration as a number, so that it can be added and divided like any other."""
-        is_length = isinstance(self.value, Duration)
-        return Result(self.value.seconds, _SECONDS) if is_length else Result(self.value, self.unit)  # type: ignore[union-attr]
+        value = self.value
+        return Result(value.seconds, _SECONDS) if isinstance(value, Duration) else Result(value, self.unit)
+
+    @property
+    def size(self) -> Decimal:
+        """To put inputs of one sort in order."""
+        value = self.value
+        if isinstance(value, Decimal):
+            return value
+        return value.seconds if isinstance(value, Duration) else Decimal(value.toordinal())
 
 
 def as_input(one: Particular, text: str, quotes: Iterable[Evidence] = ()) -> Input | None:
@@ -87,7 +96,9 @@ def rework(
     parts = [Input(Decimal(n), None) for cue, n in _PARTS_OF_A_YEAR.items() if re.search(cue, wording, re.IGNORECASE)]
     is_rough = bool(_ROUGHLY.search(claim[: one.start]))
     for inputs, ops in ((stated, named or set(_NAMED)), ([*stated, *quoted], named)):
-        distinct = list({(each.value, each.unit, each.quotes[:1] and each.quotes[0].origin): each for each in inputs[::-1]}.values())
+        distinct = list(
+            {(each.value, each.unit, each.quotes[:1] and each.quotes[0].origin): each for each in inputs[::-1]}.values()
+        )
         for value, unit, used in _workings(distinct[::-1][:_MAX_INPUTS], ops, parts, is_whole=inputs is stated):
             if any(each.quotes for each in used) and _agrees(one, claim, value, unit, is_rough):
                 return list(used)
@@ -131,11 +142,11 @@ def _scaled(amount: _Working, factors: list[Input]) -> Iterator[_Working]:
             months = factor.value.seconds / _MONTH
             numbers = [] if unit == _SECONDS else [months / 12, months, factor.value.amounts[0][0]]
         else:
-            share = Decimal(str(factor.value)) / 100
+            share = factor.size / 100
             numbers = [share, 1 + share, 1 - share] if factor.unit == "%" else [100 * share]
-        for number, op in product(numbers, ("multiply", "divide")):
+        for number, op in product(numbers, _SCALING):
             if number != 1 and isinstance(value, Decimal):
-                for scaled, _, _ in _calculated(op, [Input(value, unit), Input(number, None)]):  # type: ignore[arg-type]
+                for scaled, _, _ in _calculated(op, [Input(value, unit), Input(number, None)]):
                     yield scaled, unit, [*used, factor]
 
 
@@ -143,15 +154,21 @@ def _dates(inputs: list[Input]) -> Iterator[_Working]:
     days = [each for each in inputs if isinstance(each.value, date)]
     terms = [each for each in inputs if isinstance(each.value, Duration)]
     for pair in permutations(days, 2):
-        yield from ((_DAY * length, _SECONDS, pair) for length, _, _ in _calculated("distance", pair))  # type: ignore[operator]
+        yield from ((_DAY * Decimal(str(length)), _SECONDS, pair) for length, _, _ in _calculated("distance", pair))
     for day, term in product(days, terms):
         with suppress(Unable):
-            end, before = (calculate(op, [Result(day.value), Result(term.value)], []).value for op in ("add", "subtract"))
+            end, before = (
+                calculate(op, [Result(day.value), Result(term.value)], []).value for op in ("add", "subtract")
+            )
             yield from ((moved, None, [day, term]) for moved in (end, before))
             # The last day for giving notice.
             for notice in terms:
-                if notice.result.value < term.result.value:  # type: ignore[operator]
-                    yield calculate("subtract", [Result(end), Result(notice.value)], []).value, None, [day, term, notice]
+                if notice.size < term.size:
+                    yield (
+                        calculate("subtract", [Result(end), Result(notice.value)], []).value,
+                        None,
+                        [day, term, notice],
+                    )
 
 
 def _calculated(op: Operation, inputs: Sequence[Input]) -> Iterator[_Working]:

@@ -31,7 +31,7 @@ def look_again(sentences: list[Sentence], checker: Checker, chat: Chat) -> None:
     copied: dict[int, str] = {}
     with suppress(ModelError, Unavailable):
         reply = chat.complete(_INSTRUCTIONS, fenced + claims, checker.budget, seconds=seconds) if sources else ""
-        copied = {int(number): words.strip(" \t\r*\"“”") for number, words in _LINE.findall(reply)}
+        copied = {int(number): words.strip(' \t\r*"“”') for number, words in _LINE.findall(reply)}
     for number, sentence in enumerate(unsettled, 1):
         quote = _found(copied.get(number, ""), [*sentence.cited, *sources])
         if quote and checker.admits(bare(sentence.text), quote):

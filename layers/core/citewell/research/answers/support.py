@@ -5,7 +5,7 @@ figures, dates, identifiers and names are compared by parsing them, and the read
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -14,18 +14,16 @@ from citewell.errors import Unavailable
 from citewell.models.catalog import Models
 from citewell.models.entailment import Inference
 from citewell.research.answers.grounding import Grounds, belongs_elsewhere, has_the_only_figures, with_english_digits
-from citewell.research.answers.reversals import NEGATION, negates, reverses, swaps_parties
+from citewell.research.answers.quoting import Line, covering, is_copied, lines_of, premise_of, quotes_of
+from citewell.research.answers.reversals import negates, reverses, swaps_parties
 from citewell.research.answers.shown import Shown, meaning, regular
 from citewell.text.evidence import Evidence
-from citewell.text.folding import plain
 from citewell.text.language import is_english
 from citewell.text.particulars import Particular, Particulars
-from citewell.text.sentences import Span, sentence_spans
+from citewell.text.sentences import Span
 from citewell.work.budget import Budget
 
-_MAX_SENTENCES = 3
 _MAX_CLAUSES = 6
-_LEAST_GAIN, _TITLE_WORTH = 0.75, 0.3
 _MAX_ASKED = 4
 _OTHERS_TRIED = 2
 _FOLLOWS_FROM = 0.5
@@ -69,15 +67,6 @@ class Judgement(NamedTuple):
     standing: Standing
     quotes: list[Evidence]
     """The stretches that come closest to the claim."""
-
-
-class _Sentence(NamedTuple):
-    source: Evidence
-    start: int
-    end: int
-    text: str
-    """As it is compared: regular, and with its parties named."""
-    terms: frozenset[str]
 
 
 def bare(sentence: str) -> str:
@@ -140,17 +129,20 @@ class Checker:
         if not (meaning(claim) and sentences):
             return Judgement(Standing.OPEN, list(sources))
         said, quoted = Particulars(claim), Particulars(context)
-        parts = {clause: _covering(sentences, Particulars(clause)) for clause in clauses(claim)}
-        chosen = _covering(sentences, said)
+        parts = {clause: covering(sentences, Particulars(clause)) for clause in clauses(claim)}
+        chosen = covering(sentences, said)
         used = [*chosen, *(sentence for own in parts.values() for sentence in own)]
-        quotes = _quotes(sorted(used, key=lambda sentence: sources.index(sentence.source)))
+        quotes = quotes_of(sorted(used, key=lambda sentence: sources.index(sentence.source)))
         gaps = self.grounds.gaps(said, quoted, files, is_translated=is_translated)
         can_read = in_english and is_english(context) and self._has_models
+        if not is_translated and not self._share(claim, used):
+            quotes = []
         if gaps.wrong:
             return Judgement(Standing.MISSING, quotes)
         if any(file.confuses_parties(claim) for file in files):
             return Judgement(Standing.REFUTED, quotes)
-        if can_read and any(self._refutes(clause, own, sentences) for clause, own in parts.items()):
+        strangers = [claim[one.start : one.end] for one in gaps.doubtful if one.kind == "name"]
+        if can_read and any(self._refutes(clause, own, sentences, strangers) for clause, own in parts.items()):
             return Judgement(Standing.REFUTED, quotes)
         if gaps.doubtful or any(self._is_amiss(clause, own, sources) for clause, own in parts.items()):
             return Judgement(Standing.DOUBTED, quotes)
@@ -169,19 +161,19 @@ class Checker:
         return is_english(claim) and (self._is_asked_in_english or bool(_SURELY_ENGLISH.search(claim)))
 
     def admits(self, claim: str, quote: Evidence) -> bool:
-        """For words that the language model gives as support: they are about the claim, and nothing in them is amiss."""
+        """Words that the language model gives as support are about the claim, and nothing in them is amiss."""
         if self.judge_by(claim, [quote]).standing < Standing.OPEN:
             return False
         if not (is_english(claim) and is_english(quote.text) and self._has_models):
             return True
-        chosen = _covering(self._sentences(quote), Particulars(claim))
+        chosen = covering(self._sentences(quote), Particulars(claim))
         is_about_it = self._share(claim, chosen) >= _ABOUT_FROM
         return is_about_it and min(one.contradicts for one in self._infer(claim, chosen)) < _CONTRADICTS_FROM
 
-    def _sentences(self, source: Evidence) -> list[_Sentence]:
-        return _sentences(source, self.shown.files[source.origin].with_parties_named)
+    def _sentences(self, source: Evidence) -> list[Line]:
+        return lines_of(source, self.shown.files[source.origin].with_parties_named)
 
-    def _known(self, chosen: Sequence[_Sentence]) -> set[str]:
+    def _known(self, chosen: Sequence[Line]) -> set[str]:
         """The terms of these sentences, of the headings above them, and of what their files are about."""
         known: set[str] = set()
         for sentence in chosen:
@@ -189,53 +181,55 @@ class Checker:
             known |= meaning(sentence.source.model_copy(update={"text": ""}).in_context)
         return known
 
-    def _share(self, claim: str, chosen: Sequence[_Sentence]) -> float:
+    def _share(self, claim: str, chosen: Sequence[Line]) -> float:
         wanted = meaning(claim)
         return len(wanted & self._known(chosen)) / max(len(wanted), 1)
 
-    def _refutes(self, clause: str, chosen: list[_Sentence], sentences: list[_Sentence]) -> bool:
-        """By the one sentence that is about the same, if no other bears the clause out."""
+    def _refutes(self, clause: str, chosen: list[Line], sentences: list[Line], strangers: list[str]) -> bool:
+        """By the one sentence that is about the same. `strangers` are names that its file does not have."""
         best = chosen[0]
-        if self._share(clause, [best]) < _SAME_SUBJECT_FROM or _is_copied(clause, best.text):
+        stranger = next((name for name in strangers if name in clause and not name.isupper()), "")
+        if self._share(clause.replace(stranger, ""), [best]) < _SAME_SUBJECT_FROM or is_copied(clause, best.text):
             return False
         if swaps_parties(clause, best.text):
             return all(swaps_parties(clause, other.text) for other in sentences if other.terms == best.terms)
-        alone, *wider = self._infer(clause, chosen)
-        return min(one.contradicts for one in (alone, *wider)) >= _REFUTES_FROM
+        is_replaced = stranger and any(one.kind == "name" for one in Particulars(best.text).all)
+        against = min(one.contradicts for one in self._infer(clause, chosen))
+        return against >= (_CONTRADICTS_FROM if is_replaced else _REFUTES_FROM)
 
-    def _is_amiss(self, clause: str, chosen: list[_Sentence], sources: Sequence[Evidence]) -> bool:
+    def _is_amiss(self, clause: str, chosen: list[Line], sources: Sequence[Evidence]) -> bool:
         files = self.shown.files_of(sources)
         if self.grounds.misplaces(clause, files) or belongs_elsewhere(clause, files):
             return True
         # One statement is about one row. Its name from this row and its figure from that one is a mix-up.
         mixes_rows = sum(" | " in sentence.text for sentence in chosen) > 1 and not _JOINED.search(clause)
-        is_close = self._share(clause, chosen[:1]) >= _SAME_SUBJECT_FROM and not _is_copied(clause, chosen[0].text)
+        is_close = self._share(clause, chosen[:1]) >= _SAME_SUBJECT_FROM and not is_copied(clause, chosen[0].text)
         return mixes_rows or (is_close and reverses(Particulars(clause), Particulars(chosen[0].text)))
 
-    def _follows(self, clause: str, chosen: list[_Sentence]) -> bool:
-        if _is_copied(clause, chosen[0].text) or (len(meaning(clause)) == 1 and meaning(clause) <= chosen[0].terms):
+    def _follows(self, clause: str, chosen: list[Line]) -> bool:
+        if is_copied(clause, chosen[0].text) or (len(meaning(clause)) == 1 and meaning(clause) <= chosen[0].terms):
             return True
         if self._entails(clause, chosen):
             return True
         # Names and figures aside, a short clause has few words, and then each one counts.
         words = meaning(clause).difference(*(meaning(clause[one.start : one.end]) for one in Particulars(clause).all))
         new = words - self._known(chosen) - _LIGHT_WORDS
-        if len(new) > max(len(words) - 1, 0) // _WORDS_FOR_A_NEW_ONE or negates(clause, _premise(chosen)):
+        if len(new) > max(len(words) - 1, 0) // _WORDS_FOR_A_NEW_ONE or negates(clause, premise_of(chosen)):
             return False
         against = [one.contradicts for one in self._infer(clause, chosen)]
         figures = [one for one in Particulars(clause).all if one.kind != "name"]
         is_settled = bool(figures) and all(self._is_settled(one, clause, chosen) for one in figures)
         return (min(against) if is_settled else max(against[:2])) < _CONTRADICTS_FROM
 
-    def _entails(self, claim: str, chosen: list[_Sentence]) -> bool:
+    def _entails(self, claim: str, chosen: list[Line]) -> bool:
         alone, *wider = self._infer(claim, chosen)
         return max(one.follows for one in (alone, *wider)) >= _FOLLOWS_FROM and (
             alone.contradicts < _CONTRADICTS_FROM or (len(chosen) > 1 and wider[0].follows >= _FOLLOWS_FROM)
         )
 
-    def _infer(self, claim: str, chosen: list[_Sentence]) -> list[Inference]:
+    def _infer(self, claim: str, chosen: list[Line]) -> list[Inference]:
         """From the best sentence, from all that were chosen, from those under their headings, and from the passage."""
-        source, premise = chosen[0].source, _premise(chosen)
+        source, premise = chosen[0].source, premise_of(chosen)
         named = self.shown.files[source.origin].with_parties_named
         texts = (chosen[0].text, premise, source.model_copy(update={"text": premise}).in_context, named(source.text))
         claim = Particulars(claim).spelled_as(Particulars(premise))
@@ -244,13 +238,13 @@ class Checker:
         self._inferred.update(zip(new, self._models.entailment.infer(new, self.budget), strict=True))
         return [self._inferred[pair] for pair in pairs]
 
-    def _is_unrivalled(self, claim: str, chosen: list[_Sentence], sources: Sequence[Evidence]) -> bool:
+    def _is_unrivalled(self, claim: str, chosen: list[Line], sources: Sequence[Evidence]) -> bool:
         """Asks the text for each particular. "It lasted how long in Europe?" must not give the figure for Asia."""
         best = chosen[0]
-        if _is_copied(claim, best.text):
+        if is_copied(claim, best.text):
             return True
         # Rows are so alike that the reader mixes them up, and the claim's own words have already chosen among them.
-        around = [best.source.model_copy(update={"text": _premise(chosen)})] if " | " in best.text else sources
+        around = [best.source.model_copy(update={"text": premise_of(chosen)})] if " | " in best.text else sources
         used = {sentence.source.origin for sentence in chosen}
         text = "\n".join(
             self.shown.files[one.origin].with_parties_named(regular(one.in_context))
@@ -270,12 +264,14 @@ class Checker:
                 contests.append((asked, same, rivals))
         subject = _SUBJECT.match(claim)
         is_the_file = subject and meaning(subject[2]) <= self.shown.files[best.source.origin].subject
-        if subject and not is_the_file and (places := [found.span() for found in re.finditer(re.escape(subject[2]), text, re.IGNORECASE)]):
+        if (
+            subject
+            and not is_the_file
+            and (places := [found.span() for found in re.finditer(re.escape(subject[2]), text, re.IGNORECASE)])
+        ):
             contests.append((f"What{claim[subject.end() :]}", places, []))
         questions = [(asked.rstrip(". ") + "?", text) for asked, _, _ in contests[:_MAX_ASKED]]
-        for reading, (_, same, rivals) in zip(
-            self._models.reader.read(questions, self.budget), contests, strict=False
-        ):
+        for reading, (_, same, rivals) in zip(self._models.reader.read(questions, self.budget), contests, strict=False):
             likeliest = reading.spans(3)
             near = [s.margin for s in likeliest if any(s.start < end and start < s.end for start, end in same)]
             own = max(*(reading.margin(*span) for span in same), *near, _NO_SIGNAL)
@@ -284,7 +280,7 @@ class Checker:
                 return False
         return True
 
-    def _is_settled(self, one: Particular, claim: str, chosen: list[_Sentence]) -> bool:
+    def _is_settled(self, one: Particular, claim: str, chosen: list[Line]) -> bool:
         """A sentence has all that the claim says, and no other figure that it could be said of."""
         rest = meaning(claim) - _LIGHT_WORDS
         for sentence in chosen:
@@ -303,59 +299,7 @@ class Checker:
             return False
 
 
-def locate(words: str, passages: Sequence[Evidence]) -> Evidence:
-    """The exact quote that a model meant by `words`, which it may have copied loosely."""
-    wanted = meaning(words)
-    best = max(passages, key=lambda passage: (words in passage.text, len(wanted & meaning(passage.text))))
-    if wanted.isdisjoint(meaning(best.text)):
-        return best
-    return _quotes(_covering(_sentences(best), Particulars(words)))[0]
-
-
 def _shares_words(claim: str, text: str) -> bool:
     """Half of its words, leaving aside the names and figures that a translation keeps."""
     words = meaning(re.sub(r"\b[A-Z][A-Za-z]*|\d", " ", claim))
     return 2 * len(words & meaning(text)) >= max(len(words), 1)
-
-
-def _sentences(source: Evidence, named: Callable[[str], str] = str) -> list[_Sentence]:
-    texts = {span: named(regular(source.text[slice(*span)])) for span in sentence_spans(source.text)}
-    return [_Sentence(source, *span, text, frozenset(meaning(text))) for span, text in texts.items()]
-
-
-def _covering(sentences: list[_Sentence], said: Particulars) -> list[_Sentence]:
-    """The sentence with most of the claim, then those that add most of the rest. A rare word counts for more."""
-    holds, wanted = {}, meaning(said.text)
-    for sentence in sentences:
-        known = Particulars(sentence.text)
-        holds[sentence] = {*(wanted & sentence.terms), *(one for one in said.all if known.has(one, said.text))}
-    worth = {item: 1 / sum(item in held for held in holds.values()) ** 0.5 for held in holds.values() for item in held}
-    # The words of a file's title are true of all its sentences.
-    for term in meaning(" ".join({f"{one.source.path} {one.source.title}" for one in sentences})) & worth.keys():
-        worth[term] *= _TITLE_WORTH
-    chosen: list[_Sentence] = []
-    while len(chosen) < _MAX_SENTENCES:
-        gains = {sentence: sum(worth.get(item, 0) for item in held) for sentence, held in holds.items()}
-        best = max(sentences, key=lambda sentence: gains[sentence])
-        if chosen and gains[best] < _LEAST_GAIN:
-            break
-        chosen.append(best)
-        worth = {item: value for item, value in worth.items() if item not in holds[best]}
-    return chosen
-
-
-def _premise(chosen: list[_Sentence]) -> str:
-    return " ".join(one.text for one in sorted(chosen, key=lambda one: (one.source.origin, one.source.start, one.start)))
-
-
-def _quotes(chosen: Iterable[_Sentence]) -> list[Evidence]:
-    spans: dict[Evidence, list[int]] = {}
-    for sentence in chosen:
-        spans.setdefault(sentence.source, []).extend((sentence.start, sentence.end))
-    return [source.narrow(min(ends), max(ends)) for source, ends in spans.items()]
-
-
-def _is_copied(claim: str, sentence: str) -> bool:
-    """Word for word. Cut from the middle of a sentence, more than a phrase can mean something else."""
-    before, found, _ = f" {plain(sentence)} ".partition(f" {plain(claim)} ")
-    return bool(found) and (not before.strip() or (claim.count(" ") < 3 and not NEGATION.search(before)))

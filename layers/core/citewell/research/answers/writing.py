@@ -60,7 +60,9 @@ def _by_the_model(plan: Plan, findings: Findings, models: Models, budget: Budget
     yielding = set(verdict.yielding if verdict else ())
     shown = findings.model_copy(update={"evidence": [one for one in findings.evidence if one.origin not in yielding]})
     question = findings.understood.query if findings.understood else plan.question
-    draft = model.write(question, shown, models, budget, wishes=plan.instructions, is_yes_no=isinstance(plan.ask, YesNo))
+    draft = model.write(
+        question, shown, models, budget, wishes=plan.instructions, is_yes_no=isinstance(plan.ask, YesNo)
+    )
     if draft.is_unable:
         return draft
     if not draft.cited:

@@ -169,6 +169,8 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
         "short_answer": short,
         "confidence": confidence,
     }
+    if draft.claims is not None:
+        said["claims"] = [claim.as_shape(key_of(q, result["sources"]) for q in claim.quotes) for claim in draft.claims]
     if computed := findings.computed:
         keys = [key_of(quote, result["sources"]) for quote in computed.quotes]
         said["computed"], result["rows_used"] = computed.as_shape(list(filter(None, keys))), computed.used

@@ -11,7 +11,7 @@ from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.models.prompting import Verdict, batches, fence, instructions, tokens, verdicts, with_context
 from citewell.research.answers.findings import Findings
-from citewell.research.answers.support import locate
+from citewell.research.answers.quoting import locate
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
 

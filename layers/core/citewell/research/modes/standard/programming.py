@@ -83,7 +83,9 @@ def _is_flagged(source: Source, tables: Tables) -> bool:
 
 def _nodes(program: Program) -> Iterator[Program]:
     yield program
-    parts = program.of if isinstance(program, Arithmetic) else program.among.values() if isinstance(program, Choice) else ()
+    parts = (
+        program.of if isinstance(program, Arithmetic) else program.among.values() if isinstance(program, Choice) else ()
+    )
     for part in parts:
         yield from _nodes(part)
 
