@@ -50,15 +50,19 @@ def picture():
 
 
 def test_a_models_answer_has_exact_narrow_quotes_no_reasoning_and_no_unknown_marker(model, files):
-    model.script(lambda r: f"hmm</think>The connection pool ran dry {r.marker_of('pool')}. It rained [[SRC:0099]].")
+    model.script(
+        lambda r: f"hmm</think>The connection pool ran dry {r.marker_of('pool')}. It rained for 9 days [[SRC:0099]]."
+    )
     run = files.research(QUESTION)
-    assert run["answer"] == "The connection pool ran dry [[SRC:0001]]."
+    assert run["answer"].startswith("The connection pool ran dry [[SRC:0001]].\n\n(One sentence that the files do not")
+    claim = {"text": "The connection pool ran dry.", "status": "supported", "sources": ["[SRC:0001]"]}
+    assert run["report"]["claims"] == [claim]
     assert run["sources"]["[SRC:0001]"]["evidence"]["text"] == CAUSE
     assert (run["report"]["writer"], len(run["report"]["warnings"])) == ("model", 2)
     assert run["usage"] == {"credits": 1, "input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
 
 
-@pytest.mark.parametrize(("reply", "cause"), [(Failure(500), "HTTP 500"), ("", "no text"), ("A pool.", "no citation")])
+@pytest.mark.parametrize(("reply", "cause"), [(Failure(500), "HTTP 500"), ("", "no text"), ("Hello!", "no citation")])
 def test_a_failing_endpoint_gives_an_extractive_answer_with_the_cause(model, files, reply, cause):
     model.default = reply
     run = files.research(QUESTION)

@@ -22,6 +22,10 @@ _ONLY_NUMBERING = re.compile(r"\W*\d{1,3}[.)]\W*")
 _NO = re.compile(r"\W*No\.\W*?(?=\s+[^\W\d])")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s")
 _FRAMES = re.compile(r"^#{1,6} |^\*\*[^*]+\*\*:?$|:\W{0,2}$")
+_OF_ALL_ROWS = re.compile(
+    r"\b(?:total|sum|altogether|average|mean|median|most|least|(?:high|low|larg|small|bigg|long|short|cheap|earli|lat|new|old|few)est|"
+    r"number of)\b"
+)
 _OF_A_LIST = meaning("follow following list listed below steps include summary details key main points ways options")
 
 
@@ -89,6 +93,16 @@ def check(sentences: list[Sentence], checker: Checker) -> None:
             words = meaning(sentence.text) - _OF_A_LIST - meaning(checker.question)
             words -= meaning(" ".join(other.text for other in claims[place + 1 :] if other.is_checked))
             sentence.is_claim = len(words) > 2 or any(one.kind != "name" for one in Particulars(sentence.text).all)
+
+
+def doubt_what_spans_rows(sentences: list[Sentence], question: str) -> None:
+    """For a table that was shown in part: the total, the number or the highest of those rows is not that of all."""
+    for sentence in sentences:
+        rows = " ".join(quote.in_context for quote in sentence.quotes if " | " in quote.text).lower()
+        words = _OF_ALL_ROWS.findall(f"{sentence.text} {question}".lower())
+        is_counted = sentence.is_computed and "how many" in question.lower()
+        if rows and sentence.standing >= Standing.OPEN and (is_counted or any(word not in rows for word in words)):
+            sentence.standing = Standing.DOUBTED
 
 
 class _Working:

@@ -120,8 +120,8 @@ class Findings(BaseModel):
     """In recall mode: the exact conditions that were taken from the question, as sentences."""
     declined: str = ""
     """Why the question could not be worked out, and what to try. The answer is then this alone."""
-    has_whole_tables: bool = False
-    """The tables that were declined are in `evidence` with every row, so a language model may still answer."""
+    has_whole_tables: bool | None = None
+    """For a language model: whether `evidence` has every row of the tables that its best passages are from."""
     unmatched: list[str] = []
     """The question's names, identifiers and periods that no file in scope has."""
     understood: Understood | None = None

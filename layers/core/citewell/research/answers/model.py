@@ -5,7 +5,7 @@ import re
 from citewell.errors import ModelError
 from citewell.models.catalog import Models
 from citewell.models.prompting import as_data, fence, instructions, pack, with_context
-from citewell.research.answers.claims import Sentence, check, sentences_of
+from citewell.research.answers.claims import Sentence, check, doubt_what_spans_rows, sentences_of
 from citewell.research.answers.findings import NOT_FOUND, Claim, Draft, Findings
 from citewell.research.answers.framing import led_by
 from citewell.research.answers.headline import bears_out, is_only_yes_or_no, settle_yes_or_no, yes_or_no
@@ -65,6 +65,8 @@ def write(
     if _declines(sentences, shown, checker):
         draft = Draft(parts=[NOT_FOUND], writer="model")
     else:
+        if findings.has_whole_tables is False:
+            doubt_what_spans_rows(sentences, question)
         look_again(sentences, checker, chat)
         draft = _headed(sentences, checker, findings, is_yes_no)
     if unknown := sum(not 0 < number <= len(sources) for piece in pieces for number in piece.numbers):

@@ -35,7 +35,7 @@ def with_a_model(plan: Plan, findings: Findings, view: View, models: Models, bud
         except (ModelError, Unavailable) as error:
             findings.warnings.append(f"The language model wrote no program for the tables. {error.message}")
     evidence = [*findings.evidence, *_rest_of_the_files(findings.evidence, view)]
-    is_whole = bool(findings.declined and nearest) and all(_has_its_table(one, evidence, tables) for one in nearest)
+    is_whole = all(_has_its_table(one, evidence, tables) for one in nearest) if nearest else None
     return findings.model_copy(update={"evidence": evidence, "has_whole_tables": is_whole})
 
 
