@@ -1,7 +1,6 @@
 """Replies of a capable model, replayed over real files."""
 
 import json
-import re
 
 import pytest
 
@@ -118,17 +117,7 @@ def test_a_model_sees_a_schema_and_its_program_runs_over_every_row(orders, endpo
 def test_a_program_that_makes_no_sense_or_brings_its_own_figures_gives_no_answer(orders, endpoint, helped, program):
     endpoint.default = program if isinstance(program, str) else json.dumps(program)
     reply = ask(orders, IN_OTHER_WORDS, models=helped)
-    assert (reply.findings.computed, reply.draft.outcome == "answered") == (None, False)
-
-
-def test_a_total_of_the_few_rows_that_a_model_was_shown_is_not_shown_as_checked(orders, endpoint, helped):
-    def add_two_rows(request):
-        marker, text = next(iter(request.fenced().items()))
-        amounts = list(map(int, re.findall(r"North \| Amount: (\d+)", text)[-2:]))
-        return f"The total is {sum(amounts)}, from amounts of {amounts[0]} and {amounts[1]} {marker}."
-
-    endpoint.script("NONE", add_two_rows)
-    assert statuses(ask(orders, IN_OTHER_WORDS, models=helped)) == ["unverified"]
+    assert (reply.findings.computed, reply.draft.outcome) == (None, "unable")
 
 
 @pytest.mark.slow

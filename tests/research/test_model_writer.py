@@ -270,3 +270,10 @@ def test_checking_stops_with_the_run_even_where_it_needs_no_model():
     checker = Checker(QUESTION, Shown(SOURCES), None, Budget(deadline=0))
     with pytest.raises(OutOfTime):
         checker.judge(CAUSE, SOURCES)
+
+
+@pytest.mark.parametrize(("is_whole", "status"), [(True, "computed"), (False, "unverified")])
+def test_a_total_of_some_rows_of_a_long_table_is_not_shown_as_checked(endpoint, is_whole, status):
+    endpoint.script("The total is 70, from amounts of 30 and 40 [[SRC:0001]].")
+    findings = Findings(evidence=[evidence("Order: A | Amount: 30\nOrder: B | Amount: 40")], has_whole_tables=is_whole)
+    assert write("What do the orders come to?", findings, endpoint.models(), Budget()).claims[0].status == status

@@ -23,8 +23,8 @@ _NO = re.compile(r"\W*No\.\W*?(?=\s+[^\W\d])")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s")
 _FRAMES = re.compile(r"^#{1,6} |^\*\*[^*]+\*\*:?$|:\W{0,2}$")
 _OF_ALL_ROWS = re.compile(
-    r"\b(?:total|sum|altogether|average|mean|median|most|least|(?:high|low|larg|small|bigg|long|short|cheap|earli|lat|new|old|few)est|"
-    r"number of)\b"
+    r"\b(?:total|sum|altogether|average|mean|median|most|least|number of"
+    r"|(?:high|low|larg|small|bigg|long|short|cheap|earli|lat|new|old|few)est)\b"
 )
 _OF_A_LIST = meaning("follow following list listed below steps include summary details key main points ways options")
 
@@ -96,7 +96,7 @@ def check(sentences: list[Sentence], checker: Checker) -> None:
 
 
 def doubt_what_spans_rows(sentences: list[Sentence], question: str) -> None:
-    """For a table that was shown in part: the total, the number or the highest of those rows is not that of all."""
+    """For a long table: the total, the number or the highest of the rows that it cites need not be that of all."""
     for sentence in sentences:
         rows = " ".join(quote.in_context for quote in sentence.quotes if " | " in quote.text).lower()
         words = _OF_ALL_ROWS.findall(f"{sentence.text} {question}".lower())

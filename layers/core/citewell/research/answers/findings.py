@@ -121,7 +121,7 @@ class Findings(BaseModel):
     declined: str = ""
     """Why the question could not be worked out, and what to try. The answer is then this alone."""
     has_whole_tables: bool | None = None
-    """For a language model: whether `evidence` has every row of the tables that its best passages are from."""
+    """For a language model: whether the tables of the best passages are short, and in `evidence` with every row."""
     unmatched: list[str] = []
     """The question's names, identifiers and periods that no file in scope has."""
     understood: Understood | None = None

@@ -14,6 +14,7 @@ from citewell.work.budget import Budget
 
 _FILES = 10
 _SHORT_CHARS, _SHORT_PASSAGES = 6000, 20
+_SHORT_ROWS = 30
 _NEAREST_PASSAGES = 3
 _LEAST_SECONDS = 4
 
@@ -52,6 +53,9 @@ def _rest_of_the_files(found: list[Evidence], view: View) -> list[Evidence]:
 
 
 def _has_its_table(passage: Evidence, evidence: list[Evidence], tables: Tables) -> bool:
+    """Of a longer table, nobody could tell that a model has left out no row."""
     table = tables.table_at(passage)
+    if table is None or len(table.starts) > _SHORT_ROWS:
+        return False
     own = [one for one in evidence if one.origin == passage.origin]
-    return bool(table) and all(any(one.start <= at < one.end for one in own) for at in (table.starts if table else ()))
+    return all(any(one.start <= at < one.end for one in own) for at in table.starts)
