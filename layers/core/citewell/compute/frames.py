@@ -203,10 +203,12 @@ class Frame:
         if any(table.sections.values()):
             columns.append(Column(SECTION, table.section_column()))
         frame = cls(columns, name, table)
-        if scale := frame.scale:
-            for column in columns:
-                is_exempt = re.search(r"%|\bper\b|percent|rate|price|year|date|number|count|qty", column.name.lower())
-                column.scale = values.stated_scale(column.name) or (1 if is_exempt else scale)
+        # Of columns that are years, often just one says "in millions".
+        dated = [column for column in columns if re.search(r"\b(?:19|20)\d\d\b", column.name)]
+        shared = next(filter(None, (values.stated_scale(column.name) for column in dated)), None)
+        for column in columns if frame.scale else dated if shared else ():
+            is_exempt = re.search(r"%|\bper\b|percent|rate|price|date|number|count|qty|^year", column.name.lower())
+            column.scale = values.stated_scale(column.name) or (1 if is_exempt else frame.scale or shared or 1)
         return frame
 
     @cached_property

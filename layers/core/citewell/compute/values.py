@@ -15,6 +15,7 @@ Value = Decimal | date | Duration | bool | str
 SIGNS = tuple("$€£¥₹₩")
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "mm": 10**6, "mio": 10**6, "b": 10**9, "bn": 10**9}
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _BLANKS = frozenset(["", "?", "n/a", "na", "n.a.", "nan", "none", "null", "tbc", "tbd", "tba", "unknown", "#n/a", "nm"])
 _DASH = re.compile(r"[$€£¥]?\s*[-–—−]+\s*%?")
 _PLAIN = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
@@ -70,7 +71,7 @@ def amount_in(text: str, *, decimal_comma: bool = False) -> Amount | None:
     """The number that is all of a cell, such as `(300)`, `1.234,50 €`, `$2.5m` or `12 kg`."""
     if not decimal_comma and _PLAIN.fullmatch(text):
         return Amount(Decimal(text), None)
-    if not (found := _AMOUNT.fullmatch(text)):
+    if not (found := _AMOUNT.fullmatch(text if text.isascii() else text.translate(_NARROW))):
         return None
     digits = re.sub(r"[ '’]", "", found["digits"])
     digits = digits.translate(str.maketrans(",.", ".,")) if decimal_comma else digits

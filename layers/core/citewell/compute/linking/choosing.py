@@ -139,7 +139,8 @@ def _of_records(question: str, source: Source, today: date) -> Computed | None:
         result = evaluate(reading.program, {source.key: source.frame})
     except Unable as unable:
         raise Unlinked(str(unable), reading.score, is_certain=not isinstance(unable, NoRows)) from None
-    return Computed(reading._replace(score=reading.score + (-1 if is_statement else _OF_RECORDS)), result)
+    is_either = _labels(source.frame) < 2 and any(years_in(column.name) for column in source.frame.columns)
+    return Computed(reading._replace(score=reading.score + (-1 if is_statement or is_either else _OF_RECORDS)), result)
 
 
 def _labels(frame: Frame) -> int:

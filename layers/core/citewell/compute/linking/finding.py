@@ -22,6 +22,8 @@ _CONTRASTS = frozenset(
 _OPERATIONS = frozenset(label_words("change increase decrease difference average ratio proportion percent growth sum"))
 """With one of these, a label that lacks it is not what was asked for."""
 _BOUNDS = frozenset(["more", "less", "over", "under"])
+_MAX_FROM_PROSE = 1
+"""How many of the question's words may be only in the prose around a table."""
 _TIE = 0.05
 
 
@@ -33,6 +35,7 @@ class Place(NamedTuple):
     title: frozenset[str]
     nearby: frozenset[str]
     years: list[str]
+    rows: frozenset[frozenset[str]]
     has_kinds: bool
     """Its columns are different things, and not only different years."""
     own_year: str | None = None
@@ -44,6 +47,15 @@ class Found(NamedTuple):
     score: float
     rivals: tuple[Figure, ...] = ()
     """They fit as well."""
+
+
+class _Asked(NamedTuple):
+    said: frozenset[str]
+    needed: frozenset[str]
+    """Those of them that a label or the words around the table must have."""
+    known: frozenset[str]
+    """With the question's other words."""
+    pairs: frozenset[tuple[str, str]]
 
 
 def places_of(sources: Sequence[Source], passages: Sequence[Prose], asked: frozenset[str]) -> list[Place]:
@@ -88,15 +100,8 @@ def _same(words: frozenset[str]) -> frozenset[str]:
 
 def _place(figures: list[Figure], title: frozenset[str], nearby: frozenset[str], own_year: str | None) -> Place:
     labels = frozenset[str]().union(*(figure.words for figure in figures))
-    return Place(
-        figures,
-        labels,
-        title,
-        nearby,
-        sorted({figure.year for figure in figures if figure.year}),
-        len({figure.column.core for figure in figures}) > 1,
-        own_year,
-    )
+    years, rows = sorted({one.year for one in figures if one.year}), frozenset(one.row.core for one in figures)
+    return Place(figures, labels, title, nearby, years, rows, len({one.column.core for one in figures}) > 1, own_year)
 
 
 def find(place: Place, words: Sequence[str], year: str | None, hints: Sequence[str] = ()) -> Found | None:
@@ -107,12 +112,12 @@ def find(place: Place, words: Sequence[str], year: str | None, hints: Sequence[s
         return None
     if year and not place.years and year != place.own_year and (place.own_year or year not in place.nearby):
         return None
-    pairs = set(pairwise(words))
+    asked = _Asked(said, frozenset(needed) - _dates(said), said | hinted, frozenset(pairwise(words)))
     scored = [
         (score, figure)
         for figure in place.figures
         if (not place.years or figure.year == year or (year is None))
-        and (score := _score(figure, said, needed, hinted, pairs, place)) is not None
+        and (score := _score(figure, asked, place)) is not None
     ]
     if not scored:
         return None
@@ -131,69 +136,58 @@ def _dates(said: frozenset[str]) -> frozenset[str]:
     return (said & MONTH_STEMS) | days if days and said & MONTH_STEMS else frozenset()
 
 
-def _score(
-    figure: Figure,
-    said: frozenset[str],
-    needed: set[str],
-    hinted: frozenset[str],
-    pairs: set[tuple[str, str]],
-    place: Place,
-) -> float | None:
-    matched = said & figure.words
-    row, known = figure.row, said | hinted
-    is_total = row.core <= _TOTALS or row.words[:1] == ("total",)
-    missing = needed - matched - _TOTALS - _dates(said)
+def _score(figure: Figure, asked: _Asked, place: Place) -> float | None:
+    """About a point for each word that its labels have. None when it cannot be the figure that is meant."""
+    matched, row, known = asked.said & figure.words, figure.row, asked.known
+    missing = asked.needed - matched - _TOTALS
     if not isinstance(figure.program, Cell):
-        return len(matched - IDLE) - 0.5 if len(matched - IDLE) > 0 and missing <= place.title else None
-    if not (matched - IDLE or (is_total and needed) or (matched and row.core <= known)):
+        return len(matched - IDLE) - 0.5 if matched - IDLE and missing <= place.title else None
+    if _lacks_what_is_asked(figure, asked, missing, place) or _is_something_else(figure, asked, missing, place):
         return None
+    unsaid = row.core - known - {"total"}
+    unsaid_section = figure.section.core - known
+    gains = (
+        sum(0.4 if word in IDLE and word not in row.core else 1 for word in matched),
+        0.3 * len((known - asked.said) & figure.words),
+        0.15 * len(asked.pairs & set(pairwise(row.words))),
+        0.1 * len(asked.said & row.core),
+        0.3 * len(missing & place.title),
+    )
+    losses = (
+        0.4 * len(unsaid - place.title) + 0.25 * len(unsaid & place.title),
+        0.5 * len((unsaid - place.title) & _CONTRASTS) + 0.3 * len(unsaid_section & _CONTRASTS),
+        0.3 * len(missing - place.title) + 0.5 * ("percent" in missing),
+        0.4 * len(figure.column.core - known - {"total"}) + 0.15 * min(2, len(unsaid_section)),
+        0.06 * ("total" in row.core - known) + 0.2 * (figure.is_percent and "percent" not in known),
+    )
+    return sum(gains) - sum(losses)
+
+
+def _lacks_what_is_asked(figure: Figure, asked: _Asked, missing: frozenset[str], place: Place) -> bool:
+    """`missing` are the question's words that its labels do not have."""
+    matched, row = asked.said & figure.words, figure.row
+    is_total = row.core <= _TOTALS or row.words[:1] == ("total",)
+    if not (matched - IDLE or (is_total and asked.needed) or (matched and row.core <= asked.known)):
+        return True
     # A word that labels other figures here was meant to tell them from this one.
-    rivalled = {
-        word for word in missing & place.labels if word not in place.title and not (is_total and "total" in said)
-    }
-    if missing & _OPERATIONS and not missing & _OPERATIONS <= place.title & {"percent", "averag"}:
-        return None
-    if (
+    rivalled = (missing & place.labels) - place.title and not (is_total and "total" in asked.said)
+    names_another = any(len(core) > 1 and core <= missing and "total" not in core for core in place.rows)
+    return bool(
         rivalled
+        or names_another
+        or len(missing - place.title) > _MAX_FROM_PROSE
+        or (missing & _OPERATIONS) - (place.title & {"percent", "averag"})
         or (missing & _CONTRASTS) - place.title - {"percent"}
         or (missing & MONTH_STEMS and place.labels & MONTH_STEMS)
-    ):
-        return None
-    unsaid = row.core - known - place.title - {"total"}
-    unsaid_column = figure.column.core - known - {"total"}
-    is_part = "total" in said - matched and bool(row.core - known - {"net"})
-    if is_part or (figure.column.core & said and any(word.isdigit() or word in _BOUNDS for word in unsaid_column)):
-        return None
-    if (
-        unsaid_column
-        and not figure.column.core & known
-        and not figure.column.core & place.title
-        and place.has_kinds
-        and not figure.year
-    ):
-        return None
-    covered = len(row.core & known) / len(row.core) if row.core else 1
-    if (missing - place.title and (unsaid and covered < 0.6)) or (
-        not row.core & known and row.core - _TOTALS and len({one.row for one in place.figures}) > 1
-    ):
-        return None
-    score = sum(0.4 if word in IDLE and word not in row.core else 1 for word in matched) + 0.3 * len(
-        hinted & figure.words - said
     )
-    score += (
-        0.15 * len(pairs & set(pairwise(row.words))) + 0.1 * len(said & row.core) + 0.3 * len(missing & place.title)
-    )
-    score -= (
-        0.4 * len(unsaid)
-        + 0.5 * len(unsaid & _CONTRASTS)
-        + 0.25 * len(row.core - known - unsaid - {"total"})
-        + 0.3 * len(missing - place.title)
-    )
-    score -= (
-        0.4 * len(unsaid_column)
-        + 0.15 * min(2, len(figure.section.core - known))
-        + 0.3 * len((figure.section.core - known) & _CONTRASTS)
-    )
-    score -= 0.06 * ("total" in row.core - known) + 0.2 * (figure.is_percent and "percent" not in known)
-    score -= 0.5 * ("percent" in missing)
-    return score
+
+
+def _is_something_else(figure: Figure, asked: _Asked, missing: frozenset[str], place: Place) -> bool:
+    """Its own labels say much that the question does not."""
+    row, column, known = figure.row.core, figure.column.core, asked.known
+    is_part = "total" in asked.said - figure.words and row - known - {"net"}
+    is_other_range = column & asked.said and any(word.isdigit() or word in _BOUNDS for word in column - known)
+    is_any_column = place.has_kinds and not figure.year and column - {"total"} and not column & (known | place.title)
+    is_half_said = missing - place.title and row - known - place.title - {"total"} and len(row & known) < 0.6 * len(row)
+    is_any_row = row - _TOTALS and not row & known and len(place.rows) > 1
+    return bool(is_part or is_other_range or is_any_column or is_half_said or is_any_row)

@@ -29,13 +29,14 @@ _WHICH_YEAR = re.compile(r"\b(?:which|what) (?:fiscal |financial )?(?:years?|per
 _HIGH = r"\b(?:larger|largest|higher|highest|greater|greatest|bigger|biggest|most|more|maximum|above|exceed\w*)\b"
 _LOW = r"\b(?:smaller|smallest|lower|lowest|least|less|lesser|fewer|fewest|minimum|below)\b"
 _BOUND = r"\b(?:than|above|below|exceed\w*) $"
+_MADE_OF = r"\b(?:is|was|are|were|comes?|came)(?: \w+){0,2}? (?:of|from|by|to)\b"
 _JOINS: dict[Operation, str] = {
     "subtract": r"\b(?:and|than|versus|vs|compared (?:to|with)|to|from)\b",
     "add": r"\band\b",
     "mean": r"\band\b",
     "growth": r"\b(?:and|to)\b",
-    "percent": r"§|\b(?:over|to|out of|of|in|among|against)\b",
-    "divide": r"§|\b(?:over|to|out of|against|and)\b",
+    "percent": rf"§|{_MADE_OF}|\b(?:over|to|out of|of|in|among|against)\b",
+    "divide": rf"§|{_MADE_OF}|\b(?:over|to|out of|against|and)\b",
 }
 _ASKS_FOR_WORDS = re.compile(
     r"^\W*(?:why|who|where|when|which|is|are|does|do|did|was|were|has|how (?!much|many|.*\b(?:change|grow)\b))\b"
@@ -78,7 +79,7 @@ def read_statements(question: str, sources: Sequence[Source], passages: Sequence
                 continue
             if op == "percent":
                 rest = re.sub(r"(?i)\b(?:ratio|proportion|percentage)\b", " ", rest)
-            for reading in (*_over_years(op, rest, places), *_of_two(op, rest, places)):
+            for reading in (*_over_years(op, rest, places), *_of_two(op, rest, places), *_of_several(op, rest, places)):
                 readings.append(reading._replace(score=reading.score + credit))
     return readings + list(defined_ratio(question, places))
 
@@ -200,6 +201,9 @@ def _of_two(op: Operation, rest: str, places: list[Place]) -> Iterator[Reading]:
                 continue
             year = [next(iter(own + other), None) for own, other in (years, years[::-1])]
             found = [find(place, own, when, other) for own, other, when in zip(words, words[::-1], year, strict=True)]
+            if found[0] and found[1] and found[0].figure == found[1].figure:
+                # One line's name is part of the other's.
+                found = [find(place, own, when) for own, when in zip(words, year, strict=True)]
             first, second = found
             if (
                 not first
@@ -211,7 +215,7 @@ def _of_two(op: Operation, rest: str, places: list[Place]) -> Iterator[Reading]:
             covered = (set(words[0]) & first.figure.words) | (set(words[1]) & second.figure.words)
             repeated = len(set(words[0]) & set(words[1]) & first.figure.words & second.figure.words - IDLE)
             score = first.score + second.score - 0.9 - repeated * 0.5 if covered else 0
-            is_inverted = op == "percent" and re.search(r"(?i)^\W*what\s+of\b", rest) is not None
+            is_inverted = op in ("percent", "divide") and re.search(r"(?i)^\W*what\s+of\b", rest) is not None
             pair = (
                 [second, first]
                 if is_inverted or op == "growth" or (join[0].lower() == "to" and op == "subtract")
@@ -220,6 +224,21 @@ def _of_two(op: Operation, rest: str, places: list[Place]) -> Iterator[Reading]:
             for chosen in ([one.figure for one in pair], [(one.rivals or [one.figure])[0] for one in pair]):
                 programs: tuple[Program, ...] = tuple(figure.program for figure in chosen)
                 yield Reading(Arithmetic(op=op, of=programs), score, label="; ".join(figure.name for figure in chosen))
+
+
+def _of_several(op: Operation, rest: str, places: list[Place]) -> Iterator[Reading]:
+    """Three or more lines or columns in a list: "A, B and C"."""
+    parts = [label_words(part) for part in re.split(r"(?<!\d),\s+(?:and\s+)?|\s+and\s+", rest)]
+    every = [word for part in parts for word in part]
+    for place in places if op in ("add", "mean") and len(parts) > 2 and len(years_in(rest)) < 2 else ():
+        year = next(iter(_years(rest, place)), None)
+        # Each part's own words choose it, and what the first and last share with all may only help.
+        shared = [word for word in every if all(word not in part for part in parts[1:-1])]
+        found = [one for part in parts if (one := find(place, part, year, shared)) and not one.rivals]
+        if len({one.figure for one in found}) == len(parts) and len({one.figure.year for one in found}) == 1:
+            program = Arithmetic(op=op, of=tuple(one.figure.program for one in found))
+            score = sum(one.score for one in found) - 0.9 * (len(parts) - 1)
+            yield Reading(program, score, label="; ".join(one.figure.name for one in found))
 
 
 def _named(series: _Operands) -> str:
