@@ -123,7 +123,7 @@ QUESTIONS = {
     "What was the largest single expense?": max(r.cost for r in E),
     "Who made claim E-412?": E[112].who,
     "What share of total cost is travel?": 100 * _spent(lambda r: r.kind == "Travel") / _spent(lambda r: True),
-    "How much more did we spend on software than on meals?": abs(
+    "How much more did we spend on software than on meals?": (
         _spent(lambda r: r.kind == "Software") - _spent(lambda r: r.kind == "Meals")
     ),
     "How many employees claimed for training?": len({r.who for r in E if r.kind == "Training"}),
@@ -196,5 +196,6 @@ QUESTIONS = {
     "What is the difference between Legal's budget and actual?": abs(B["Legal"].plan - B["Legal"].actual),
     "What is the difference between the Marketing and Legal budgets?": abs(B["Marketing"].plan - B["Legal"].plan),
     "What is the ratio of Research's headcount to Legal's?": 31 / 4,
+    "How much less is the budget of Legal than that of IT?": B["IT"].plan - B["Legal"].plan,
     "What is the total budget for 2026?": None,
 }

@@ -11,7 +11,7 @@ from citewell.text.figures import Number, figures_in
 _HIGH = "highest|largest|biggest|greatest|most|maximum|max|top|best|longest|tallest|heaviest|oldest|slowest|busiest"
 _LOW = "lowest|smallest|least|fewest|minimum|min|bottom|worst|shortest|lightest|youngest|cheapest|fastest|quickest"
 _HIGHER = "more|higher|larger|bigger|greater|longer|taller|heavier|older|better"
-_LOWER = "less|fewer|lower|smaller|shorter|lighter|younger|cheaper|worse"
+LOWER = "less|fewer|lower|smaller|shorter|lighter|younger|cheaper|worse"
 _LATE = "most recent(?:ly)?|latest|newest|last|later|final|(?<=at the )bottom"
 _EARLY = "earliest|first|earlier|(?<=at the )top"
 _AGGREGATES: dict[Op, str] = {
@@ -21,7 +21,7 @@ _AGGREGATES: dict[Op, str] = {
 }
 _BETWEEN: dict[Operation, str] = {
     "growth": r"(?:percent(?:age)?|%) (?:change|increase|decrease|growth)|growth(?: rate)?|by what percent(?:age)?",
-    "distance": rf"difference|gap|(?:(?<=many )|(?<=much ))(?:{_HIGHER}|{_LOWER})",
+    "distance": rf"difference|gap|(?:(?<=many )|(?<=much ))(?:{_HIGHER}|{LOWER})",
     "subtract": "change[ds]?|increased?|decreased?|gr[eo]w|rise|rose|fall|fell|drop(?:ped)?",
     "divide": "ratio",
 }
@@ -55,7 +55,7 @@ def take_cues(words: Words, *, has_two: bool, is_choice: bool) -> Cues:
     end: Literal["late", "early"] | None = "late" if words.take(_LATE) else "early" if words.take(_EARLY) else None
     high, low = words.take(_HIGH), words.take(_LOW)
     if is_choice and not (high or low):
-        high, low = words.take(_HIGHER), words.take(_LOWER)
+        high, low = words.take(_HIGHER), words.take(LOWER)
     if high and low and words[high[0]].text == "top":
         high = []
     if sum(map(bool, (high, low, end))) > 1 or words.has(

@@ -9,7 +9,7 @@ from citewell.compute.evaluation import evaluate
 from citewell.compute.linking import measures
 from citewell.compute.linking.accounting import require_every_column, require_every_word
 from citewell.compute.linking.conditions import Said
-from citewell.compute.linking.cues import take_cues, take_limit
+from citewell.compute.linking.cues import LOWER, take_cues, take_limit
 from citewell.compute.linking.labels import Labels
 from citewell.compute.linking.lines import years_in
 from citewell.compute.linking.linked import Linked
@@ -232,10 +232,15 @@ class _Planner:
         if op in ("growth", "subtract"):
             is_timed = sides[0].column in self._roles.times
             sides = (sorted(sides, key=lambda side: str(side.condition.value)) if is_timed else sides)[::-1]
+        if op == "distance" and self._words.has("than"):
+            # "How much more" is negative where it is less.
+            op, sides = "subtract", sides[::-1] if self._words.has(LOWER) else sides
         rows = [self._rows_of(side) for side in sides]
         first = self._one_figure(rows[0])
         if isinstance(first, Aggregate) and first.op == "count" and max(map(self._count, rows)) <= 1:
             first = self._aggregate(rows[0], measures.usual_measure(self._linked))
+        if isinstance(first, Select) and self._count(rows[1]) == 1:
+            return Arithmetic(op=op, of=(first, first.model_copy(update={"rows": rows[1]})))
         return Arithmetic(op=op, of=(_on(first, rows[0]), _on(first, rows[1])))
 
     def _of_two_columns(self, op: Operation) -> Program:
@@ -247,6 +252,8 @@ class _Planner:
         years = [years_in(self._roles.columns[at].name) for at in columns]
         if op in ("growth", "subtract") and not (all(years) and years[0] > years[1]):
             columns.reverse()
+        elif op == "distance" and self._words.has("than"):
+            op, columns = "subtract", columns[::-1] if self._words.has(LOWER) else columns
         return Arithmetic(
             op=op, of=tuple(Aggregate(op=self._cues.op or "sum", rows=self._rows(), column=at) for at in columns)
         )

@@ -79,6 +79,8 @@ def read_statements(question: str, sources: Sequence[Source], passages: Sequence
                 continue
             if op == "percent":
                 rest = re.sub(r"(?i)\b(?:ratio|proportion|percentage)\b", " ", rest)
+            if re.search(r"(?i)much (?:less|lower)", found[0]):
+                rest = " than ".join(rest.split(" than ", 1)[::-1])
             for reading in (*_over_years(op, rest, places), *_of_two(op, rest, places), *_of_several(op, rest, places)):
                 readings.append(reading._replace(score=reading.score + credit))
     return readings + list(defined_ratio(question, places))

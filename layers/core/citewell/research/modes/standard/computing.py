@@ -24,7 +24,7 @@ from citewell.text.words import terms
 
 _FIRST_ROWS = 4
 _ANSWERED_FROM = 0.58
-# The shares of answers that are right on held-out questions, rounded down.
+# About the share that is right on held-out sheets and statements.
 _CONFIDENCE = 0.9
 _JUST_BELOW = 0.99
 _SCALES = {10**3: "thousands", 10**6: "millions", 10**9: "billions"}
