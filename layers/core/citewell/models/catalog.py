@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from citewell.errors import ModelError, Unavailable
-from citewell.models.download import LOCAL_EMBEDDERS, fetch
+from citewell.models.download import CLASSIFIER, LOCAL_EMBEDDERS, fetch
 from citewell.settings import Role, Settings
 from citewell.work.budget import Budget
 
@@ -95,6 +95,13 @@ class Models:
         from citewell.models.entailment import Entailment
 
         return Entailment(self._fetch_large(self.settings.entailment_model))
+
+    @cached_property
+    def classifier(self) -> "Entailment":
+        """Trained on claims such as "This text is about sport". It never says that a text contradicts one."""
+        from citewell.models.entailment import Entailment
+
+        return Entailment(self._fetch_large(CLASSIFIER))
 
     def chat(self, role: Role = "openai") -> "Chat | None":
         endpoint = self.settings.models.endpoint(role)

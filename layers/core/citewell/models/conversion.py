@@ -1,16 +1,18 @@
-"""Turns a BERT or RoBERTa model's safetensors weights into a small, fast ONNX graph, without torch.
+"""Turns a BERT, RoBERTa or DeBERTa model's safetensors weights into a small, fast ONNX graph, without torch.
 
 The graph reads one text at a time. So it has no padding and no attention mask, and the scale of its 8-bit
 activations, which is chosen anew for each run, never depends on another text.
 """
 
 import json
+import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
@@ -19,7 +21,7 @@ _RUNTIME_OPS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 _WEIGHT_STEPS = 63
 
 
-FAMILIES = ("bert", "roberta", "xlm-roberta")
+FAMILIES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
 """The values of `model_type` that can be converted."""
 
 
@@ -27,11 +29,10 @@ def convert(source: Path, target: Path, *, quantize: bool = True) -> None:
     """A reader gives two logits for each token, a classifier one for each class, and any other a mean vector."""
     stored = load_file(source / "model.safetensors").items()
     weights = {
-        name.removeprefix("bert.").removeprefix("roberta."): array.astype(np.float32, copy=False)
-        for name, array in stored
+        re.sub(r"^(?:bert|roberta|deberta)\.", "", name): array.astype(np.float32, copy=False) for name, array in stored
     }
     config = json.loads((source / "config.json").read_bytes())
-    bert = _Bert(weights, config, quantize)
+    bert = (_Deberta if config["model_type"] == "deberta-v2" else _Bert)(weights, config, quantize)
     if "qa_outputs.weight" in weights:
         model = bert.model(bert.token_logits(), [1, "tokens", 2])
     elif "classifier.weight" in weights:
@@ -104,17 +105,19 @@ class _Bert:
     def _layer(self, number: int, readers: str, states: str) -> str:
         """New states for the tokens in `readers`, which attend to all of `states`."""
         name = f"encoder.layer.{number}"
-        attended = self._op(
-            "MultiHeadAttention",
-            self._linear(readers, f"{name}.attention.self.query"),
-            self._linear(states, f"{name}.attention.self.key"),
-            self._linear(states, f"{name}.attention.self.value"),
-            num_heads=self._config["num_attention_heads"],
-        )
-        mixed = self._linear(attended, f"{name}.attention.output.dense")
+        mixed = self._linear(self._attend(f"{name}.attention.self", readers, states), f"{name}.attention.output.dense")
         mixed = self._add_and_normalize(mixed, readers, f"{name}.attention.output.LayerNorm")
         widened = self._op("Gelu", self._linear(mixed, f"{name}.intermediate.dense"))
         return self._add_and_normalize(self._linear(widened, f"{name}.output.dense"), mixed, f"{name}.output.LayerNorm")
+
+    def _attend(self, name: str, readers: str, states: str) -> str:
+        return self._op(
+            "MultiHeadAttention",
+            self._linear(readers, f"{name}.query"),
+            self._linear(states, f"{name}.key"),
+            self._linear(states, f"{name}.value"),
+            num_heads=self._config["num_attention_heads"],
+        )
 
     def _linear(self, states: str, name: str) -> str:
         if not self._quantize:
@@ -129,9 +132,11 @@ class _Bert:
         return self._op("Add", product, self._weight(f"{name}.bias"))
 
     def _add_and_normalize(self, states: str, skip: str, name: str) -> str:
+        return self._normalize(self._op("Add", states, skip), name)
+
+    def _normalize(self, states: str, name: str) -> str:
         scale, shift = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
-        added = self._op("Add", states, skip)
-        return self._op("LayerNormalization", added, scale, shift, epsilon=self._config["layer_norm_eps"])
+        return self._op("LayerNormalization", states, scale, shift, epsilon=self._config["layer_norm_eps"])
 
     def _weight(self, name: str) -> str:
         return self._constant(self._weights[name])
@@ -146,6 +151,74 @@ class _Bert:
         domain = "com.microsoft" if kind in _RUNTIME_OPS else ""
         self._nodes.append(helper.make_node(kind, inputs, [result], domain=domain, **attributes))
         return result
+
+
+class _Deberta(_Bert):
+    """DeBERTa-v3 (He et al., 2021). A token has no position: attention is told how far apart each two are."""
+
+    def logits(self, pooler: str, classifier: str) -> str:
+        first = self._op("Gather", self._states(self._config["num_hidden_layers"]), self._whole(0), axis=1)
+        return self._exact_linear(self._op("Gelu", self._exact_linear(first, pooler)), classifier)
+
+    def _embeddings(self) -> str:
+        return self._normalize(self._words(), "embeddings.LayerNorm")
+
+    def _attend(self, name: str, readers: str, states: str) -> str:
+        heads, size = self._config["num_attention_heads"], self._config["hidden_size"]
+        scale = (3 * size / heads) ** -0.5
+        query, key, value = (self._linear(states, f"{name}.{part}_proj") for part in ("query", "key", "value"))
+        first, end, places, reversed_places = self._distances
+        table = self._weights["encoder.rel_embeddings.weight"]
+        table = (table - table.mean(1, keepdims=True)) / np.sqrt(table.var(1, keepdims=True) + 1e-7)
+        table = table * self._weights["encoder.LayerNorm.weight"] + self._weights["encoder.LayerNorm.bias"]
+
+        def with_distances(tokens: str, projection: str, at: str) -> str:
+            projected = (
+                table @ self._weights[f"{name}.{projection}.weight"].T + self._weights[f"{name}.{projection}.bias"]
+            )
+            by_head = self._constant((scale * projected).T.reshape(heads, size // heads, -1))
+            split = self._op(
+                "Transpose", self._op("Reshape", tokens, self._whole([1, -1, heads, size // heads])), perm=[0, 2, 1, 3]
+            )
+            scores = self._op("MatMul", split, self._op("Slice", by_head, first, end, self._whole([2])))
+            return self._op("GatherElements", scores, at, axis=3)
+
+        from_keys = self._op("Transpose", with_distances(key, "query_proj", reversed_places), perm=[0, 1, 3, 2])
+        bias = self._op("Add", with_distances(query, "key_proj", places), from_keys)
+        return self._op("MultiHeadAttention", query, key, value, "", "", bias, num_heads=heads, scale=scale)
+
+    @cached_property
+    def _distances(self) -> tuple[str, str, str, str]:
+        """The part of the table of distances that the text needs, and each pair's place in that part, both ways."""
+        buckets, longest = self._config["position_buckets"], self._config["max_position_embeddings"] - 1
+        apart, exact = np.arange(-longest, longest + 1), buckets // 2
+        # Far distances share an entry, on a logarithmic scale.
+        far = np.ceil(np.log(np.abs(apart).clip(min=exact) / exact) / np.log(longest / exact) * (exact - 1)) + exact
+        entries = (np.where(np.abs(apart) <= exact, apart, np.sign(apart) * far) + buckets).clip(0, 2 * buckets - 1)
+        count = self._op("Gather", self._op("Shape", "ids"), self._whole(1))
+        positions = self._op("Range", self._whole(0), count, self._whole(1))
+        pairs = self._op("Sub", self._op("Unsqueeze", positions, self._whole([1])), positions)
+        places = self._op("Gather", self._whole(entries), self._op("Add", pairs, self._whole(longest)))
+        first, last = (
+            self._op("Reshape", self._op(end, places), self._whole([1])) for end in ("ReduceMin", "ReduceMax")
+        )
+        places = self._op(
+            "Expand", self._op("Sub", places, first), self._whole([1, self._config["num_attention_heads"], 1, 1])
+        )
+        return first, self._op("Add", last, self._whole([1])), places, self._op("Transpose", places, perm=[0, 1, 3, 2])
+
+    def _linear(self, states: str, name: str) -> str:
+        """A few tokens have huge values, so each is scaled on its own. Otherwise rounding ruins the verdicts."""
+        if not self._quantize:
+            return self._exact_linear(states, name)
+        steps, scales = _quantized_rows(self._weights[f"{name}.weight"], _WEIGHT_STEPS)
+        sizes = self._op("ReduceMax", self._op("Abs", states), axes=[-1])
+        scaled = self._op("Div", states, sizes)
+        product = self._op("DynamicQuantizeMatMul", scaled, self._constant(steps.T), self._constant(scales))
+        return self._op("Add", self._op("Mul", product, sizes), self._weight(f"{name}.bias"))
+
+    def _whole(self, numbers: ArrayLike) -> str:
+        return self._constant(np.array(numbers, np.int64))
 
 
 def _quantized_rows(matrix: NDArray[Any], steps: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -21,6 +21,7 @@ LOCAL_EMBEDDERS = {
 }
 LOCAL_DIMENSION = 384
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+CLASSIFIER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
@@ -29,12 +30,12 @@ _FORMAT = 1
 
 
 def fetch_all(settings: Settings, *, entailment: bool = True) -> None:
-    """Gets the models ahead of their first use. Answers do without the two large ones, and say so."""
+    """Gets the models ahead of their first use. Answers do without the large ones, and say so."""
     if not settings.models.embedding_model:
         fetch(LOCAL_EMBEDDERS[settings.local_embedder], settings.model_dir)
     fetch(LOCAL_EMBEDDERS["english"], settings.model_dir)
     fetch(RERANKER, settings.model_dir)
-    for name in [settings.reader_model, *([settings.entailment_model] if entailment else [])]:
+    for name in [settings.reader_model, *([settings.entailment_model, CLASSIFIER] if entailment else [])]:
         with suppress(Unavailable):
             fetch(name, settings.model_dir)
 
