@@ -1,13 +1,12 @@
-"""Set F1 of `recall` on sets that were not used to choose its method, beside BM25, printed as Markdown rows.
+"""Set F1 of `recall` on questions that it was not fitted on, beside BM25, printed as Markdown rows.
 
-python -m benchmarks.recall [--news FOLDER]
+python -m benchmarks.recall [--news FOLDER] [--reuters FOLDER] [--fit]
 
 BM25 ranks whole files by the question, and each list is cut where the labels say is best: no real cut-off does better.
-FOLDER has a folder of text files for each topic, as the BBC News set of Greene and Cunningham (2006) does.
+`tests/quality/lists.py` describes each FOLDER. With --fit, the weights for kinds of file go to `fitted.json`.
 """
 
 import argparse
-import random
 import tempfile
 import time
 from pathlib import Path
@@ -16,44 +15,41 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.fit_weights import fit, save
 from citewell.evaluation import baseline
 from citewell.models.catalog import Models
+from citewell.research.modes.recall import kinds
 from citewell.research.modes.recall.explore import explore
+from citewell.research.modes.recall.judge import Judge
 from citewell.settings import Settings
 from citewell.work.budget import Budget
-from tests.quality import causes, public_sets
-from tests.quality.public_sets import Question
+from tests.quality import lists
 from tests.research.asking import every
 from tests.search.indexing import Index
-from tests.shared_data import ROOT
 
-TOPICS = {"sports": "sport", "tech": "technology"}
-
-
-def labelled(rows, questions):
-    """Takes (label, text) for each file, and {question: label}."""
-    files = {f"/{number}.md": text for number, (_, text) in enumerate(rows)}
-    labels = [label for label, _ in rows]
-    return files, [
-        Question(text, {path for path, own in zip(files, labels, strict=True) if own == label})
-        for text, label in questions.items()
-    ]
+KINDS = ("incident", "outage", "contract", "agreement", "email", "ticket", "complaint", "article", "meeting")
 
 
-def sets(news):
-    for name in ("faults", "tickets"):
-        questions = {text: kind for kind, (texts, *_) in causes.SETS[name][0].items() for text in texts}
-        for seed, total in enumerate((300, 50)):
-            yield f"Invented {name}", *labelled(list(causes.written(name, total, seed)), questions)
-    if (ROOT / "osha-accidents").exists():
-        yield "OSHA", public_sets.corpus("osha-accidents"), public_sets.questions("osha-accidents")[1::2]
-    if news:
-        articles = [(path.parent.name, path.read_text(errors="replace")) for path in sorted(news.glob("*/*"))]
-        questions = {f"Find every article about {TOPICS.get(label, label)}.": label for label, _ in articles}
-        for seed, (name, total, paragraphs) in enumerate((("News", 400, None), ("News, openings", 1000, 2))):
-            sample = random.Random(seed).sample(articles, min(total, len(articles)))
-            rows = [(label, "# " + "\n\n".join(text.split("\n\n")[:paragraphs])) for label, text in sample]
-            yield name, *labelled(rows, questions)
+def trials(reuters, news):
+    yield from map(lists.written, ("claims", "trains", "batches"))
+    yield from map(lists.generated, ("outages", "parcels", "faults", "tickets"))
+    yield from (lists.generated(name, 50, seed=1) for name in ("faults", "tickets"))
+    yield from lists.news(news) if news else []
+    yield from (lists.near_causes(), lists.accidents(), lists.incidents())
+    yield from [lists.reuters(reuters)] if reuters else []
+
+
+def kind_examples(rows, view):
+    judge = Judge(view, Budget())
+    for kind in KINDS:
+        files = [number for number, (_, _, _, either) in enumerate(rows) if kind not in either]
+        yield from (
+            (one, kind in rows[n][2], 1) for n, one in zip(files, kinds.signals(kind, files, judge), strict=True)
+        )
+
+
+def found(question, view):
+    return explore(every(question), view, view.models, Budget())
 
 
 def f1(listed, wanted):
@@ -65,28 +61,51 @@ def at_best_cut_off(ranked, wanted):
     return (2 * hits / (np.arange(1, len(hits) + 1) + len(wanted))).max(initial=0)
 
 
-def row(name, files, questions, view):
-    started = time.process_time()
-    runs = [explore(every(question.text), view, view.models, Budget()) for question in questions]
+def row(trial, view):
+    questions, started = trial.held_out, time.process_time()
+    runs = [found(question.text, view) for question in questions]
     seconds = (time.process_time() - started) / len(runs)
     scores = [f1({quote.path for quote in run.evidence}, q.paths) for run, q in zip(runs, questions, strict=True)]
-    keywords = baseline.Bm25(files)
-    with patch.object(baseline, "LISTED", len(files)):
+    keywords = baseline.Bm25(
+        {file.path: " ".join(p.in_context for p in view.passages(file.id)) for file in view.files()}
+    )
+    with patch.object(baseline, "LISTED", len(trial.files)):
         plain = mean(at_best_cut_off(keywords.best(question.text), question.paths) for question in questions)
     figures = f"{100 * mean(scores):.0f} | {100 * min(scores):.0f} | {100 * plain:.0f} | {seconds:.1f}"
-    return f"| {name} | {len(files):,} | {len(questions)} | {figures} |"
+    return f"| {trial.name} | {len(trial.files):,} | {len(questions)} | {figures} |"
+
+
+def kind_scores(rows, view):
+    for kind in KINDS:
+        listed = {quote.path for quote in found(f"Find every {kind}.", view).evidence}
+        listed -= {path for path, _, _, either in rows if kind in either}
+        if wanted := {path for path, _, own, _ in rows if kind in own}:
+            yield kind, f1(listed, wanted)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--reuters", type=Path, metavar="FOLDER")
     parser.add_argument("--news", type=Path, metavar="FOLDER")
-    news = parser.parse_args().news
-    print("| Set | Files | Questions | Set F1 | Worst question | BM25 at its best cut-off | CPU s a question |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    parser.add_argument("--fit", action="store_true")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         index = Index(Path(folder), Models(Settings()))
-        for name, files, questions in sets(news):
-            print(row(name, files, questions, index.view_of(files)), flush=True)
+        views = ((trial, index.view_of(trial.files)) for trial in trials(options.reuters, options.news))
+        rows = list(lists.mixed())[0 if options.fit else 1 :: 2]
+        mixed = index.view_of({path: data for path, data, _, _ in rows})
+        if options.fit:
+            save({"OF_KIND": fit(list(kind_examples(rows, mixed)))})
+            return
+        print("| Set | Files | Questions | Set F1 | Worst question | BM25 at its best cut-off | CPU s a question |")
+        print("|---|--:|--:|--:|--:|--:|--:|")
+        on_nothing = []
+        for trial, view in views:
+            on_nothing += [len(found(question.text, view).evidence) for question in lists.absent(trial.name)[1]]
+            if trial.held_out:
+                print(row(trial, view), flush=True)
+        print(f"\nFiles listed for each topic that no file has: {on_nothing}")
+        print(f"F1 by kind, in {len(rows)} files:", *(f"{kind} {100 * f:.0f}" for kind, f in kind_scores(rows, mixed)))
 
 
 if __name__ == "__main__":

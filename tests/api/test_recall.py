@@ -25,11 +25,11 @@ def files(api):
 @pytest.mark.parametrize(
     ("question", "method", "undated", "expected"),
     [
-        ("Find every incident.", "all", 0, [*FILES]),
+        ("Find every file.", "all", 0, [*FILES]),
         ("Which reports mention PagerDuty or Grafana?", "words", 0, [LOGIN, DISK, SEARCH, UNDATED]),
         ("Which reports do not mention PagerDuty?", "words", 0, [SEARCH, MAIL]),
         ("Which reports mention Opsgenie?", "words", 0, []),
-        ("How many incidents were there in the last 7 days?", "all", 1, [MAIL]),
+        ("How many files were there in the last 7 days?", "all", 1, [MAIL]),
     ],
 )
 def test_exact_conditions_list_every_file_that_meets_them(files, question, method, undated, expected):
@@ -40,11 +40,12 @@ def test_exact_conditions_list_every_file_that_meets_them(files, question, metho
 
 
 def test_a_period_and_words_combine_and_the_run_says_what_it_understood(files):
-    run = files.research("Find every incident in October 2025 that mentions PagerDuty.", mode="recall")
-    (source,) = run["sources"].values()
+    run = files.research("Find every report in October 2025 that mentions PagerDuty.", mode="recall")
+    source, undated = run["sources"].values()
+    assert (undated["path"], undated["is_cited"]) == (UNDATED, False)
     assert (source["path"], source["evidence"]["text"]) == (DISK, "At six, see team.pagerduty.com.")
     days = [{"field": "date", "op": op, "value": day} for op, day in (("gte", "2025-10-01"), ("lte", "2025-10-31"))]
-    understood = {"query": "Find every incident that mentions PagerDuty.", "filter": {"and": days}}
+    understood = {"query": "Find every report that mentions PagerDuty.", "filter": {"and": days}}
     assert run["report"]["understood"] == understood
     assert "1 file has no date" in run["answer"]
 

@@ -41,6 +41,12 @@ def test_entailment_tells_a_paraphrase_from_its_opposite():
     assert min(same.follows, opposite.contradicts) > 0.9
 
 
+def test_the_classifier_knows_a_topic_in_other_words_at_either_end_of_a_long_text():
+    mouse, padding = "We saw a mouse run across the kitchen. ", "The hall has a wooden floor and tall windows. " * 15
+    pairs = [(text, "This text is related to rodents.") for text in (mouse, mouse + padding, padding + mouse, padding)]
+    assert [one.follows > 0.2 for one in MODELS.classifier.infer(pairs, Budget())] == [True, True, True, False]
+
+
 def test_a_folder_with_a_ready_onnx_file_is_used_with_its_own_inputs_and_labels(tmp_path):
     shutil.copytree(fetch(MODELS.settings.entailment_model, MODELS.settings.model_dir), tmp_path, dirs_exist_ok=True)
     model, exported = onnx.load(tmp_path / GRAPH), {"ids": "input_ids", "types": "token_type_ids"}

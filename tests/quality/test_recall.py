@@ -92,6 +92,63 @@ def test_without_the_entailment_model_the_list_is_by_similarity_and_says_so(some
     assert findings.warnings == ["Files were judged by similarity alone. The model could not be downloaded."]
 
 
+MIXED = {
+    "/a.md": "# INC-12\n\nCheckout was down for an hour on Monday, because the payment gateway stopped answering.",
+    "/b.md": "# Email outage\n\nNo mail was delivered from nine to noon. The relay's disk was full.",
+    "/c.md": "# Hosting Agreement\n\nThe Supplier shall refund the fees for any outage of the payment gateway.",
+    "/d.txt": "This deed is made between Alder Ltd and Birch Ltd. The parties agree that Birch shall clean the hall.",
+    "/tickets/7.md": "My badge no longer opens the lobby.",
+    "/e.md": "# Lentil soup\n\nFry an onion, add lentils and stock, and simmer for half an hour.",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "method", "expected"),
+    [
+        ("Find every outage", "read", {"/a.md", "/b.md"}),
+        ("How many contracts do we have?", "read", {"/c.md", "/d.txt"}),
+        ("Find every invoice", "read", set()),
+        ("Which outages mention the payment gateway?", "read", {"/a.md"}),
+        ("Which contracts are about payments?", "read", {"/c.md"}),
+        ("Which files mention the payment gateway?", "words", {"/a.md", "/c.md"}),
+        ("Find every file", "all", set(MIXED)),
+    ],
+)
+def test_the_kind_of_file_is_a_condition(index, question, method, expected):
+    findings = recall.explore(every(question), index.view_of(MIXED), index.models, Budget())
+    assert ({quote.path for quote in findings.evidence}, findings.coverage.method) == (expected, method)
+
+
+DATED = {
+    "/2024-03-01-memo.md": "The roof was mended.",
+    "/2019-03-01-memo.md": "The roof was built.",
+    "/results.md": "# Results for FY24\n\nDate: 2024-09-30\n\nSales rose.",
+    "/budget.md": "# Budget for fiscal 2025\n\nDate: 2024-06-01\n\nCosts will fall.",
+    "/plan 2023.md": "We will grow.",
+    "/roof.md": "The roof is of slate.",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "listed", "undecided"),
+    [
+        ("Find every file from 2023", {"/plan 2023.md"}, {"/roof.md"}),
+        ("Find every file from Q1 2023", set(), {"/plan 2023.md", "/roof.md"}),
+        ("Find every file from FY2024", {"/results.md"}, {"/2024-03-01-memo.md", "/plan 2023.md", "/roof.md"}),
+        ("Which files from 2024 mention sales?", {"/results.md"}, set()),
+        ("Which files from 2024 mention slate?", set(), {"/roof.md"}),
+    ],
+)
+def test_a_file_that_cannot_be_placed_in_time_is_shown_and_not_counted(index, question, listed, undecided):
+    findings = recall.explore(every(question), index.view_of(DATED), index.models, Budget())
+    assert [{quote.path for quote in quotes} for quotes in (findings.evidence, findings.uncertain)] == [
+        listed,
+        undecided,
+    ]
+    assert findings.coverage.files_undated == len(undecided)
+    assert listing.write(findings).outcome == ("answered" if listed else "unable")
+
+
 def test_a_list_made_in_a_hurry_says_so(some, models):
     findings = recall.explore(every(MEMORY), some[0], models, Budget(pause_at=0))
     assert "may be incomplete" in listing.write(findings).parts[0]

@@ -14,7 +14,7 @@ TODAY = date(2026, 3, 11)
 
 def asked(question):
     """Each mention as `[a|b]` and each topic as its words, with `-` before one that is negated."""
-    request = selection_in(question, TODAY, lambda word: word.startswith("complaint"))
+    request = selection_in(question, TODAY)
     assert not request.declined
     mentions = [f"{'-' * negated}[{'|'.join(phrases)}]" for phrases, negated in request.mentions]
     topics = [f"{'-' * topic.negated}{topic.text}" for topic in request.topics]
@@ -36,7 +36,7 @@ def asked(question):
         ("Find all sports articles", "sports"),
         ("Find every DNS outage since May 2025", "DNS outage"),
         ("Find every complaint about rude staff", "rude staff"),
-        ("Find all contracts with a penalty clause", "contracts with a penalty clause"),
+        ("Find all contracts with a penalty clause", "a penalty clause"),
         ("email delivery failures", "email delivery failures"),
         ("Every article about the 1998 World Cup", "the 1998 World Cup"),
         ("Every note on the budget for 2025", "the budget for 2025"),
@@ -76,6 +76,29 @@ def asked(question):
 )
 def test_a_question_is_split_into_its_conditions(question, expected):
     assert asked(question) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "kind", "conditions"),
+    [
+        ("Find every outage", "outage", ""),
+        ("How many incident reports do we have in total?", "incident", ""),
+        ("List all e-mails sent in 2025", "e-mail", ""),
+        ("Find all files", "", ""),
+        ("Find every report", "report", ""),
+        ("Which reports mention Helm?", "", "[Helm]"),
+        ("Which policies mention Helm?", "policy", "[Helm]"),
+        ("Find every DNS outage", "outage", "DNS outage"),
+        ("Find every case in which a worker fell", "", "a worker fell"),
+        ("Find every incident about email", "incident", "email"),
+        ("Which recipes involve nuts?", "recipe", "nuts"),
+        ("Which launches were postponed because of fog?", "launch", "fog"),
+        ("Which flights were cancelled because the crew was ill?", "flight", "the crew was ill"),
+        ("Find every fall from a ladder", "", "fall from a ladder"),
+    ],
+)
+def test_the_noun_for_the_files_is_their_kind(question, kind, conditions):
+    assert (selection_in(question, TODAY).kind, asked(question)) == (kind, conditions)
 
 
 @pytest.mark.parametrize(

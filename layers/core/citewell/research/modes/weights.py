@@ -20,6 +20,8 @@ START, LINK, REREAD = _FITTED["START"], _FITTED["LINK"], _FITTED["REREAD"]
 """That a passage starts a chain, or is its next link."""
 FOLLOWS = _FITTED["FOLLOWS"]
 """That a question goes on with the subject before it."""
+OF_KIND = _FITTED["OF_KIND"]
+"""That a file is of the kind that was asked for. From `benchmarks.recall --fit`."""
 
 
 def odds(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:

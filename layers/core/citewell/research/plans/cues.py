@@ -81,12 +81,43 @@ WAYS_OF_ASKING = _pattern(
 FIRST_PERSON = _pattern(r"\b(?:i|my|me)\b")
 THE_PAST = _pattern(r"\b(?:previous(?:ly)?|(?<!how )old|older|former(?:ly)?|earlier|original(?:ly)?|used to)\b")
 
+# Finding every file.
 ANY_FILE = _words("file document doc")
-KINDS_OF_FILE = _words(
-    """report article story note ticket postmortem email mail message letter memo incident outage contract agreement
-    nda lease invoice policy complaint review transcript meeting paper proposal resume cv"""
+ANY_ITEM = ANY_FILE | _words(
+    "record item page entry one thing everything anything case time instance event news information content source"
 )
+"""Nouns that say nothing about which files are wanted."""
+LOOSE_KINDS = _words("report article story note message write-up writeup")
+"""People call any file by these, so they are a condition only where there is no other."""
+FAMILIES = (
+    _words("incident outage postmortem post-mortem"),
+    _words("contract agreement nda lease"),
+    _words("ticket complaint"),
+    _words("email e-mail"),
+    _words("letter memo"),
+    _words("invoice receipt"),
+    _words("policy handbook"),
+    _words("meeting transcript"),
+    _words("resume cv"),
+)
+"""Kinds of file that may go by each other's name."""
+SPELLED_OUT = {
+    "outage": "outage of a service or system",
+    "ticket": "request for help or support",
+    "article": "encyclopedia or news article",
+    "story": "news article",
+    "postmortem": "incident",
+    "post-mortem": "incident",
+    "nda": "confidentiality agreement",
+}
+"""Kinds that the classifier would take in another sense, or not know."""
+KINDS_OF_FILE = LOOSE_KINDS.union(*FAMILIES, _words("mail review paper proposal"))
 """Nouns that usually name files. Any other does when the collection's paths and titles have it."""
+IDLE_WORDS = _words(
+    """happen happened occur occurred took place exist total altogether overall far collection folder scope dated
+    written filed published reported recorded logged opened created sent please got single anywhere them"""
+)
+"""As in "how many incidents took place altogether"."""
 
 # Follow-ups.
 _PRONOUN = re.compile(

@@ -1,7 +1,6 @@
-"""What a "find every…" question asks for: periods, words that a file must have, and topics that it must be about."""
+"""What a "find every…" question asks for: a kind of file, periods, words to have, and topics to be about."""
 
 import re
-from collections.abc import Callable
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -9,7 +8,9 @@ from citewell.research.plans.topics import (
     RELATION,
     Topic,
     is_filler,
+    kind_and_topics,
     names_files,
+    pattern,
     tells_of_an_event,
     topics_in,
     without_request,
@@ -41,12 +42,20 @@ class Selection(NamedTuple):
     """Why no count can be given, in words for the answer."""
     is_readable: bool = True
     """A language model could judge it, even if it is `declined`."""
-    warnings: tuple[str, ...] = ()
+    kind: str = ""
+    """The noun that it calls the files by, in the singular: "outage". Empty for one that any file answers to."""
+    is_fiscal: bool = False
+    """Then `filter` has the days of the calendar year, and the real ones may differ by months."""
 
     @property
     def terms(self) -> list[str]:
         """Its exact conditions, as sentences for the answer."""
         said = [f"A file counts only if its own date is {_in_words(self.filter)}."] if self.filter else []
+        if self.is_fiscal:
+            said = [
+                "Fiscal years differ, so a file near that period counts only if it opens by naming it.",
+                "To go by dates, name the first and last day.",
+            ]
         if self.mentions:
             has = " and ".join(
                 f"{'lacks' if negated else 'has'} "
@@ -55,10 +64,6 @@ class Selection(NamedTuple):
             )
             said.append(f"A file {'also counts' if self.is_either else 'counts only'} if it {has}.")
         return said
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE | re.VERBOSE)
 
 
 _NEEDS_A_TABLE = (
@@ -70,7 +75,7 @@ _TOO_MANY = f"Not counted: recall judges at most {_MAX_TOPICS} topics at once. A
 _AMBIGUOUS = "Not counted: the day and the month of “{}” could be either way round. Write it as YYYY-MM-DD."
 _QUOTED = re.compile(r"""["“„«`][^"“”„«»`]+["”“»`]|(?<!\w)['‘][^'‘’]+['’](?!\w)""")
 _NOT = r"(?:not|never|no|neither|without|\w+n['’]t)"
-_MENTIONS = _pattern(
+_MENTIONS = pattern(
     rf"""(?:\b(?P<joiner>and|but|or)\s+)?(?:\b(?:that|which|also|do|does|did|makes?|with|has|have|an?|any)\s+)*
     (?:\b(?P<negated>{_NOT})\s+(?:(?:also|even|any|an?)\s+)*)?\b
     (?:(?P<plainly>mention(?:s|ed|ing)?(?:\s+of)?|refer(?:s|red|ring)?\s+to|references?\s+to|contain(?:s|ed|ing)?)
@@ -78,48 +83,50 @@ _MENTIONS = _pattern(
     :?\s+(?:(?:either|both|(?P<neither>neither))\s+)?
     (?P<marked>the\s+(?:exact\s+)?(?:word|phrase|term|string|text|keyword|name)s?:?\s+)?"""
 )
-_IS_MENTIONED = _pattern(
+_IS_MENTIONED = pattern(
     r"""\b(?:where|(?<=\s)in\s+which|is|are|was|were)\s+(?!(?:not|never)\s)(?P<what>(?:(?!\b(?:where|which)\b).){1,200}?)
     \s+(?:(?:is|are|was|were|gets?)\s+)?(?P<negated>(?:not|never)\s+)?(?:mentioned|named)(?:\s+in\s*$)?"""
 )
-_NEXT_CONDITION = _pattern(
+_NEXT_CONDITION = pattern(
     rf"""[,\s]+(?:(?:and|but|or)\s+)?(?:that|which|where|in\s+which|is|are|was|were)\b
     |[,\s]+(?:(?:and|but|or)\s+)?(?:not\s+)?(?!mention){RELATION}\b
     |\s+(?:anywhere|at\s+all|by\s+name|in\s+(?:it|them|(?:its|their)\s+\w+))\b"""
 )
-_EXCEPT = _pattern(r",?\s+(?:(?:but|and)\s+not|but\s+never|without|except|excluding)\s+")
-_DESCRIBES = _pattern(r"(?:an?|any|some|someone|something|that|how|why|whether)\s")
+_EXCEPT = pattern(r",?\s+(?:(?:but|and)\s+not|but\s+never|without|except|excluding)\s+")
+_DESCRIBES = pattern(r"(?:an?|any|some|someone|something|that|how|why|whether)\s")
 _MAX_PHRASE_WORDS = 3
-_OUTSIDE = _pattern(r"\b(?:(?:but\s+)?not|outside(?:\s+of)?|except|excluding|other\s+than)\s+(?:dated\s+)?$")
+_OUTSIDE = pattern(r"\b(?:(?:but\s+)?not|outside(?:\s+of)?|except|excluding|other\s+than)\s+(?:dated\s+)?$")
 # A day that the file speaks of, which is not the file's own date.
-_FALLS_DUE = _pattern(r"\b(?:expir(?:es?|ing|y)|end(?:s|ing)?|renew(?:s|ing|al)?|due|matur(?:es?|ing)|valid)\s+$")
+_FALLS_DUE = pattern(r"\b(?:expir(?:es?|ing|y)|end(?:s|ing)?|renew(?:s|ing|al)?|due|matur(?:es?|ing)|valid)\s+$")
 _FIGURE = r"""(?:[$€£]\s?|(?:usd|eur|gbp)\s?)?(?:\d[\d.,]*|(?:one|two|three|four|five|six|seven|eight|nine|ten
     |eleven|twelve|(?:thir|four|for|fif|six|seven|eigh|nine|twen)(?:teen|ty)
     |(?:half\s+)?an?\s+(?:second|minute|hour|day|week|month|quarter|year|decade|dozen|hundred|thousand|[mb]illion))\b)"""
-_COMPARISON = _pattern(
+_COMPARISON = pattern(
     rf"""(?:\b(?:(?:more|less|\w+er)\s+than|over|under|above|below|beyond|at\s+(?:least|most)|up\s+to|within
     |exceed(?:s|ed|ing)?|in\s+excess\s+of|between\s+{_FIGURE}\s*\w*\s+and)\s+|[<>≤≥]=?\s*){_FIGURE}(?:\s?[\w%]+)?
     |(?<![\w.,]){_FIGURE}(?:\s?[\w%]+)?\s+or\s+(?:more|less|fewer|longer|shorter|higher|lower|greater|above|below)\b"""
 )
 
 
-def selection_in(question: str, today: date, is_usual: Callable[[str], bool] = lambda _: False) -> Selection:
-    """`is_usual` says whether most files have a word, which then names them all, as "complaint" may."""
+def selection_in(question: str, today: date) -> Selection:
     text = " ".join(question.split())
     for found in dates_in(_masked(text)):
         if found.value is None and not any(map(_asks_for_words, _MENTIONS.finditer(_masked(text), 0, found.end))):
             return Selection(text, declined=_AMBIGUOUS.format(text[found.start : found.end]), is_readable=False)
-    query, condition, warnings, due = _without_periods(text, today)
+    query, condition, is_fiscal, due = _without_periods(text, today)
     rest = without_request(_IS_MENTIONED.sub(lambda said: f"that {said['negated'] or ''}mention {said['what']}", query))
     comparison = _COMPARISON.search(_masked(rest))
     rest, mentions, described, is_either = _without_mentions(rest)
-    topics = [*topics_in(rest, is_usual, has_words=bool(mentions or described)), *described]
+    kind, topics = kind_and_topics(rest, has_words=bool(mentions or described))
+    topics += described
     if len(topics) > _MAX_TOPICS:
         return Selection(text, declined=_TOO_MANY, is_readable=False)
     compared = comparison[0] if comparison else due
     declined = _NEEDS_A_TABLE.format(compared) if compared else ""
     is_either = is_either and bool(mentions and topics)
-    return Selection(query, condition, tuple(mentions), tuple(topics), is_either, declined, warnings=warnings)
+    return Selection(
+        query, condition, tuple(mentions), tuple(topics), is_either, declined, kind=kind, is_fiscal=is_fiscal
+    )
 
 
 def _in_words(condition: dict[str, Any]) -> str:
@@ -138,18 +145,17 @@ def _masked(text: str) -> str:
     return _QUOTED.sub(lambda quoted: f'"{"_" * (len(quoted[0]) - 2)}"', text)
 
 
-def _without_periods(text: str, today: date) -> tuple[str, dict[str, Any] | None, tuple[str, ...], str]:
+def _without_periods(text: str, today: date) -> tuple[str, dict[str, Any] | None, bool, str]:
     within: list[Period] = []
     conditions: list[dict[str, Any]] = []
-    warnings, due = [], ""
+    is_fiscal, due = False, ""
     periods = [period for period in periods_in(_masked(text), today) if _dates_files(text, period)]
     for period in reversed(periods):
         before, words = text[: period.start], text[period.start : period.end]
         if falls := _FALLS_DUE.search(before):
             due = falls[0] + words
             continue
-        if period.is_fiscal:
-            warnings.append(f"“{words}” was taken as part of the calendar year. Use `filter` for other days.")
+        is_fiscal |= period.is_fiscal
         if outside := _OUTSIDE.search(before):
             conditions += [{"not": period.as_filter()}, {"field": "date", "op": "exists", "value": True}]
         else:
@@ -162,7 +168,7 @@ def _without_periods(text: str, today: date) -> tuple[str, dict[str, Any] | None
         parts = [period.as_filter() for period in within]
         conditions.insert(0, {"and" if max(firsts) <= min(lasts) else "or": parts} if parts[1:] else parts[0])
     condition = {"and": conditions} if conditions[1:] else conditions[0] if conditions else None
-    return re.sub(r" (?=[.?!,]+(?: |$))", "", text).strip(" ,"), condition, tuple(warnings), due
+    return re.sub(r" (?=[.?!,]+(?: |$))", "", text).strip(" ,"), condition, is_fiscal, due
 
 
 def _dates_files(text: str, period: Period) -> bool:
@@ -192,7 +198,7 @@ def _without_mentions(text: str) -> tuple[str, list[Mention], list[Topic], bool]
         is_either |= (is_or and not mentions) or bool(following and following[0].lower().split()[:1] == ["or"])
         for index, part in enumerate(_split(_EXCEPT, text[verb.end() : end])):
             if not verb["marked"] and _describes(part):
-                found = topics_in(f"files {'not ' * (negated or index > 0)}about {part}")
+                found = topics_in(f"{'not ' * (negated or index > 0)}about {part}")
                 described += [topic._replace(is_mentioned=True) for topic in found]
                 continue
             for mention in _listed(part, negated=negated or index > 0):
@@ -226,8 +232,8 @@ def _describes(words: str) -> bool:
 def _listed(words: str, *, negated: bool) -> list[Mention]:
     """ "A, B or C" is one condition, and "A, B and C" three."""
     offers_choices = re.search(r"\sn?or\s", _masked(words), re.IGNORECASE)
-    groups = _split(_pattern(r",?\s+and\s+(?:also\s+)?" + ("" if offers_choices else r"|,\s+")), words)
-    choices = (_split(_pattern(r",?\s+n?or\s+|,\s+"), group) for group in groups)
+    groups = _split(pattern(r",?\s+and\s+(?:also\s+)?" + ("" if offers_choices else r"|,\s+")), words)
+    choices = (_split(pattern(r",?\s+n?or\s+|,\s+"), group) for group in groups)
     bare = ([re.sub(r"^the\s+", "", phrase, flags=re.IGNORECASE) for phrase in phrases] for phrases in choices)
     return [Mention(tuple(map(_in_plain_quotes, phrases)), negated) for phrases in bare if phrases]
 

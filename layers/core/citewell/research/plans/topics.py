@@ -1,9 +1,10 @@
-"""What the files that a question asks for must be about."""
+"""What kind of file a question asks for, and what the files must be about."""
 
 import re
-from collections.abc import Callable
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
+from citewell.research.plans import cues
 from citewell.text.words import STOP_WORDS
 
 
@@ -14,37 +15,29 @@ class Topic(NamedTuple):
     """The question said "mentions", so a file with these very words matches, whatever it is about."""
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE | re.VERBOSE)
 
 
-_REQUEST = _pattern(
+_REQUEST = pattern(
     r"""[^\w"“'‘`]*(?:(?:please|can|could|would|you|i|we|need|want|to|like)\s+)*
     (?:(?:find|list|show|give|get|count|tell|identify|collect|name|return|enumerate|search\s+for)(?:\s+(?:me|us))?\b\s*)?
     (?:(?:(?:in\s+)?(?:how\s+many|which|what)|are|were|there|every|all|each|any|of|the|our|my)(?:\s+|$))*"""
 )
-# Words for "a file", and for "a thing that happened", say nothing about which ones are wanted.
-_FILE = r"""(?:news\s+)?(?:file|document|doc|report|article|stor(?:y|ie)|record|item|page|note|entr(?:y|ie)|ticket
-    |post[-\s]?mortem|e-?mail|message|one|thing|everything|anything|write-?up)s?"""
-_ITEM = rf"(?:{_FILE}|(?:incident|outage|case|time|instance|event)s?)"
-_ITEMS = _pattern(rf"(?:{_ITEM}\b\s*)+")
-_ENDS_WITH_FILE = _pattern(rf"\s+{_FILE}$")
+_FILES = cues.ANY_ITEM | cues.KINDS_OF_FILE
 RELATION = r"""(?:about|(?:involv|concern|regard|discuss|describ|cover)(?:e|es|s|ed|ing)?
     |(?:talk|deal)(?:s|ing)?\s+(?:about|with)
     |(?:un)?(?:relat(?:e|es|ed|ing)|due|down|linked|attributed|traced)\s+to|(?:caused|triggered)\s+by|because\s+of
     |result(?:ed|ing)?\s+from)"""
 """Words that lead from the files to their topic."""
-_LINK = _pattern(
-    rf"""(?:[,\s]*\b(?:(?P<statement>in\s+which|where|when)|(?P<relation>{RELATION}|on|of|with)|that|which|who|and|but|or
+_LINK = pattern(
+    rf"""(?:[,\s]*\b(?:(?P<relation>{RELATION})|(?P<statement>in\s+which|where|when|because)|\w+ed(?=\s+(?:because|due)\b)
+    |on|of|for|with|that|which|who|and|but|or
     |(?P<negated>not|\w+n['’]t|without|other\s+than|except(?:\s+for)?|excluding|(?:have\s+)?nothing\s+to\s+do\s+with)
     |is|are|was|were|have|has|had|did|do|does|been|there|we|those|happened|occurred)\b(?!-))+\s*"""
 )
-_EXCEPT = _pattern(r",?\s+(?:but\s+(?:\w+\s+)?not|and\s+not|rather\s+than|other\s+than|except(?:\s+for)?|excluding)\s+")
-_FILLER = _pattern(
-    rf"""{_ITEM}|happen(?:ed)?|occur(?:red)?|took|place|exist|total|altogether|overall|far|collection|folder|scope|dated
-    |written|filed|published|reported|recorded|logged|opened|created|sent|please|got|single|anywhere|them"""
-)
-_ARTICLE = _pattern(r"(?:an?|the)\s")
+_EXCEPT = pattern(r",?\s+(?:but\s+(?:\w+\s+)?not|and\s+not|rather\s+than|other\s+than|except(?:\s+for)?|excluding)\s+")
+_ARTICLE = pattern(r"(?:an?|the)\s")
 _WORD = re.compile(r"[^\W_]+(?:[-_.'’][^\W_]+)*")
 
 
@@ -52,9 +45,15 @@ def without_request(question: str) -> str:
     return _REQUEST.sub("", question, count=1).strip(" .?!")
 
 
-def is_filler(text: str) -> bool:
+def singular(word: str) -> str:
+    word = word.lower()
+    return word if word in _FILES else re.sub(r"(?<=[cs]h)es$|(?<=ss)es$|(?<![su])s$", "", re.sub("ies$", "y", word))
+
+
+def is_filler(text: str, nouns: frozenset[str] = _FILES) -> bool:
     """As in "incidents were there in total"."""
-    return all(word.lower() in STOP_WORDS or _FILLER.fullmatch(word) for word in _WORD.findall(text))
+    words = _WORD.findall(text.lower())
+    return all(word in STOP_WORDS or word in cues.IDLE_WORDS or singular(word) in nouns for word in words)
 
 
 def tells_of_an_event(text: str) -> bool:
@@ -64,19 +63,41 @@ def tells_of_an_event(text: str) -> bool:
 
 def names_files(text: str) -> bool:
     """Whether it opens as "incidents" or "security reports" do."""
-    return any(_ITEMS.fullmatch(word) for word in _WORD.findall(text)[:2])
+    return any(singular(word) in _FILES for word in _WORD.findall(text)[:2])
 
 
-def topics_in(text: str, is_usual: Callable[[str], bool] = lambda _: False, *, has_words: bool = False) -> list[Topic]:
-    """ "Incidents in which a pump failed" are about "a pump failed". `has_words` says that a mention was taken out."""
-    text = " ".join(text.split()).strip(" ,")
-    first, _, others = text.partition(" ")
-    if is_filler(text) or (is_filler(others) and (has_words or is_usual(first))):
-        return []
-    head = _ITEMS.match(text)
-    after = text[head.end() :] if head else others if is_usual(first) else None
-    link = None if after is None else _LINK.match(after)
-    wanted, *unwanted = _EXCEPT.split(link.string[link.end() :] if link else text)
+def kind_and_topics(text: str, *, has_words: bool = False) -> tuple[str, list[Topic]]:
+    """ "Incidents in which a pump failed" gives "incident" and "a pump failed".
+
+    `has_words` says that a mention was taken out of the text.
+    """
+    words = list(dropwhile(lambda word: word.lower() in cues.IDLE_WORDS, text.strip(" ,").split()))
+    head = list(takewhile(lambda word: singular(word.rstrip(",")) in _FILES, words))
+    rest = " ".join(words[len(head) or 1 :])
+    link = _LINK.match(rest)
+    if not head and ((has_words and is_filler(rest)) or (link and (link["relation"] or link["statement"]))):
+        head = words[:1]
+    if is_filler(rest if head else text, cues.ANY_ITEM | cues.LOOSE_KINDS):
+        return _kind(head, is_alone=not has_words), []
+    if head and link:
+        return _kind(head), topics_in(rest)
+    # "Sports articles" are about sports. "DNS outages" are not just about DNS.
+    head = list(takewhile(lambda word: singular(word) in _FILES, reversed(words)))
+    loose = sum(1 for _ in takewhile(lambda word: not _kind([word]), head))
+    return _kind(head), topics_in("about " + " ".join(words[: len(words) - loose]))
+
+
+def _kind(nouns: list[str], *, is_alone: bool = False) -> str:
+    """Of "incident reports", "incident"."""
+    kinds = [kind for noun in nouns if (kind := singular(noun.rstrip(","))) not in cues.ANY_ITEM | STOP_WORDS]
+    exact = [kind for kind in kinds if kind not in cues.LOOSE_KINDS]
+    return exact[-1] if exact else kinds[-1] if kinds and is_alone else ""
+
+
+def topics_in(text: str) -> list[Topic]:
+    """The text opens with the words that lead to them, such as "about" or "not caused by"."""
+    link = _LINK.match(text)
+    wanted, *unwanted = _EXCEPT.split(text[link.end() if link else 0 :])
     negated = bool(link and (link["negated"] or "unrelat" in link[0].lower()))
     topics = _choices(wanted, is_statement=bool(link and link["statement"]), negated=negated)
     for part in unwanted:
@@ -99,5 +120,4 @@ def _choices(text: str, *, is_statement: bool, negated: bool) -> list[Topic]:
         return not has_article or words > 2 or all(map(_ARTICLE.match, parts))
 
     parts = parts if all(map(stands_alone, parts)) else [text]
-    named = (part if is_statement else _ENDS_WITH_FILE.sub("", part) for part in parts)
-    return [Topic(part, negated) for part in named if not is_filler(part)]
+    return [Topic(part, negated) for part in parts if not STOP_WORDS.issuperset(_WORD.findall(part.lower()))]

@@ -1,14 +1,16 @@
 """Considers every file in scope, and lists each one that matches."""
 
-import numpy as np
+from collections.abc import Sequence
 
 from citewell.models.catalog import Models
-from citewell.research.answers.findings import MAX_SOURCES, Coverage, Findings, Method, Step, Understood
+from citewell.research.answers.findings import MAX_SOURCES, Coverage, Findings, Step, Understood
+from citewell.research.modes.recall import kinds
+from citewell.research.modes.recall.dating import in_period
+from citewell.research.modes.recall.judge import Judge
 from citewell.research.modes.recall.membership import LISTED_FROM, UNCERTAIN_FROM, Membership
 from citewell.research.modes.recall.words import Phrases, opening
 from citewell.research.plans.plan import Plan
 from citewell.research.plans.selection import Selection
-from citewell.search.filters import matcher
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
@@ -19,23 +21,12 @@ _Quotes = dict[int, Evidence]
 
 def explore(plan: Plan, view: View, models: Models, budget: Budget) -> Findings:
     """`evidence` has one quote for each file that matches, best first. With `declined` set, there is no list."""
-    firsts = view.rows[np.flatnonzero(np.diff(view.file_of_row[view.rows], prepend=-1))].tolist()
-    request = plan.files
+    request, judge = plan.files, Judge(view, budget)
     assert request, "the plan of a recall run says which files it asks for"
-    files = [view.attributes_at(row) for row in firsts]
-    dated = matcher(request.filter)
-    in_period = [number for number, file in enumerate(files) if dated(file)]
-    coverage = Coverage(
-        files_in_scope=len(view.files()),
-        files_scored=len(files),
-        files_matched=0,
-        files_undated=sum(not file.date for file in files) if request.filter else 0,
-        method="words" if request.mentions else "all",
-    )
+    coverage = Coverage(files_in_scope=len(view.files()), files_scored=len(judge.files), files_matched=0)
     findings = Findings(
         evidence=[],
         coverage=coverage,
-        warnings=list(request.warnings),
         understood=Understood(query=request.query, filter=request.filter) if request.filter else None,
         terms=request.terms,
         declined=request.declined,
@@ -44,65 +35,75 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget) -> Findings:
         coverage.files_scored, coverage.method, coverage.complete = 0, None, False
         return findings
 
-    needs_quotes = request.mentions or not request.topics
-    matches = worded = _with_words(request, {n: firsts[n] for n in in_period}, view, budget) if needs_quotes else {}
+    dated = in_period(request, judge, plan.today)
+    eligible = [file for file, is_in in enumerate(dated) if is_in is not False]
+    quotes = _with_words(request, eligible, judge) if request.mentions or not request.topics else {}
+    ranked: list[int] = []
     if request.topics:
-        sure = worded if request.is_either else {}
-        eligible = worded if request.mentions and not request.is_either else in_period
-        undecided = [number for number in eligible if number not in sure]
-        ranked, matches, uncertain, coverage.method = _by_topic(request, undecided, view, findings, budget)
-        matches = sure | matches
-        findings.ranked_files = [files[number].id for number in ranked]
-        findings.uncertain = list(uncertain.values())
+        sure = quotes if request.is_either else {}
+        undecided = [*quotes] if request.mentions and not request.is_either else [f for f in eligible if f not in sure]
+        ranked, by_topic = _by_topic(request, undecided, judge)
+        quotes = sure | by_topic
+    if request.kind and (of_kind := _of_kind(request, quotes, judge)) != quotes:
+        ranked, quotes = ranked or [*of_kind, *(file for file in quotes if file not in of_kind)], of_kind
+    exact = "words" if request.mentions else "all"
+    coverage.method = exact if not ranked else "read" if judge.read_all else "similarity"
     if request.declined:
         # Only the language model's verdicts will count.
-        findings.ranked_files = findings.ranked_files or [files[number].id for number in worded]
-        matches, findings.uncertain, coverage.method = {}, [], None
-    findings.evidence = list(matches.values())
+        ranked, quotes, coverage.method = ranked or [*quotes], {}, None
+
+    findings.ranked_files = [judge.files[file].id for file in ranked if dated[file]]
+    matches = [file for file, quote in quotes.items() if quote.score >= LISTED_FROM]
+    findings.evidence = [quotes.pop(file) for file in matches if dated[file]]
+    doubtful = list(quotes.values())[: max(MAX_SOURCES - len(findings.evidence), 0)]
+    findings.uncertain = [quote.model_copy(update={"score": min(quote.score, LISTED_FROM)}) for quote in doubtful]
     findings.steps = [Step.of(request.query, findings.evidence)]
-    findings.warnings += view.warnings
+    findings.warnings = [*judge.warnings, *view.warnings]
     coverage.files_matched, coverage.files_uncertain = len(findings.evidence), len(findings.uncertain)
+    coverage.files_undated, coverage.complete = len(matches) - len(findings.evidence), not judge.was_hurried
     return findings
 
 
-def _with_words(request: Selection, firsts: dict[int, int], view: View, budget: Budget) -> _Quotes:
-    """The files that meet every mention, in order of path. Takes each file's first row."""
+def _with_words(request: Selection, files: Sequence[int], judge: Judge) -> _Quotes:
+    """The files that meet every mention, in order of path."""
     wanted = [(Phrases(mention.phrases), mention.negated) for mention in request.mentions]
     quotes = {}
-    for number, first in firsts.items():
-        budget.check()
-        passages = [view.evidence(row, 1) for row in (view.file_rows_at(first) if wanted else [first])]
+    for file in sorted(files, key=lambda file: judge.files[file].path):
+        judge.budget.check()
+        passages = list(judge.passages(file)) if wanted else [next(judge.passages(file))]
         found = [(phrases.quote(passages), negated) for phrases, negated in wanted]
         if all((quote is None) == negated for quote, negated in found):
-            quotes[number] = next((quote for quote, _ in found if quote), None) or opening(passages[0])
-    return dict(sorted(quotes.items(), key=lambda item: item[1].path or ""))
+            quotes[file] = next((quote for quote, _ in found if quote), None) or opening(passages[0])
+    return quotes
 
 
-def _by_topic(
-    request: Selection, files: list[int], view: View, findings: Findings, budget: Budget
-) -> tuple[list[int], _Quotes, _Quotes, Method]:
-    """The files likeliest first, the matches, and those that were only just left out."""
+def _by_topic(request: Selection, files: list[int], judge: Judge) -> tuple[list[int], _Quotes]:
+    """The files likeliest first, and a quote for each that may match, with its chance as the score."""
     if not files:
-        return [], {}, {}, "words" if request.mentions else "all"
-    judged = [(Membership(topic, files, view, budget), topic.negated) for topic in request.topics]
+        return [], {}
+    judged = [(Membership(topic, files, judge.view, judge.budget), topic.negated) for topic in request.topics]
     wanted = [membership for membership, negated in judged if not negated]
-    chances = np.max([membership.chances for membership in wanted], axis=0) if wanted else 1
+    chances = {file: max((float(one.chances[file]) for one in wanted), default=1.0) for file in files}
     for membership in (membership for membership, negated in judged if negated):
-        chances = np.minimum(chances, 1 - membership.chances)
-    chances = np.asarray(chances)
+        chances = {file: min(chance, 1 - float(membership.chances[file])) for file, chance in chances.items()}
     ranked = sorted(files, key=lambda file: -chances[file])
-    listed = [file for file in ranked if chances[file] >= LISTED_FROM]
-    unsure = [file for file in ranked[len(listed) : MAX_SOURCES] if chances[file] >= UNCERTAIN_FROM]
+    likely = [file for file in ranked if chances[file] >= UNCERTAIN_FROM]
+    quotes = {} if wanted else {file: opening(next(judge.passages(file))) for file in likely}
+    for topic in wanted:
+        quotes |= topic.quotes([file for file in likely if max(wanted, key=lambda one: one.chances[file]) is topic])
+    judge.warnings += [warning for membership, _ in judged for warning in membership.warnings]
+    judge.was_hurried |= any(membership.hurried for membership, _ in judged)
+    judge.read_all &= all(membership.was_read for membership, _ in judged)
+    return ranked, {file: quotes[file].model_copy(update={"score": chances[file]}) for file in likely}
 
-    quotes: _Quotes = {}
-    closest = {file: max(wanted, key=lambda one: one.chances[file]) for file in (*listed, *unsure) if wanted}
-    for membership in wanted:
-        quotes |= membership.quotes([file for file in closest if closest[file] is membership])
-    for file in (*listed, *unsure):
-        quote = quotes.get(file) or judged[0][0].opening(file)
-        quotes[file] = quote.model_copy(update={"score": float(chances[file])})
-    findings.warnings += [warning for membership, _ in judged for warning in membership.warnings]
-    if findings.coverage and any(membership.hurried for membership, _ in judged):
-        findings.coverage.complete = False
-    method: Method = "read" if all(membership.was_read for membership, _ in judged) else "similarity"
-    return ranked, {file: quotes[file] for file in listed}, {file: quotes[file] for file in unsure}, method
+
+def _of_kind(request: Selection, quotes: _Quotes, judge: Judge) -> _Quotes:
+    """Those that are of the kind, as they were, and those that may be, with their chance as the score."""
+    needed = (
+        LISTED_FROM if not (request.topics or request.mentions) else kinds.needed_beside_other_conditions(request.kind)
+    )
+    return {
+        file: quotes[file] if chance >= needed else quotes[file].model_copy(update={"score": chance})
+        for file, chance in kinds.chances(request.kind, list(quotes), judge).items()
+        if chance >= min(needed, UNCERTAIN_FROM)
+    }

@@ -12,11 +12,13 @@ def write(findings: Findings) -> Draft:
     if findings.declined:
         return unable(findings.declined)
     count = len(findings.evidence)
-    opening = (
-        [NOT_FOUND, "No file matches."]
-        if not count
-        else [f"{count} {'file matches' if count == 1 else 'files match'}."]
+    is_unable = bool(not count and findings.coverage and findings.coverage.files_undated)
+    none = (
+        ["Not counted: no file that may match can be placed in that period."]
+        if is_unable
+        else [NOT_FOUND, "No file matches."]
     )
+    opening = [f"{count} {'file matches' if count == 1 else 'files match'}."] if count else none
     if count > MAX_SOURCES:
         opening.append(f"The best {MAX_SOURCES} are listed here, and the run's export has them all.")
     if findings.coverage:
@@ -24,12 +26,12 @@ def write(findings: Findings) -> Draft:
     parts: list[str | Evidence] = [" ".join(filter(None, opening))]
     for number, quote in enumerate(findings.evidence[:MAX_SOURCES]):
         parts += [("\n" if number else "\n\n") + f"- {quote.path}: {quoted(quote, _SHOWN_CHARS)}", quote]
-    return Draft(parts=parts, writer="extractive")
+    return Draft(parts=parts, writer="extractive", is_unable=is_unable)
 
 
 def _method(coverage: Coverage, terms: list[str]) -> str:
     if coverage.method == "all":
-        return "" if terms else "The question sets no condition, so each file in scope counts."
+        return "" if terms else "Each file in scope counts."
     if coverage.method == "words":
         return "The text of each file was searched."
     if coverage.files_read_by_model and coverage.complete:
@@ -49,7 +51,8 @@ def _left_out(coverage: Coverage) -> list[str]:
         were = "file is uncertain. It is" if count == 1 else "files are uncertain. They are"
         notes.append(f"{count} more {were} among the sources, uncited.")
     if count := coverage.files_undated:
-        notes.append(f"{count} {'file has no date, and is' if count == 1 else 'files have no date, and are'} left out.")
+        has = "file has no date to tell by, and is" if count == 1 else "files have no date to tell by, and are"
+        notes.append(f"{count} {has} left out for that alone.")
     if not coverage.complete:
         cause = (
             "some files in scope are not ready" if coverage.files_unavailable else "not every file was fully checked"

@@ -99,7 +99,7 @@ def combine(findings: Findings, readings: Sequence[Reading]) -> Findings:
     ]
     unread = _halved(findings.evidence, asked - read)
     evidence += unread
-    uncertain = _halved(findings.uncertain, asked - read)
+    uncertain = _halved(findings.uncertain, {quote.origin for quote in findings.uncertain} - read)
     warnings = [*findings.warnings, *dict.fromkeys(warning for reading in readings for warning in reading.warnings)]
     if len(read) < total:
         rest = f"judged without it, which gave {len(unread):,} of the matches"
