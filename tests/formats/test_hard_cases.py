@@ -9,9 +9,10 @@ from citewell.formats.reader import read_document
 
 FOLDER = Path(__file__).parents[1] / "hard_cases"
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text(encoding="utf-8").splitlines()]
+ABOUT_TEXT = [case for case in CASES if "answer_has" not in case and case.keys() & {"text_has", "text_lacks"}]
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if "answer_has" not in case], ids=lambda case: case["file"])
+@pytest.mark.parametrize("case", ABOUT_TEXT, ids=lambda case: case["file"])
 def test_a_file_reads_as_a_person_sees_it(case):
     text = read_document((FOLDER / "files" / case["file"]).read_bytes(), case["file"]).text
     assert [words for words in case.get("text_has", []) if words not in text] == [], text

@@ -166,7 +166,7 @@ def test_a_fact_in_a_heading_is_quoted_with_the_whole_heading(view_of):
 
 def test_the_older_value_is_shown_with_its_date(view_of):
     answer = ask(view_of("parking"), "How much is a parking permit?").answer
-    assert re.search(r"42 pounds.*2026-03-01.*older file says 30 pounds.*2024-03-01", answer, re.DOTALL), answer
+    assert re.search(r"42 pounds.*2026-03-01.*older statement says 30 pounds.*2024-03-01", answer, re.DOTALL), answer
 
 
 def test_copies_count_once_so_the_file_that_differs_is_shown(view_of):

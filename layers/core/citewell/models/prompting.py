@@ -44,6 +44,7 @@ def with_context(passage: Evidence) -> str:
         "Section": passage.section,
         "Sheet": passage.sheet,
         "Columns": passage.columns,
+        "Standing": passage.standing_in_words,
     }
     return "".join(f"{name}: {value}\n" for name, value in context.items() if value) + "\n" + as_speech(passage.text)
 

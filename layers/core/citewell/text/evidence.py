@@ -53,6 +53,16 @@ class Evidence(BaseModel, frozen=True):
         return self.file_id or self.url or ""
 
     @property
+    def is_out_of_force(self) -> bool:
+        return self.standing not in (None, "current")
+
+    @property
+    def standing_in_words(self) -> str:
+        if self.standing == "replaced":
+            return f"replaced by {self.replaced_by}" if self.replaced_by else "no longer in force"
+        return {"current": "in force", "draft": "a draft", "future": "not yet in force", None: ""}[self.standing]
+
+    @property
     def section(self) -> str:
         """Such as "Business > Limits". The file's title is no part of it, unless it is the only heading."""
         return " > ".join([*(parent for parent in self.parents if parent != self.title), self.heading or ""])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import Draft, Findings, Statement, Verdict
-from citewell.research.answers.framing import differences, led_by, not_found, standing_of, unable
+from citewell.research.answers.framing import caveat, differences, led_by, named, not_found, unable
 from citewell.research.answers.intent import INTENTS, sums_up
 from citewell.research.answers.wording import place, quoted, source_name
 from citewell.research.plans.plan import Compute, Explain, Plan
@@ -69,7 +69,7 @@ def write(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Dra
     chain = list({link.origin: link for link in findings.chain}.values())
     if len(chain) > 1:
         sections = list(_link_by_link(chain, files, reader, lead))
-    elif lead and lead.words and plan.wants_a_value:
+    elif lead and ((lead.words and plan.wants_a_value) or (verdict.differing and plan.ask.kind != "explain")):
         sections = [_Section("From", [lead.quote])]
     elif verdict.further and not lead:
         opening = [part for passage in verdict.further for part in excerpts(passage)]
@@ -77,12 +77,12 @@ def write(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Dra
     else:
         sections = list(_file_by_file(files, verdict, reader))
 
-    parts: list[str | Evidence] = [_CLOSEST] if chance < ANSWERED_FROM else []
+    parts: list[str | Evidence] = [_CLOSEST] if chance < ANSWERED_FROM else caveat(verdict)
     for lead_in, quotes in sections:
-        standing = (
-            standing_of(lead, dated=bool(verdict.differing)) if lead and quotes[0].origin == lead.quote.origin else ""
+        name = (
+            named(lead, dated=bool(verdict.differing)) if lead and quotes[0] == lead.quote else source_name(quotes[0])
         )
-        parts.append(("\n\n" if parts else "") + f"{lead_in} {source_name(quotes[0])}{standing}:")
+        parts.append(("\n\n" if parts else "") + f"{lead_in} {name}:")
         for quote in quotes:
             # Sources are listed by score, and a file's place in that list should not hang on which part is quoted.
             score = files[quote.origin][0].score
@@ -98,12 +98,15 @@ def write(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Dra
 
 def _file_by_file(files: dict[str, list[Evidence]], verdict: Verdict, reader: "_Reader") -> Iterator[_Section]:
     first, *others = files.values()
+    first = [one for one in first if one is first[0] or not one.is_out_of_force]
+    others = [one for one in others if not one[0].is_out_of_force]
     lead = [verdict.lead.quote] if verdict.lead and verdict.lead.quote.origin == first[0].origin else []
-    quotes = {first[0].origin: _apart([*lead, *reader.answer_in(first)])[:_MAX_QUOTES]}
+    more = [one for one in reader.answer_in(first) if not any(one.overlaps(old.quote) for old in verdict.differing)]
+    quotes = {first[0].origin: (_apart([*lead, *more]) or first[:1])[:_MAX_QUOTES]}
     for passage in verdict.further:
         quotes[passage.origin] = _apart([*quotes.get(passage.origin, ()), *reader.answer_in([passage])[:2]])
     yield from (_Section("From", found) for found in quotes.values())
-    shown = {*quotes, *verdict.yielding, *(statement.quote.origin for statement in verdict.differing)}
+    shown = {*quotes, *(statement.quote.origin for statement in verdict.differing)}
     rivals = [one for one in others if one[0].score >= first[0].score * _RIVAL_FROM and one[0].origin not in shown]
     yield from (_Section("See also", reader.answer_in(one)[:2]) for one in rivals[: max(_MAX_FILES - len(shown), 0)])
 

@@ -67,7 +67,7 @@ class Statement(BaseModel):
     words: str = ""
     """The short answer, if there is one that can be trusted. It is in the quote."""
     date: str | None = None
-    is_superseded: bool = False
+    """When it takes effect, or else its file's date."""
 
 
 class Verdict(BaseModel):
@@ -87,21 +87,22 @@ class Verdict(BaseModel):
     further: list[Evidence] = []
     """Passages for the things that the question names, and that the lead lacks. With no lead: a file's opening."""
     differing: list[Statement] = []
-    """Other files that say otherwise."""
-    yielding: list[str] = []
-    """The ids of the files that the lead's file replaces."""
+    """Statements of the same rule that say otherwise. Each quote has its standing."""
+    caveat: Literal["conflict", "not_in_force"] | None = None
+    """Why the lead gives no short answer: nothing decides between it and another, or it does not hold."""
 
     @property
     def quotes(self) -> list[Evidence]:
         return [*self.further, *(statement.quote for statement in (self.lead, *self.differing) if statement)]
 
     def without(self, gone: Collection[str]) -> "Verdict | None":
-        """Nothing of it holds once the lead's file is gone."""
-        if self.lead and self.lead.quote.origin in gone:
+        """Nothing of it holds once the lead's file is gone, or a file that gave one of its quotes a standing."""
+        if (self.lead and self.lead.quote.origin in gone) or any(one.replaced_by_id in gone for one in self.quotes):
             return None
         further = [passage for passage in self.further if passage.origin not in gone]
         differing = [other for other in self.differing if other.quote.origin not in gone]
-        return self.model_copy(update={"further": further, "differing": differing})
+        caveat = None if self.caveat == "conflict" and not differing else self.caveat
+        return self.model_copy(update={"further": further, "differing": differing, "caveat": caveat})
 
 
 class Findings(BaseModel):

@@ -5,7 +5,20 @@ from typing import Literal
 
 from citewell.research.answers.findings import NOT_FOUND, Draft, Findings, ShortAnswer, Statement, Verdict
 from citewell.research.answers.wording import place, quoted, source_name
+from citewell.shapes import Standing
 from citewell.text.evidence import Evidence
+
+_CAVEATS = {
+    "conflict": "The files disagree, and nothing in them shows which holds.",
+    "not_in_force": "I found nothing in force that answers this, only the following.",
+}
+_LEAD_INS: dict[Standing | None, tuple[str, str]] = {
+    "current": ("The rule in force says {}", "The rule in force differs"),
+    "replaced": ("An older statement says {}", "An older statement differs"),
+    "future": ("A later rule says {}", "A later rule differs"),
+    "draft": ("A draft or a proposal says {}", "A draft or a proposal differs"),
+    None: ("Another file says {}, and nothing shows that it was replaced", "Another file differs"),
+}
 
 
 def not_found(findings: Findings, writer: Literal["model", "extractive"]) -> Draft:
@@ -36,18 +49,26 @@ def led_by(words: str, origin: str, draft: Draft) -> Draft:
     return draft.model_copy(update={"parts": parts, "short_answer": ShortAnswer(text=words, quote=quote)})
 
 
-def standing_of(statement: Statement, *, dated: bool) -> str:
-    """To follow its file's name."""
-    date = f", dated {statement.date}" if dated and statement.date else ""
-    return date + (", which says that it is superseded" if statement.is_superseded else "")
+def caveat(verdict: Verdict) -> list[str | Evidence]:
+    """What opens the answer in place of a short one."""
+    return [_CAVEATS[verdict.caveat]] if verdict.caveat else []
+
+
+def named(statement: Statement, *, dated: bool) -> str:
+    """Its file, with its standing and its date."""
+    if not (dated and statement.date):
+        return source_name(statement.quote)
+    words = {"current": "in force since", "future": "starting"}.get(statement.quote.standing or "", "dated")
+    return f"{source_name(statement.quote)}, {words} {statement.date}"
 
 
 def differences(verdict: Verdict) -> list[str | Evidence]:
     parts: list[str | Evidence] = []
     for other in verdict.differing:
-        is_older = verdict.lead and verdict.lead.date and other.date and other.date < verdict.lead.date
-        says = f"says {' '.join(other.words.split())}" if other.words else "differs"
-        name = source_name(other.quote) + standing_of(other, dated=True)
-        lead_in = f"{'An older' if is_older else 'Another'} file {says}. From {name}:"
-        parts += [f"\n\n{lead_in}\n{place(other.quote)}{quoted(other.quote)}", other.quote]
+        with_words, without = _LEAD_INS[other.quote.standing]
+        lead_in = with_words.format(" ".join(other.words.split())) if other.words else without
+        parts += [
+            f"\n\n{lead_in}. From {named(other, dated=True)}:\n{place(other.quote)}{quoted(other.quote)}",
+            other.quote,
+        ]
     return parts

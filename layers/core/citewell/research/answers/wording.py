@@ -33,5 +33,7 @@ def place(quote: Evidence) -> str:
 
 
 def source_name(quote: Evidence) -> str:
+    """With its standing, unless it holds."""
     name = quote.path or quote.url or ""
-    return f"{name} ({' '.join(quote.title.split())})" if quote.title else name
+    name += f" ({' '.join(quote.title.split())})" if quote.title else ""
+    return f"{name}, {quote.standing_in_words}" if quote.is_out_of_force else name

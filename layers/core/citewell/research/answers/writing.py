@@ -6,7 +6,7 @@ from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.research.answers import extractive, model
 from citewell.research.answers.findings import Draft, Findings
-from citewell.research.answers.framing import differences, either_of, not_found, unable
+from citewell.research.answers.framing import caveat, differences, either_of, not_found, unable
 from citewell.research.answers.working import write_computed
 from citewell.research.plans.plan import Plan, YesNo
 from citewell.work.budget import Budget
@@ -55,22 +55,24 @@ def _written(plan: Plan, findings: Findings, models: Models, budget: Budget) -> 
 
 
 def _by_the_model(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Draft:
-    """The model never sees a version that yields, so it cannot give the old value as the answer."""
     verdict = findings.verdict
-    yielding = set(verdict.yielding if verdict else ())
-    shown = findings.model_copy(update={"evidence": [one for one in findings.evidence if one.origin not in yielding]})
     question = findings.understood.query if findings.understood else plan.question
     draft = model.write(
-        question, shown, models, budget, wishes=plan.instructions, is_yes_no=isinstance(plan.ask, YesNo)
+        question, findings, models, budget, wishes=plan.instructions, is_yes_no=isinstance(plan.ask, YesNo)
     )
     if draft.is_unable:
         return draft
     if not draft.cited:
         return not_found(findings, "model").model_copy(update={"warnings": draft.warnings})
+    if verdict and verdict.lead and verdict.lead.quote.standing == "current" and draft.cited[0].is_out_of_force:
+        raise ModelError("The reply of OPENAI_MODEL leads with a rule that is not in force.")
     # The chance is the built-in reader's. It says nothing of what that reader would decline, or nobody could check.
     draft.confidence = findings.chance_of_answer if draft.is_checked and findings.chance_of_answer >= _LIKELY else None
-    if verdict and verdict.lead and any(quote.overlaps(verdict.lead.quote) for quote in draft.cited):
-        cited = {quote.origin for quote in draft.cited}
-        unsaid = [other for other in verdict.differing if other.quote.origin not in cited]
+    if verdict and verdict.caveat:
+        draft.parts[:0] = [*caveat(verdict), "\n\n"]
+        draft.confidence, draft.short_answer, draft.yes_no = verdict.right, None, None
+    if verdict and verdict.lead and (verdict.caveat or any(map(verdict.lead.quote.overlaps, draft.cited))):
+        stated = [verdict.lead, *verdict.differing] if verdict.caveat else verdict.differing
+        unsaid = [other for other in stated if not any(map(other.quote.overlaps, draft.cited))]
         draft.parts += differences(verdict.model_copy(update={"differing": unsaid}))
     return draft

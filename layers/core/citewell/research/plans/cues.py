@@ -79,7 +79,6 @@ WAYS_OF_ASKING = _pattern(
     r"|summari[sz]e|describe|explain|compare|list|says?|means?|happen(?:s|ed)?|caus(?:e|es|ed)|reasons?|called|know)\b"
 )
 FIRST_PERSON = _pattern(r"\b(?:i|my|me)\b")
-THE_PAST = _pattern(r"\b(?:previous(?:ly)?|(?<!how )old|older|former(?:ly)?|earlier|original(?:ly)?|used to)\b")
 
 # Finding every file.
 ANY_FILE = _words("file document doc")

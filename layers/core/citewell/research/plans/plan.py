@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from citewell.research.plans.columns import Column
 from citewell.research.plans.selection import Selection
 from citewell.search.focus import Wording
+from citewell.shapes import Standing
 from citewell.text.specifics import Specific
 
 FactType = Literal["number", "length", "price", "time", "name"]
@@ -74,8 +75,10 @@ class Scope(BaseModel, frozen=True):
     """The question's names, identifiers, periods and files."""
     filter: dict[str, Any] | None = None
     """For "which of those…": the files of the last answer. Nothing outside it is seen."""
-    is_past: bool = False
-    """It asks how something used to be."""
+    as_of: date | None = None
+    """The day whose rules it asks for, when the request or the question gives one."""
+    sought: Standing = "current"
+    """It may ask for the previous rule, the draft or the coming one."""
 
 
 class Earlier(BaseModel, frozen=True):
@@ -125,6 +128,10 @@ class Plan(BaseModel, frozen=True):
     @property
     def wording(self) -> Wording:
         return Wording(self.question, self.scope.specifics, self.language == "en", self.today)
+
+    @property
+    def as_of(self) -> date:
+        return self.scope.as_of or self.today
 
     @property
     def type(self) -> FactType | None:

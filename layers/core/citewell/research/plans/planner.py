@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, cast
 
 from citewell.errors import ModelError, Unavailable
-from citewell.research.plans import by_model, cues
+from citewell.research.plans import by_model, cues, dating
 from citewell.research.plans.columns import Column
 from citewell.research.plans.history import Turn
 from citewell.research.plans.kinds import Kind, kind_of
@@ -31,7 +31,7 @@ from citewell.research.plans.things import are_files
 from citewell.research.plans.thread import Thread, completed, is_bare, thread_of
 from citewell.research.plans.tidying import tidied, words_of
 from citewell.text.language import is_english
-from citewell.text.specifics import specifics_in
+from citewell.text.specifics import Specific, specifics_in
 from citewell.text.words import key_terms
 from citewell.work.budget import Budget
 
@@ -58,6 +58,7 @@ def make_plan(
     chat: "Chat | None" = None,
     budget: Budget | None = None,
     today: date | None = None,
+    as_of: date | None = None,
 ) -> Plan:
     """With `lists_files` as `None` the question decides that, and a `look` at the files shows what its nouns name."""
     today = today or datetime.now(UTC).date()
@@ -89,11 +90,20 @@ def make_plan(
     return plan.model_copy(
         update={
             "instructions": tidy.instructions,
-            "scope": plan.scope.model_copy(update={"filter": listed}),
+            "scope": plan.scope.model_copy(update={"filter": listed, "as_of": as_of or plan.scope.as_of}),
             "is_reworded": plan.question != asked,
             "earlier": earlier,
             "warnings": tuple(warnings),
         }
+    )
+
+
+def undated(plan: Plan, period: Specific) -> Plan:
+    """The same plan, for the same day, with that period out of its words."""
+    bare = _alone(dating.without_period(plan.question, period), plan.today)
+    scope = plan.scope.model_copy(update={"specifics": bare.scope.specifics})
+    return plan.model_copy(
+        update={"question": bare.question, "asking": bare.asking, "terms": bare.terms, "scope": scope}
     )
 
 
@@ -109,7 +119,7 @@ def _alone(
     words = words_of(asks)
     if kind == "about" and len(words) <= _KEYWORDS and (cues.ASKING_WORDS | cues.REQUESTS).isdisjoint(words):
         asks = f"What is the {asks[:1].lower() if asks[1:2].islower() else asks[:1]}{asks[1:].rstrip('.')}?"
-    asking = f"{tidy.situation} {asks}".strip()
+    asking = f"{tidy.situation} {dating.without_standing(asks)}".strip()
     # Other languages put capitals on other words.
     specifics = [one for one in specifics_in(question, today) if language == "en" or one.kind != "name"]
     return Plan(
@@ -118,7 +128,9 @@ def _alone(
         question=question,
         asking=asking,
         terms=frozenset(key_terms(cues.WAYS_OF_ASKING.sub(" ", asking)) or key_terms(asking)),
-        scope=Scope(specifics=tuple(specifics), is_past=bool(cues.THE_PAST.search(asking))),
+        scope=Scope(
+            specifics=tuple(specifics), as_of=dating.day_asked(specifics, today), sought=dating.standing_sought(asks)
+        ),
         ask=Every(files=selection_in(question, today)) if lists_files else _ask_of(kind, tidy.asks),
         is_chained=kind == "chain",
         is_narrated=bool(tidy.situation),

@@ -26,9 +26,16 @@ def plan_of(run: Run, request: Query, index: Index, models: Models, budget: Budg
     question, history = "\n\n".join(filter(None, [run.query, run.image_description])), request.history or ()
     lists_files = None if run.allowed_modes else MODES[run.mode].covers_every_file
     plan = make_plan(
-        question, history, request.columns or (), lists_files=lists_files, look=look, chat=models.chat(), budget=budget
+        question,
+        history,
+        request.columns or (),
+        lists_files=lists_files,
+        look=look,
+        chat=models.chat(),
+        budget=budget,
+        as_of=request.as_of,
     )
     if plan.files and run.allowed_modes and not any(MODES[name].suits(plan) for name in run.allowed_modes):
-        plan = make_plan(plan.question)
+        plan = make_plan(plan.question, as_of=request.as_of)
         return plan.model_copy(update={"warnings": (_MAY_NOT_LIST,)})
     return plan

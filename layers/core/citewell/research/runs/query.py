@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -77,6 +78,7 @@ class Query(Scoped):
     )
     columns: Columns | None = Field(None, validate_default=True, description="What a table asks of each file.")
     history: History | None = Field(None, description="Earlier turns, oldest first, which this question follows.")
+    as_of: date | None = Field(None, description="The day whose rules count. Else the question's date, or today.")
     return_sources: bool = True
     early: bool = Field(False, description="Start even if no file is `ready`, as long as one is `searchable`.")
     web_search: Literal["off", "use_if_needed"] = "off"

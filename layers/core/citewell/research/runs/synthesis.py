@@ -23,6 +23,7 @@ from citewell.research.runs.run import Run
 from citewell.research.runs.store import RESULT_FORMAT, RunStore
 from citewell.store.ports import Ports
 from citewell.store.records import retrying
+from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget, Canceled
 
 _GUARDED_ATTEMPTS = 8
@@ -116,19 +117,25 @@ def _named_files(findings: Findings) -> dict[str, str | None]:
         *(findings.verdict.quotes if findings.verdict else ()),
     )
     quoted = {quote.file_id: quote.path for quote in quotes if quote.file_id}
+    quoted |= {quote.replaced_by_id: quote.replaced_by for quote in quotes if quote.replaced_by_id}
     quoted |= {file_id: row["path"] for file_id, row in findings.rows.items()}
     informing = dict.fromkeys(findings.understood.informed_by if findings.understood else ())
     return informing | quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
 
 
 def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
-    evidence = [quote for quote in findings.evidence if quote.file_id not in gone]
+    def kept(quotes: list[Evidence]) -> list[Evidence]:
+        unmarked = dict.fromkeys(("standing", "replaced_by", "replaced_by_id"))
+        own = (quote for quote in quotes if quote.file_id not in gone)
+        return [quote.model_copy(update=unmarked) if quote.replaced_by_id in gone else quote for quote in own]
+
+    evidence = kept(findings.evidence)
     uncertain = [quote for quote in findings.uncertain if quote.file_id not in gone]
     rows = {file_id: row for file_id, row in findings.rows.items() if file_id not in gone}
     counts = {"files_matched": len(rows or evidence), "files_uncertain": len(uncertain)}
     paths = set(gone.values())
     understood, computed = findings.understood, findings.computed
-    is_whole = computed and all(quote.file_id not in gone for quote in computed.quotes)
+    is_whole = computed and kept(computed.quotes) == computed.quotes
     is_informed = any(not gone.keys().isdisjoint(step.informed_by) for step in findings.steps)
     return findings.model_copy(
         update={
@@ -140,7 +147,7 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
             "declined": "" if is_informed else findings.declined,
             "verdict": findings.verdict and findings.verdict.without(gone.keys()),
             "understood": understood if understood and gone.keys().isdisjoint(understood.informed_by) else None,
-            "chain": [quote for quote in findings.chain if quote.file_id not in gone],
+            "chain": kept(findings.chain),
             "steps": [
                 step.model_copy(
                     update={
@@ -182,6 +189,7 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
     listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
     files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited} | findings.rows.keys()
     files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}
+    files |= {quote.replaced_by_id for quote in (*findings.evidence, *draft.cited)}
     files |= set(findings.understood.informed_by if findings.understood else ())
     # A model's words may rest on any passage that it was shown.
     files |= _named_files(findings).keys() if draft.writer == "model" else set()

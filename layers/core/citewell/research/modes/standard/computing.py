@@ -10,12 +10,14 @@ from citewell.compute.frames import Frame
 from citewell.compute.linking import choosing
 from citewell.compute.linking.choosing import Declined, is_calculation, lacks_the_result, spans_rows
 from citewell.compute.linking.lines import years_in
+from citewell.compute.linking.readings import Source
 from citewell.compute.programs import Breakdown, Quoted
 from citewell.compute.results import Result, Used
 from citewell.compute.values import as_json, worded
 from citewell.research.answers.computed import MAX_QUOTED_INPUTS, Computed, UsedRows
 from citewell.research.answers.findings import Findings, Step
 from citewell.research.plans.plan import Explain, Plan, YesNo
+from citewell.search.standing.shelf import Editions
 from citewell.search.tables import Tables, key_parts
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
@@ -37,7 +39,7 @@ _NOT_SETTLED = (
 def with_tables(plan: Plan, view: View, read: Callable[[], Findings]) -> Findings:
     """`read` searches and reads the passages."""
     tables = Tables(view, plan.question)
-    findings = _answered(plan, view, tables, read)
+    findings = _answered(plan, view, tables, Editions(view, plan.as_of), read)
     if findings.evidence and not findings.computed and (best := findings.evidence[0]).file_id:
         # A ratio is on no page, and its inputs are on one that has none of its words.
         findings.evidence[1:1] = tables.statements(best.file_id, best.score * _JUST_BELOW)
@@ -45,10 +47,10 @@ def with_tables(plan: Plan, view: View, read: Callable[[], Findings]) -> Finding
     return findings
 
 
-def _answered(plan: Plan, view: View, tables: Tables, read: Callable[[], Findings]) -> Findings:
+def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: Callable[[], Findings]) -> Findings:
     if isinstance(plan.ask, YesNo) or (isinstance(plan.ask, Explain) and plan.ask.seeks) or plan.is_narrated:
         return read()
-    sources = tables.sources()
+    sources = in_force(plan, tables.sources(), editions, view)
     prose = tables.prose() if is_calculation(plan.question) else []
     try:
         found = choosing.compute(plan.question, sources, prose, plan.today) if sources or prose else None
@@ -69,15 +71,24 @@ def _answered(plan: Plan, view: View, tables: Tables, read: Callable[[], Finding
             return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
         return findings
     computed = as_answer(found, {source.key: source.frame for source in sources}, tables)
+    computed.quotes = [editions.mark(quote) for quote in computed.quotes]
     findings = read() if found.reading.is_look_up else Findings(evidence=[])
-    verdict, origin = findings.verdict, computed.quotes[0].origin
-    if verdict and _answered_by(findings) and (verdict.differing or origin in verdict.yielding):
-        # Files disagree, and the passages' reader knows which is the newer.
+    verdict = findings.verdict
+    if verdict and _answered_by(findings) and (verdict.differing or verdict.caveat):
+        # Files disagree, and the passages' reader knows which is in force.
         return findings
     others = [one.model_copy(update={"score": min(one.score, _JUST_BELOW * _CONFIDENCE)}) for one in findings.evidence]
     evidence = [*computed.quotes, *others]
     step = Step.of(plan.question, evidence)
     return Findings(evidence=evidence, computed=computed, steps=[step], warnings=findings.warnings)
+
+
+def in_force(plan: Plan, sources: list[Source], editions: Editions, view: View) -> list[Source]:
+    """Without the tables of a file that has another edition in force, unless the question points to one."""
+    if plan.scope.sought != "current" or any(one.kind in ("file", "period") for one in plan.scope.specifics):
+        return sources
+    rows = [view.rows_of(key_parts(source.key)[0]).start for source in sources]
+    return [one for one, row in zip(sources, rows, strict=True) if editions.in_force(row) in (None, editions.at(row))]
 
 
 def _answered_by(findings: Findings) -> Evidence | None:

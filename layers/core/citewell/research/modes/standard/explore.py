@@ -8,8 +8,9 @@ from citewell.research.answers.findings import Findings, Step, Understood, Verdi
 from citewell.research.answers.intent import INTENTS
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.computing import with_tables
+from citewell.research.modes.standard.dated import on_the_day
 from citewell.research.modes.standard.helped import with_a_model
-from citewell.research.modes.standard.in_force import in_force
+from citewell.research.modes.standard.in_force import InForce
 from citewell.research.modes.standard.study import Study
 from citewell.research.plans.plan import Plan
 from citewell.search.context import Context
@@ -26,14 +27,16 @@ _RULED_OUT = Verdict(answered=0.05, right=0, is_ruled_out=True)
 
 
 def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
-    def read() -> Findings:
+    def read(plan: Plan) -> Findings:
         return findings_of(Study(plan, Focus(view, plan.wording, budget, context), models, budget), budget)
 
-    return with_a_model(plan, with_tables(plan, view, read), view, models, budget)
+    findings = on_the_day(plan, view, lambda plan: with_tables(plan, view, lambda: read(plan)))
+    return with_a_model(plan, findings, view, models, budget)
 
 
 def findings_of(study: Study, budget: Budget) -> Findings:
     focus, hits, verdict, warnings = study.focus, study.first_hits, None, []
+    rules = InForce(study, budget)
     if not hits:
         chance = 0.0
     elif focus.is_ruled_out:
@@ -46,14 +49,14 @@ def findings_of(study: Study, budget: Budget) -> Findings:
         warnings.append(f"The reader knows only English, {_UNREAD}")
     else:
         try:
-            verdict, hits = in_force(study, budget)
+            verdict, hits = rules.conclude()
             chance = verdict.answered
         except Unavailable as error:
             hits, chance = study.hits, chance_of_answer(study.ranking, study.hits)
             warnings.append(f"The reader could not be loaded, {_UNREAD} {error.message}")
-    evidence = gather(study.plan, study.ranking, hits, chance) if hits else []
+    evidence = rules.marked(gather(study.plan, study.ranking, hits, chance)) if hits else []
     for other in verdict.differing if verdict else ():
-        score = max(passage.score for passage in evidence if passage.origin == other.quote.origin)
+        score = max((passage.score for passage in evidence if passage.origin == other.quote.origin), default=0)
         other.quote = other.quote.model_copy(update={"score": score})
     findings = findings_with(study.plan.question, focus, evidence)
     findings.verdict = verdict

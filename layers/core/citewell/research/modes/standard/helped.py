@@ -4,9 +4,11 @@ from citewell.compute.linking.choosing import spans_rows
 from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.research.answers.findings import Findings, Step
-from citewell.research.modes.standard.computing import as_answer
+from citewell.research.modes.standard.computing import as_answer, in_force
 from citewell.research.modes.standard.programming import program_for
 from citewell.research.plans.plan import Compute, Plan
+from citewell.search.standing.shelf import Editions
+from citewell.search.standing.standings import Standings
 from citewell.search.tables import Tables, key_parts
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
@@ -27,15 +29,21 @@ def with_a_model(plan: Plan, findings: Findings, view: View, models: Models, bud
     spans = isinstance(plan.ask, Compute) or spans_rows(plan.question) or (plan.wants_a_value and plan.language != "en")
     if (findings.declined or (nearest and spans)) and budget.remaining() >= _LEAST_SECONDS:
         first = {passage.origin for passage in nearest}
-        sources = sorted(tables.sources(), key=lambda source: key_parts(source.key)[0] not in first)
+        editions = Editions(view, plan.as_of)
+        sources = in_force(plan, tables.sources(), editions, view)
+        sources.sort(key=lambda source: key_parts(source.key)[0] not in first)
         try:
             if found := program_for(plan, sources, tables, chat, budget):
                 computed = as_answer(found, {source.key: source.frame for source in sources}, tables)
+                computed.quotes = [editions.mark(quote) for quote in computed.quotes]
                 step = Step.of(plan.question, computed.quotes)
                 return Findings(evidence=computed.quotes, computed=computed, steps=[step], warnings=findings.warnings)
         except (ModelError, Unavailable) as error:
             findings.warnings.append(f"The language model wrote no program for the tables. {error.message}")
-    evidence = [*findings.evidence, *_rest_of_the_files(findings.evidence, view)]
+    rest = _rest_of_the_files(findings.evidence, view)
+    standings = Standings(view, plan.as_of, budget, plan.question)
+    standings.meet([*findings.evidence, *rest])
+    evidence = [*findings.evidence, *(standings.mark(passage, searches=False) for passage in rest)]
     is_whole = all(_has_its_table(one, evidence, tables) for one in nearest) if nearest else None
     return findings.model_copy(update={"evidence": evidence, "has_whole_tables": is_whole})
 

@@ -37,10 +37,13 @@ class _Sentence(NamedTuple):
     asked: Plan
 
 
-def ruling(plan: Plan, focus: Focus, rows: Sequence[int], budget: Budget) -> Ruling | None:
+def ruling(
+    plan: Plan, focus: Focus, rows: Sequence[int], budget: Budget, within: Evidence | None = None
+) -> Ruling | None:
     """Of the sentence that bears most on the question, in the best of these passages."""
     models, weight = focus.view.models, focus.links.weight
     sentences = [sentence for row in rows for sentence in _sentences(row, plan, focus)]
+    sentences = [one for one in sentences if not within or set(terms(one.text)) <= set(terms(within.in_context))]
     sentences = sorted(sentences, key=lambda one: -weight(one.asked.terms.intersection(terms(one.text))))[:_SENTENCES]
     pairs = [(one.asked.asking, f"{one.quote.title} {one.quote.heading or ''}. {one.text}") for one in sentences]
     logits = models.reranker.score_pairs(pairs, budget).tolist()

@@ -7,6 +7,7 @@ from citewell.research.answers.findings import Findings, Step, Verdict
 from citewell.research.modes import weights
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.explore import findings_of, findings_with, gather
+from citewell.research.modes.standard.in_force import InForce
 from citewell.research.modes.standard.study import Study
 from citewell.research.plans.plan import Plan
 from citewell.search.chains import Chains, Link
@@ -43,7 +44,8 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
     search.follow()
     links = _quoted(search.best, view)
     chances = {row: chain.chance for row, chain in search.best.items()}
-    if len(links) == 1:
+    rules = InForce(study, budget)
+    if len(links) == 1 or rules.are_one_rule(links):
         # No chain formed, so the question is of the kind that one search answers best.
         findings = findings_of(study, budget)
         leads = {} if focus.has_long_homes else chances
@@ -51,10 +53,10 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
     else:
         ranked = best_first(list(chances), list(chances.values()))
         covered = chance_of_answer(search.ranking, search.hits)
-        evidence = gather(plan, search.ranking, ranked, covered)
+        evidence = rules.marked(gather(plan, search.ranking, ranked, covered))
         scale = evidence[0].score / max(*ranked.values(), 1e-9)
         findings = findings_with(question, focus, evidence)
-        findings.chain = [view.evidence(row, ranked[row] * scale) for row in links]
+        findings.chain = [rules.standings.in_force(view.evidence(row, ranked[row] * scale)) for row in links]
         findings.verdict = Verdict(answered=covered, right=covered * min(chances[row] for row in links))
     findings.steps = search.steps
     findings.warnings += search.warnings

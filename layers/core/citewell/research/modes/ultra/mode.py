@@ -21,12 +21,15 @@ class Ultra(Mode):
 
     def explore(self, inquiry: Inquiry) -> "Findings":
         from citewell.research.modes.standard.computing import with_tables
+        from citewell.research.modes.standard.dated import on_the_day
         from citewell.research.modes.standard.helped import with_a_model
         from citewell.research.modes.ultra import explore, guided
 
-        plan, means = inquiry.plan, (inquiry.view, inquiry.models, inquiry.budget)
+        view, budget = inquiry.view, inquiry.budget
+        means = view, inquiry.models, budget
 
-        def read() -> "Findings":
+        def read(plan: "Plan") -> "Findings":
             return guided.extend(plan.question, explore.explore(plan, *means, inquiry.context), *means)
 
-        return with_a_model(plan, with_tables(plan, inquiry.view, read), *means)
+        findings = on_the_day(inquiry.plan, view, lambda plan: with_tables(plan, view, lambda: read(plan)))
+        return with_a_model(inquiry.plan, findings, *means)

@@ -1,0 +1,1 @@
+"""Which rule is in force. `standings.py` is the way in."""
