@@ -69,7 +69,7 @@ def row(trial, view):
     keywords = baseline.Bm25(
         {file.path: " ".join(p.in_context for p in view.passages(file.id)) for file in view.files()}
     )
-    with patch.object(baseline, "LISTED", len(trial.files)):
+    with patch.object(baseline, "_DEPTH", len(trial.files)):
         plain = mean(at_best_cut_off(keywords.best(question.text), question.paths) for question in questions)
     figures = f"{100 * mean(scores):.0f} | {100 * min(scores):.0f} | {100 * plain:.0f} | {seconds:.1f}"
     return f"| {trial.name} | {len(trial.files):,} | {len(questions)} | {figures} |"
