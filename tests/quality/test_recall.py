@@ -10,7 +10,7 @@ from citewell.research.modes.recall import explore as recall
 from citewell.research.modes.recall import listing
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
-from tests.quality import public_sets
+from tests.quality import lists, public_sets
 from tests.quality.reports import reports
 from tests.research.asking import every
 
@@ -90,6 +90,13 @@ def test_without_the_entailment_model_the_list_is_by_similarity_and_says_so(some
     findings = recall.explore(every(MEMORY), some[0], models, Budget())
     assert (findings.coverage.method, f1(findings, some[1])) == ("similarity", 1)
     assert findings.warnings == ["Files were judged by similarity alone. The model could not be downloaded."]
+
+
+def test_short_reports_keep_their_published_figure(index):
+    trial = lists.written("trains")
+    view = index.view_of(trial.files)
+    runs = [(recall.explore(every(q.text), view, index.models, Budget()), q.paths) for q in trial.held_out]
+    assert mean(f1(*run) for run in runs) >= 0.66
 
 
 MIXED = {

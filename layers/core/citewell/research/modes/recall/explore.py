@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from citewell.models.catalog import Models
-from citewell.research.answers.findings import MAX_SOURCES, Coverage, Findings, Step, Understood
+from citewell.research.answers.findings import MAX_SOURCES, Coverage, Findings, Method, Step, Understood
 from citewell.research.modes.recall import kinds
 from citewell.research.modes.recall.dating import in_period
 from citewell.research.modes.recall.judge import Judge
@@ -46,7 +46,7 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget) -> Findings:
         quotes = sure | by_topic
     if request.kind and (of_kind := _of_kind(request, quotes, judge)) != quotes:
         ranked, quotes = ranked or [*of_kind, *(file for file in quotes if file not in of_kind)], of_kind
-    exact = "words" if request.mentions else "all"
+    exact: Method = "words" if request.mentions else "all"
     coverage.method = exact if not ranked else "read" if judge.read_all else "similarity"
     if request.declined:
         # Only the language model's verdicts will count.
