@@ -108,18 +108,22 @@ def tool_server(caller_of: CallerOf) -> MCPServer:
         mode: Annotated[QuestionMode, Field(description=SUMMARIES)] = DEFAULT_MODE,
         filter: Filter = None,
         history: Annotated[History | None, Field(description=_HISTORY)] = None,
+        as_of: Annotated[str | None, Field(description="YYYY-MM-DD: the day whose rules count.")] = None,
         wait_seconds: Wait = 45,
     ) -> Outcome:
         """Answers a question with exact quotes, or says why it has no answer.
 
         A marker [[SRC:0001]] in the answer refers to "[SRC:0001]" in cited_sources. If the status is
         still queued or running, call read_run. The outcome not_found means that the documents do not say.
-        The outcome unable does not: they may, but it could not be worked out.
+        The outcome unable does not: they may, but it could not be worked out. A source whose standing is
+        replaced, draft or future is not the rule in force.
         """
         caller, turns = caller_of(context), [turn.model_dump() for turn in history or ()] or None
         with explained():
             found, principals = await caller.reach(collection)
-            start = found.research(question, mode=mode, history=turns, filter=filter, principals=principals)
+            start = found.research(
+                question, mode=mode, history=turns, filter=filter, as_of=as_of, principals=principals
+            )
             return _outcome(await caller.started(start, context, wait_seconds))
 
     @server.tool(annotations=READS)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from citewell.cli.options import Exclude, ModeOption, Principals, json_object
+from citewell.cli.options import AsOf, Exclude, ModeOption, Principals, json_object
 from citewell.research.modes.catalog import DEFAULT_MODE
 
 
@@ -19,6 +19,7 @@ def chat(
         str | None, typer.Option("--filter", metavar="JSON", help="Use only the files that this filter matches.")
     ] = None,
     principals: Principals = None,
+    as_of: AsOf = None,
     exclude: Exclude = None,
     data_dir: Annotated[
         Path | None, typer.Option(file_okay=False, help="For a folder: where its index is kept.")
@@ -28,4 +29,4 @@ def chat(
     from citewell.cli.chatting import converse
 
     options = {"mode": mode, "filter": json_object("--filter", condition), "principals": principals or None}
-    converse(targets, options, exclude or [], data_dir)
+    converse(targets, options | {"as_of": as_of}, exclude or [], data_dir)

@@ -25,6 +25,7 @@ Principals = Annotated[
     list[str] | None,
     typer.Option("--principal", metavar="NAME", help="In a collection with access control, who asks. Repeatable."),
 ]
+AsOf = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Answer with the rules in force on that day.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print a row for each source.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]

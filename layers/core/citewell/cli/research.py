@@ -10,6 +10,7 @@ import typer
 from citewell.cli.options import (
     AsCsv,
     AsJson,
+    AsOf,
     Form,
     ModeOption,
     Name,
@@ -35,6 +36,7 @@ def research(
         str | None, typer.Option("--filter", metavar="JSON", help="Use only the files that this filter matches.")
     ] = None,
     principals: Principals = None,
+    as_of: AsOf = None,
     web: Annotated[bool, typer.Option("--web", help="Search the web if the files do not answer.")] = False,
     earlier: Annotated[
         str | None,
@@ -50,6 +52,7 @@ def research(
         "mode": mode,
         "filter": json_object("--filter", condition),
         "principals": principals or None,
+        "as_of": as_of,
         "web_search": "use_if_needed" if web else "off",
     }
     if earlier is None:
@@ -57,7 +60,7 @@ def research(
     else:
         source = context.get_parameter_source("mode")
         chosen = {"mode": source and source.name != "DEFAULT", "filter": condition, "principals": principals}
-        chosen["web_search"] = web
+        chosen |= {"web_search": web, "as_of": as_of}
         run = collection.run(earlier).follow_up(question, **{name: options[name] for name in options if chosen[name]})
     if not wait:
         print_result(run.get(), as_json, run.id)

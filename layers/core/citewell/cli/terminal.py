@@ -155,7 +155,8 @@ def print_answer(run: Mapping[str, Any], shown_path: Callable[[str], str] = str)
     said, has_gap = _letters(run["answer"]), True
     for name, source in (run["sources"] or {}).items():
         if source["is_cited"]:
-            place = place_of({**source, "path": source["path"] and shown_path(source["path"])})
+            paths = {name: shown_path(source[name]) for name in ("path", "replaced_by") if source.get(name)}
+            place = place_of({**source, **paths})
             place += f"  {source['source_url']}" if source.get("source_url") else ""
             quote = source["evidence"]["text"]
             is_shown = _letters(in_one_line(quote)) in said

@@ -8,7 +8,7 @@ from citewell.shapes import MAX_TURN_FILES, MAX_TURNS, Answer
 
 Principals = list[str] | None
 
-_KEPT = ("mode", "filter", "principals", "return_sources", "early", "web_search")
+_KEPT = ("mode", "filter", "principals", "return_sources", "early", "web_search", "as_of")
 _ANSWER_CHARS = 1000
 _MARKER = re.compile(r" ?\[\[SRC:\d+\]\]")
 
@@ -39,6 +39,8 @@ class QueryOptions(TypedDict, total=False):
     """One of `Client.info().query.modes`."""
     filter: Mapping[str, Any] | None
     principals: Principals
+    as_of: str | None
+    """The day whose rules count, such as `2024-06-30`."""
     return_sources: bool
     early: bool
     web_search: Literal["off", "use_if_needed"]

@@ -14,6 +14,12 @@ def in_context(text: str, *labels: str | None) -> str:
     return "\n".join([*(label for label in dict.fromkeys(labels) if label and label not in opening), as_speech(text)])
 
 
+def standing_in_words(standing: shapes.Standing | None, replaced_by: str | None) -> str:
+    if standing == "replaced":
+        return f"replaced by {replaced_by}" if replaced_by else "no longer in force"
+    return {"current": "in force", "draft": "a draft", "future": "not yet in force", None: ""}[standing]
+
+
 class Evidence(BaseModel, frozen=True):
     """`text` is exactly the file's text from `start` on. Web evidence has a `url` and no file."""
 
@@ -58,9 +64,7 @@ class Evidence(BaseModel, frozen=True):
 
     @property
     def standing_in_words(self) -> str:
-        if self.standing == "replaced":
-            return f"replaced by {self.replaced_by}" if self.replaced_by else "no longer in force"
-        return {"current": "in force", "draft": "a draft", "future": "not yet in force", None: ""}[self.standing]
+        return standing_in_words(self.standing, self.replaced_by)
 
     @property
     def section(self) -> str:

@@ -39,6 +39,7 @@ function options() {
     h(
       "div.stack",
       prefixField(),
+      field("Use the rules in force on", h("input", { type: "date", name: "as_of" })),
       offered.query_image &&
         field(
           "An image to ask about",
@@ -67,6 +68,7 @@ export function questionForm(collection, start, shown) {
     const request = { query: data.get("query").trim(), mode: data.get("mode"), ...scopeIn(collection, data) };
     // It need not wait for a file's vectors. The answer says so if it did not have them.
     request.early = true;
+    if (data.get("as_of")) request.as_of = data.get("as_of");
     if (data.has("web_search")) request.web_search = data.get("web_search");
     if (data.get("query_image")?.size) request.query_image = await encoded(data.get("query_image"));
     await start(request);

@@ -66,6 +66,7 @@ export function scopeOf({ request, query, report }, viewer) {
   const terms = Object.entries({
     "Only files where": request?.filter && described(request.filter),
     "Only files seen by": asNames(request?.principals),
+    "Rules in force on": request?.as_of,
     "Taken from the question": taken && described(taken),
     "Searched as": searched !== (request?.query ?? query) && searched,
     "Web search": request?.web_search === "use_if_needed" && "if the files do not answer",

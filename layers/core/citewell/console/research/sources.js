@@ -41,6 +41,20 @@ export function passageList(name, sources, viewer) {
   return list.element;
 }
 
+const STANDINGS = { replaced: "Replaced", draft: "Draft", future: "Not yet in force" };
+
+/** A mark on a quote that is not in force, and a way to the one that took its place. */
+function standingOf({ standing, replaced_by: path }, sources, viewer) {
+  if (!STANDINGS[standing]) return null;
+  const successor = path && sources.find((source) => source.path === path);
+  const words = path && `by ${shortPath(path)}`;
+  return h(
+    "span.standing",
+    h("span.badge.warn", STANDINGS[standing]),
+    successor ? button(words, (control) => viewer.showSource(successor, control), "link") : words,
+  );
+}
+
 export function sourceList(run, viewer) {
   const [cited, uncited] = [sourcesOf(run, true), sourcesOf(run, false)];
 
@@ -53,6 +67,7 @@ export function sourceList(run, viewer) {
     return h(
       "li",
       button(content, (control) => viewer.showSource(source, control), "source"),
+      standingOf(source, [...cited, ...uncited], viewer),
       sourceLink(source),
     );
   }

@@ -50,7 +50,7 @@ export function earlierTurns(collection, { request }, viewerOf) {
 
 /** A follow-up has the filter of the run before it, and the principals that the page shows. */
 export function followUpForm(collection, run, start) {
-  const { filter, web_search, history } = run.request;
+  const { filter, as_of, web_search, history } = run.request;
 
   function submit(data) {
     const mode = data.get("mode");
@@ -63,6 +63,7 @@ export function followUpForm(collection, run, start) {
       mode,
       filter,
       principals,
+      as_of,
       web_search,
       history: seesAsMuch ? turns : turns.map(({ query }) => ({ query })),
       early: true,

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from citewell.text.escaping import in_markdown, inert
+from citewell.text.evidence import standing_in_words
 
 _MARKER = re.compile(r" ?\[\[SRC:(\d+)\]\]")
 _IN_A_URL = "%/:?#@!$&'()*+,;=[]"
@@ -28,10 +29,12 @@ def export_run(run: Json, more_matches: Sequence[Json], form: str) -> str:
 
 
 def place_of(source: Json) -> str:
-    """Such as `/report.pdf, page 2`."""
+    """Such as `/report.pdf, page 2`, with its standing if it is not in force."""
     evidence = source["evidence"]
     location = evidence["location"]
     places = [f"{name} {location[name]}" for name in ("page", "slide", "sheet") if location.get(name) is not None]
+    if (standing := source.get("standing")) not in (None, "current"):
+        places.append(standing_in_words(standing, source.get("replaced_by")))
     return ", ".join([source["path"] or evidence["url"], *places])
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     Field,
     StringConstraints,
     ValidationInfo,
@@ -40,6 +41,16 @@ def _not_blank(text: str) -> str:
 
 
 QueryText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_CHARS), AfterValidator(_not_blank)]
+
+
+def _as_a_day(given: object) -> object:
+    try:
+        return date.fromisoformat(given) if isinstance(given, str) else given
+    except ValueError:
+        raise ValueError("must be a date such as 2024-06-30") from None
+
+
+Day = Annotated[date, BeforeValidator(_as_a_day)]
 
 
 class QueryImage(BaseModel, extra="forbid", frozen=True):
@@ -78,7 +89,7 @@ class Query(Scoped):
     )
     columns: Columns | None = Field(None, validate_default=True, description="What a table asks of each file.")
     history: History | None = Field(None, description="Earlier turns, oldest first, which this question follows.")
-    as_of: date | None = Field(None, description="The day whose rules count. Else the question's date, or today.")
+    as_of: Day | None = Field(None, description="The day whose rules count. Else the question's date, or today.")
     return_sources: bool = True
     early: bool = Field(False, description="Start even if no file is `ready`, as long as one is `searchable`.")
     web_search: Literal["off", "use_if_needed"] = "off"

@@ -147,7 +147,7 @@ class Runs:
         if result and is_withheld(self._table, key, collection, request, result):
             return {"withheld": True}
         sent = set(run.sent or request.model_dump(exclude_defaults=True))
-        return result | {"request": request.model_dump(include=sent, exclude={"query_image": {"data"}})}
+        return result | {"request": request.model_dump(mode="json", include=sent, exclude={"query_image": {"data"}})}
 
     def show(self, key: ApiKey, collection: Collection, run: Run) -> shapes.Run:
         return run.shown(shapes.Run, self.result(key, collection, run))
