@@ -28,9 +28,10 @@ from citewell.search.ranking import RERANKED, Ranking
 from citewell.settings import Settings
 from citewell.work.budget import Budget
 from tests.quality import labelled, office, public_sets
+from tests.research.asking import ask
 from tests.search.indexing import Index
 
-FITTED_QUESTIONS = 150
+FITTED_QUESTIONS, FITTED_CHAINS = 150, 40
 WIKIPEDIA = ("hotpotqa", "2wiki")
 # The few questions about incidents and office files are more like users' than Wikipedia's are.
 OWN_WEIGHT = 4
@@ -98,6 +99,30 @@ def fit_chains(cases, models):
     return {"START": fit(starts), "LINK": link_weights, "REREAD": fit(rereads)}
 
 
+def fit_chain_answers(cases, models):
+    """Takes (view, question). The chains are those that the weights in force give."""
+    walks, quoted = [], []
+    for view, question in cases:
+        plan = make_plan(question.text)
+        if plan.ask.kind == "yes_no":
+            continue
+        study = Study(plan, Focus(view, plan.wording, Budget()), models, Budget())
+        search = ultra.Search(plan.question, study, models, Budget())
+        if walked := ultra.walk_for(plan, study, search, Budget()):
+            walks.append((walked.signals(), is_same_answer(walked.last.candidates[0].words, question.answers), 1))
+        reply = ask(view, question.text, "ultra")
+        if (chain := reply.findings.chain) and not reply.short:
+            has_it = any(says(quote.text, answer) for quote in reply.cited for answer in question.answers)
+            quoted.append(({"weakest": ultra.weakest(chain)}, has_it, 1))
+    return {"WALKED": fit(walks), "CHAIN_QUOTED": fit(quoted)}
+
+
+def chain_answer_cases(views):
+    yield from ((views["hotpotqa", True], question) for question in public_sets.chains()[:FITTED_CHAINS])
+    for name in WIKIPEDIA:
+        yield from ((views[name, True], question) for question in public_sets.questions(name)[: FITTED_QUESTIONS // 2])
+
+
 def answer_signals(view, text, models):
     ranking = Ranking(view, text, Budget())
     return answerable.signals(ranking, ranking.rerank(models.reranker, list(ranking.hits)[:RERANKED]))
@@ -144,15 +169,22 @@ def is_right(candidate, question):
 
 
 def fit_choice(cases):
-    """The weights under which the right candidates of each question have the largest share, by gradient ascent."""
     groups = []
     for question, study, weight in cases:
         study.read(READ_AT_MOST if study.plan.wants_a_value else READ_FIRST)
-        right = np.array([is_right(choice.candidate, question) for choice in study.choices])
-        if right.any() and not right.all():
-            names = list(study.choices[0].signals)
-            groups.append((np.array([list(one.signals.values()) for one in study.choices], float), right, weight))
-    fitted = prior = np.array([CHOICE_PRIOR[name] for name in names], float)
+        groups.append((study.choices, [is_right(choice.candidate, question) for choice in study.choices], weight))
+    return fit_shares(groups, CHOICE_PRIOR)
+
+
+def fit_shares(questions, priors):
+    """The weights under which the right choices of each question have the largest share, by gradient ascent."""
+    names = list(questions[0][0][0].signals)
+    groups = [
+        (np.array([list(one.signals.values()) for one in choices], float), np.array(right), weight)
+        for choices, right, weight in questions
+        if any(right) and not all(right)
+    ]
+    fitted = prior = np.array([priors.get(name, 0) for name in names], float)
     for _ in range(400):
         slope = PRIOR_WEIGHT * (prior - fitted)
         for inputs, right, weight in groups:
@@ -213,6 +245,9 @@ def main():
             views = {key: index.view_of(public_sets.corpus(*key)) for key in product(WIKIPEDIA, (True, False))}
             views |= {"incidents": index.view_of(public_sets.incident_reports()), "office": index.view_of(office.FILES)}
             fitted = fit_all(views, models)
+            for name, own in fitted.items():
+                getattr(weights, name).update(own)
+            fitted |= fit_chain_answers(chain_answer_cases(views), models)
     save(fitted)
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
-from benchmarks.fit_weights import FITTED_QUESTIONS
+from benchmarks.fit_weights import FITTED_CHAINS, FITTED_QUESTIONS
 from benchmarks.harness import row
 from citewell.evaluation.beir import path_of
 from citewell.evaluation.calibration import calibration_error, reliability
@@ -35,8 +35,9 @@ class Trial(NamedTuple):
 HOTPOTQA, WIKI = ROOT / "hotpotqa", ROOT / "2wiki"
 TRIALS = {
     **{name: Trial(*SPLITS[name][:2], skipped=SPLITS[name][2]) for name in ("near-misses", "dairy")},
+    **{f"plain-{name}": Trial(*SPLITS[name][:2], skipped=SPLITS[name][2]) for name in ("filings", "agreements")},
     "filings": Trial(ROOT / "filings/questions.jsonl", mode="ultra"),
-    "chains": Trial(SETS / "chains/questions.jsonl", HOTPOTQA, "ultra"),
+    "chains": Trial(SETS / "chains/questions.jsonl", HOTPOTQA, "ultra", FITTED_CHAINS),
     "hotpotqa": Trial(HOTPOTQA, None, "ultra", FITTED_QUESTIONS),
     "2wiki": Trial(WIKI, None, "ultra", FITTED_QUESTIONS),
     "hotpotqa-no-titles": Trial(HOTPOTQA, None, "ultra", FITTED_QUESTIONS, ("--no-titles",)),

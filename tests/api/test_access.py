@@ -17,7 +17,8 @@ NEEDS = {
         GET C/files:outdated, POST C/search, POST C/answer, GET C/answer/{research_id}, POST C/research, GET C/research,
         GET C/research/{research_id}, POST C/research/{research_id}:cancel, GET C/research/{research_id}/export,
         GET C/pages/{file_id}/{page}, GET C/research/{research_id}/preview,
-        POST C/research/{research_id}/rows, DELETE C/research/{research_id}, GET C/graph/*""",
+        POST C/research/{research_id}/rows, DELETE C/research/{research_id}, GET C/graph/*,
+        GET C/research/{research_id}/events, * C/files/{file_id}/tables*, * /v1/*""",
     "manage": """PUT C, DELETE C, POST C/files, POST C/files:batch, POST C/files:reprocess,
         PATCH C/files/{file_id}, DELETE C/files/{file_id}, GET C/files:deleted, GET C/decisions,
         POST C/files/{file_id}:reprocess, POST C/uploads, POST C/uploads/{upload_id}:finish, POST C/graph*,
@@ -87,6 +88,7 @@ def test_a_restricted_key_sees_only_its_collections_and_their_tasks(api):
         "ultra",
         "recall",
         "table",
+        "auto",
     ]
 
 

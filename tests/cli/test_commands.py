@@ -35,7 +35,7 @@ def test_the_command_reference_is_current():
 def test_a_run_is_shown_listed_and_exported(citewell, connected, logs):
     result = citewell("research", logs, WHY)
     assert "[[SRC:0001]]" in result.out
-    assert "\n[SRC:0001] /a.md\n    Checkout stalled" in result.out
+    assert (result.out.count("Checkout stalled"), result.out.endswith("\n[SRC:0001] /a.md\n")) == (1, True)
     assert "Synthesizing answer…" in result.err
     assert not has_controls(result.out)
 
@@ -55,7 +55,7 @@ def test_ctrl_c_cancels_the_run_and_a_failed_run_gives_its_cause(citewell, serve
     api = serve(endpoint.env() | {"CITEWELL_BUDGET_DEEP_SECONDS": 0.001})
     logs, env = api.collection({"/a.md": POOL}), {"CITEWELL_URL": api.url, "CITEWELL_API_KEY": api.key}
     endpoint.script(Held())
-    command = [sys.executable, "-m", "citewell", "research", logs.full_name, WHY]
+    command = [sys.executable, "-m", "citewell", "research", logs.full_name, WHY, "--mode", "standard"]
     with subprocess.Popen(command, env=os.environ | env, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "Synthesizing" in line)
         busy = citewell("status", "--require-idle", **env)

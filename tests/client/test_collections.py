@@ -84,7 +84,7 @@ def test_principals_reach_every_route_that_needs_them(api, client):
     secret = client.collection(name).create(access_control="principals")
     secret.add_texts([{"path": "/pay.md", "text": "Salaries rise in May.", "principals": ["hr"]}])
     secret.wait()
-    reader = client_of(api.with_new_key("read")).collection(name)
+    reader = client_of(api.with_new_key("read", any_principal=True)).collection(name)
     assert reader.text("/pay.md", principals=["sales", "hr"]) == "Salaries rise in May."
     assert not list(reader.files(principals=["sales"]))
     secret.update_file("/pay.md", principals=["sales"])

@@ -12,6 +12,7 @@ class Question(NamedTuple):
     text: str
     paths: set[str]
     phrase: str = ""
+    answers: tuple[str, ...] = ()
 
 
 def _rows(path):
@@ -30,7 +31,18 @@ def questions(name):
     for line in (shared(name) / "qrels.tsv").read_text().splitlines()[1:]:
         query, document, _ = line.split("\t")
         relevant[query].add(f"/{document}.md")
-    return [Question(row["text"], relevant[row["_id"]]) for row in _rows(shared(name) / "queries.jsonl")]
+    return [
+        Question(row["text"], relevant[row["_id"]], answers=tuple(row.get("metadata", {}).get("answers", ())))
+        for row in _rows(shared(name) / "queries.jsonl")
+    ]
+
+
+def chains():
+    """Our model-labelled questions that need two to four of HotpotQA's paragraphs."""
+    rows = _rows(Path(__file__).with_name("sets") / "chains/questions.jsonl")
+    return [
+        Question(row["query"], {f"/{path}" for path in row["files"]}, answers=tuple(row["answers"])) for row in rows
+    ]
 
 
 def incident_reports():

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, filterfalse
 from string import ascii_lowercase
 
 from citewell.errors import Unavailable
@@ -57,20 +58,18 @@ class Rewording:
                 self._replace(word, right.capitalize() if word.istitle() else right, source)
 
     def capitalise(self, names: Iterable[str]) -> None:
-        """For a question with no capitals to go by: these names, and words that English writes only with them."""
+        """For a question with no capitals to go by: these names, and uncommon words that are only written with them."""
         for name in names:
             if (typed := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.text, re.IGNORECASE)) and typed[0] != name:
                 self._replace(typed[0], name)
         with suppress(Unavailable):
             knows = self._view.models.reader.knows
-            for word in dict.fromkeys(_LOWER_CASE.findall(self.text)):
-                forms = [word.upper()] * (len(word) <= _ACRONYM_LETTERS) + [word.capitalize()]
-                if not knows(word) and (form := next(filter(knows, forms), None)) and not self._is_written(word):
+            for word in filterfalse(knows, dict.fromkeys(_LOWER_CASE.findall(self.text))):
+                texts = " ".join(passage.in_context for passage in self._with_any([tuple(terms(word))]))
+                written = re.findall(rf"(?<![\w./@-]){word}(?![\w/@])", texts, re.IGNORECASE)
+                usual = filter(knows, [word.upper()] * (len(word) <= _ACRONYM_LETTERS) + [word.capitalize()])
+                if word not in written and (form := next(chain(sorted(written, key=str.isupper), usual), None)):
                     self._replace(word, form)
-
-    def _is_written(self, word: str) -> bool:
-        """Just so, in the files."""
-        return any(word in _LOWER_CASE.findall(passage.text) for passage in self._with_any([tuple(terms(word))]))
 
     def spell_out(self, closest: Sequence[Evidence]) -> None:
         """Gives each acronym its words, and words their acronym. `closest` are the best passages so far."""

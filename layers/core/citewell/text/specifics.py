@@ -39,6 +39,10 @@ _OPENERS = STOP_WORDS | {
 _BETWEEN_LISTED = re.compile(
     r",\s*|,?(?: \w+){0,2} (?:and|or|&|vs\.?|versus|than|compared (?:to|with))(?: (?:the|in|that of))* ", re.IGNORECASE
 )
+# "The CEO of Acme" is two things, and "the Bank of Ghana" one.
+_AN_OFFICE = re.compile(
+    r"\b([A-Z]{2,4}|Officer|President|Director|Head|Chair\w*|Manager|Secretary|Counsel|Founder) of "
+)
 _OWNS = re.compile(r"['’]s\b|(?<=s)['’]\s")
 
 
@@ -119,9 +123,11 @@ def _names(text: str) -> Iterator[Specific]:
         is_numeral = word[0] == "I" and re.search(r"(?<=\w )[A-Z][a-z]+ $", text[: word.start()])
         return (opens and word[0].lower() in _OPENERS) or (word[0] in ("do", "I") and not is_numeral)
 
-    for name in mentions_in(re.sub(r"\b[A-Za-z]+(?= )", lambda word: "~" if is_no_name(word) else word[0], text)):
+    bare = re.sub(r"\b[A-Za-z]+(?= )", lambda word: "~" if is_no_name(word) else word[0], text)
+    for name in mentions_in(_AN_OFFICE.sub(r"\1 ~ ", bare)):
         found = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)
         if found and key_terms(name) and name.lower() not in MONTHS:
             is_short = acronyms_in(name) == [name.removesuffix("s")] or bool(re.fullmatch(r"(?:\w\.)+\w?", name))
+            is_an_office = _AN_OFFICE.search(f"{name.rpartition(' ')[2]} of ") and text.startswith(" of ", found.end())
             owns = bool(_OWNS.match(text, found.end()))
-            yield Specific("name", name, found.start(), is_firm=owns or not is_short, owns=owns)
+            yield Specific("name", name, found.start(), is_firm=owns or not (is_short or is_an_office), owns=owns)

@@ -18,6 +18,8 @@ COVERED = _FITTED["COVERED"]
 """That the files cover the question's subject, which needs no reader."""
 START, LINK, REREAD = _FITTED["START"], _FITTED["LINK"], _FITTED["REREAD"]
 """That a passage starts a chain, or is its next link."""
+WALKED, CHAIN_QUOTED = _FITTED["WALKED"], _FITTED["CHAIN_QUOTED"]
+"""That answering step by step ended at the answer; and that the quotes of a chain have it."""
 FOLLOWS = _FITTED["FOLLOWS"]
 """That a question goes on with the subject before it."""
 OF_KIND = _FITTED["OF_KIND"]

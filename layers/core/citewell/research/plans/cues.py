@@ -78,6 +78,19 @@ WAYS_OF_ASKING = _pattern(
     rf"{HOW_MUCH.pattern}|\b(?:kind|type|sort|name|summary|overview) of\b|\b(?:root cause|went wrong|tell|get|got"
     r"|summari[sz]e|describe|explain|compare|list|says?|means?|happen(?:s|ed)?|caus(?:e|es|ed)|reasons?|called|know)\b"
 )
+_EXTREME = r"\b(?:most|least|\w{3,}(?<!inter)(?<!requ)(?<!\bfor)(?<!harv)(?<!inv)est|best|worst|top)\b"
+OPERATIONS = {
+    "extreme": (
+        _pattern(_EXTREME),
+        _pattern(rf"{_EXTREME}|\b(?:up to|max|min|limit|lead|led\b|main|major|record|first|only)"),
+    ),
+    "mean": (_pattern(r"\b(?:average|mean|median)\b"), _pattern(r"\b(?:average|mean|median|typical)")),
+    "sum": (
+        _pattern(r"\b(?:sum|add up|altogether|combined|total\b.*\b(?:all|across))\b"),
+        _pattern(r"\b(?:sum|total|altogether|combined|together|in all|overall)"),
+    ),
+}
+"""The words that ask for each, and those by which a sentence would state its result."""
 FIRST_PERSON = _pattern(r"\b(?:i|my|me)\b")
 
 # Finding every file.

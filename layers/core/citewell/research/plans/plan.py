@@ -26,6 +26,8 @@ class Compute(BaseModel, frozen=True):
     """A value that has to be worked out, unless a file happens to state it: a total, an extreme, a change."""
 
     kind: Literal["compute"] = "compute"
+    operation: str | None = None
+    """A key of `cues.OPERATIONS`."""
     type: FactType | None = None
 
 
@@ -86,6 +88,8 @@ class Earlier(BaseModel, frozen=True):
 
     subject: str
     """The questions since the subject last changed. Empty when the question has been reworded to stand alone."""
+    questions: tuple[str, ...] = ()
+    """The last few, whatever their subject, oldest first."""
     first: "Plan | None" = None
     """Of the question that set the subject."""
     specifics: tuple[Specific, ...] = ()

@@ -142,7 +142,8 @@ def _ask_of(kind: Kind, asks: str) -> Ask:
     wanted = cast(FactType | None, next((name for name, cue in cues.TYPES.items() if cue.search(asks)), None))
     match kind:
         case "compute":
-            return Compute(type=wanted)
+            operation = next((name for name, (cue, _) in cues.OPERATIONS.items() if cue.search(asks)), None)
+            return Compute(type=wanted, operation=operation)
         case "yes_no":
             return YesNo()
         case "explain":
@@ -167,6 +168,7 @@ def _earlier(plan: Plan, thread: Thread) -> Earlier:
     is_sole = plan.seeks == "cause" or names_a_cure or not key_terms(cues.SOUGHT["cure"].sub("", asked))
     return Earlier(
         subject=thread.subject,
+        questions=thread.recent,
         first=_alone(thread.questions[0], today),
         specifics=tuple(one._replace(is_firm=False, is_listed=False) for one in kept),
         file_ids=thread.file_ids,

@@ -13,6 +13,7 @@ from citewell.text.words import key_terms
 
 _BARE_TERMS = 2
 _QUESTION_CHARS = 300
+_RECENT = 4
 _SHORT_ANSWER_WORDS = 6
 
 
@@ -23,6 +24,8 @@ class Thread(NamedTuple):
     """The latest question, in full."""
     file_ids: list[str] | None = None
     """What its answers last cited. `None` when the caller did not say."""
+    recent: tuple[str, ...] = ()
+    """The last few questions, whatever their subject."""
 
     @property
     def subject(self) -> str:
@@ -40,6 +43,7 @@ def thread_of(history: Sequence[Turn], question: str, today: date) -> Thread:
             thread = Thread(questions, asked, turn.file_ids or thread.file_ids)
         else:
             thread = Thread((asked,), asked, turn.file_ids)
+    thread = thread._replace(recent=tuple(tidied(turn.query).question[:_QUESTION_CHARS] for turn in history[-_RECENT:]))
     lead = re.split(r"\n|\[\[", history[-1].gist.strip())[0].strip()
     if refers_to_a_person(question) and len(lead.split()) <= _SHORT_ANSWER_WORDS and lead[:1].isupper():
         # After "Who led it?", "she" is the answer.

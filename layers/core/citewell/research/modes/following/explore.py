@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from citewell.research.answers.findings import Findings, Understood
 from citewell.research.modes.following.judging import follows
 from citewell.research.modes.following.staying import asked_for, with_passages
+from citewell.research.modes.following.widening import widened
 from citewell.research.modes.mode import Inquiry, Mode
 from citewell.research.modes.standard.explore import explore as search_once
 from citewell.research.plans.plan import Earlier
@@ -57,6 +58,8 @@ def _with_subject(mode: Mode, inquiry: Inquiry, earlier: Earlier) -> Findings:
     findings = mode.explore(inquiry._replace(context=context))
     if home:
         with_passages(plan, findings, view.file_id_at(home.start))
+    if not (findings.chain or findings.computed):
+        findings.evidence = widened(findings, plan.question, earlier.questions, view, budget)
     if findings.verdict and findings.verdict.answered > ceiling:
         findings.verdict = findings.verdict.model_copy(update={"answered": ceiling, "right": 0, "is_ruled_out": True})
     understood = findings.understood or Understood(query=plan.question)

@@ -13,10 +13,12 @@ from citewell.research.modes import weights
 from citewell.research.modes.standard import answerable, choosing, judging, settling
 from citewell.research.modes.standard.choosing import Answer, Choice
 from citewell.research.modes.standard.reading import Candidate, read
-from citewell.research.plans.plan import Plan
+from citewell.research.plans.cues import OPERATIONS
+from citewell.research.plans.plan import Compute, Plan
 from citewell.search.copies import distinct
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Hits, best_first
+from citewell.search.targets import HAS_A_SUBJECT_FROM
 from citewell.text.folding import plain
 from citewell.text.words import terms
 from citewell.work.budget import Budget
@@ -31,6 +33,7 @@ _READ_WITHIN = 3
 _MAX_FURTHER = 3
 _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
+_DOUBTED = 0.4
 _SHORT_FROM = 0.35
 _SHORT_REASON_FROM = 0.6
 _OFFERS = re.compile(r"\b(?:because(?: of)?|since|as|so that|to|by|through)(?: an?| the)? $", re.IGNORECASE)
@@ -118,14 +121,15 @@ class Study:
                 return verdict, self._led_by(ruling.row)
         signals = self.weigh()
         lead = self.candidates[0]
-        answered = weights.chance(weights.ANSWERED, signals)
+        answered, is_an_input = weights.chance(weights.ANSWERED, signals), self._is_an_input(lead)
+        answered = min(answered, _DOUBTED) if is_an_input or self._is_anothers(lead) else answered
         further = self._further(lead)
         short = weights.chance(weights.SHORT, signals)
         is_short = self._may_be_short(lead) and not further
         is_short &= short >= (_SHORT_FROM if self.plan.wants_a_value else _SHORT_REASON_FROM)
         verdict = Verdict(
             answered=answered,
-            is_covered=self._covered > 0,
+            is_covered=self._covered > 0 or (is_an_input and answered == _DOUBTED),
             right=answered * (short if is_short else weights.chance(weights.QUOTED, signals)),
             lead=Statement(quote=lead.quote, words=lead.words if is_short else ""),
             further=[self._view.evidence(row, self.hits[row]) for row in further],
@@ -150,6 +154,21 @@ class Study:
         named, asked = set(terms(f"{file.path} {file.title or ''}")), self.plan.terms
         is_broad = self.plan.ask.kind in ("about", "brief") and bool(asked & named) and asked <= named | _KINDS_OF_FILE
         return self._view.file_rows_at(row)[:_OVERVIEW_PASSAGES] if is_broad else range(0)
+
+    def _is_an_input(self, lead: Candidate) -> bool:
+        """The reader answers "which is the cheapest" with any item, unless a sentence says which is."""
+        ask = self.plan.ask
+        return isinstance(ask, Compute) and bool(
+            ask.operation and not OPERATIONS[ask.operation][1].search(lead.sentence)
+        )
+
+    def _is_anothers(self, lead: Candidate) -> bool:
+        """A long file states the fact of its own subject, and only then mentions the one that was asked about."""
+        names = [one for one in self.focus.targets if one.specific.kind == "name" and one.specific.is_firm]
+        before, sentence, after = lead.text.partition(lead.sentence or lead.text)
+        is_long = len(self._view.file_rows_at(lead.row)) >= HAS_A_SUBJECT_FROM
+        is_named = any(one.is_subject_at(lead.row) or one.in_text(before + sentence) for one in names)
+        return self.plan.wants_a_value and is_long and not is_named and any(one.in_text(after) == 1 for one in names)
 
     def _may_be_short(self, lead: Candidate) -> bool:
         is_asked_for = self.plan.ask.kind in ("fact", "compute", "explain") and fits(

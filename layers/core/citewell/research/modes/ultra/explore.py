@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
+from citewell.errors import Unavailable
 from citewell.models.catalog import Models
-from citewell.research.answers.findings import Findings, Step, Verdict
+from citewell.research.answers.findings import Findings, Statement, Step, Verdict
 from citewell.research.modes import weights
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.explore import findings_of, findings_with, gather
 from citewell.research.modes.standard.in_force import InForce
 from citewell.research.modes.standard.study import Study
+from citewell.research.modes.ultra.stepping import Walk, walk
 from citewell.research.plans.plan import Plan
 from citewell.search.chains import Chains, Link
 from citewell.search.context import Context
@@ -24,6 +26,9 @@ _MAX_LINKS = 4
 _FOLLOWED_FROM = 0.1
 _QUOTED_FROM = 0.4
 _MAX_QUOTED = 5
+_SHORT_FROM, _WALK_QUOTED_FROM = 0.65, 0.15
+# What a step's passage is worth, however the walk ends.
+_STEP_CHANCE = 0.5
 _RIVAL_FILES = 2
 _ABOUT_FROM = 0.5
 _DEPTH_IN_LONG_FILES = 40
@@ -40,10 +45,17 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
     study = Study(plan, focus, models, budget, _DEPTH_IN_LONG_FILES if focus.has_long_homes else RERANKED)
     if not study.first_hits or focus.is_ruled_out or budget.remaining() <= 0:
         return findings_of(study, budget)
-    search = _Search(question, study, models, budget)
+    search = Search(question, study, models, budget)
     search.follow()
-    links = _quoted(search.best, view)
-    chances = {row: chain.chance for row, chain in search.best.items()}
+    lead, is_right = None, 0.0
+    if walked := walk_for(plan, study, search, budget):
+        is_right = walked.chance()
+        search.take(walked, is_right)
+        best = walked.last.candidates[0]
+        is_short = is_right >= _SHORT_FROM and best.words in best.quote.text
+        lead = Statement(quote=best.quote, words=best.words * is_short) if is_right >= _WALK_QUOTED_FROM else None
+    links = quoted_links(search.best, view)
+    chances = search.chances
     rules = InForce(study, budget)
     if len(links) == 1 or rules.are_one_rule(links):
         # No chain formed, so the question is of the kind that one search answers best.
@@ -57,13 +69,34 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
         scale = evidence[0].score / max(*ranked.values(), 1e-9)
         findings = findings_with(question, focus, evidence)
         findings.chain = [rules.standings.in_force(view.evidence(row, ranked[row] * scale)) for row in links]
-        findings.verdict = Verdict(answered=covered, right=covered * min(chances[row] for row in links))
+        is_linked = lead and any(lead.quote.origin == link.origin for link in findings.chain)
+        lead = lead if lead and is_linked and not rules.standings.mark(lead.quote).is_out_of_force else None
+        signals = {"weakest": weakest(findings.chain)}
+        right = is_right if lead and lead.words else weights.chance(weights.CHAIN_QUOTED, signals)
+        findings.verdict = Verdict(answered=covered, right=right, lead=lead)
     findings.steps = search.steps
     findings.warnings += search.warnings
     return findings
 
 
-class _Search:
+def weakest(chain: list[Evidence]) -> float:
+    """The least likely link, as a share of the likeliest."""
+    return min(link.score for link in chain) / max(*(link.score for link in chain), 1e-9)
+
+
+def walk_for(plan: Plan, study: Study, search: "Search", budget: Budget) -> Walk | None:
+    """A comparison has no last step, and long files that look alike are searched by their subject."""
+    is_a_look_up = plan.language == "en" and plan.ask.kind != "yes_no" and " or " not in plan.asking
+    if not is_a_look_up or study.focus.has_long_homes or budget.remaining() <= 0:
+        return None
+    try:
+        return walk(plan, study.focus.view, budget)
+    except Unavailable as error:
+        search.warnings.append(f"The reader could not be loaded, so only names were followed. {error.message}")
+        return None
+
+
+class Search:
     """The likeliest chain to each passage, so far."""
 
     def __init__(self, question: str, study: Study, models: Models, budget: Budget) -> None:
@@ -79,6 +112,26 @@ class _Search:
         firsts = (self._view.evidence(chain.rows[0]) for chain in sorted(self.best.values(), reverse=True))
         self.steps = [Step.of(question, firsts)]
         self.warnings: list[str] = []
+
+    @property
+    def chances(self) -> dict[int, float]:
+        return {row: chain.chance for row, chain in self.best.items()}
+
+    def take(self, walked: Walk, chance: float) -> None:
+        """Adds the passages that a walk went through. `chance` is that it ended at the answer."""
+        rows: tuple[int, ...] = ()
+        last = walked.last.candidates[0]
+        for answer in (*walked.steps, last):
+            rows = tuple(dict.fromkeys((*rows, answer.row)))
+            own = max(chance, _STEP_CHANCE if answer is not last else _QUOTED_FROM * (chance >= _WALK_QUOTED_FROM))
+            known = self.best.get(answer.row, _Chain(0, rows))
+            self.best[answer.row] = _Chain(1 - (1 - known.chance) * (1 - own), rows)
+        sources = [self._view.evidence(step.row) for step in walked.steps]
+        for number, answer in enumerate((*walked.steps, last)):
+            step = Step.of(answer.asked.asking, [answer.quote])
+            step.informed_by = [source.origin for source in sources[:number]]
+            step.paths |= {source.origin: source.path or "" for source in sources[:number]}
+            self.steps.append(step)
 
     def follow(self) -> None:
         followed: set[int] = set()
@@ -123,7 +176,7 @@ def _likeliest(chains: Chains, links: list[Link]) -> list[tuple[float, Link]]:
     return sorted(zip(chances, links, strict=True), key=lambda pair: -pair[0])
 
 
-def _quoted(best: dict[int, _Chain], view: View) -> list[int]:
+def quoted_links(best: dict[int, _Chain], view: View) -> list[int]:
     """The links of the likeliest chains, one for each file, each after the link that leads to it."""
     ranked = sorted(best.values(), reverse=True)
     kept: dict[int, tuple[int, ...]] = {}

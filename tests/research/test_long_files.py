@@ -1,0 +1,90 @@
+"""Plain facts in long files that name their subject once, and have many near misses of their own."""
+
+import pytest
+
+from citewell.research.plans.steps import first_steps
+from tests.quality import labelled, office
+from tests.research.asking import ask
+
+FILLER = [
+    f"## Note {number}\n\nWe review our {subject} each quarter, and the board receives a written account of the result."
+    for number, subject in enumerate(["pensions", "leases", "patents", "taxes", "reserves", "loans"] * 2, 1)
+]
+
+
+def report(name, year, staff, chief):
+    sections = [
+        f"# {name} annual report {year}\n\n{name} makes industrial pumps.",
+        f"## Northern segment\n\nThe Northern segment had 310 employees. "
+        f"Olga Stern is Chief Executive Officer, {name} Valves.",
+        *FILLER,
+        f"## People\n\nAt the end of the year we had {staff} employees.",
+        f"## Leadership\n\n{chief} is our Chief Executive Officer. Paul Imhof is Deputy Chief Executive Officer. "
+        "He was formerly at Dunmore.",
+        "## Audit\n\nHalvorsen LLP has served as the Company's auditor since 2011.",
+    ]
+    return "\n\n".join(sections)
+
+
+@pytest.fixture(scope="module")
+def reports(shared_index):
+    made = [("Norvik", 2023, "2,140", "Ida Brandt"), ("Norvik", 2024, "2,365", "Ida Brandt")]
+    made += [("Castellan", 2024, "5,120", "Rafael Ortiz")]
+    return shared_index.view_of({f"/{number}.md": report(*facts) for number, facts in enumerate(made)})
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        ("How many employees did Norvik have in 2023?", "2,140"),
+        ("What was Castellan's headcount?", "5,120"),
+        ("how many staff did norvik have in 2024", "2,365"),
+        ("Who runs Castellan?", "Rafael Ortiz"),
+        ("Who is the CEO of Norvik?", "Ida Brandt"),
+        ("Who audits Castellan?", "Halvorsen"),
+    ],
+)
+def test_the_whole_is_answered_and_not_a_part_in_whatever_words_it_is_asked(reports, question, fact):
+    reply = ask(reports, question)
+    assert fact in (reply.short or ""), reply.answer
+
+
+@pytest.mark.parametrize("question", ["Who is the chief executive of Dunmore?", "Who runs Bellamy?"])
+def test_a_company_that_no_file_is_about_does_not_get_anothers_officer(reports, question):
+    assert ask(reports, question).cited == []
+
+
+@pytest.mark.parametrize(
+    ("question", "step", "rest"),
+    [
+        ("Where was the founder of Acme born?", "Who is the founder of Acme?", "Where was Ann born?"),
+        ("When did Bo Lind's father die?", "Who is Bo Lind's father?", "When did Ann die?"),
+        ("Who runs the plant where Bo works?", "What is the plant where Bo works?", "Who runs Ann?"),
+    ],
+)
+def test_a_chained_question_is_split_from_the_inside(question, step, rest):
+    first = first_steps(question)[0]
+    assert (first.question, first.with_answer("Ann")) == (step, rest)
+
+
+def test_the_answer_to_one_step_is_the_subject_of_the_next(shared_index):
+    reply = ask(shared_index.view_of(office.FILES), "When did the leader of Project Kestrel join?", "ultra")
+    assert any("When did Ingrid Solberg join" in step.query for step in reply.findings.steps)
+    assert any("joined in 2019" in quote.text for quote in reply.cited)
+
+
+def test_yes_or_no_leads_where_a_quote_settles_it_and_is_seldom_wrong(shared_index):
+    view = shared_index.view_of(labelled.files_of("dairy"))
+    replies = [(ask(view, question), said) for question, said in labelled.yes_or_no("dairy")]
+    settled = [(reply, said) for reply, said in replies if reply.draft.yes_no is not None]
+    assert all(reply.answer.startswith("Yes [[" if reply.draft.yes_no else "No [[") for reply, _ in settled)
+    assert sum(reply.draft.yes_no == said for reply, said in settled) >= 16
+    assert sum(reply.draft.yes_no != said for reply, said in settled) <= 2
+
+
+def test_a_comparison_that_cannot_be_worked_out_is_not_called_absent(index):
+    plans = {
+        f"/{name}.md": f"# {name} plan\n\nThe {name} plan costs {n} euros." for name, n in (("Oak", 9), ("Elm", 30))
+    }
+    reply = ask(index.view_of(plans), "Which is the most expensive plan?")
+    assert (reply.draft.outcome, reply.short) in (("unable", None), ("answered", "Elm"), ("answered", "Elm plan"))
