@@ -88,6 +88,7 @@ def test_a_restricted_key_sees_only_its_collections_and_their_tasks(api):
         "ultra",
         "recall",
         "table",
+        "brief",
         "auto",
     ]
 

@@ -9,6 +9,7 @@ import json
 import random
 from collections import Counter
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ class Group(NamedTuple):
 
 def groups(name, half):
     if name not in _PUBLIC:
-        return [incidents(half, causes, seed) for seed, causes in enumerate(_CAUSES_IN_A_GROUP[half])]
+        return [incidents(half, count, seed) for seed, count in enumerate(_CAUSES_IN_A_GROUP[half])]
     rows = (shared("themes") / "groups.jsonl").read_text().splitlines()
     found = []
     for row in (json.loads(rows[number]) for number in _PUBLIC[name][half]):
@@ -53,14 +54,18 @@ def b_cubed(themes, labels):
     return 200 * precision * recall / (precision + recall)
 
 
-def incidents(half, causes, seed):
+def incidents(half, count, seed):
     """No wording of a cause is used twice."""
     parts, dice = _parts(half), random.Random(seed)
-    chosen = dice.sample(sorted(name for name in parts if name.startswith("cause ")), causes)
+    chosen = dice.sample(sorted(name for name in parts if name.startswith("cause ")), count)
     told = [(name, wording) for name in chosen for wording in dice.sample(parts[name], dice.randint(3, 8))]
     dice.shuffle(told)
     files = {f"{n:03}.md": report(half, wording, n, dice) for n, (_, wording) in enumerate(told)}
     return Group(parts["questions"][seed % 2], files, {path: name for path, (name, _) in zip(files, told, strict=True)})
+
+
+def causes(half):
+    return [wording for name, own in _parts(half).items() if name.startswith("cause ") for wording in own]
 
 
 def report(half, cause, number, dice):
@@ -74,6 +79,7 @@ def report(half, cause, number, dice):
     return template.format(**slots, **{name: text.format(**slots) for name, text in said.items()})
 
 
+@cache
 def _parts(half):
     sections = (Path(__file__).parent / "sets" / f"causes-{half}.txt").read_text().split("\n== ")[1:]
     return {name: [line for line in lines if line] for name, *lines in map(str.splitlines, sections)}

@@ -40,9 +40,14 @@ class Reply(NamedTuple):
 def ask(view, question, mode="standard", history=(), models=None, budget=None):
     models, budget, mode = models or view.models, budget or Budget(), MODES[mode]
     lists_files = None if mode.name == "auto" else mode.covers_every_file
-    plan = make_plan(question, history, lists_files=lists_files, look=lambda: view, chat=models.chat())
+    plan = make_plan(
+        question, history, lists_files=lists_files, is_brief=mode.writes_a_report, look=lambda: view, chat=models.chat()
+    )
     mode = Auto.pick(plan, list(MODES.values())) if mode.name == "auto" else mode
-    findings = explore(mode, Inquiry(plan, view, models, budget, None, None, None))
+    inquiry = Inquiry(plan, view, models, budget, None, None, None)
+    findings = explore(mode, inquiry)
+    if mode.writes_a_report and (lanes := mode.lanes(findings, models)):
+        findings = mode.combine(findings, [mode.read(inquiry, findings, lane, lanes) for lane in range(lanes)])
     draft = mode.write(plan, findings, models, budget)
     result = render(draft.parts, findings.evidence, with_sources=True)
     short = draft.short_answer and draft.short_answer.text

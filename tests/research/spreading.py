@@ -12,6 +12,7 @@ ASKED = [
     {"query": "Which team owns the service whose disk filled up, and who leads it?", "mode": "ultra"},
     {"query": "Find every incident in which the database ran out of connections.", "mode": "recall"},
     {"query": "Who keeps the key of room 17?", "filter": {"field": "path", "op": "prefix", "value": "/rooms/"}},
+    {"query": "Summarise the reports on checkout. Who keeps the key of room 17?", "mode": "brief"},
     {
         "query": "Find every file that mentions porter 21.",
         "mode": "table",

@@ -19,10 +19,11 @@ from citewell.library.files.store import FileStore
 from citewell.research.modes.table.export import MEDIA_TYPES
 from citewell.research.modes.table.querying import RowsQuery
 from citewell.research.modes.table.rows import Rows
-from citewell.research.runs.export import export_run
+from citewell.research.runs.export import as_word, export_run
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import Run, Status
 from citewell.research.runs.service import Idempotency
+from citewell.research.runs.word import MEDIA_TYPE as WORD
 from citewell.store.ports import Ports
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
@@ -104,19 +105,24 @@ def cancel_research(runs: given.Runs, key: Reader, found: Readable, run: Owned) 
     return runs.show(key, found, runs.cancel(run))
 
 
-@router.get("/research/{research_id}/export", **gives_bytes(*MEDIA_TYPES.values()))
+@router.get("/research/{research_id}/export", **gives_bytes(*MEDIA_TYPES.values(), WORD))
 def export_research(
     blobs: given.Blobs,
     ports: Annotated[Ports, given.service(lambda services: services.ports)],
     run: Owned,
     result: Result,
-    format: Literal["md", "csv", "json", "xlsx"] = "md",
+    format: Literal["md", "csv", "json", "xlsx", "docx"] = "md",
 ) -> Response:
     """The answer with footnotes, or a row for each source; or a table, with each cell's quote and page.
 
     It has every match of a recall run, every row of a table and every row that a computed answer used.
     """
     shown = shapes.as_json(run.shown(shapes.Run, result)) | {"query": run.query}
+    headers = {"Content-Disposition": attachment(f"{run.id}.{format}")}
+    if format == "docx":
+        if shown["table"]:
+            raise InvalidRequest("format: a table cannot be had as docx. Use xlsx.")
+        return Response(as_word(shown, result.get("more_matches", [])), 200, headers, WORD)
     if shown["table"]:
         return table_export(blobs, run, result, shown, format)
     if result.get("rows_used") and result["report"].get("computed"):
@@ -125,7 +131,6 @@ def export_research(
         return computed_export(blobs, files, run, result, shown, format)
     if format == "xlsx":
         raise InvalidRequest("format: only a table or a computed answer can be had as xlsx. Use csv.")
-    headers = {"Content-Disposition": attachment(f"{run.id}.{format}")}
     return Response(export_run(shown, result.get("more_matches", []), format), 200, headers, MEDIA_TYPES[format])
 
 

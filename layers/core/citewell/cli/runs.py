@@ -65,14 +65,16 @@ def cancel(name: Name, run_id: RunId, as_json: AsJson = False) -> None:
 def export(
     name: Name,
     run_id: RunId,
-    form: Annotated[Literal["md", "csv", "json", "xlsx"], typer.Option("--format", help="What to print.")] = "md",
+    form: Annotated[
+        Literal["md", "csv", "json", "xlsx", "docx"], typer.Option("--format", help="What to print.")
+    ] = "md",
 ) -> None:
     """Print the answer with footnotes, a row for each source, or a table."""
     research = connect().collection(name).run(run_id)
-    if form != "xlsx":
+    if form == "md" or form == "csv" or form == "json":
         print_data(research.export(form))
     elif sys.stdout.isatty():
-        raise InvalidRequest("A workbook is not text. Send it to a file: add > table.xlsx")
+        raise InvalidRequest(f"That is not text. Send it to a file: add > result.{form}")
     else:
         sys.stdout.buffer.write(research.export(form))
 

@@ -46,8 +46,8 @@ class AsyncResult(_Fetched, Run):
     @overload
     async def export(self, format: TextFormat = "md") -> str: ...
     @overload
-    async def export(self, format: Literal["xlsx"]) -> bytes: ...
-    async def export(self, format: TextFormat | Literal["xlsx"] = "md") -> str | bytes:
+    async def export(self, format: Literal["xlsx", "docx"]) -> bytes: ...
+    async def export(self, format: TextFormat | Literal["xlsx", "docx"] = "md") -> str | bytes:
         return await on_the_loop(lambda: Result.export(self._original(), format))
 
     async def rows(self, **options: Unpack[RowsOptions]) -> Rows:
@@ -78,8 +78,8 @@ class AsyncResearch(Twin[Research]):
     @overload
     async def export(self, format: TextFormat = "md") -> str: ...
     @overload
-    async def export(self, format: Literal["xlsx"]) -> bytes: ...
-    async def export(self, format: TextFormat | Literal["xlsx"] = "md") -> str | bytes:
+    async def export(self, format: Literal["xlsx", "docx"]) -> bytes: ...
+    async def export(self, format: TextFormat | Literal["xlsx", "docx"] = "md") -> str | bytes:
         return await on_the_loop(lambda: self._blocking.export(format))
 
 

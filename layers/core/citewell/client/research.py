@@ -37,8 +37,8 @@ class Result(Run):
     @overload
     def export(self, format: TextFormat = "md") -> str: ...
     @overload
-    def export(self, format: Literal["xlsx"]) -> bytes: ...
-    def export(self, format: TextFormat | Literal["xlsx"] = "md") -> str | bytes:
+    def export(self, format: Literal["xlsx", "docx"]) -> bytes: ...
+    def export(self, format: TextFormat | Literal["xlsx", "docx"] = "md") -> str | bytes:
         return self._source().export(format)
 
     def rows(self, **options: Unpack[RowsOptions]) -> Rows:
@@ -161,11 +161,11 @@ class Research:
     @overload
     def export(self, format: TextFormat = "md") -> str: ...
     @overload
-    def export(self, format: Literal["xlsx"]) -> bytes: ...
-    def export(self, format: TextFormat | Literal["xlsx"] = "md") -> str | bytes:
+    def export(self, format: Literal["xlsx", "docx"]) -> bytes: ...
+    def export(self, format: TextFormat | Literal["xlsx", "docx"] = "md") -> str | bytes:
         """The answer with footnotes, a row for each source, or a table. It has every match, and every row."""
         content = self._connection.send("GET", f"{self._path}/export", params={"format": format}).content
-        return content if format == "xlsx" else content.decode()
+        return content if format in ("xlsx", "docx") else content.decode()
 
     def rows(self, **options: Unpack[RowsOptions]) -> Rows:
         """One page of a table's rows with their quotes, and counts over all of them."""

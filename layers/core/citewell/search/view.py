@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 
@@ -15,6 +16,7 @@ from citewell.search.keywords import Mask, Phrase, Rows, rarity
 from citewell.search.names import Names
 from citewell.search.segment import Segment
 from citewell.search.snapshot import NO_EMBEDDER, Change, Scope
+from citewell.search.spread import DistantSegment
 from citewell.search.vectors import Floats
 from citewell.text.evidence import Evidence
 from citewell.text.mentions import mentions_in
@@ -42,6 +44,13 @@ class Visibility:
 
     def attributes(self, file_number: int) -> FileAttributes:
         return self._changed.get(file_number) or self.segment.attributes(file_number)
+
+    def only(self, file_ids: set[str]) -> "Visibility":
+        narrower = copy(self)
+        narrower.files = self.files & np.array([file.attributes.id in file_ids for file in self.segment.files])
+        narrower.rows = narrower.files[self.segment.file_of_row]
+        narrower.size = int(np.count_nonzero(narrower.rows))
+        return narrower
 
     def _apply(self, change: Change) -> None:
         number = self.segment.file_numbers[change.file_id]
@@ -93,6 +102,19 @@ class View:
             self.warnings.append(
                 f"Some files were searched by keyword only: they are not yet indexed with {models.embedder_name}."
             )
+
+    def only(self, file_ids: Iterable[str]) -> "View":
+        """Just these of its files. Rows keep their numbers."""
+        wanted, narrower = set(file_ids), copy(self)
+        narrower._visible = [visible.only(wanted) for visible in self._visible]
+        narrower._rarities, narrower.size = {}, sum(visible.size for visible in narrower._visible)
+        vars(narrower).pop("rows", None)
+        return narrower
+
+    @property
+    def is_spread(self) -> bool:
+        """Other functions scan its segments."""
+        return any(isinstance(visible.segment, DistantSegment) for visible in self._visible)
 
     def files(self) -> Sequence[FileAttributes]:
         return [

@@ -300,6 +300,16 @@ class Understood(Shape):
     filter: dict[str, Any] | None = Field(description="The conditions that were taken from its wording.")
 
 
+SectionKind = Literal["summary", "theme", "timeline", "comparison", "gaps"]
+
+
+class Section(Shape):
+    kind: SectionKind
+    title: str
+    text: str = Field(description="Markdown, with the markers of its citations.")
+    file_ids: list[str] = Field(description="Of a theme: all the files that make its point, the most typical first.")
+
+
 class Report(Shape):
     writer: Literal["model", "extractive"]
     steps: list[Step]
@@ -325,6 +335,7 @@ class Report(Shape):
         default_factory=list, description="Names, identifiers and periods in the question that no file in scope has."
     )
     understood: Understood | None = Field(None, description="Null when the question was searched as it was asked.")
+    sections: list[Section] | None = Field(None, description="Of a brief. `answer` is all of them, in Markdown.")
 
 
 class Column(Shape):

@@ -16,3 +16,8 @@ def inert(cell: Any) -> Any:
 
 def in_markdown(text: str) -> str:
     return _MARKUP.sub(lambda found: {"<": "&lt;", ">": "&gt;"}.get(found[0], "\\" + found[0]), text)
+
+
+def from_markdown(text: str) -> str:
+    """Undoes `in_markdown`."""
+    return re.sub(r"\\(.)|&[lg]t;", lambda found: found[1] or {"&lt;": "<", "&gt;": ">"}[found[0]], text)

@@ -46,6 +46,10 @@ class Said:
         stated = [short.get("text"), report.get("yes_no"), *map(computed.get, ("value", "unit", "groups"))]
         self.answer = _digest(stated) if any(part is not None for part in stated) else ""
         self._deciding = [sources[key] for key in (short.get("source"), *computed.get("sources", ())) if key in sources]
+        self.themes = [section for section in report.get("sections") or () if section["kind"] == "theme"]
+        if report.get("sections"):
+            # Which of a theme's files are quoted varies from run to run, and is no news.
+            self.cited |= {match["path"]: [match] for match in result.get("more_matches", ())}
         self.held = set(self.cited)
         self.is_unfinished = bool((result.get("table") or {}).get("files_left"))
         self._rows: dict[str, str] = {}
@@ -129,12 +133,22 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(to_json(value)).hexdigest()[:8]
 
 
-def event_data(watch: Watch, answer: str, news: News) -> Json:
+def event_data(watch: Watch, answer: str, news: News, themes: Iterable[Json] = ()) -> Json:
     """Where it would be too large, quotes are cut first, and then the lists, which `omitted` then says."""
     if len(answer) > _MAX_ANSWER_CHARS:
         answer = f"{answer[:_MAX_ANSWER_CHARS].rpartition(' ')[0]} … The run has the rest."
     lists = news._asdict()
     data: Json = {"watch_id": watch.id, "name": watch.name, "answer": answer, **lists}
+    added = {file["file_id"] for file in news.added}
+    if counts := [
+        {
+            "title": one["title"][:_SHORT_QUOTE_CHARS],
+            "files": len(one["file_ids"]),
+            "added": len(added.intersection(one["file_ids"])),
+        }
+        for one in themes
+    ]:
+        data["themes"] = counts
     if not _fits(data):
         for name in ("added", "changed"):
             data[name] = [file | {"quote": file["quote"][:_SHORT_QUOTE_CHARS]} for file in lists[name]]

@@ -205,7 +205,7 @@ class Runner:
                 namespace=collection.namespace,
                 collection=collection.name,
                 research_id=run.id if run else None,
-                data=event_data(watch, result["answer"], news),
+                data=event_data(watch, result["answer"], news, said.themes),
             )
             # No file may have been hidden or erased since it was looked at.
             writes += [

@@ -87,6 +87,8 @@ def erase_quotes(table: Table, full_name: str, file_ids: Collection[str]) -> Non
 def _without(data: Json, file_ids: Collection[str]) -> Json:
     quoting = {name: files for name, files in data.items() if name in ("added", "changed")}
     kept = {name: [file for file in files if file["file_id"] not in file_ids] for name, files in quoting.items()}
+    # A title is in the words of its files.
+    kept |= {"themes": []} if "themes" in data else {}
     return data | kept | {"answer": _ERASED}
 
 

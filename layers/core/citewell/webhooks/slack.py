@@ -61,7 +61,9 @@ def _digest(event: Json) -> str:
     quoted = [*(("", file) for file in data["added"]), *(("Changed: ", file) for file in data.get("changed", ()))]
     where = f"{event['namespace']}/{event['collection']}"
     head = [f"*{_inert(data['name'], _IN_A_PATH)}* in {where}: {', '.join(counts) or 'nothing new'}"]
-    if opening := _MARKER.sub("", data["answer"]).partition("\n\n")[0]:
+    if themes := data.get("themes"):
+        head += [f"{_short(one['title'], _QUOTE_CHARS)}: {one['files']:,}{_growth(one['added'])}" for one in themes]
+    elif opening := _MARKER.sub("", data["answer"]).removeprefix("## Overview\n\n").partition("\n\n")[0]:
         head.append(_short(opening, _ANSWER_CHARS))
     room = _MAX_CHARS - _size(head) - 100
     lines = _fitting((f"• {lead}{_inert(file['path'], _IN_A_PATH)}" for lead, file in quoted), room)
@@ -74,6 +76,10 @@ def _digest(event: Json) -> str:
         lines[number] = full
     left_out = sum(totals.values()) - len(lines) - len(tail)
     return "\n".join([*head, *lines, *tail, *([f"… and {left_out:,} more."] if left_out else [])])
+
+
+def _growth(added: int) -> str:
+    return f" ({added:,} new)" if added else ""
 
 
 def _linked(file: Json) -> str:

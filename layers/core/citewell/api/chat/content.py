@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from urllib.parse import quote
 
 from citewell import shapes
@@ -20,7 +21,10 @@ _IN_A_URL = "%/:?#@!$&'*+,;="
 def pieces_of(run: shapes.Run) -> list[str]:
     """The message, cut as a stream sends it: sentences, warnings, and then each citation's quote."""
     assert run.report
-    escaped = _without_links if run.report.writer == "model" else _as_plain_text
+    escaped: Callable[[str], str] = _without_links if run.report.writer == "model" else _as_plain_text
+    if run.report.sections:
+        # A brief is Markdown, with the files' text escaped already.
+        escaped = str
     numbers: dict[str, int] = {}
 
     def written(sentence: str) -> str:

@@ -33,9 +33,12 @@ function confidenceOf({ confidence }) {
   return h(`span.badge.${tone}`, { title }, `${word} confidence, ${percent(confidence)}`);
 }
 
+/** Gives a function that turns a text's markers into buttons. */
+export const withCitations = (sources, viewer) => (text) =>
+  text.split(MARKER).map((piece, index) => (index % 2 ? citation(piece, sources, viewer) : piece));
+
 function textOf(text, { sources, report }, viewer) {
-  const cited = (text) =>
-    text.split(MARKER).map((piece, index) => (index % 2 ? citation(piece, sources, viewer) : piece));
+  const cited = withCitations(sources, viewer);
   if (report.writer === "model") return h("div.answer", markdown(text, cited));
 
   // An extractive answer names each file on a line of its own, above the quotes from it.

@@ -16,7 +16,7 @@ const ENDINGS = {
   canceled: "The research was canceled.",
   failed: "The research failed.",
 };
-const FORMATS = { xlsx: "Excel", csv: "CSV", md: "Markdown", json: "JSON" };
+const FORMATS = { xlsx: "Excel", docx: "Word", csv: "CSV", md: "Markdown", json: "JSON" };
 
 export const WITHHELD = "This answer is withheld: it quotes a file that its principals can no longer see.";
 
@@ -45,6 +45,7 @@ export function downloads(run, path) {
     "div.row.downloads",
     Object.entries(FORMATS)
       .filter(([format]) => run.table || run.report?.computed?.rows || format !== "xlsx")
+      .filter(([format]) => run.report?.sections || format !== "docx")
       .map(save),
   );
 }

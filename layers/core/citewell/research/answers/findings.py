@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from citewell import shapes
 from citewell.research.answers.computed import Computed
+from citewell.research.answers.outline import Heading, Outline
 from citewell.text.evidence import Evidence
 
 NOT_FOUND = "Not found: the files do not answer this question."
@@ -130,6 +131,8 @@ class Findings(BaseModel):
     """`None` when no passage was read. Then the best passage's score is the chance that the files answer."""
     computed: Computed | None = None
     """What tables answer. The answer is then written from this alone."""
+    outline: Outline | None = None
+    """What a brief has found. It is written from this alone."""
     rows: dict[str, dict[str, Any]] = {}
     """By the file's id: its `path`, and what else a mode has to say of each file, as JSON."""
     notes: dict[str, Any] = {}
@@ -168,6 +171,8 @@ class Draft(BaseModel):
     confidence: float | None = None
     yes_no: bool | None = None
     claims: list[Claim] | None = None
+    headings: list[Heading] = []
+    """Of a brief's sections."""
     is_unable: bool = False
     """The files may have the answer. The parts say what stood in the way."""
 

@@ -41,6 +41,8 @@ class Mode:
     """It has CITEWELL_BUDGET_DEEP_SECONDS, and otherwise CITEWELL_BUDGET_STANDARD_SECONDS."""
     covers_every_file = False
     """It considers each file in scope and reports its coverage. That needs a cluster key or `allow_recall`."""
+    writes_a_report = False
+    """Any question is planned as a brief, and the answer is Markdown."""
     takes_columns = False
     """A request has `columns`, and may do without a `query`."""
 

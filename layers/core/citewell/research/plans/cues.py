@@ -131,6 +131,43 @@ IDLE_WORDS = _words(
 )
 """As in "how many incidents took place altogether"."""
 
+# Briefs.
+SECTIONS = {
+    "summary": _pattern(r"\b(?:summar\w+|sum up|overview|gist|rundown|recap|outline|(?:main|key) points|takeaways)\b"),
+    "themes": _pattern(
+        r"\b(?:themes?|topics|patterns|trends|causes|reasons|arguments|kinds of|common|recurring|frequent|group|cluster"
+        r"|categori[sz]e|(?:complain|writ|say|ask|talk)\w* (?:to us )?about"
+        r"|(?:main|top|biggest|key) (?!points|takeaways))\b"
+    ),
+    "timeline": _pattern(r"\b(?:time ?line|chronolog\w+|history of|(?:sequence|order) of events)\b"),
+    "comparison": _pattern(r"\b(?:compar\w+|contrast|differ(?:s|ences?)?|versus|vs)\b"),
+}
+A_REPORT = _pattern(r"\b(?:brief(?:ing)?|digest|review of|report on)\b")
+BRIEF_WORDS = _pattern(
+    r"\b(?:(?:draft|prepare|make|create|produce|build|show|need|want)(?= (?:me|us|an?|the)\b)|^group|^cluster|give"
+    r"|summar\w+|sum up|overview|gist|rundown|recap|outline|points|takeaways|findings|brief(?:ing)?|digest"
+    r"|review(?= of)|report(?= on)|(?:week|month|quarter)ly(?= (?:review|report on|digest|brief|summary))|short"
+    r"|executive(?= summary)|themes?|topics|patterns|trends|(?:root )?causes?|reasons|arguments|kinds|common|recurring"
+    r"|frequent|categori[sz]e|main|top|biggest|key|time ?line|chronolog\w+|history|sequence|events|happened|compar\w+"
+    r"|contrast|differ(?:s|ences?)?|fixes|remedies|solutions|resolutions|comes? up|see|cover|raise|please"
+    r"|(?:complain|writ|say|ask|talk)(?:s|e|es|ing)?)\b"
+)
+"""They say what to write, and nothing of which files."""
+ANY_SUBJECT = _words(
+    """customer user people client staff employee respondent everything collection folder library corpus content text
+    feedback comment response answer survey interview request question problem issue concern support two three four"""
+)
+"""They fit the files of any collection that a brief is asked of."""
+VERSIONS = _words("old older new newer current previous earlier later latest former version draft changed")
+ON_A_TOPIC = _pattern(r"\b(?:on|about|regarding|concerning|involving|related to)\s+(?!most\b)\w")
+COVERING = _pattern(
+    r",?\s+(?:covering|including|(?:and )?(?:cover|include)|focus(?:s?ing)? on|with a focus on):?\s+(?=\w)|:\s+"
+)
+COMPARED_ON = _pattern(rf"{COVERING.pattern}|,?\s+(?:on|by|in terms of|with (?:respect|regard) to|regarding)\s+")
+GROUPED_BY = _pattern(r"(?<!caused )\b(?:grouped )?by (?:their |the )?(?P<by>\w+(?: (?!in|for|and|of)\w+)?)")
+BY_CURE = _pattern(r"\b(?:fix(?:es|ed)?|remed(?:y|ies)|(?:re)?solutions?|(?:re)?solved|mitigations?|workarounds?)\b")
+MISHAPS = _pattern(r"\b(?:incident|outage|post-?mortem|accident|failure)s\b|\bincident reports\b")
+
 # Follow-ups.
 _PRONOUN = re.compile(
     r"\b(?:(?-i:[Ii]t)|its|they|them|their|theirs|he|him|his|she|her|hers|these|those|the (?:same|former|latter))\b"

@@ -9,6 +9,7 @@ from citewell.research.plans.columns import Column
 from citewell.research.plans.selection import Selection
 from citewell.search.focus import Wording
 from citewell.shapes import Standing
+from citewell.text.periods import Period
 from citewell.text.specifics import Specific
 
 FactType = Literal["number", "length", "price", "time", "name"]
@@ -63,10 +64,32 @@ class Columns(BaseModel, frozen=True):
     files: Selection | None = None
 
 
+class Section(BaseModel, frozen=True):
+    kind: Literal["summary", "themes", "timeline", "dates", "comparison", "question", "point"]
+    """`dates` is a timeline that nobody asked for by name. A `point` is a question that is put to each file."""
+    title: str = ""
+    plan: "Plan | None" = None
+    """Of a question or a point."""
+
+
 class Brief(BaseModel, frozen=True):
     """A report: a summary, themes, a timeline or a comparison."""
 
     kind: Literal["brief"] = "brief"
+    sections: list[Section] = []
+    subject: str = ""
+    """What is left of the question to say which files it is about."""
+    is_a_topic: bool = False
+    """The subject is something that files tell of, and not what a file is called."""
+    periods: tuple[Period, ...] = ()
+    when: str = ""
+    """The periods, as they were written."""
+    seeks: Sought | None = None
+    """What themes go by."""
+    by: str = ""
+    """As in "by region"."""
+    unasked: tuple[str, ...] = ()
+    """The questions that were too many."""
 
 
 Ask = Annotated[Fact | Compute | YesNo | Explain | About | Every | Columns | Brief, Field(discriminator="kind")]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from citewell.errors import ModelError, Unavailable
 from citewell.research.plans import by_model, cues, dating
+from citewell.research.plans.briefs import brief_in
 from citewell.research.plans.columns import Column
 from citewell.research.plans.history import Turn
 from citewell.research.plans.kinds import Kind, kind_of
@@ -54,6 +55,7 @@ def make_plan(
     columns: Sequence[Column] = (),
     *,
     lists_files: bool | None = False,
+    is_brief: bool = False,
     look: Look = lambda: None,
     chat: "Chat | None" = None,
     budget: Budget | None = None,
@@ -76,12 +78,15 @@ def make_plan(
         except (ModelError, Unavailable) as error:
             warnings += [f"The earlier turns were read without the language model. {error.message}"] if history else []
 
-    plan = _alone(reworded or asked, today, said.kind if said else None, True if among else lists_files, look)
+    kind = "brief" if is_brief else said.kind if said else None
+    plan = _alone(reworded or asked, today, kind, False if is_brief else True if among else lists_files, look)
     if columns:
         plan = plan.model_copy(update={"ask": Columns(columns=list(columns), files=plan.files if asked else None)})
     earlier = None
     if plan.files or columns:
         warnings += [_NOT_FOLLOWED] if history and reworded is None and cues.refers_back(asked) else []
+    elif isinstance(plan.ask, Brief) and lists_files is not False and history and history[-1].file_ids:
+        among = among or (reworded is None and cues.refers_back(asked) and not plan.scope.specifics)
     elif thread.questions and reworded is None:
         earlier = _earlier(plan, thread)
     elif thread.questions and said and reworded != asked:
@@ -122,6 +127,12 @@ def _alone(
     asking = f"{tidy.situation} {dating.without_standing(asks)}".strip()
     # Other languages put capitals on other words.
     specifics = [one for one in specifics_in(question, today) if language == "en" or one.kind != "name"]
+    if lists_files:
+        ask: Ask = Every(files=selection_in(question, today))
+    elif kind == "brief":
+        ask = brief_in(question, today, lambda point: _alone(point, today, _kind_of_point(point)))
+    else:
+        ask = _ask_of(kind, tidy.asks)
     return Plan(
         language=language,
         today=today,
@@ -131,11 +142,16 @@ def _alone(
         scope=Scope(
             specifics=tuple(specifics), as_of=dating.day_asked(specifics, today), sought=dating.standing_sought(asks)
         ),
-        ask=Every(files=selection_in(question, today)) if lists_files else _ask_of(kind, tidy.asks),
+        ask=ask,
         is_chained=kind == "chain",
         is_narrated=bool(tidy.situation),
         is_personal=bool(cues.FIRST_PERSON.search(asking)),
     )
+
+
+def _kind_of_point(question: str) -> Kind:
+    """A brief holds no briefs."""
+    return "about" if (kind := kind_of(question)) == "brief" else kind
 
 
 def _ask_of(kind: Kind, asks: str) -> Ask:
@@ -148,8 +164,6 @@ def _ask_of(kind: Kind, asks: str) -> Ask:
             return YesNo()
         case "explain":
             return Explain(seeks=_sought(asks))
-        case "brief":
-            return Brief()
         case "about" | "every":
             return About()
     return About() if kind == "several" and cues.ASKING_WORDS.isdisjoint(words_of(asks)) else Fact(type=wanted)

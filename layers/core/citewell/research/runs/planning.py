@@ -13,6 +13,7 @@ from citewell.work.budget import Budget
 _MAY_NOT_LIST = (
     "This asks for every file that matches, which needs a key with allow_recall. Only the closest ones were read."
 )
+_MAY_NOT_BRIEF = "This asks for a brief, which needs a key with allow_recall. Only the closest passages were read."
 
 
 def plan_of(run: Run, request: Query, index: Index, models: Models, budget: Budget) -> Plan:
@@ -30,12 +31,16 @@ def plan_of(run: Run, request: Query, index: Index, models: Models, budget: Budg
         history,
         request.columns or (),
         lists_files=lists_files,
+        is_brief=MODES[run.mode].writes_a_report,
         look=look,
         chat=models.chat(),
         budget=budget,
         as_of=request.as_of,
     )
-    if plan.files and run.allowed_modes and not any(MODES[name].suits(plan) for name in run.allowed_modes):
+    is_denied = run.allowed_modes and not any(MODES[name].suits(plan) for name in run.allowed_modes)
+    if is_denied and plan.ask.kind == "brief":
+        return plan.model_copy(update={"warnings": (*plan.warnings, _MAY_NOT_BRIEF)})
+    if is_denied and plan.files:
         plan = make_plan(plan.question, as_of=request.as_of)
         return plan.model_copy(update={"warnings": (_MAY_NOT_LIST,)})
     return plan

@@ -1,6 +1,7 @@
 """Writes a run's answer, leaves out files that were deleted meanwhile, and makes the run succeed."""
 
 import json
+import re
 from itertools import count
 from typing import Any
 
@@ -27,7 +28,7 @@ from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget, Canceled
 
 _GUARDED_ATTEMPTS = 8
-_SHOWN = ("evidence", "chain", "uncertain", "rows", "verdict", "computed", "declined")
+_SHOWN = ("evidence", "chain", "uncertain", "rows", "verdict", "computed", "outline", "declined")
 
 
 class Synthesis:
@@ -119,6 +120,7 @@ def _named_files(findings: Findings) -> dict[str, str | None]:
     quoted = {quote.file_id: quote.path for quote in quotes if quote.file_id}
     quoted |= {quote.replaced_by_id: quote.replaced_by for quote in quotes if quote.replaced_by_id}
     quoted |= {file_id: row["path"] for file_id, row in findings.rows.items()}
+    quoted |= findings.outline.named if findings.outline else {}
     informing = dict.fromkeys(findings.understood.informed_by if findings.understood else ())
     return informing | quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
 
@@ -133,6 +135,10 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
     uncertain = [quote for quote in findings.uncertain if quote.file_id not in gone]
     rows = {file_id: row for file_id, row in findings.rows.items() if file_id not in gone}
     counts = {"files_matched": len(rows or evidence), "files_uncertain": len(uncertain)}
+    if outline := findings.outline and findings.outline.without(gone.keys()):
+        counts["files_matched"] = len(outline.files)
+    if outline and (seen := findings.coverage):
+        counts |= {"files_in_scope": seen.files_in_scope - len(gone), "files_scored": seen.files_scored - len(gone)}
     paths = set(gone.values())
     understood, computed = findings.understood, findings.computed
     is_whole = computed and kept(computed.quotes) == computed.quotes
@@ -143,6 +149,7 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
             "evidence": evidence if is_whole or not computed else [],
             "uncertain": uncertain,
             "rows": rows,
+            "outline": outline,
             "computed": computed if is_whole else None,
             "declined": "" if is_informed else findings.declined,
             "verdict": findings.verdict and findings.verdict.without(gone.keys()),
@@ -181,6 +188,11 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
     if computed := findings.computed:
         keys = [key_of(quote, result["sources"]) for quote in computed.quotes]
         said["computed"], result["rows_used"] = computed.as_shape(list(filter(None, keys))), computed.used
+    if draft.headings:
+        texts = re.split(r"(?:^|\n\n)## .*", result["answer"])[1:]
+        said["sections"] = [
+            shapes.Section.of(heading, text=text.strip()) for heading, text in zip(draft.headings, texts, strict=True)
+        ]
     # A table whose cells are all empty has still been made.
     outcome = "answered" if findings.rows else draft.outcome
     report = shapes.as_json(shapes.Report.of(findings, **said, outcome=outcome, yes_no=draft.yes_no))
@@ -191,6 +203,8 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
     files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}
     files |= {quote.replaced_by_id for quote in (*findings.evidence, *draft.cited)}
     files |= set(findings.understood.informed_by if findings.understood else ())
+    # Each of a brief's files is in its counts.
+    files |= set(findings.outline.files if findings.outline else ())
     # A model's words may rest on any passage that it was shown.
     files |= _named_files(findings).keys() if draft.writer == "model" else set()
     return result | {"format": RESULT_FORMAT, "report": report, "files": sorted(filter(None, files))}

@@ -1,0 +1,1 @@
+"""A cited report on a subject, a file or a whole collection."""
