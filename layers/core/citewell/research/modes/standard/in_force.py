@@ -22,7 +22,8 @@ from citewell.text.words import key_terms
 from citewell.work.budget import Budget
 
 _MAX_REPLACED, _MAX_CONFLICTING = 2, 2
-_SAME_FIT = 0.05
+_SAME_FIT = 0.15
+_OFFERS_COMPARED = 4
 # Estimates of the chance that the lead is right: after following a rule to another statement, in a conflict where it is
 # the newer, in one where it is not, and when nothing in force says it.
 _FOLLOWED, _NEWER, _UNDECIDED, _NOT_IN_FORCE = 0.9, 0.55, 0.45, 0.4
@@ -42,11 +43,15 @@ class InForce:
         if not (claims := self.standings.claims_of(verdict.lead.quote, pointed)):
             verdict.lead.quote = self.standings.mark(verdict.lead.quote)
             return verdict, hits
-        found = claims[0]
+        found, pointed = self._on_the_subject(claims[0], pointed)
+        if found is not claims[0]:
+            verdict.answered = verdict.right = 0
         history = self.standings.history(found if self._is_named(found) else self.standings.general(found))
         lead = self._chosen(found, history)
         others = self._others(lead, history)
-        is_as_read = lead is found and not any(one.is_former and found.words(one) in pointed for one in found.values)
+        is_as_read = lead is found is claims[0] and not any(
+            one.is_former and found.words(one) in pointed for one in found.values
+        )
         if is_as_read and not others:
             verdict.lead.quote = self.standings.marked(verdict.lead.quote, lead, history)
             verdict.lead.date = lead.since
@@ -59,6 +64,20 @@ class InForce:
             verdict.differing = [self._statement(one, history, words and self._words(one, words)) for one in others]
         self._doubt(verdict, lead, [one for one in others if {one, lead} <= set(history.holding)])
         return verdict, _led_by([lead.row, *(one.row for one in others)], hits)
+
+    def _on_the_subject(self, found: Claim, pointed: str) -> tuple[Claim, str]:
+        """ "The amount in clause 3" reads as an answer to any question about an amount. Its clause says to which."""
+        if not (pointed and found.is_change and found.cites):
+            return found, pointed
+
+        def covered(claim: Claim) -> float:
+            said = (one.rough_terms.union(key_terms(one.heading)) for one in self.standings.history(claim).claims)
+            return self._focus.links.weight(self._plan.terms & frozenset().union(*said))
+
+        fit = self._focus.fit(found.row) - _SAME_FIT
+        offered = (one for one in self._study.candidates[:_OFFERS_COMPARED] if self._focus.fit(one.row) >= fit)
+        others = [(claim, one.words) for one in offered for claim in self.standings.claims_of(one.quote, one.words)[:1]]
+        return max([(found, pointed), *others], key=lambda pair: covered(pair[0]))
 
     def _is_named(self, claim: Claim, other: Claim | None = None) -> bool:
         """The question names its file, its version or its subject's code, and not the other's."""
