@@ -420,6 +420,7 @@ Resources:
         RunsOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/research"}}
         RunGet: {Type: Api, Properties: {RestApiId: !Ref Api, Method: GET, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         RunPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
+        RunPut: {Type: Api, Properties: {RestApiId: !Ref Api, Method: PUT, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         RunDelete: {Type: Api, Properties: {RestApiId: !Ref Api, Method: DELETE, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         RunOptions: {Type: Api, Properties: {RestApiId: !Ref Api, Method: OPTIONS, Path: "/namespaces/{namespace}/collections/{collection}/research/{proxy+}"}}
         AnswerPost: {Type: Api, Properties: {RestApiId: !Ref Api, Method: POST, Path: "/namespaces/{namespace}/collections/{collection}/answer"}}

@@ -7,13 +7,14 @@ values of the column's type. Each column gets the cut-off that the labels say is
 """
 
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from citewell.models.catalog import Models
 from citewell.research.modes.table.cells import Found
 from citewell.research.modes.table.reading.typed import PARSED, Context, Typed, values_in
 from citewell.settings import Settings
-from tests.quality.table_scores import held_out, judged, rows_of, scores
+from tests.quality.table_scores import by_status, held_out, judged, rows_of, scores
 from tests.search.indexing import Index
 
 
@@ -49,7 +50,8 @@ def of(verdicts, column):
 
 
 def report(name, labelled, view):
-    ours = list(judged(labelled, rows_of(labelled, view)))
+    rows = rows_of(labelled, view)
+    ours = list(judged(labelled, rows))
     spanned = labelled._replace(columns=[c for c in labelled.columns if c["type"] not in ("boolean", "choice")])
     plain = list(judged(spanned, rows_of(spanned, view, reader_alone)))
     plain = [one for column in spanned.columns for one in at_best(of(plain, column))]
@@ -60,19 +62,21 @@ def report(name, labelled, view):
     for label, own, comparable, other in lines:
         beside = f"{scores(comparable)[2]:.0f}, {scores(other)[2]:.0f}" if other else ""
         print(f"| {label} | {' | '.join(f'{score:.0f}' for score in scores(own))} | {beside} |", flush=True)
-    return ours
+    return by_status(labelled, rows)
 
 
 def main():
     print("| Set | Precision | Recall | F1 | F1 of the other types: ours, the reader alone |\n|---|---|---|---|---|")
-    verdicts = []
+    statuses = {}
     with tempfile.TemporaryDirectory() as folder:
         index = Index(Path(folder), Models(Settings()))
         for name, labelled in (*held_out(public=True), *held_out(public=False)):
-            verdicts += report(name, labelled, index.view_of(labelled.files))
-    for low, high in ((0.5, 0.7), (0.7, 0.9), (0.9, 1)):
-        right = [wanted for *_, confidence, wanted in verdicts if low <= (confidence or 0) < high]
-        print(f"Confidence from {low} to {high}: {sum(right)} of {len(right)} values are right.")
+            statuses[name] = report(name, labelled, index.view_of(labelled.files))
+    for name, counts in (*statuses.items(), ("All", sum(statuses.values(), Counter()))):
+        right = (
+            f"{counts[one, True]} of {counts[one, True] + counts[one, False]} {one}" for one in ("read", "doubtful")
+        )
+        print(f"{name}: {' and '.join(right)} cells are right.")
 
 
 if __name__ == "__main__":

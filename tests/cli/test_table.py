@@ -107,3 +107,11 @@ def test_what_the_client_waits_for_can_be_exported_and_is_still_plain_data(api, 
     assert run == research.get() == pickle.loads(pickle.dumps(run)) == copy.deepcopy(run)
     with pytest.raises(CitewellError, match=run.id):
         copy.deepcopy(run).export()
+
+
+def test_a_cell_is_set_and_unset_and_a_formula_follows(citewell, connected, api):
+    command = ("table", api.collection({"/kiosk.md": LEASES["/kiosk.md"]}).full_name, *ASKED[2:])
+    command += ("--column", "end==start + term")
+    assert lines(citewell(*command, "--set", "kiosk.md:term=1 year"))[1].endswith("1 year (corrected) 2026-01-15")
+    assert lines(citewell(*command, "--unset", "kiosk.md:term"))[1].endswith("6 months 2025-07-15")
+    assert "No rows have the file shop.md" in citewell(*command, "--set", "shop.md:term=1 year").err

@@ -6,7 +6,9 @@ import io
 import pytest
 from playwright.sync_api import expect
 
+from citewell.research.modes.table import cells
 from tests.console.browser import PHONE, page_of
+from tests.servers import ok
 from tests.tables.holding import held_after_first_row
 from tests.tables.leases import COLUMNS, LEASES, finished, lease, start, table
 
@@ -105,3 +107,59 @@ def test_of_many_rows_a_hundred_are_laid_out_and_all_are_sorted_grouped_and_comp
     expect(console.locator(".verdict")).to_have_text(["Same", "Differs", "Differs", "Differs"])
     console.press("Remove filter: Two files compared")
     expect(names).to_have_count(100)
+
+
+def test_doubtful_cells_are_reviewed_from_the_keyboard_and_a_table_keeps_its_filters(server, open_console, monkeypatch):
+    monkeypatch.setattr(cells, "READ_FROM", 1)
+    collection = server.collection(LEASES)
+    run = table(collection, [COLUMNS[3]])
+    console = open_console(server, f"{page_of(collection, 'tables')}/{run['id']}")
+    console.press("Review 3 doubtful cells")
+    review = console.get_by_role("region", name="Review")
+    expect(review.locator("mark")).to_have_text("two years")
+    console.audit()
+    console.keyboard.press("Enter")
+    expect(review.locator("mark")).to_have_text("60 months")
+    console.keyboard.type("4 years")
+    console.keyboard.press("Enter")
+    expect(review.locator("mark")).to_have_text("six months")
+    console.keyboard.press("PageDown")
+    expect(console.button("Review 1 doubtful cell")).to_be_focused()
+    expect(column(console, 2)).to_contain_text(["2 years, corrected", "4 years, corrected", "6 months, doubtful", "—"])
+
+    column(console, 2).nth(1).press("F2")
+    console.confirm("Take the correction back")
+    expect(column(console, 2).nth(1)).to_have_text("60 months, doubtful")
+    console.press("Filter")
+    console.field("Value").fill("3")
+    console.confirm("Apply")
+    expect(column(console, 1)).to_have_text(["depot.md"])
+    console.reload()
+    expect(column(console, 1)).to_have_text(["depot.md"])
+
+    console.get_by_text("Change the columns").click()
+    console.field("Only files whose path starts with").fill("/absent")
+    console.press("Build the table")
+    expect(console.locator("main").get_by_role("alert")).to_contain_text("No file has a path that starts with /absent")
+
+
+def test_the_table_behind_an_answer_can_be_opened_and_a_watch_takes_columns(server, open_console):
+    collection = server.collection(LEASES)
+    console = open_console(server, page_of(collection, "ask"))
+    console.locator("textarea").first.fill("What is the total rent across all the leases?")
+    console.keyboard.press("Enter")
+    console.get_by_role("link", name="Open the table").click()
+    expect(column(console, 2)).to_contain_text(["£1,200", "£2,500,000", "£300"])
+    expect(console.locator(".short")).to_contain_text("£2,501,500")
+    console.audit()
+
+    console = open_console(server, page_of(collection, "watches"))
+    console.press("New watch")
+    console.field("Name").first.fill("Rents")
+    console.field("Mode").select_option("table")
+    console.field("Name").last.fill("rent")
+    console.field("Question").last.fill("How much is the rent?")
+    console.audit()
+    console.confirm("Create")
+    [watch] = ok(collection.get("/watches"))["items"]
+    assert [column["name"] for column in watch["request"]["columns"]] == ["rent"]

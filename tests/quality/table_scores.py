@@ -134,7 +134,7 @@ def rows_of(labelled, view, read=read_cell):
 
 def normal(kind, value):
     """Without case, punctuation, an article, "State of" or the difference between Inc. and Incorporated."""
-    if kind not in ("text", "list"):
+    if kind not in ("text", "list", "place", "parties"):
         return comparable(kind, str(value) if kind == "date" else value)
     words = plain(re.sub(r"[.'’]", "", str(value)).replace("&", " and "))
     words = re.sub(r"^(?:(?:the|an?|state of) )+", "", words)
@@ -153,6 +153,13 @@ def judged(labelled, rows):
             found, wanted = ({normal(kind, one) for one in some} for some in (values, expected.get(column["name"], ())))
             for value in found | wanted:
                 yield path, column, value, cell["confidence"] if value in found else None, value in wanted
+
+
+def by_status(labelled, rows):
+    """How many cells of each status are right, and how many are not. A list must be right and whole."""
+    wrong = {(path, c["name"]) for path, c, _, found, wanted in judged(labelled, rows) if found is None or not wanted}
+    cells = ((path, name, cell) for path, row in rows.items() for name, cell in row.items() if cell)
+    return Counter((cell["status"], (path, name) not in wrong) for path, name, cell in cells)
 
 
 def scores(verdicts):

@@ -1,4 +1,4 @@
-"""Floors under the held-out figures in docs/tables.md."""
+"""Floors under the held-out figures in docs/quality.md."""
 
 import pytest
 
@@ -13,9 +13,13 @@ def scores(index, labelled):
     return table_scores.scores(table_scores.judged(labelled, rows))
 
 
-def test_agreements_are_read_with_an_f1_of_sixty(index):
+def test_agreements_are_read_with_an_f1_of_78_and_nine_in_ten_read_cells_are_right(index):
     shared("agreements")
-    assert scores(index, table_scores.agreements("held out"))[2] >= 60
+    labelled = table_scores.agreements("held out")
+    rows = table_scores.rows_of(labelled, index.view_of(labelled.files))
+    assert table_scores.scores(table_scores.judged(labelled, rows))[2] >= 78
+    counts = table_scores.by_status(labelled, rows)
+    assert counts["read", True] >= 9 * counts["read", False]
 
 
 @pytest.mark.parametrize("name", ["incidents", "invoices", "offers"])

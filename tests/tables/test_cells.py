@@ -21,6 +21,50 @@ LENGTH = {"name": "duration", "type": "duration", "question": "How long did the 
 DUE = {"name": "due", "type": "date", "question": "When is payment due?"}
 REVENUE = {"name": "revenue", "type": "number", "question": "What was the revenue?"}
 LAW = {"name": "law", "question": "Which law governs it?"}
+START = {"name": "start", "question": "What is the effective date of the agreement?"}
+END = {"name": "end", "question": "When does it expire?"}
+TERM = {"name": "term", "question": "How long does it remain in effect?"}
+FEE = {"name": "fee", "question": "What is the annual fee?"}
+DEED = """# Supply Agreement
+
+THIS AGREEMENT is dated 4 June 2021
+
+## Parties
+
+(1) OAK TOOLS LIMITED, incorporated and registered in England and Wales with company number 0123 (the "Supplier"); and
+
+(2) Jane Q. Smith of 4 Mill Lane, York (the "Buyer").
+
+## Background
+
+The parties signed the Framework Agreement dated 2 May 2019.
+
+## Term
+
+This agreement shall commence on 1 July 2021 and shall continue for an initial term of 3 years, unless either party \
+gives 6 months' notice. It then renews for successive 12 month periods. For 2 years after its termination the Buyer \
+shall not solicit any employee. The Buyer pays a monthly fee of £400.
+
+## Governing Law, Venue and Arbitration
+
+Any dispute shall be settled under the Arbitration Act 1996.
+"""
+LETTER = """March 3, 2020
+
+Pine Capital, L.P.
+1 Main Street
+
+Gentlemen:
+
+Oak Tools, Inc. (the "Company") will give you information, on the terms of this letter agreement. For a period of \
+one year you will not solicit any employee.
+
+Very truly yours,
+
+Oak Tools, Inc.
+
+Agreed: Pine Capital, L.P.
+"""
 BOXES = "# Outage\n\n## Action items\n\n- [x] Fix the job\n- [ ] Add an alert\n- [ ] Write a runbook\n"
 
 
@@ -82,6 +126,27 @@ def read(view, column):
         (LAW, "# Deal\n\n## Governing law\n\nThis deal is governed by the laws of the State of Ohio.", "Ohio"),
         (LAW, "Ohio law governs this deal.", "Ohio"),
         (LAW, "---\n", None),
+        (LAW, DEED, None),
+        (LAW, DEED + "This agreement is governed by German law.", "Germany"),
+        (LAW, "This deal is governed by the laws of the United States and the State of OHIO.", "Ohio"),
+        (
+            {"name": "venue", "question": "What is the dispute procedure?"},
+            "## Dispute Procedure and Venue\n\nTBD",
+            None,
+        ),
+        (PARTIES, DEED, ["OAK TOOLS LIMITED", "Jane Q. Smith"]),
+        (PARTIES, LETTER, ["Pine Capital, L.P.", "Oak Tools, Inc."]),
+        (PARTIES, "This lease is between Ana Ruiz and Tom Lee. It is for a flat.", ["Ana Ruiz", "Tom Lee"]),
+        (PARTIES, "Parties: Oak Ltd and Pine Cloud LLC\nEffective date: 2025-01-15", ["Oak Ltd", "Pine Cloud LLC"]),
+        (PARTIES, "Take the road between Leeds and York.", None),
+        (START, DEED, "2021-07-01"),
+        (START, LETTER, "2020-03-03"),
+        (END, DEED, None),
+        (END, "This lease runs from 1 May 2024 to 30 April 2026.", "2026-04-30"),
+        (TERM, DEED, "P3Y"),
+        (TERM, LETTER, None),
+        (TERM, "# Lease\n\nThe Landlord lets the shop for a term of ten years from 1 May 2024.", "P10Y"),
+        (FEE, DEED, None),
     ],
 )
 def test_a_cell_has_its_value_and_an_exact_quote_or_is_blank(shared_index, column, text, value):

@@ -7,9 +7,9 @@ import time
 import openpyxl
 import pytest
 
-from citewell.research.modes import columns as limits
 from citewell.research.modes.table import planning
 from citewell.research.modes.table.reading import readers
+from citewell.research.plans import columns as limits
 from tests.model_endpoint import Held
 from tests.servers import ON_LOOPBACK, ServerProcess, ok, refused, serving
 from tests.tables.leases import COLUMNS, LEASES, finished, lease, start, table, values

@@ -9,16 +9,27 @@ from starlette.concurrency import run_in_threadpool
 from citewell import shapes
 from citewell.api import given
 from citewell.api.bodies import Body, new_router
-from citewell.api.dependencies import COLLECTION, Paging, Queried, QueryJson, Readable, Reader, page_of, readable
+from citewell.api.dependencies import (
+    COLLECTION,
+    Manager,
+    Paging,
+    Queried,
+    QueryJson,
+    Readable,
+    Reader,
+    WritableFiles,
+    page_of,
+    readable,
+)
 from citewell.api.replies import attachment, gives, gives_bytes
 from citewell.api.tables import computed_export, table_export
 from citewell.api.threads import run_query
 from citewell.api.waiting import Waiter, wait_on_at
 from citewell.errors import Conflict, InvalidRequest
 from citewell.library.files.store import FileStore
+from citewell.research.modes.table.correcting import NewValue, correct
 from citewell.research.modes.table.export import MEDIA_TYPES
 from citewell.research.modes.table.querying import RowsQuery
-from citewell.research.modes.table.rows import Rows
 from citewell.research.runs.export import as_word, export_run
 from citewell.research.runs.query import Query
 from citewell.research.runs.run import Run, Status
@@ -28,6 +39,8 @@ from citewell.store.ports import Ports
 
 router = new_router(prefix=COLLECTION, tags=["Research"])
 
+# A column's name may have a slash.
+_CELL = "/research/{research_id}/rows/{file_id}/cells/{column:path}"
 _ANSWER = gives(shapes.Answer, or_303="On AWS, the gateway's time is nearly up. GET the Location to go on waiting.")
 
 
@@ -36,6 +49,10 @@ class QueryRequest(Query, Body):
 
 
 class RowsRequest(RowsQuery, Body):
+    pass
+
+
+class CellRequest(NewValue, Body):
     pass
 
 
@@ -109,6 +126,8 @@ def cancel_research(runs: given.Runs, key: Reader, found: Readable, run: Owned) 
 def export_research(
     blobs: given.Blobs,
     ports: Annotated[Ports, given.service(lambda services: services.ports)],
+    runs: given.Runs,
+    found: Readable,
     run: Owned,
     result: Result,
     format: Literal["md", "csv", "json", "xlsx", "docx"] = "md",
@@ -124,7 +143,7 @@ def export_research(
             raise InvalidRequest("format: a table cannot be had as docx. Use xlsx.")
         return Response(as_word(shown, result.get("more_matches", [])), 200, headers, WORD)
     if shown["table"]:
-        return table_export(blobs, run, result, shown, format)
+        return table_export(blobs, run, runs.rows(found, result), shown, format)
     if result.get("rows_used") and result["report"].get("computed"):
         # Whoever may read the run's quotes may read the files that it was asked of.
         files = FileStore(ports.table, run.collection, None)
@@ -135,9 +154,27 @@ def export_research(
 
 
 @router.post("/research/{research_id}/rows")
-def query_rows(blobs: given.Blobs, result: Result, body: RowsRequest | None = None) -> shapes.Rows:
+def query_rows(runs: given.Runs, found: Readable, result: Result, body: RowsRequest | None = None) -> shapes.Rows:
     """Filters, sorts, groups and counts all the rows of a table. It calls no model and costs no credits."""
-    return shapes.Rows.model_validate(Rows(blobs, result).query(body or RowsRequest()))
+    return shapes.Rows.model_validate(runs.rows(found, result).query(body or RowsRequest()))
+
+
+@router.put(_CELL)
+def correct_cell(
+    file_id: str, column: str, runs: given.Runs, key: Manager, files: WritableFiles, result: Result, body: CellRequest
+) -> shapes.QuotedRow:
+    """Sets a cell by hand. It holds in every table with that question and type, while the file's bytes are the same."""
+    rows = runs.rows(files.collection, result)
+    return shapes.QuotedRow.model_validate(correct(rows, files, file_id, column, body, key.id))
+
+
+@router.delete(_CELL)
+def take_back_correction(
+    file_id: str, column: str, runs: given.Runs, key: Manager, files: WritableFiles, result: Result
+) -> shapes.QuotedRow:
+    """The cell is again as it was read."""
+    rows = runs.rows(files.collection, result)
+    return shapes.QuotedRow.model_validate(correct(rows, files, file_id, column, None, key.id))
 
 
 @router.get("/research/{research_id}/preview")

@@ -19,10 +19,14 @@ from citewell.store.ports import Blobs
 _CELLS_IN_MEMORY = 5000
 
 
-def table_export(blobs: Blobs, run: Run, result: dict[str, Any], shown: dict[str, Any], form: str) -> Response:
-    rows = Rows(blobs, result)
+def table_export(blobs: Blobs, run: Run, rows: Rows, shown: dict[str, Any], form: str) -> Response:
     return _export(
-        blobs, run, form, result["table"]["total_rows"] * len(rows.columns), partial(export_table, form, shown, rows)
+        blobs,
+        run,
+        form,
+        shown["table"]["total_rows"] * len(rows.columns),
+        partial(export_table, form, shown, rows),
+        rows.edition,
     )
 
 
@@ -35,13 +39,15 @@ def computed_export(
     return _export(blobs, run, form, cells // 20, partial(export_rows, form, shown, parts))
 
 
-def _export(blobs: Blobs, run: Run, form: str, cells: int, write: Callable[[IO[bytes]], None]) -> Response:
+def _export(
+    blobs: Blobs, run: Run, form: str, cells: int, write: Callable[[IO[bytes]], None], edition: str = ""
+) -> Response:
     """A large one goes to the run's folder as it is made, and is deleted with the run."""
     headers = {"Content-Disposition": attachment(f"{run.id}.{form}")}
     if cells <= _CELLS_IN_MEMORY:
         write(output := io.BytesIO())
         return Response(output.getvalue(), 200, headers, MEDIA_TYPES[form])
-    key = f"{run.folder}export.{form}"
+    key = f"{run.folder}export{edition}.{form}"
     if blobs.size(key) is None:
         with blobs.writer(key) as stream:
             write(stream)

@@ -137,7 +137,7 @@ def add_table_tools(server: MCPServer, caller_of: CallerOf) -> None:
         """Filters, sorts, groups and counts all the rows of a table, exactly. It waits for a run that has not ended.
 
         `total` counts the rows that match. `unknown` counts those that could not be judged because a cell is null:
-        state both.
+        state both, and `doubtful`: how many cells behind the result were read with doubt.
         """
         caller = caller_of(context)
         with explained():

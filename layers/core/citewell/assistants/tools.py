@@ -56,7 +56,7 @@ class Excerpt(BaseModel):
 
 
 def _outcome(run: shapes.Run, first_source: int = 0) -> Outcome:
-    if run.table:
+    if run.table and (run.request or {}).get("columns"):
         run = run.model_copy(update={"answer": f"{summary_of(run)} Call query_rows for the rows.", "sources": None})
     cited = [(name, source) for name, source in (run.sources or {}).items() if source.is_cited]
     end = first_source + _SOURCES_AT_ONCE

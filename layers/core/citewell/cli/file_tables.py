@@ -52,6 +52,7 @@ def rows(
     columns = [Column.model_construct(name=one.name, question="", type=one.type) for one in listed[table - 1].columns]
     selection = table_options.selection_of(columns, where or [], sort, group_by, limit, aggregate)
     asked: dict[str, Any] = selection._asdict() | {"limit": min(limit or 100, MAX_PAGE_ROWS), "principals": principals}
+    del asked["doubtful_only"]
     page = collection.rows(file, table, **asked)
     if as_json:
         return print_json(shapes.as_json(page))

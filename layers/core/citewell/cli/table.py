@@ -9,13 +9,14 @@ from citewell.cli.options import AsJson, Exclude, Principals, json_object
 from citewell.errors import InvalidRequest
 
 _COLUMN = (
-    "NAME=QUESTION, or NAME:TYPE=QUESTION. The types are text, number, date, duration, boolean, list and "
-    "choice(a,b,c). Repeatable."
+    "NAME=QUESTION, NAME:TYPE=QUESTION, or NAME==FORMULA such as 'end==start + term'. The types are text, number, "
+    "date, duration, boolean, list, place, parties and choice(a,b,c). Without one, the question decides. Repeatable."
 )
 _WHERE = (
     "Keep the rows where this holds, such as 'term>P2Y' or 'law=New York'. Use = != > >= < <=, or ~ for "
     "'has these words'. 'law=' keeps the blank ones. Repeatable."
 )
+_SET = "Correct a cell, for this table and later ones, such as 'nda.pdf:term=2 years'. No value empties it. Repeatable."
 _AGGREGATE = "count, or one of distinct, sum, mean, median, min and max with a column, such as sum:fee."
 
 Where = Annotated[list[str] | None, typer.Option(metavar="CONDITION", help=_WHERE)]
@@ -41,6 +42,11 @@ def table(
     group_by: GroupBy = None,
     aggregate: Aggregate = None,
     limit: Limit = None,
+    doubtful: Annotated[
+        bool, typer.Option("--doubtful", help="Only the doubtful cells' rows, and their quotes.")
+    ] = False,
+    sets: Annotated[list[str] | None, typer.Option("--set", metavar="FILE:COLUMN=VALUE", help=_SET)] = None,
+    unset: Annotated[list[str] | None, typer.Option(metavar="FILE:COLUMN", help="Take a correction back.")] = None,
     query: Annotated[
         str, typer.Option(metavar="TEXT", help="Read only the files that recall lists for this.", show_default=False)
     ] = "",
@@ -67,9 +73,12 @@ def table(
     from citewell.cli import table_options, table_output, table_runs
 
     asked = table_options.columns_of(column or [], columns)
-    selection = table_options.selection_of(asked, where or [], sort, group_by, limit, aggregate)
+    selection = table_options.selection_of(asked, where or [], sort, group_by, limit, aggregate)._replace(
+        doubtful_only=doubtful
+    )
+    changes = table_options.changes_of(asked, sets or [], unset or [])
     body = {"query": query or None, "filter": json_object("--filter", condition), "principals": principals or None}
-    result = table_runs.build(targets, asked, body, selection, exclude or [], data_dir)
+    result = table_runs.build(targets, asked, body, selection, changes, exclude or [], data_dir)
     if forms:
         table_output.export(result, forms[0], xlsx)
     else:

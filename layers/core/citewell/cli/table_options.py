@@ -10,18 +10,16 @@ from pydantic import TypeAdapter, ValidationError
 
 from citewell.errors import InvalidFilter, InvalidRequest
 from citewell.research.modes.table.conditions import find_column, row_test
+from citewell.research.modes.table.correcting import NewValue
 from citewell.research.modes.table.querying import Aggregation, aggregated, sorting
-from citewell.research.modes.table.values import duration_of
+from citewell.research.modes.table.values import as_typed
 from citewell.research.plans.columns import Column, Columns
-from citewell.text.dates import as_date
-from citewell.text.figures import Duration, Number, figures_in
 
 _COLUMN = re.compile(
     r"(?P<name>[^:=]*)(?::\s*(?P<type>\w*)\s*(?:[(\[](?P<options>.*?)[)\]])?\s*)?=(?P<question>.*)", re.S
 )
 _CONDITION = re.compile(r"(.+?)(!=|>=|<=|==|[=<>~])(.*)", re.S)
 _OPERATORS = {"=": "eq", "==": "eq", "!=": "ne", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte", "~": "mentions"}
-_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class Selection(NamedTuple):
@@ -30,11 +28,20 @@ class Selection(NamedTuple):
     group_by: str | None
     limit: int | None
     aggregate: dict[str, Any] | None = None
+    doubtful_only: bool = False
 
     @property
     def keeps_unknown(self) -> bool:
         """Sorting alone should drop no row from a sheet."""
         return self.filter is None and self.limit is None and self.aggregate is None
+
+
+class Change(NamedTuple):
+    file: str
+    """Its path, or the end of it."""
+    column: str
+    new: NewValue | None
+    """`None` takes a correction back."""
 
 
 def columns_of(written: Sequence[str], file: Path | None) -> list[Column]:
@@ -95,14 +102,15 @@ def _read(file: Path) -> list[Any]:
 def _column(written: str) -> dict[str, Any]:
     if not (match := _COLUMN.fullmatch(written)):
         raise InvalidRequest(
-            f"--column {written!r}: write NAME=QUESTION, NAME:TYPE=QUESTION or NAME:choice(a,b)=QUESTION."
+            f"--column {written!r}: write NAME=QUESTION, NAME:TYPE=QUESTION, NAME:choice(a,b)=QUESTION "
+            "or NAME==FORMULA."
         )
     options = [option.strip() for option in re.split("[,|]", match["options"] or "") if option.strip()]
-    kind = (match["type"] or "text").lower()
+    asked = match["question"].strip()
     return {
         "name": match["name"].strip(),
-        "question": match["question"].strip(),
-        "type": kind,
+        **({"formula": asked[1:].strip()} if asked.startswith("=") else {"question": asked}),
+        "type": (match["type"] or "").lower() or None,
         "options": options or None,
     }
 
@@ -115,12 +123,12 @@ def _condition(columns: Sequence[Column], written: str) -> dict[str, Any]:
         )
     column = columns[find_column(columns, match[1].strip(), place)]
     field, op, text = f"cells.{column.name}", _OPERATORS[match[2]], match[3].strip().strip("\"'")
-    condition: dict[str, Any] = {"field": field, "op": op, "value": _typed(column, text)}
+    condition: dict[str, Any] = {"field": field, "op": op, "value": as_typed(column, text)[0]}
     if not text and op in ("eq", "ne"):
         condition |= {"op": "exists", "value": op == "ne"}
-    elif op in ("eq", "ne") and (column.type == "list" or (column.type == "date" and len(condition["value"]) < 10)):
+    elif op in ("eq", "ne") and (column.form == "list" or (column.type == "date" and len(condition["value"]) < 10)):
         # A list has the member, and a date lies in that year or month.
-        within = condition | {"op": "contains" if column.type == "list" else "prefix"}
+        within = condition | {"op": "contains" if column.form == "list" else "prefix"}
         condition = within if op == "eq" else {"not": within}
     try:
         row_test(condition, columns)
@@ -129,17 +137,17 @@ def _condition(columns: Sequence[Column], written: str) -> dict[str, Any]:
     return condition
 
 
-def _typed(column: Column, text: str) -> Any:
-    """As the API takes it, from what a person types: "2 years", "1.5 million", "4 March 2025" or "yes"."""
-    match column.type, [figure for figure in figures_in(text) if figure[:2] == (0, len(text))]:
-        case "number", [Number() as number]:
-            return float(number.value)
-        case "duration", [Duration() as duration]:
-            return duration.iso
-        case "duration", _ if duration_of(text.upper()):
-            return text.upper()
-        case "date", _:
-            return as_date(text) or text
-        case "boolean", _:
-            return _BOOLEANS.get(text.lower(), text)
-    return text
+def changes_of(columns: Sequence[Column], sets: Sequence[str], unsets: Sequence[str]) -> list[Change]:
+    changes = []
+    for option, written in [*(("--set", one) for one in sets), *(("--unset", one) for one in unsets)]:
+        # Both a path and a name may have a colon, so the columns' names decide.
+        ends = "=(.*)" if option == "--set" else "()"
+        found = ((c, re.fullmatch(rf"(.+?):{re.escape(c.name)}{ends}", written, re.S)) for c in columns)
+        column, match = next(((column, match) for column, match in found if match), (None, None))
+        if not (column and match):
+            form = "FILE:COLUMN" + "=VALUE" * (option == "--set")
+            raise InvalidRequest(
+                f"{option} {written!r}: write {form}, with one of {', '.join(c.name for c in columns)}."
+            )
+        changes.append(Change(match[1], column.name, NewValue(value=match[2] or None) if option == "--set" else None))
+    return changes

@@ -12,7 +12,7 @@ from citewell.cli.table_runs import Result
 from citewell.cli.terminal import counted, note, one_line, print_data, print_json, print_table
 from citewell.compute import values
 from citewell.research.modes.table.export import export_table
-from citewell.research.modes.table.values import differ, worded
+from citewell.research.modes.table.values import differ, marked, worded
 from citewell.research.plans.columns import Column
 from citewell.research.runs.export import place_of
 
@@ -44,9 +44,11 @@ def show(result: Result, columns: Sequence[Column], selection: Selection, *, wit
     elif rows and not is_counted:
         lines = ([row["path"][1:], *(_value(column, row) for column in columns)] for row in rows)
         _print([["file", *(column.name for column in columns)], *lines])
-    for row in rows if with_quotes else ():
-        for column in (column for column in columns if row["cells"][column.name]):
-            _print_quotes(column, row)
+    for row in rows:
+        for column in columns:
+            cell = row["cells"][column.name]
+            if cell and cell["quotes"] and (with_quotes or (selection.doubtful_only and cell["status"] == "doubtful")):
+                _print_quotes(column, row)
 
 
 def show_counts(counts: Json, columns: Sequence[Column], selection: Selection, noun: str) -> bool:
@@ -60,7 +62,7 @@ def show_counts(counts: Json, columns: Sequence[Column], selection: Selection, n
         return [values.worded(Decimal(str(value)), of.get("result_unit")) if is_number else value or "-"] * bool(asked)
 
     if grouped := next((column for column in columns if column.name == selection.group_by), None):
-        kind = "text" if grouped.type == "list" else grouped.type
+        kind = "text" if grouped.form == "list" else grouped.type
         groups = [[worded(kind, one), one["count"], *result(one)] for one in counts["groups"][: selection.limit]]
         _print([[grouped.name, noun, *heading], *groups])
     elif asked:
@@ -80,6 +82,10 @@ def explain(result: Result, selection: Selection) -> None:
     if unknown:
         fate = "listed last" if selection.keeps_unknown and not selection.group_by else "not counted"
         note(f"Unknown, because a cell that was needed is blank: {counted(unknown, 'row')}, {fate}.")
+    if doubtful := result.counts.get("doubtful"):
+        note(
+            f"This rests on {counted(doubtful, 'doubtful cell')}. Check them with --doubtful, and mend them with --set."
+        )
     for warning in result.run["report"]["warnings"]:
         note(f"Warning: {warning}")
 
@@ -87,6 +93,7 @@ def explain(result: Result, selection: Selection) -> None:
 def _compare(columns: Sequence[Column], one: Json, other: Json) -> None:
     def mark(column: Column) -> str:
         cells = [row["cells"][column.name] for row in (one, other)]
+        cells = [cell and cell["value"] is not None for cell in cells]
         if not all(cells):
             return _ONE_IS_BLANK if any(cells) else ""
         return _DIFFERS if differ(column, one, other) else ""
@@ -97,7 +104,7 @@ def _compare(columns: Sequence[Column], one: Json, other: Json) -> None:
 
 
 def _value(column: Column, row: Json) -> str:
-    return worded(column.type, cell) if (cell := row["cells"][column.name]) else "-"
+    return marked(column.type, cell) if (cell := row["cells"][column.name]) else "-"
 
 
 def _print_quotes(column: Column, row: Json) -> None:

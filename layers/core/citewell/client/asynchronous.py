@@ -17,7 +17,7 @@ from citewell.client.waiting import OnProgress
 from citewell.client.watches import Watches
 from citewell.client.webhooks import Webhooks
 from citewell.errors import CitewellError
-from citewell.shapes import Answer, Rows, Run
+from citewell.shapes import Answer, QuotedRow, Rows, Run
 
 
 class _Fetched(Answer):
@@ -53,6 +53,12 @@ class AsyncResult(_Fetched, Run):
     async def rows(self, **options: Unpack[RowsOptions]) -> Rows:
         return await on_the_loop(lambda: Result.rows(self._original(), **options))
 
+    async def correct(self, file_id: str, column: str, value: Any, *, unit: str | None = None) -> QuotedRow:
+        return await on_the_loop(lambda: Result.correct(self._original(), file_id, column, value, unit=unit))
+
+    async def take_back(self, file_id: str, column: str) -> QuotedRow:
+        return await on_the_loop(lambda: Result.take_back(self._original(), file_id, column))
+
     async def wait(self, timeout: float | None = None, *, on_progress: OnProgress | None = None) -> Self:
         return self.twin_of(await on_the_loop(lambda: Result.wait(self._original(), timeout, on_progress=on_progress)))
 
@@ -67,6 +73,8 @@ class AsyncResearch(Twin[Research]):
     events = iterated(Research.events)
     delete = awaited(Research.delete)
     rows = awaited(Research.rows)
+    correct = awaited(Research.correct)
+    take_back = awaited(Research.take_back)
 
     @property
     def id(self) -> str:

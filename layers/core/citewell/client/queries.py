@@ -55,7 +55,7 @@ def following(request: Mapping[str, Any], reply: Answer) -> dict[str, Any]:
     options = {name: request[name] for name in _KEPT if request.get(name) is not None}
     query = request.get("query")
     cited = [source.file_id for source in (reply.sources or {}).values() if source.is_cited and source.file_id]
-    if reply.table:
+    if reply.table and request.get("columns"):
         del options["mode"]
         query = query or " ".join(column.question for column in reply.table.columns)[:_ANSWER_CHARS]
         cited = [row.file_id for row in reply.table.rows]

@@ -11,7 +11,7 @@ from citewell.client.events import Event, run_events
 from citewell.client.queries import QueryOptions, following
 from citewell.client.waiting import OnProgress, poll
 from citewell.errors import CitewellError, NotFound
-from citewell.shapes import Answer, Progress, Rows, Run
+from citewell.shapes import Answer, Progress, QuotedRow, Rows, Run
 
 TextFormat = Literal["md", "csv", "json"]
 
@@ -25,6 +25,7 @@ class RowsOptions(TypedDict, total=False):
     aggregate: Mapping[str, str] | None
     """Such as `{"op": "sum", "column": "Amount"}`."""
     keep_unknown: bool
+    doubtful_only: bool
     limit: int
     cursor: str | None
 
@@ -43,6 +44,12 @@ class Result(Run):
 
     def rows(self, **options: Unpack[RowsOptions]) -> Rows:
         return self._source().rows(**options)
+
+    def correct(self, file_id: str, column: str, value: Any, *, unit: str | None = None) -> QuotedRow:
+        return self._source().correct(file_id, column, value, unit=unit)
+
+    def take_back(self, file_id: str, column: str) -> QuotedRow:
+        return self._source().take_back(file_id, column)
 
     def wait(self, timeout: float | None = None, *, on_progress: OnProgress | None = None) -> "Result":
         return self._source().wait(timeout, on_progress=on_progress)
@@ -170,3 +177,15 @@ class Research:
     def rows(self, **options: Unpack[RowsOptions]) -> Rows:
         """One page of a table's rows with their quotes, and counts over all of them."""
         return self._connection.call(Rows, "POST", f"{self._path}/rows", json=given(**options), repeatable=True)
+
+    def correct(self, file_id: str, column: str, value: Any, *, unit: str | None = None) -> QuotedRow:
+        """Sets a cell by hand, here and in every later table that asks the same. `None` empties it."""
+        body = {"value": value, **given(unit=unit)}
+        return self._connection.call(QuotedRow, "PUT", self._cell(file_id, column), json=body, repeatable=True)
+
+    def take_back(self, file_id: str, column: str) -> QuotedRow:
+        """Removes a correction, so that the cell is again as it was read."""
+        return self._connection.call(QuotedRow, "DELETE", self._cell(file_id, column), repeatable=True)
+
+    def _cell(self, file_id: str, column: str) -> str:
+        return f"{self._path}/rows/{segment(file_id)}/cells/{segment(column)}"

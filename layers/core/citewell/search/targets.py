@@ -15,6 +15,7 @@ from citewell.text.dates import first_day
 from citewell.text.folding import fold
 from citewell.text.identifiers import identifier_pattern, identifier_phrases
 from citewell.text.periods import periods_in
+from citewell.text.proper_names import definitions_in
 from citewell.text.specifics import Specific
 from citewell.text.words import key_terms, terms, with_parts
 
@@ -79,11 +80,8 @@ class Target:
 
     def alias_at(self, row: int) -> str | None:
         """What the passage's file says that it will call it, as in `Acme Tools, Inc. (the "Tenant")`."""
-        name = r"\W+".join(map(re.escape, self.specific.written.split()))
-        defined = re.search(
-            rf"(?i:{name})[^()“”\";]{{0,120}}\([^()“”\"]{{0,90}}[“\"](\w[^“”\"]{{1,30}}?)[,.]?[”\"]", self._opening(row)
-        )
-        return defined and " ".join(defined[1].split())
+        own, opening = re.compile(r"\W+".join(map(re.escape, self.specific.written.split())), re.I), self._opening(row)
+        return next((term for term, name in definitions_in(opening) if name and own.search(opening, *name)), None)
 
     @cached_property
     def exists(self) -> bool:

@@ -266,6 +266,7 @@ class RowCounts(Shape):
     used: int
     total: int
     unknown: int = Field(description="Rows left out for a cell that is empty or cannot be read.")
+    doubtful: int | None = Field(None, description="Across files: the doubtful cells that it rests on.")
 
 
 class ComputedGroup(Shape):
@@ -340,20 +341,31 @@ class Report(Shape):
 
 class Column(Shape):
     name: str
-    question: str
-    type: str = Field(description="`text`, `number`, `date`, `duration`, `boolean`, `choice` or `list`.")
+    question: str = Field("", description="Empty for a formula.")
+    type: str | None = Field(
+        None, description="`text`, `number`, `date`, `duration`, `boolean`, `choice`, `list`, `place` or `parties`."
+    )
     options: list[str] | None = None
+    formula: str | None = None
 
 
 CellValue = bool | int | float | str | list[str]
 
 
 class Cell(Shape):
-    value: CellValue = Field(description="A date or a duration is in ISO 8601.")
+    value: CellValue | None = Field(description="A date or a duration is in ISO 8601. Null if a person emptied it.")
+    status: Literal["read", "doubtful", "corrected", "computed"] = Field(
+        "read", description="A `doubtful` one was read too, and should be checked against its quote."
+    )
     unit: str | None = Field(None, description="Of a number, such as `$`, `%` or `kg`.")
-    text: str = Field(description="The value as the file words it. It lies inside the cell's first quote.")
+    text: str = Field(
+        description="The value as the file words it, inside the first quote, if any. Of a formula, its working."
+    )
     sources: list[str] = Field(description="Keys of the run's `sources`. Empty for a row that the run does not hold.")
     confidence: float = Field(description="From 0 to 1: an estimate of the chance that the value is right.")
+    doubtful_inputs: list[str] | None = Field(None, description="The doubtful columns that a computed cell rests on.")
+    corrected_by: str | None = Field(None, description="The id of the key that set it.")
+    corrected_at: Time | None = None
 
 
 class Row(Shape):
@@ -394,6 +406,7 @@ class Group(Shape):
 class Rows(Page[QuotedRow]):
     total: int = Field(description="The rows that match, on all pages.")
     unknown: int = Field(description="Rows left out because a cell needed to filter, sort, group or aggregate is null.")
+    doubtful: int = Field(0, description="Doubtful cells that the filter, the order, the groups or the result rest on.")
     groups: list[Group] = Field(description="Largest first. Empty without `group_by`.")
     result: int | float | str | None = Field(
         None, description="Of `aggregate`. Null when no row has a value, or when the groups' units differ."

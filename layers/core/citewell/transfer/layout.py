@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from citewell.connectors.connector import MOST_EARLIER_LABELS, MOST_EARLIER_PREFIXES, Labels, Options, SourceType, Url
 from citewell.errors import Failure
+from citewell.library.files.corrections import Corrections
 from citewell.library.files.file import CheckedMetadata, FilePath, Narrowing, Origin, Principals
 from citewell.research.runs.query import Query
 from citewell.store.collection import NAME_PATTERN, AccessControl
@@ -113,6 +114,7 @@ class FileRow(BaseModel):
     origin: Origin | None = None
     granted: Principals | None = None
     narrowing: Narrowing | None = None
+    corrections: Corrections = ()
     reader_version: int = Field(1, ge=1, lt=2**31)
     original: str | None
     """The member that holds the bytes as uploaded."""

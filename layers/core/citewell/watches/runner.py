@@ -16,7 +16,6 @@ from citewell.library.files.change_log import last_change, unchanged_since
 from citewell.library.files.collections import Collections
 from citewell.library.files.jobs import ReprocessJob
 from citewell.library.files.store import FileStore, count_files
-from citewell.research.modes.table.rows import Rows
 from citewell.research.runs.run import Run
 from citewell.research.runs.service import Idempotency, Runs
 from citewell.research.runs.store import RunStore
@@ -48,7 +47,6 @@ class _Overtaken(Exception):
 class Runner:
     def __init__(self, ports: Ports, keys: Keys, jobs: Jobs, runs: Runs, store: RunStore) -> None:
         self._table = ports.table
-        self._blobs = ports.blobs
         self._keys = keys
         self._jobs = jobs
         self._runs = runs
@@ -186,7 +184,7 @@ class Runner:
     def _compare(
         self, watch: Watch, collection: Collection, run: Run | None, result: dict[str, Any], position: int
     ) -> bool:
-        said = Said(result, Rows(self._blobs, result) if result.get("table") else ())
+        said = Said(result, self._runs.rows(collection, result) if result.get("table") else ())
         before = read_baseline(self._table, watch)
         store = FileStore(self._table, collection, watch.request.get("principals"))
         news, after = compare(watch, before, said, store.by_paths(list(before.keys() | said.cited.keys())), run)

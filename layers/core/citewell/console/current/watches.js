@@ -1,7 +1,8 @@
 // The Watches page.
 
 import { api } from "../api.js";
-import { DEFAULT_MODE, may, session } from "../session.js";
+import { DEFAULT_MODE, may, modeOf, session } from "../session.js";
+import { columnList } from "../tables/columns.js";
 import { confirmed, formDialog } from "../ui/dialogs.js";
 import { h, pageOf } from "../ui/dom.js";
 import { saveChanges } from "../ui/editing.js";
@@ -18,15 +19,20 @@ const MORE = "More of the request";
 function edit(collection, existing) {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const now = existing ?? { request: { mode: DEFAULT_MODE }, when: ON_CHANGE, settle_seconds: 60, timezone: zone };
-  const { query, mode, principals, ...more } = now.request;
+  const { query, mode, principals, columns, ...more } = now.request;
   const { modes } = session.info.query;
+  const modeField = select("mode", Object.fromEntries(modes.map((name) => [name, capitalized(name)])), mode);
+  const withColumns = modes.filter((mode) => modeOf({ mode }).takes_columns);
+  const table = columnList(columns);
+  const columnsBefore = table.read();
   const isCron = now.when !== ON_CHANGE;
   const timing = select("timing", { [ON_CHANGE]: "When files change", cron: "On a schedule" }, isCron && "cron");
 
-  function settingsIn(data) {
+  function settingsIn(data, columns = table.read()) {
     const request = {
       query: data.get("query") || undefined,
       mode: data.get("mode"),
+      columns: withColumns.includes(data.get("mode")) ? columns : undefined,
       principals: collection.guarded ? namesIn(data.get("principals")) : principals,
       ...objectIn(data.get("request"), MORE),
     };
@@ -38,7 +44,8 @@ function edit(collection, existing) {
 
   function submit(data, opened) {
     const path = `${collection.path}/watches`;
-    if (existing) return saveChanges(`${path}/${existing.id}`, existing, settingsIn(opened), settingsIn(data));
+    if (existing)
+      return saveChanges(`${path}/${existing.id}`, existing, settingsIn(opened, columnsBefore), settingsIn(data));
     return api.post(path, { json: settingsIn(data) });
   }
 
@@ -50,11 +57,8 @@ function edit(collection, existing) {
       h("textarea", { name: "query", rows: 2 }, query),
       existing && "With another question, the next run only notes what is there.",
     ),
-    h(
-      "div.pair",
-      field("Mode", select("mode", Object.fromEntries(modes.map((name) => [name, capitalized(name)])), mode)),
-      field("Run", timing),
-    ),
+    h("div.pair", field("Mode", modeField), field("Run", timing)),
+    partsFor(modeField, { [withColumns.join(" ")]: table.element }),
     partsFor(timing, {
       [ON_CHANGE]: textField(
         "Quiet seconds",
@@ -116,7 +120,7 @@ export async function page({ collection, signal }) {
     columns: (changed) => ({
       Watch: (item) => [
         item.name,
-        h("p.hint", item.request.query),
+        h("p.hint", item.request.query || item.request.columns?.map(({ name }) => name).join(", ")),
         item.when !== ON_CHANGE && h("p.hint", `${item.when} · ${item.timezone}`),
         trouble(item, item.error),
         actions(item, changed),

@@ -158,6 +158,7 @@ export function viewerFor(collection) {
       const audience = collection.audienceOf(run.request?.principals);
       return {
         pathOf: ({ id }) => `${collection.path}/research/${id}`,
+        tableOf: ({ id }) => collection.link("tables", id),
         showRows: ({ file_id: id, path, rows }, from) => show({ id, path, rows, audience }, from),
         showSource: ({ file_id: id, path, source_url, evidence, quotes }, from) =>
           show({ id, path, source_url, evidence, quotes, audience }, from),

@@ -33,6 +33,8 @@ function chart(groups) {
 
 function rowsUsed(run, viewer) {
   const { rows } = run.report.computed;
+  if (run.mode === "table")
+    return run.table && run.id && h("p", h("a", { href: viewer.tableOf(run) }, "Open the table"));
   if (!rows?.used) return null;
   const counts = `${number(rows.used)} of ${counted(rows.total, "row")} used`;
   const problem = h("div");

@@ -1,5 +1,6 @@
 // The form that names a table's columns, and starts it.
 
+import { api } from "../api.js";
 import { prefixField, scopeIn } from "../research/scope.js";
 import { session, tableMode } from "../session.js";
 import { h } from "../ui/dom.js";
@@ -8,6 +9,7 @@ import { button, field, form } from "../ui/forms.js";
 import { icon, iconButton } from "../ui/icons.js";
 
 const TYPES = {
+  "": "Automatic",
   text: "Text",
   number: "Number",
   date: "Date",
@@ -15,18 +17,27 @@ const TYPES = {
   boolean: "Yes or no",
   choice: "One of a few",
   list: "List",
+  place: "Place",
+  parties: "Parties",
+  formula: "Formula",
 };
 
-function columnFields({ name, question, type, options }, remove) {
-  const kind = select("type", TYPES, type);
+function columnFields({ name, question, type, options, formula }, remove) {
+  const kind = select("type", TYPES, formula ? "formula" : type);
   const required = (attributes) => h("input", { required: true, autocomplete: "off", ...attributes });
+  const asking = required({ name: "question", value: formula ?? question, maxlength: 1000 });
+  const asked = field("Question", asking);
+  function label() {
+    const isFormula = kind.value === "formula";
+    asked.firstChild.textContent = isFormula ? "Formula" : "Question";
+    asking.placeholder = isFormula ? "start + term" : "How long does it last?";
+  }
+  kind.addEventListener("change", label);
+  label();
   return h(
     "fieldset.column",
     field("Name", required({ name: "name", value: name, maxlength: 100, placeholder: "Term" })),
-    field(
-      "Question",
-      required({ name: "question", value: question, maxlength: 1000, placeholder: "How long does it last?" }),
-    ),
+    asked,
     field("Type", kind),
     iconButton("close", "Remove column", (control) => remove(control.closest("fieldset"))),
     partsFor(kind, { choice: textField("Options", "options", asNames(options), "Use commas.", { required: true }) }),
@@ -35,19 +46,19 @@ function columnFields({ name, question, type, options }, remove) {
 
 function columnIn({ elements }) {
   const [name, question, type] = ["name", "question", "type"].map((part) => elements.namedItem(part).value.trim());
+  if (type === "formula") return { name, formula: question };
   return {
     name,
     question,
-    type,
+    type: type || undefined,
     options: type === "choice" ? namesIn(elements.namedItem("options").value) : undefined,
   };
 }
 
-/** `earlier` is the request of the table that the page opens with, if any. */
-export function columnsForm(collection, start, earlier) {
+/** The fields of some columns, and `read` for what they hold. */
+export function columnList(columns) {
   const list = h("fieldset.stack", { name: "columns", "aria-label": "Columns" });
   const adding = button([icon("plus"), "Add a column"], () => add({}).querySelector("input").focus());
-  const hasOwnFilter = earlier?.filter && !(earlier.filter.field === "path" && earlier.filter.op === "prefix");
 
   function renumber() {
     for (const [index, column] of [...list.children].entries()) {
@@ -69,20 +80,40 @@ export function columnsForm(collection, start, earlier) {
     adding.focus();
   }
 
+  (columns ?? [{}]).forEach(add);
+  return { element: h("div.stack.column-list", list, h("div", adding)), read: () => [...list.children].map(columnIn) };
+}
+
+async function requireFiles(collection, { filter, principals }) {
+  if (!filter && !collection.guarded) return;
+  const query = { limit: 1, path_prefix: filter?.value, principals };
+  if ((await api.get(`${collection.path}/files`, { query })).items.length) return;
+  const which = [
+    filter && `has a path that starts with ${filter.value}`,
+    principals && "may be seen by these principals",
+  ];
+  throw new Error(`No file ${which.filter(Boolean).join(" and ")}, so the table would be empty.`);
+}
+
+/** `earlier` is the request of the table that the page opens with, if any. */
+export function columnsForm(collection, start, earlier) {
+  const list = columnList(earlier?.columns);
+  const hasOwnFilter = earlier?.filter && !(earlier.filter.field === "path" && earlier.filter.op === "prefix");
+
   async function submit(data) {
     const scope = scopeIn(collection, data);
+    await requireFiles(collection, scope);
     // A filter that came through the API has no field here, and must not get lost.
     const filters = [hasOwnFilter && earlier.filter, scope.filter].filter(Boolean);
     const filter = filters.length > 1 ? { and: filters } : filters[0];
-    const [query, columns] = [data.get("query").trim() || undefined, [...list.children].map(columnIn)];
+    const [query, columns] = [data.get("query").trim() || undefined, list.read()];
     await start({ mode: tableMode().name, query, columns, ...scope, filter });
     element.open = false;
     summary.textContent = "Change the columns";
     summary.focus();
   }
 
-  (earlier?.columns ?? [{}]).forEach(add);
-  list.querySelector("input").toggleAttribute("data-start", !earlier);
+  list.element.querySelector("input").toggleAttribute("data-start", !earlier);
   const summary = h("summary", earlier ? "Change the columns" : "Name the columns");
   const which = { placeholder: "All files", spellcheck: "true" };
   const element = h(
@@ -95,8 +126,7 @@ export function columnsForm(collection, start, earlier) {
         "p.muted",
         "Each file gets a row, and each cell a quote. Cells that were read before are not read or billed again.",
       ),
-      list,
-      h("div", adding),
+      list.element,
       h("div.pair", textField("Only files about", "query", earlier?.query, null, which), prefixField(earlier?.filter)),
       collection.principalsField("Only files that they may see are read."),
       h("div.row.end", h("button.primary", { type: "submit" }, "Build the table")),

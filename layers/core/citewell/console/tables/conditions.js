@@ -5,7 +5,7 @@ import { formDialog } from "../ui/dialogs.js";
 import { fill, h } from "../ui/dom.js";
 import { select } from "../ui/fields.js";
 import { field } from "../ui/forms.js";
-import { worded } from "./values.js";
+import { formOf, worded } from "./values.js";
 
 const [EQUALITY, ORDER] = [
   ["eq", "ne"],
@@ -67,7 +67,7 @@ export function askCondition(columns) {
   operator.onchange = () => (value.hidden = value.disabled = operator.value in PRESENCE);
   which.onchange = () => {
     const { type } = offered[which.value];
-    const names = OPERATORS[type].map((op) => [op, operatorName(op, type === "date")]);
+    const names = OPERATORS[formOf(type)].map((op) => [op, operatorName(op, type === "date")]);
     const all = [...names, ...(type === "path" ? [] : Object.entries(PRESENCE))];
     fill(
       operator,

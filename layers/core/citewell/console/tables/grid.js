@@ -2,9 +2,8 @@
 
 import { h } from "../ui/dom.js";
 import { percent, shortPath } from "../ui/format.js";
-import { worded } from "./values.js";
+import { formOf, isDoubtful, worded } from "./values.js";
 
-const UNSURE_BELOW = 0.5;
 const MOVES = {
   ArrowUp: [-1, 0],
   ArrowDown: [1, 0],
@@ -31,34 +30,39 @@ function takeTabStop({ currentTarget: table, target }) {
   target.tabIndex = 0;
 }
 
-export function cellOf(column, row, viewer) {
+function noteOn(cell) {
+  if (cell.status === "corrected") return "set by hand";
+  if (cell.status === "computed") return `${cell.text}${isDoubtful(cell) ? ", from a doubtful cell" : ""}`;
+  return `“${cell.text}”, confidence ${percent(cell.confidence)}`;
+}
+
+/** With `edit`, F2 or a double click corrects the cell, and so does selecting one that has no quote. */
+export function cellOf(column, row, viewer, edit) {
   const cell = row.cells[column.name];
-  if (!cell)
-    return h(
-      `td.blank.${column.type}`,
-      { tabindex: -1 },
-      h("span", { "aria-hidden": "true" }, "—"),
-      h("span.unseen", "Not found"),
-    );
-  const { quotes } = cell;
-  const onclick = (event) => viewer.showSource({ ...row, evidence: quotes[0], quotes }, event.currentTarget);
-  const isUnsure = cell.confidence < UNSURE_BELOW;
-  return h(
-    `td.${column.type}`,
-    h(
-      isUnsure ? "button.unsure" : "button",
-      { type: "button", tabindex: -1, title: `“${cell.text}”, confidence ${percent(cell.confidence)}`, onclick },
-      h("span", worded(column.type, cell)),
-      isUnsure && h("span.unseen", ", unsure"),
-    ),
-  );
+  const correct = edit && !column.formula && (() => edit(row, column));
+  const editing = correct && { ondblclick: correct, onkeydown: (event) => event.key === "F2" && correct() };
+  const mark = isDoubtful(cell) ? "doubtful" : cell?.status === "corrected" && "corrected";
+  const isBlank = (cell?.value ?? null) === null;
+  const content = [
+    isBlank
+      ? [h("span", { "aria-hidden": "true" }, "—"), h("span.unseen", "Not found")]
+      : h("span", worded(column.type, cell)),
+    mark && h("span.unseen", `, ${mark}`),
+  ];
+  const tag = `td.${formOf(column.type)}${isBlank ? ".blank" : ""}`;
+  const quotes = cell?.quotes ?? [];
+  const show = (event) => viewer.showSource({ ...row, evidence: quotes[0], quotes }, event.currentTarget);
+  const onclick = quotes.length ? show : correct;
+  if (!onclick) return h(tag, { tabindex: -1 }, content);
+  const attributes = { type: "button", tabindex: -1, title: cell ? noteOn(cell) : "Set it by hand", onclick };
+  return h(tag, h(mark ? `button.${mark}` : "button", { ...attributes, ...editing }, content));
 }
 
 /** Makes a table of cells that are out of the tab order one stop for Tab, in a box that scrolls. */
 export function keyboardGrid(name, headings, lines) {
   const table = h(
     "table",
-    { role: "grid", "aria-label": name, "aria-readonly": "true", onkeydown: move, onfocusin: takeTabStop },
+    { role: "grid", "aria-label": name, onkeydown: move, onfocusin: takeTabStop },
     h("thead", h("tr", headings)),
     h("tbody", lines),
   );
@@ -70,12 +74,16 @@ export function keyboardGrid(name, headings, lines) {
  * With `sort`, the headings are buttons: `sort.by` is as the API takes it, and `sort.choose` gets the next.
  * With `pick`, the files' names are: `pick.path` is that of the one that is picked, and `pick.choose` gets the next.
  */
-export function grid(name, columns, rows, viewer, { sort, pick } = {}) {
-  function heading({ name, label = name, question, type = "text" }) {
+export function grid(name, columns, rows, viewer, { sort, pick, edit } = {}) {
+  function heading({ name, label = name, question, formula, type = "text" }) {
     if (!sort) return h(`th.${type}`, { scope: "col", tabindex: -1 }, h("span", label));
     const direction = { [name]: "ascending", [`-${name}`]: "descending" }[sort.by];
     const onclick = () => sort.choose(sort.by === name ? `-${name}` : name);
-    const control = h("button", { type: "button", tabindex: -1, title: question, onclick }, h("span", label));
+    const control = h(
+      "button",
+      { type: "button", tabindex: -1, title: formula ?? question, onclick },
+      h("span", label),
+    );
     return h(`th.${type}`, { scope: "col", "aria-sort": direction }, control);
   }
 
@@ -94,7 +102,7 @@ export function grid(name, columns, rows, viewer, { sort, pick } = {}) {
     h(
       "tr",
       file(row),
-      columns.map((column) => cellOf(column, row, viewer)),
+      columns.map((column) => cellOf(column, row, viewer, edit)),
     );
   const headings = [
     { name: "path", label: "File" },

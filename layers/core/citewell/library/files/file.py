@@ -13,6 +13,7 @@ from citewell.clock import iso
 from citewell.errors import Failure
 from citewell.formats.catalog import extension_of
 from citewell.formats.versions import may_read_now, reads_differently
+from citewell.library.files.corrections import Correction
 from citewell.search.filters import FileAttributes
 from citewell.store.collection import Audience, may_see
 from citewell.store.packs import Slice
@@ -141,6 +142,7 @@ class File(Record, frozen=True):
     granted: list[str] | None = None
     """The principals that its connector gives to files. Table format 1 does not have them."""
     narrowing: Narrowing | None = None
+    corrections: tuple[Correction, ...] = ()
     previous: "File | None" = None
     """The good version that this one replaces. It is put back if this one cannot be read."""
     rejected: "File | None" = None

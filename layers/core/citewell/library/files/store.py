@@ -47,6 +47,11 @@ def cells_key(partition: str, file_id: str) -> Key:
     return Key(partition, f"cells#{file_id}")
 
 
+def _corrected_key(file: File) -> Key:
+    """It exists while the file has corrections, so that those can be found without reading every record."""
+    return Key(file.partition, f"corrected#{file.id}")
+
+
 class FileStore:
     """A collection's files as one audience sees them. To every method, a hidden file is one that does not exist."""
 
@@ -79,6 +84,10 @@ class FileStore:
         )
         for some in batched(pointers, page):
             yield from filter(None, self.by_ids([item["file_id"] for item in some]))
+
+    def corrected(self) -> Iterator[File]:
+        for some in batched(scan(self.table, self.collection.partition, "corrected#"), 1000):
+            yield from filter(None, self.by_ids([item["sk"].partition("#")[2] for item in some]))
 
     def counts(self) -> dict[str, int]:
         if self.audience is EVERYONE:
@@ -250,6 +259,9 @@ class FileEdit:
         if before is None or before.status != after.status:
             after = self._move(after, before.status if before else None, after.status)
         self._writes.append(after.put())
+        if bool(after.corrections) != bool(before and before.corrections):
+            key = _corrected_key(after)
+            self._writes.append(Put(key._asdict()) if after.corrections else Delete(key))
 
     def _remove(self, file: File, failed: File | None) -> None:
         self._changes.append(Change(file_id=file.id, revision=file.revision, deleted=True))
@@ -258,6 +270,7 @@ class FileEdit:
             failed.but(events=file.events) if failed else file, file.status, "failed" if failed else "deleted"
         )
         self._writes += [file.delete(), Delete(cells_key(file.partition, file.id))]
+        self._writes += [Delete(_corrected_key(file))] if file.corrections else []
         self._leave(Departed.of_file(file))
 
     def _leave(self, trace: Departed) -> None:

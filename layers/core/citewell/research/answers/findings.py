@@ -173,6 +173,8 @@ class Draft(BaseModel):
     claims: list[Claim] | None = None
     headings: list[Heading] = []
     """Of a brief's sections."""
+    computed: Computed | None = None
+    """What the writer itself worked out, from a table's rows."""
     is_unable: bool = False
     """The files may have the answer. The parts say what stood in the way."""
 

@@ -24,6 +24,10 @@ FOLLOWS = _FITTED["FOLLOWS"]
 """That a question goes on with the subject before it."""
 OF_KIND = _FITTED["OF_KIND"]
 """That a file is of the kind that was asked for. From `benchmarks.recall --fit`."""
+CLAUSE, PARTIES = _FITTED["CLAUSE"], _FITTED["PARTIES"]
+"""That a value is an agreement's start, end or term; and that a list of its parties is right and whole."""
+VALUE, WORDS, OPTION = _FITTED["VALUE"], _FITTED["WORDS"], _FITTED["OPTION"]
+"""That any other cell is this number, date or duration, these words or this option."""
 
 
 def odds(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:

@@ -65,6 +65,35 @@ TYPES = {
         r"^(?:.*, )?(?:who|whom|where)\b|\b(?:which|what) (?:\w+ )?(?:state|country|city|town|firm|company)\b(?!['’])"
     ),
 }
+_WHAT_IS = r"^(?:what(?:['’]s| is| are| was| were) )?(?:(?!(?:of|for|in|to|who|wh\w+|how) )\S+ ){0,4}?"
+_NOUN_ENDS = r"(?=\W*$| (?:of|for|in|at|on|to|under|per|during) )"
+COLUMN_TYPES = {
+    "boolean": _pattern(rf"^(?:{'|'.join(sorted(HELPING_VERBS))}) (?!.*\bor\b(?! not))"),
+    "parties": _pattern(
+        rf"^(?:who (?:are|were) |{_WHAT_IS}(?:names of )?)(?:(?:the|its|all|contracting) )*parties{_NOUN_ENDS}"
+        r"|^(?:between whom|who is (?:it|th\w+ \w+) between|who (?:is|are) bound)"
+        r"|^which parties (?:are bound|signed|enter)"
+    ),
+    "place": _pattern(
+        r"^(?:\w+ )?(?:which|what) (?:us |u\.s\. )?(?:state|country|province|city|town|jurisdiction)\b"
+        r"(?! (?:of|is it in)\b)"
+        r"|^(?:\w+ )?(?:which|what|whose) laws? (?:govern|appl|is (?:it|th\w+ \w+) governed)"
+        rf"|{_WHAT_IS}(?:(?:governing|applicable|choice of) laws?|jurisdiction|country|city){_NOUN_ENDS}"
+        r"|^where (?:is|was|are) .* (?:based|incorporated|headquartered|born)\W*$"
+    ),
+    "date": _pattern(
+        rf"^(?:(?:since|by|until|from) )?when\b|\b(?:what|which) date\b|{_WHAT_IS}(?:date|deadline){_NOUN_ENDS}"
+    ),
+    "duration": _pattern(
+        rf"^(?:for )?how long\b|^how much (?:time|notice)\b"
+        rf"|{_WHAT_IS}(?:duration|(?:the|its|initial) term|notice period){_NOUN_ENDS}"
+    ),
+    "number": _pattern(
+        rf"^how (?:many|much)\b|^what (?:percent|percentage)\b|{_AN_AMOUNT}"
+        rf"|{_WHAT_IS}(?:fee|rent|price|amount|total){_NOUN_ENDS}"
+    ),
+}
+"""The first that matches is the type of a column that names none."""
 CURES = r"fix|resol|solv|solution|restor|recover|mitigat|remed|repair|work(?:ed)?[ -]?around"
 SOUGHT = {
     "cause": _pattern(r"\b(?:why|caus(?:e|ed|es)|reasons?|to blame|went wrong|(?:led|leads?) to)\b"),
@@ -95,6 +124,7 @@ FIRST_PERSON = _pattern(r"\b(?:i|my|me)\b")
 
 # Finding every file.
 ANY_FILE = _words("file document doc")
+AGREEMENTS = _words("agreement contract nda lease licence license deed")
 ANY_ITEM = ANY_FILE | _words(
     "record item page entry one thing everything anything case time instance event news information content source"
 )

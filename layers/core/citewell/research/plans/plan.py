@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from citewell.compute.programs import Op
 from citewell.research.plans.columns import Column
 from citewell.research.plans.selection import Selection
 from citewell.search.focus import Wording
@@ -56,12 +57,30 @@ class Every(BaseModel, frozen=True):
     files: Selection
 
 
+class Across(BaseModel, frozen=True):
+    """What to work out from a table's rows, when that is the answer and the table only its means."""
+
+    things: tuple[str, ...]
+    """What the question calls the files, such as "supplier agreements". Empty for all in scope."""
+    op: Op | Literal["list"]
+    column: str | None = None
+    names_the_file: bool = False
+    """It asks which file has the `min` or the `max`."""
+    group_by: str | None = None
+    filter: dict[str, Any] | None = None
+    units: dict[str, str] = {}
+    """By column, the unit of the amount that `filter` compares it with."""
+    where: str = ""
+    """`filter`, in words."""
+
+
 class Columns(BaseModel, frozen=True):
     """The same facts of each file in scope, or of each that is among `files`."""
 
     kind: Literal["columns"] = "columns"
     columns: list[Column]
     files: Selection | None = None
+    across: Across | None = None
 
 
 class Section(BaseModel, frozen=True):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from citewell.errors import ModelError, Unavailable
 from citewell.research.plans import by_model, cues, dating
+from citewell.research.plans.across import across_files
 from citewell.research.plans.briefs import brief_in
 from citewell.research.plans.columns import Column
 from citewell.research.plans.history import Turn
@@ -28,7 +29,7 @@ from citewell.research.plans.plan import (
     YesNo,
 )
 from citewell.research.plans.selection import selection_in
-from citewell.research.plans.things import are_files
+from citewell.research.plans.things import are_files, has_several
 from citewell.research.plans.thread import Thread, completed, is_bare, thread_of
 from citewell.research.plans.tidying import tidied, words_of
 from citewell.text.language import is_english
@@ -82,8 +83,16 @@ def make_plan(
     plan = _alone(reworded or asked, today, kind, False if is_brief else True if among else lists_files, look)
     if columns:
         plan = plan.model_copy(update={"ask": Columns(columns=list(columns), files=plan.files if asked else None)})
+    elif (
+        lists_files is None
+        and plan.language == "en"
+        and (table := across_files(plan.question, today, among_earlier=among))
+    ):
+        assert table.across
+        if among or has_several(table.across.things, look()):
+            plan = plan.model_copy(update={"ask": table, "is_chained": False})
     earlier = None
-    if plan.files or columns:
+    if plan.files or isinstance(plan.ask, Columns):
         warnings += [_NOT_FOLLOWED] if history and reworded is None and cues.refers_back(asked) else []
     elif isinstance(plan.ask, Brief) and lists_files is not False and history and history[-1].file_ids:
         among = among or (reworded is None and cues.refers_back(asked) and not plan.scope.specifics)

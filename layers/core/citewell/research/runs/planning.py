@@ -40,7 +40,7 @@ def plan_of(run: Run, request: Query, index: Index, models: Models, budget: Budg
     is_denied = run.allowed_modes and not any(MODES[name].suits(plan) for name in run.allowed_modes)
     if is_denied and plan.ask.kind == "brief":
         return plan.model_copy(update={"warnings": (*plan.warnings, _MAY_NOT_BRIEF)})
-    if is_denied and plan.files:
+    if is_denied and (plan.files or plan.ask.kind == "columns"):
         plan = make_plan(plan.question, as_of=request.as_of)
         return plan.model_copy(update={"warnings": (_MAY_NOT_LIST,)})
     return plan

@@ -17,13 +17,14 @@ from citewell.library.files.departures import Erased, being_erased
 from citewell.library.files.store import FileStore, count_files
 from citewell.models.catalog import Models
 from citewell.research.modes.catalog import MODES
+from citewell.research.modes.table.rows import Rows
 from citewell.research.plans.columns import require_room
 from citewell.research.runs.disclosure import files_in, is_withheld, may_start
 from citewell.research.runs.preview import read_preview
 from citewell.research.runs.query import Query, may_use
 from citewell.research.runs.run import RESTART_SECONDS, STOPPED, Run, Status
 from citewell.research.runs.store import RunStore, launch_of, no_such_run
-from citewell.store.collection import Collection
+from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Key, Ports, Write
 from citewell.store.records import Listing, Record, paged, position_in, retrying
 from citewell.work.budget import Budget, OutOfTime
@@ -146,8 +147,14 @@ class Runs:
             raise no_such_run(run.id)
         if result and is_withheld(self._table, key, collection, request, result):
             return {"withheld": True}
+        if result.get("table"):
+            result = result | {"table": self.rows(collection, result).table()}
         sent = set(run.sent or request.model_dump(exclude_defaults=True))
         return result | {"request": request.model_dump(mode="json", include=sent, exclude={"query_image": {"data"}})}
+
+    def rows(self, collection: Collection, result: dict[str, Any]) -> Rows:
+        """Of a result that the caller may read, and so with its files' corrections."""
+        return Rows(self._ports.blobs, result, FileStore(self._table, collection, EVERYONE))
 
     def show(self, key: ApiKey, collection: Collection, run: Run) -> shapes.Run:
         return run.shown(shapes.Run, self.result(key, collection, run))

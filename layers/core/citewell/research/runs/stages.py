@@ -150,7 +150,7 @@ class Stages:
             nonlocal preview_due
             if time.time() >= preview_due:
                 preview_due = time.time() + 1
-                put_preview(self._blobs, run, rows, len(request.columns or ()))
+                put_preview(self._blobs, run, rows, len(next(iter(rows.values()))["cells"]))
 
         files = FileStore(self._table, run.collection, request.principals)
         return Inquiry(plan, view, self._models, budget, files, tally, preview)

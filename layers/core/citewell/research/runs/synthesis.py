@@ -185,7 +185,7 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
     }
     if draft.claims is not None:
         said["claims"] = [claim.as_shape(key_of(q, result["sources"]) for q in claim.quotes) for claim in draft.claims]
-    if computed := findings.computed:
+    if computed := draft.computed or findings.computed:
         keys = [key_of(quote, result["sources"]) for quote in computed.quotes]
         said["computed"], result["rows_used"] = computed.as_shape(list(filter(None, keys))), computed.used
     if draft.headings:
@@ -194,7 +194,7 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
             shapes.Section.of(heading, text=text.strip()) for heading, text in zip(draft.headings, texts, strict=True)
         ]
     # A table whose cells are all empty has still been made.
-    outcome = "answered" if findings.rows else draft.outcome
+    outcome = "answered" if findings.rows and not draft.is_unable else draft.outcome
     report = shapes.as_json(shapes.Report.of(findings, **said, outcome=outcome, yes_no=draft.yes_no))
     if MODES[run.mode].covers_every_file and request.return_sources:
         result["more_matches"] = [shapes.as_json(quote.as_source()) for quote in findings.evidence[MAX_SOURCES:]]

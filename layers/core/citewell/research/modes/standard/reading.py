@@ -44,6 +44,8 @@ class Candidate(NamedTuple):
     """Where the words start in `sentence`."""
     is_field: bool = False
     """The words are the value of a cell or a field that the question names."""
+    span: Span = (0, 0)
+    """Of the words, in `text`."""
 
 
 def read(focus: Focus, plan: Plan, rows: Sequence[int], budget: Budget) -> list[Candidate]:
@@ -60,7 +62,7 @@ def read(focus: Focus, plan: Plan, rows: Sequence[int], budget: Budget) -> list[
     return [
         candidate
         for row, one, reading, own in zip(rows, legible, readings, plans, strict=True)
-        for candidate in list(_candidates(row, one, reading, own, about))
+        for candidate in list(candidates_in(row, one, reading, own, about))
         or [Candidate(row, excerpts(one.passage)[0], "", _NO_ANSWER, "", "", one.text, own)]
     ]
 
@@ -79,7 +81,7 @@ def _names_a_field(name: str, plan: Plan, about: set[str]) -> bool:
     return bool(words & plan.terms - about) and 2 * len(words & plan.terms) >= len(words)
 
 
-def _candidates(row: int, legible: Legible, reading: Reading, plan: Plan, about: set[str]) -> Iterator[Candidate]:
+def candidates_in(row: int, legible: Legible, reading: Reading, plan: Plan, about: set[str]) -> Iterator[Candidate]:
     """The best span of each of the best sentences. One that only repeats the question, asks or labels is no answer."""
     passage, text, asked = legible.passage, legible.text, set(terms(plan.asking))
     sentences = sentence_spans(text)
@@ -120,6 +122,7 @@ def _candidates(row: int, legible: Legible, reading: Reading, plan: Plan, about:
                 plan,
                 start - sentences[number][0],
                 (span, number) in fields,
+                (start, end),
             )
 
 

@@ -13,6 +13,9 @@ from citewell.text.sentences import Span
 MAX_ITEMS = 100
 """In a list."""
 
+READ_FROM = 0.8
+"""A cell with less confidence is doubtful."""
+
 Value = bool | int | float | str | list[str]
 
 
@@ -38,17 +41,27 @@ class Found(BaseModel, frozen=True):
 def cell_of(found: Found, column: Column, passages: Mapping[int, Evidence]) -> dict[str, Any]:
     """As `shapes.QuotedCell`, before the run's sources are numbered."""
     words = [" ".join(passages[mark.passage].text[slice(*mark.words)].split()) for mark in found.marks]
-    value = found.value if found.value is not None else words if column.type == "list" else words[0]
+    value = found.value if found.value is not None else words if column.form == "list" else words[0]
     joined = _joined(found.marks, passages)
     quotes = [passages[mark.passage].narrow(*mark.quote).as_source().evidence for mark in joined]
     return {
         "value": value,
         **({"unit": found.unit} if column.type == "number" else {}),
+        "status": status_at(found.confidence),
         "text": passages[joined[0].passage].text[slice(*joined[0].words)],
         "sources": [],
         "confidence": round(found.confidence, 2),
         "quotes": list(map(as_json, quotes)),
     }
+
+
+def status_at(confidence: float) -> str:
+    return "read" if round(confidence, 2) >= READ_FROM else "doubtful"
+
+
+def is_doubtful(cell: Mapping[str, Any] | None) -> bool:
+    """It was read with doubt, or worked out from one that was."""
+    return bool(cell and (cell["status"] == "doubtful" or cell.get("doubtful_inputs")))
 
 
 def _joined(marks: Sequence[Mark], passages: Mapping[int, Evidence]) -> list[Mark]:

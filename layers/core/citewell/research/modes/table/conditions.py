@@ -1,16 +1,14 @@
 """Filters over a table's rows. A condition on a blank cell is neither true nor false, and so is its `not`."""
 
 import operator
-import re
-from collections.abc import Callable, Sequence
-from datetime import date
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from citewell.errors import InvalidFilter, InvalidRequest
-from citewell.research.modes.table.values import comparable, duration_of
+from citewell.research.modes.table.cells import is_doubtful
+from citewell.research.modes.table.values import comparable, suits, wanted_by
 from citewell.research.plans.columns import Column, ColumnType
 from citewell.search.filters import FileAttributes, matcher, validate_condition, validate_filter
-from citewell.text.dates import first_day
 
 _PREFIX = "cells."
 _EQUALITY, _ORDER = ("eq", "ne", "in"), ("gt", "gte", "lt", "lte")
@@ -22,12 +20,6 @@ _OPERATORS: dict[ColumnType, tuple[str, ...]] = {
     "boolean": _EQUALITY,
     "choice": _EQUALITY,
     "list": ("contains", "mentions"),
-}
-_EXAMPLES: dict[ColumnType, str] = {
-    "number": "a number",
-    "date": "a date such as 2026-10-06, 2026-10 or 2026",
-    "duration": "an ISO 8601 duration such as P2Y or PT45M",
-    "boolean": "true or false",
 }
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": operator.eq,
@@ -47,6 +39,14 @@ class Entry(NamedTuple):
     values: Sequence[Any]
     file: dict[str, Any]
     units: Sequence[str | None]
+    doubts: Sequence[int] = ()
+    """The numbers of its doubtful cells."""
+
+    @classmethod
+    def of(cls, place: Any, row: Mapping[str, Any], file: dict[str, Any]) -> "Entry":
+        cells = list(row["cells"].values())
+        values, units = ([cell and cell.get(part) for cell in cells] for part in ("value", "unit"))
+        return cls(place, values, file, units, [at for at, cell in enumerate(cells) if is_doubtful(cell)])
 
 
 Test = Callable[[Entry], bool | None]
@@ -78,38 +78,28 @@ def row_test(filter: Any, columns: Sequence[Column]) -> Test:
     return _test(filter, columns)
 
 
+def columns_in(filter: Any, columns: Sequence[Column]) -> set[int]:
+    """The numbers of those that a valid filter looks at."""
+    if filter is None:
+        return set()
+    if "field" in filter:
+        is_cell = filter["field"].startswith(_PREFIX)
+        return {find_column(columns, filter["field"].removeprefix(_PREFIX), "filter")} if is_cell else set()
+    members = filter.get("and") or filter.get("or") or [filter["not"]]
+    return {at for member in members for at in columns_in(member, columns)}
+
+
 def _validate(column: Column, op: Any, value: Any, place: str) -> None:
     about = f"the column {column.name!r} is a {column.type}"
-    if op not in (known := (*_OPERATORS[column.type], "exists")):
+    if op not in (known := (*_OPERATORS[column.form], "exists")):
         raise InvalidFilter(f"{place}.op: {about}, so use one of {', '.join(known)}.")
     if op == "in" and not isinstance(value, list):
         raise InvalidFilter(f"{place}.value: `in` on the column {column.name!r} takes a list.")
     if op == "exists":
         if not isinstance(value, bool):
             raise InvalidFilter(f"{place}.value: `exists` on the column {column.name!r} takes true or false.")
-    elif not all(_suits(column, member) for member in (value if op == "in" else [value])):
-        wanted = f"one of {', '.join(column.options)}" if column.options else _EXAMPLES.get(column.type, "a string")
-        raise InvalidFilter(f"{place}.value: {about}, so send {wanted}.")
-
-
-def _suits(column: Column, value: Any) -> bool:
-    match column.type, value:
-        case "boolean", bool():
-            return True
-        case "number", int() | float():
-            return not isinstance(value, bool)
-        case "duration", str():
-            return duration_of(value) is not None
-        case "date", str() if re.fullmatch(r"\d{4}(-\d\d){0,2}", value):
-            try:
-                return bool(date.fromisoformat(first_day(value)))
-            except ValueError:
-                return False
-        case "choice", str():
-            return comparable("choice", value) in {comparable("choice", option) for option in column.options or ()}
-        case "text" | "list", str():
-            return True
-    return False
+    elif not all(suits(column, member) for member in (value if op == "in" else [value])):
+        raise InvalidFilter(f"{place}.value: {about}, so send {wanted_by(column)}.")
 
 
 def _test(filter: dict[str, Any], columns: Sequence[Column]) -> Test:
@@ -130,7 +120,7 @@ def _test(filter: dict[str, Any], columns: Sequence[Column]) -> Test:
     at = find_column(columns, filter["field"].removeprefix(_PREFIX), "filter")
     if filter["op"] == "exists":
         return lambda entry: (entry.values[at] is not None) is filter.get("value", True)
-    holds = _condition(columns[at].type, filter["op"], filter["value"])
+    holds = _condition(columns[at].form, filter["op"], filter["value"])
     return lambda entry: None if entry.values[at] is None else holds(entry.values[at])
 
 

@@ -8,7 +8,7 @@ from datetime import date
 from itertools import chain, islice
 from typing import IO, Any
 
-from citewell.research.modes.table.values import TIME_UNITS, duration_of, seconds_in, worded
+from citewell.research.modes.table.values import TIME_UNITS, duration_of, marked, seconds_in, worded
 from citewell.research.plans.columns import Column
 from citewell.store.records import batched
 from citewell.text.escaping import in_markdown, inert
@@ -42,7 +42,7 @@ def _lines(columns: Sequence[Column], rows: Iterable[Json], units: Mapping[str, 
     with_unit = {column.name for column in columns if column.type == "number"} | units.keys()
     values = [name for c in columns for name in ([c.name, f"{c.name} unit"] if c.name in with_unit else [c.name])]
     grounds = [f"{column.name} {part}" for column in columns for part in ("quote", "page", "confidence")]
-    yield ["path", *values, *grounds, "file_id"]
+    yield ["path", *values, *grounds, "file_id", *(f"{column.name} status" for column in columns)]
     for row in rows:
         cells, line = row["cells"], [row["path"]]
         for column in columns:
@@ -51,18 +51,24 @@ def _lines(columns: Sequence[Column], rows: Iterable[Json], units: Mapping[str, 
         for cell in (cells[column.name] for column in columns):
             quotes = cell["quotes"] if cell else ()
             line += ["\n".join(quote["text"] for quote in quotes) or None, _pages(quotes), cell and cell["confidence"]]
-        yield [*line, row["file_id"]]
+        yield [*line, row["file_id"], *(_status(cells[column.name]) for column in columns)]
+
+
+def _status(cell: Json | None) -> str | None:
+    if cell and cell.get("doubtful_inputs"):
+        return "computed, doubtful"
+    return cell["status"] if cell else None
 
 
 def _typed(column: Column, cell: Json | None, time_unit: str | None) -> tuple[Any, str | None]:
-    if cell is None:
+    if cell is None or cell["value"] is None:
         return None, None
     value = cell["value"]
     if time_unit and (duration := duration_of(value)):
         return float(duration.seconds / seconds_in(time_unit)), f"{TIME_UNITS[time_unit]}s"
     if column.type == "date" and len(value) == len(_FIRST_EXCEL_DAY) and value >= _FIRST_EXCEL_DAY:
         return date.fromisoformat(value), None
-    return worded(column.type, cell) if column.type == "list" else value, cell.get("unit")
+    return worded(column.type, cell) if column.form == "list" else value, cell.get("unit")
 
 
 def _pages(quotes: Iterable[Json]) -> int | str | None:
@@ -82,6 +88,7 @@ def _csv(run: Json, columns: Sequence[Column], rows: Iterable[Json]) -> Iterator
 
 def _workbook(run: Json, columns: Sequence[Column], rows: Iterator[Json], output: IO[bytes]) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.utility import xl_col_to_name
 
     first = list(islice(rows, _SAMPLE_ROWS))
     units = {column.name: _time_unit(column, first) for column in columns if column.type == "duration"}
@@ -105,18 +112,25 @@ def _workbook(run: Json, columns: Sequence[Column], rows: Iterator[Json], output
 
         table = book.add_worksheet("Table")
         table.set_column(0, 0, 40)
-        table.set_column(1, 5 * len(columns) + 1, 22)
+        table.set_column(1, 6 * len(columns) + 1, 22)
         table.freeze_panes(1, 1)
-        table.autofilter(0, 0, *write(table, _lines(columns, chain(first, rows), units)))
+        last = write(table, _lines(columns, chain(first, rows), units))
+        table.autofilter(0, 0, *last)
+        # A value is amber for as long as its status says that it is doubtful.
+        amber, at = book.add_format({"bg_color": "#FFE699"}), 1
+        for status, column in enumerate(columns, last[1] - len(columns) + 1):
+            rule = f'=RIGHT(${xl_col_to_name(status)}2,8)="doubtful"'
+            table.conditional_format(1, at, max(last[0], 1), at, {"type": "formula", "criteria": rule, "format": amber})
+            at += 1 + (column.type in ("number", "duration"))
         about = book.add_worksheet("About")
         about.set_column(0, 2, 40)
-        asked = [(column.name, column.type, column.question) for column in columns]
+        asked = [(column.name, column.type, column.formula or column.question) for column in columns]
         write(about, [("column", "type", "question"), *asked, (), *([note] for note in _notes(run))])
 
 
 def _time_unit(column: Column, rows: Sequence[Json]) -> str:
     """A spreadsheet sorts numbers, so a column's durations get one unit: the largest in which most are whole."""
-    durations = (duration_of(cell["value"]) for row in rows if (cell := row["cells"][column.name]))
+    durations = (duration_of(cell["value"] or "") for row in rows if (cell := row["cells"][column.name]))
     lengths = [duration.seconds for duration in durations if duration]
     whole = (u for u in TIME_UNITS if 4 * sum(not n % seconds_in(u) for n in lengths) >= 3 * len(lengths))
     return next(whole, "S")
@@ -133,7 +147,7 @@ def _markdown(run: Json, columns: Sequence[Column], rows: Iterable[Json]) -> Ite
         return in_markdown(" ".join(text.split()))
 
     yield f"# {plain(run['query']) or 'Table'}\n\n"
-    yield from (f"- **{plain(column.name)}**: {plain(column.question)}\n" for column in columns)
+    yield from (f"- **{plain(column.name)}**: {plain(column.formula or column.question)}\n" for column in columns)
     yield f"\n| File | {' | '.join(plain(column.name) for column in columns)} |\n|{'---|' * (len(columns) + 1)}\n"
     number = 0
     for row in rows:
@@ -141,7 +155,7 @@ def _markdown(run: Json, columns: Sequence[Column], rows: Iterable[Json]) -> Ite
         for column in columns:
             if cell := row["cells"][column.name]:
                 notes = range(number + 1, (number := number + len(cell["quotes"])) + 1)
-                yield f" {plain(worded(column.type, cell))}{''.join(f'[^{note}]' for note in notes)}"
+                yield f" {plain(marked(column.type, cell))}{''.join(f'[^{note}]' for note in notes)}"
             yield " |"
         yield "\n"
     yield from (f"\n> Warning: {plain(note)}\n" for note in _notes(run))

@@ -80,6 +80,7 @@ class FileRows:
             value, span = self._values[at][column.cells[row]], spans[at]
             cell = {
                 "value": value,
+                "status": "read",
                 "text": line.text[slice(*span)] if span else column.cells[row],
                 "sources": [],
                 "confidence": 1,

@@ -11,6 +11,7 @@ from citewell.research.modes.table.cells import cell_of
 from citewell.research.modes.table.planning import Copies, Workload
 from citewell.research.modes.table.reading.readers import Readers
 from citewell.research.modes.table.shares import Share
+from citewell.research.modes.table.sheet import Sheet
 from citewell.work.budget import OutOfTime
 
 # Putting a large table together and storing it takes longer than a run sets aside for writing its answer.
@@ -20,24 +21,27 @@ _SECONDS_TO_WRITE_A_CELL = 0.0003
 class _Lane:
     def __init__(self, inquiry: Inquiry, load: Workload) -> None:
         self._inquiry = inquiry
-        self._columns = load.columns
+        self._columns = load.to_read
+        self._sheet = Sheet(load.columns)
         seconds = inquiry.budget.remaining() - load.cells_total * _SECONDS_TO_WRITE_A_CELL
         self._share = Share(inquiry.budget, seconds, strict=True)
         self.readers = Readers(inquiry.view, inquiry.models, self._share)
-        self._keys = {name: [stored.cell_key(column, name) for column in load.columns] for name in self.readers.names}
+        self._keys = {
+            name: [stored.cell_key(column, name) for column in self._columns.values()] for name in self.readers.names
+        }
 
     def fill(self, copies: Copies, cells: stored.Cells) -> str | None:
         """Adds what `cells` lacks. Gives the name of the reader whose cells are all there, unless time ran out."""
         for reader in self.readers.names:
             keys = self._keys[reader]
-            wanted = {key: column for key, column in zip(keys, self._columns, strict=True) if key not in cells}
+            wanted = {key: column for key, column in zip(keys, self._columns.values(), strict=True) if key not in cells}
             new: stored.Cells = {}
             if wanted:
                 with suppress(OutOfTime):
                     for key, found in self.readers.read(reader, copies.file_ids[0], wanted):
                         new[key] = found
             if new:
-                stored.save(self._inquiry.files, copies.file_ids[0], copies.content, new)
+                stored.save(self._inquiry.files, copies.file_ids[0], copies.content, new, map(wanted.__getitem__, new))
                 cells |= new
             if len(new) == len(wanted):
                 return reader
@@ -51,7 +55,11 @@ class _Lane:
         own = view.rows_of(copies.file_ids[0])
         needed = {mark.passage for one in found if one for mark in one.marks}
         passages = {number: view.evidence(own[number]) for number in needed}
-        shown = {c.name: one and cell_of(one, c, passages) for c, one in zip(self._columns, found, strict=True)}
+        shown = {
+            name: one and cell_of(one, column, passages)
+            for (name, column), one in zip(self._columns.items(), found, strict=True)
+        }
+        shown = self._sheet.settled({"cells": shown})["cells"]
         files = (view.attributes_of(file_id) for file_id in copies.file_ids)
         return {
             file.id: {"path": file.path, "cells": shown, "file": file.model_dump() | {"principals": []}}

@@ -20,6 +20,9 @@ class Table(Mode):
     covers_every_file = True
     takes_columns = True
 
+    def suits(self, plan: "Plan") -> bool:
+        return plan.ask.kind == "columns"
+
     def credits(self, findings: "Findings") -> int:
         return 4 + int(findings.notes["cells_read"]) // _CELLS_A_CREDIT
 
@@ -42,8 +45,11 @@ class Table(Mode):
         return combine(findings, readings)
 
     def write(self, plan: "Plan", findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
+        from citewell.research.modes.table.answering import answer
         from citewell.research.modes.table.writing import write
 
+        if plan.ask.kind == "columns" and plan.ask.across:
+            return answer(plan.ask.across, findings)
         return write(findings)
 
     def keep(self, findings: "Findings", sources: dict[str, Any], blobs: "Blobs", folder: str) -> dict[str, Any]:

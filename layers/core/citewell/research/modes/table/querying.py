@@ -12,7 +12,7 @@ from citewell.compute.results import Unable
 from citewell.compute.totals import only_unit, total_of
 from citewell.compute.values import as_json
 from citewell.errors import InvalidRequest
-from citewell.research.modes.table.conditions import Entry, find_column, row_test
+from citewell.research.modes.table.conditions import Entry, columns_in, find_column, row_test
 from citewell.research.modes.table.values import comparable, differ, duration_like
 from citewell.research.plans.columns import Column
 from citewell.store.records import paged, position_in
@@ -34,6 +34,7 @@ class RowsQuery(BaseModel):
     group_by: str | None = Field(None, description="A column's name. A list counts once for each of its members.")
     aggregate: Aggregation | None = Field(None, description="Gives `result`, over the matching rows and each group.")
     keep_unknown: bool = Field(False, description="List the rows that `unknown` counts too, after the others.")
+    doubtful_only: bool = Field(False, description="Only the rows that have a doubtful cell, in any column.")
     limit: int = Field(100, ge=1, le=MAX_PAGE_ROWS)
     cursor: str | None = None
 
@@ -75,8 +76,14 @@ def query_rows(
     start = _offset(asked.cursor)
     matches: list[Entry] = []
     unknown: list[Entry] = []
+    # A row that a doubtful cell keeps out is as much in doubt as one that it lets in.
+    filtered, doubtful = columns_in(asked.filter, columns), 0
     for entry in entries:
-        if (verdict := holds(entry)) is not False:
+        if asked.doubtful_only and not entry.doubts:
+            continue
+        verdict = holds(entry)
+        doubtful += sum(at in filtered or (bool(verdict) and at in needed) for at in entry.doubts)
+        if verdict is not False:
             is_known = verdict and all(entry.values[at] is not None for at in needed)
             (matches if is_known else unknown).append(entry)
     if sorted_by is None:
@@ -93,24 +100,25 @@ def query_rows(
 
     def result(among: list[Entry], *, may_mix: bool) -> dict[str, Any]:
         try:
-            return _result(asked.aggregate.op, columns, summed, among) if asked.aggregate else {}
+            return result_of(asked.aggregate.op, columns, summed, among) if asked.aggregate else {}
         except Unable as unable:
             if may_mix:
                 return {"result": None}
             raise InvalidRequest(f"aggregate: {unable}", code="mixed_units") from None
 
-    groups = _groups(columns[grouped_by], grouped_by, matches) if grouped_by is not None else []
+    groups = groups_of(columns[grouped_by], grouped_by, matches) if grouped_by is not None else []
     return {
         "items": items,
         "differing": [one.name for one in columns if differ(one, *items)] if len(items) == 2 else None,
         "total": len(matches),
         "unknown": len(unknown),
+        "doubtful": doubtful,
         "groups": [group | result(among, may_mix=False) for group, among in groups],
         "next_cursor": page.next_cursor,
     } | result(matches, may_mix=bool(groups))
 
 
-def _groups(column: Column, at: int, matches: list[Entry]) -> list[tuple[dict[str, Any], list[Entry]]]:
+def groups_of(column: Column, at: int, matches: list[Entry]) -> list[tuple[dict[str, Any], list[Entry]]]:
     """Largest first. A group goes by its commonest spelling."""
     spellings: defaultdict[Any, Counter[Any]] = defaultdict(Counter)
     rows: defaultdict[Any, list[Entry]] = defaultdict(list)
@@ -126,10 +134,10 @@ def _groups(column: Column, at: int, matches: list[Entry]) -> list[tuple[dict[st
     ]
 
 
-def _result(op: Op, columns: Sequence[Column], at: int | None, rows: list[Entry]) -> dict[str, Any]:
+def result_of(op: Op, columns: Sequence[Column], at: int | None, rows: list[Entry]) -> dict[str, Any]:
     if op == "count" or at is None:
         return {"result": len(rows)}
-    kind, cells = columns[at].type, [entry.values[at] for entry in rows]
+    kind, cells = columns[at].form, [entry.values[at] for entry in rows]
     if op == "distinct":
         members = (
             (one, entry.units[at])

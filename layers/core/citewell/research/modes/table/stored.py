@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from citewell.library.files.store import FileStore, cells_key
 from citewell.research.modes.table.cells import Found
-from citewell.research.plans.columns import Column
+from citewell.research.plans.columns import MAX_COLUMNS, Column
 from citewell.store.ports import Check, Key
 from citewell.store.records import Record, batched, retrying
 
@@ -33,6 +33,8 @@ class StoredCells(Record, frozen=True):
     """The digest of the passages that the cells point into."""
     cells: Cells
     """Oldest first."""
+    columns: tuple[Column, ...] = ()
+    """Those that were read last, so that a question across files can use them."""
 
     @property
     def key(self) -> Key:
@@ -48,8 +50,17 @@ def load(files: FileStore, copies: Sequence[tuple[str, Sequence[str]]]) -> Itera
         yield {key: found for record in records if record.content == content for key, found in record.cells.items()}
 
 
-def save(files: FileStore, file_id: str, content: str, cells: Mapping[str, Found | None]) -> None:
+def columns_read(files: FileStore, file_ids: Sequence[str]) -> Iterator[Column]:
+    """Once for each of these files that it was read in."""
+    items = files.table.get_many([cells_key(files.collection.partition, file_id) for file_id in file_ids])
+    return (column for item in items if item for column in StoredCells.of(item).columns)
+
+
+def save(
+    files: FileStore, file_id: str, content: str, cells: Mapping[str, Found | None], columns: Iterable[Column]
+) -> None:
     """Does nothing if the file has been deleted or hidden meanwhile."""
+    read = [column for column in columns if not column.options]
     empty = StoredCells(partition=files.collection.partition, file_id=file_id, content=content, cells={})
 
     def attempt() -> None:
@@ -57,8 +68,9 @@ def save(files: FileStore, file_id: str, content: str, cells: Mapping[str, Found
         if file:
             before = StoredCells.load(files.table, empty.key) or empty
             kept = _newest({**(before.cells if before.content == content else {}), **cells})
+            asked = [*(one for one in before.columns if one not in read), *read][-MAX_COLUMNS:]
             still_there = Check(file.key, {"kind": file.kind})
-            files.table.transact([before.but(content=content, cells=kept).put(), still_there])
+            files.table.transact([before.but(content=content, cells=kept, columns=tuple(asked)).put(), still_there])
 
     retrying(attempt)
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from citewell.research.modes.table.cells import MAX_ITEMS, Found, Mark
-from citewell.research.modes.table.reading import booleans, choices, tasks
+from citewell.research.modes.table.reading import booleans, choices, places, tasks
 from citewell.research.modes.table.reading.asking import Claim
-from citewell.research.modes.table.reading.paper import Paper
+from citewell.research.modes.table.reading.labels import EXACT
+from citewell.research.modes.table.reading.paper import Guess, Paper
 from citewell.research.modes.table.reading.typed import PARSED, Context, values_in
 from citewell.research.modes.table.values import comparable, duration_of
 from citewell.research.plans.columns import Column
@@ -32,7 +33,7 @@ def checked(paper: Paper, column: Column, claims: Sequence[Claim], shown: Sequen
     quoted = [(claim.value, quote) for claim in stated[:MAX_ITEMS] if (quote := _find(paper, claim.quote, shown))]
     if not quoted:
         raise Unsupported
-    if column.type == "list":
+    if column.form == "list":
         return _list(paper, column, quoted, is_whole=len(quoted) == len(stated))
     value, quote = quoted[0]
     if column.type in PARSED:
@@ -41,6 +42,10 @@ def checked(paper: Paper, column: Column, claims: Sequence[Claim], shown: Sequen
         return _verdict(paper, column, value, quote)
     if not (mark := _within(paper, value, quote)):
         raise Unsupported
+    if column.type == "place":
+        if not (place := next(places.among(paper, column, [Guess(EXACT, [mark])], is_law=False), None)):
+            raise Unsupported
+        return Found(marks=place.marks, confidence=_BORNE_OUT, value=place.value)
     return Found(marks=[mark], confidence=_BORNE_OUT)
 
 

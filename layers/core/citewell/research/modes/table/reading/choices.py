@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from citewell.research.modes import weights
 from citewell.research.modes.table.cells import Mark
 from citewell.research.modes.table.reading.labels import EXACT
 from citewell.research.modes.table.reading.paper import Guess, Paper
 from citewell.research.modes.table.reading.spans import BOX, TICKED, UNSTATED
 from citewell.research.modes.table.values import comparable
-from citewell.research.modes.weights import log_odds
 from citewell.research.plans.columns import Column
 from citewell.research.plans.statements import NEGATION
 from citewell.text.sentences import sentence_spans
@@ -107,15 +107,9 @@ def _weighed(paper: Paper, column: Column, marks: Sequence[Mark]) -> Guess | Non
             continue
         lead = float(cosines[sentence, option] - np.delete(cosines[sentence], option).max(initial=0))
         answers = min(max(margins[sentence], -8), 8)
-        # Fitted on the tuning halves of tests/quality/table_scores.py.
-        score = (
-            2.3
-            + 5.3 * lead
-            + 0.38 * log_odds(min(max(inference.follows, 0.005), 0.995))
-            + 0.3 * logit
-            + 0.075 * answers
-        )
-        odds[option][sentence] = math.exp(score + 1.5 * (shares[sentence, option] == 1))
+        signals = {"lead": lead, "follows": weights.log_odds(min(max(inference.follows, 0.005), 0.995))}
+        signals |= {"relevance": logit, "margin": answers, "written": shares[sentence, option] == 1}
+        odds[option][sentence] = math.exp(weights.odds(weights.OPTION, signals))
     if not odds:
         return None
     totals = {option: sum(own.values()) for option, own in odds.items()}

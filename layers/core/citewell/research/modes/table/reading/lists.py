@@ -9,11 +9,11 @@ from citewell.research.modes.table.cells import MAX_ITEMS, Mark
 from citewell.research.modes.table.reading import tasks
 from citewell.research.modes.table.reading.labels import EXACT, LIKELY, words_of
 from citewell.research.modes.table.reading.layout import Item, Listing, stripped
-from citewell.research.modes.table.reading.names import ENDING, names_in
 from citewell.research.modes.table.reading.paper import Guess, Paper, Read
 from citewell.research.modes.table.reading.spans import BOX, TICKED, UNSTATED, score_of
 from citewell.research.plans.columns import Column
 from citewell.text.folding import plain
+from citewell.text.proper_names import ENDING, names_in
 from citewell.text.sentences import Span, sentence_spans
 
 _NONE = re.compile(r"(?:none|nothing|no \w+(?: \w+){0,3})\W*", re.IGNORECASE)
@@ -23,17 +23,20 @@ _SUM = re.compile(r"(?:sub|grand )?total\b", re.IGNORECASE)
 _ASKS_FOR_NAMES = re.compile(r"\bwho(?:m|se)?\b", re.IGNORECASE)
 _LONG_SPAN_TOKENS = 100
 _CLOSE_BEHIND = 3.0
-_SEVERAL_NAMES = 1.5
 _ANOTHER_WORD_FOR_TASKS = 2.0
 
 
 def guesses(paper: Paper, column: Column) -> Iterator[Guess]:
-    laid_out = [*_from_listings(paper, column), *_from_fields(paper, column)]
-    yield from laid_out
+    found = laid_out(paper, column)
+    yield from found
     # The reader cannot tell what is done from what is not.
     is_of_tasks = tasks.is_about_tasks(column.wording) and tasks.asked_for(column.wording)
-    if not is_of_tasks and all(guess.score < _ANOTHER_WORD_FOR_TASKS for guess in laid_out):
+    if not is_of_tasks and all(guess.score < _ANOTHER_WORD_FOR_TASKS for guess in found):
         yield from _from_prose(paper, column)
+
+
+def laid_out(paper: Paper, column: Column) -> list[Guess]:
+    return [*_from_listings(paper, column), *_from_fields(paper, column)]
 
 
 def _from_listings(paper: Paper, column: Column) -> Iterator[Guess]:
@@ -187,8 +190,4 @@ def _names(paper: Paper, column: Column, read: Read, relevance: float) -> Guess 
     marks = [
         paper.mark(*mark[:2]) for margin, mark in scored.values() if best is not None and margin >= best - _CLOSE_BEHIND
     ]
-    if best is None:
-        return None
-    # The reader was trained on single answers, and so has doubts about a sentence that gives several.
-    are_together = len(marks) > 1 and len({mark.quote for mark in marks}) == 1 and number in paper.opening
-    return Guess(score_of(best, relevance) + _SEVERAL_NAMES * are_together, sorted(marks))
+    return None if best is None else Guess(score_of(best, relevance), sorted(marks))

@@ -1,6 +1,7 @@
 """One file, opened for reading: its passages, and those that are likeliest to answer a question."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -14,13 +15,14 @@ from citewell.models.reader import Reading
 from citewell.research.modes.table.cells import Mark, Value
 from citewell.research.modes.table.reading.labels import LIKELY, Synonyms, fit
 from citewell.research.modes.table.reading.layout import Field, Layout
-from citewell.research.modes.table.reading.names import short_forms
 from citewell.research.modes.table.reading.typed import Context, is_day_first
+from citewell.research.plans import cues
 from citewell.research.plans.columns import Column
 from citewell.search.vectors import Floats
 from citewell.search.view import View
 from citewell.text.evidence import in_context
 from citewell.text.legible import Legible
+from citewell.text.proper_names import definitions_in
 from citewell.text.sentences import Span, sentence_spans
 from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
@@ -30,6 +32,10 @@ _OPENING_CHARS, _OPENING_PASSAGES = 900, 3
 _SENTENCES_RERANKED = 16
 _KEYWORD_SHARE = 0.3
 _EMBEDDED_LATE = 64
+_AGREEMENT = re.compile(rf"\b(?:{'|'.join(sorted(cues.AGREEMENTS))})\b", re.IGNORECASE)
+THIS_AGREEMENT = re.compile(
+    rf"\b(?:this\s+(?:[\w,/“\"-]+\s+){{0,7}}?|the\s+)[“\"]?{_AGREEMENT.pattern}|\bhere(?:of|under|in)\b", re.IGNORECASE
+)
 
 
 class Guess(NamedTuple):
@@ -38,6 +44,8 @@ class Guess(NamedTuple):
     marks: list[Mark]
     value: Value | None = None
     unit: str | None = None
+    is_partial: bool = False
+    """It is a list that may lack members, and is worth showing even if it is likelier wrong than right."""
 
 
 class Read(NamedTuple):
@@ -100,7 +108,17 @@ class Paper:
 
     @cached_property
     def short_forms(self) -> dict[str, Mark | None]:
-        return short_forms(self.passages)
+        """Each term that the file defines, in lower case, with the name that it stands for."""
+        forms: dict[str, Mark | None] = {}
+        for number, passage in enumerate(self.passages):
+            for term, name in definitions_in(passage.text):
+                forms.setdefault(term.lower(), name and Mark(number, name, name))
+        return forms
+
+    @cached_property
+    def is_agreement(self) -> bool:
+        title = self.passages[0].title or ""
+        return bool(_AGREEMENT.search(title)) or any(THIS_AGREEMENT.search(one.text) for one in self.passages)
 
     def fits(self, column: Column, labels: Iterable[str]) -> dict[str, float]:
         """The score of each label that points to the column."""

@@ -3,17 +3,22 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from citewell.research.answers.fitting import COUNTED
+from citewell.research.modes import weights
+from citewell.research.modes.standard.reading import candidates_in
 from citewell.research.modes.table.cells import Mark
 from citewell.research.modes.table.reading.labels import EXACT, spoken, words_of
 from citewell.research.modes.table.reading.layout import Field, stripped
-from citewell.research.modes.table.reading.names import names_in
 from citewell.research.modes.table.reading.paper import Guess, Paper, Read
 from citewell.research.modes.table.reading.typed import PARSED, Typed, values_in
 from citewell.research.plans.columns import Column
+from citewell.research.plans.plan import Plan
+from citewell.research.plans.planner import make_plan
 from citewell.text.facts import OPENING_CHARS, facts_of, names_the_own_date
+from citewell.text.proper_names import names_in
 from citewell.text.sentences import Span, sentence_spans
 from citewell.text.words import key_terms
 
@@ -37,6 +42,9 @@ _BEFORE_A_DURATION = re.compile(
     r"\b(?:(?P<span>(?:for|lasted) (?:\w+ ){0,3})|(?:every|each|within|after|than|up to) )\W?$", re.IGNORECASE
 )
 _REGION = re.compile(r"(?:the )?(?:state|commonwealth|province) of\s+", re.IGNORECASE)
+_PER = re.compile(
+    r"\b(annual|(?:year|quarter|month|week)(?=ly))|\b(?:per|a|each) (annum|year|quarter|month|week)\b", re.I
+)
 _OF_A_WHOLE = re.compile(r"\d (?:out )?of (?:\w+ )?$")
 
 
@@ -126,9 +134,15 @@ def _typed(paper: Paper, column: Column) -> Iterator[Guess]:
                 around = (span.margin - 1 for span in spans if _first_in(typed, span[:2]) is one)
                 margin = max([reading.margin(one.start, one.end), *around]) - _misfit(column, one, prose.text)
                 # The more values a file has of the type, the likelier it is that a wrong one sounds right.
-                # Fitted on the tuning halves of tests/quality/table_scores.py, but for the agreements.
-                score = 0.9 + 0.25 * margin + 0.13 * sentences[sentence] - 1.2 * math.log(len(everything) or 1)
+                signals = {"margin": margin, "relevance": sentences[sentence], "values": math.log(len(everything) or 1)}
+                score = weights.odds(weights.VALUE, signals)
                 yield Guess(score, [paper.mark(number, words)] if one.value is not None else [], one.value, one.unit)
+
+
+def _periods(text: str) -> set[str]:
+    return {
+        (one[1] or one[2]).lower().replace("annual", "year").replace("annum", "year") for one in _PER.finditer(text)
+    }
 
 
 def _first_in(typed: list[Typed], span: Span) -> Typed | None:
@@ -141,6 +155,11 @@ def _misfit(column: Column, one: Typed, text: str) -> float:
         # "Every minute" and "within a day" do not say how long anything lasts, as "for a day" does.
         before = _BEFORE_A_DURATION.search(text[max(one.start - 40, 0) : one.start])
         return 0 if not before or before[0].strip().lower() in column.question.lower() else -2 if before["span"] else 4
+    if column.type == "number" and (asked_per := _periods(column.question)):
+        # A monthly fee is no annual one.
+        near = _periods(re.split(r"[.;]\s", text[max(one.start - 50, 0) : one.start])[-1])
+        if (stated := _periods(text[one.end : one.end + 16]) or near) and stated.isdisjoint(asked_per):
+            return 40
     if column.type != "number" or not (counts := _COUNTS.search(column.question)):
         return 0
     asked, counted = set(words_of(column.wording)), COUNTED.match(text, one.end)
@@ -156,15 +175,19 @@ def _misfit(column: Column, one: Typed, text: str) -> float:
 
 
 def worded(paper: Paper, column: Column) -> Iterator[Guess]:
-    relevance = paper.likeliest(column)
+    """From the same candidates as a short answer, among which there is no heading, label or echo of the question."""
+    relevance, plan = paper.likeliest(column), _plan_of(column.question)
     for read in paper.read(column.question, relevance):
-        for span in read.reading.spans(2):
-            if words := read.prose.place(*_whole(read, column, span[:2])):
+        for one in candidates_in(read.number, read.prose, read.reading, plan, set()):
+            if words := read.prose.place(*_whole(read, column, one.span)):
                 mark = paper.mark(read.number, words)
-                name = (
-                    paper.short_forms.get(paper.words(mark).lower().removeprefix("the ")) if span.margin > 0 else None
-                )
-                yield Guess(score_of(span.margin, relevance[read.number]), [paper.mark(*name[:2]) if name else mark])
+                name = paper.short_forms.get(paper.words(mark).lower().removeprefix("the ")) if one.margin > 0 else None
+                yield Guess(score_of(one.margin, relevance[read.number]), [paper.mark(*name[:2]) if name else mark])
+
+
+@lru_cache(maxsize=256)
+def _plan_of(question: str) -> Plan:
+    return make_plan(question)
 
 
 def _whole(read: Read, column: Column, span: Span) -> Span:
@@ -188,4 +211,4 @@ def _whole(read: Read, column: Column, span: Span) -> Span:
 
 def score_of(margin: float, relevance: float) -> float:
     """From the reader's margin and the reranker's logit."""
-    return 0.25 * margin + 0.1 * relevance
+    return weights.odds(weights.WORDS, {"margin": margin, "relevance": relevance})
