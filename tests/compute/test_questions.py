@@ -81,6 +81,13 @@ def test_a_statement_answers_or_declines(question, answer):
     assert is_right(value := value_of(question, RESULTS), answer), value
 
 
+def test_a_section_is_added_up_and_a_balance_is_averaged_over_its_year():
+    rows = "| Borrowings: | | |\n| Bank loans | 30 | 10 |\n| Bonds | 5 | 5 |\n| Assets: | | |\n| Inventory | 8 | 4 |\n"
+    balances = sources_of({"/balances.md": "| | 2025 | 2024 |\n|---|---|---|\n" + rows})
+    assert value_of("What is the sum of all borrowings in 2025?", balances) == 35
+    assert value_of("What was the average inventory in 2025?", balances) == 6
+
+
 def test_inputs_may_come_from_two_files():
     table = "| Line | Amount |\n|---|---|\n| Rent | {} |\n| Wages | 900 |\n"
     files = {"/costs 2024.md": table.format(200), "/costs 2025.md": table.format(250)}

@@ -48,6 +48,11 @@ _RANGE = re.compile(r"\d\s*(?:-|–|to|through)\s*\D{0,20}(?:\d\d?, )?\d{4}|\bbe
 _COUNT_OF_YEARS = re.compile(
     r"\b(?:(?:last|past) )?(\d|two|three|four|five)[- ](?:fiscal )?years?(?: period)?\b", re.IGNORECASE
 )
+_BALANCE = re.compile(
+    r"\b(?:assets?|liabilit\w+|equity|inventor\w+|receivables?|payables?|debt|borrowings|balance|goodwill|due)\b",
+    re.IGNORECASE,
+)
+_MAX_LINES = 20
 _SPELLED = {"two": 2, "three": 3, "four": 4, "five": 5}
 
 
@@ -81,7 +86,12 @@ def read_statements(question: str, sources: Sequence[Source], passages: Sequence
                 rest = re.sub(r"(?i)\b(?:ratio|proportion|percentage)\b", " ", rest)
             if re.search(r"(?i)much (?:less|lower)", found[0]):
                 rest = " than ".join(rest.split(" than ", 1)[::-1])
-            for reading in (*_over_years(op, rest, places), *_of_two(op, rest, places), *_of_several(op, rest, places)):
+            for reading in (
+                *_over_years(op, rest, places),
+                *_of_two(op, rest, places),
+                *_of_several(op, rest, places),
+                *_of_section(op, rest, places),
+            ):
                 readings.append(reading._replace(score=reading.score + credit))
     return readings + list(defined_ratio(question, places))
 
@@ -147,6 +157,9 @@ def _over_years(op: Operation, rest: str, places: list[Place]) -> Iterator[Readi
         elif op in ("mean", "add"):
             if len(years) == 2 and _RANGE.search(rest) and all(map(str.isdigit, years)):
                 years = [str(year) for year in range(int(min(years)), int(max(years)) + 1)]
+            if op == "mean" and len(years) == 1 and years[0].isdigit() and _BALANCE.search(rest):
+                # A balance's average over a year is that of its opening and its close.
+                years.append(str(int(years[0]) - 1))
             if not years and (op == "mean" or count or re.search(r"(?i)\b(?:both|all|across)\b.*\byears\b", rest)):
                 years = place.years[-count:] if count else place.years
         if len(years) > 1:
@@ -241,6 +254,21 @@ def _of_several(op: Operation, rest: str, places: list[Place]) -> Iterator[Readi
             program = Arithmetic(op=op, of=tuple(one.figure.program for one in found))
             score = sum(one.score for one in found) - 0.9 * (len(parts) - 1)
             yield Reading(program, score, label="; ".join(one.figure.name for one in found))
+
+
+def _of_section(op: Operation, rest: str, places: list[Place]) -> Iterator[Reading]:
+    """All the lines under a label that has no total of its own."""
+    said = set(label_words(rest)) - IDLE
+    for place in places if op in ("add", "mean") and len(years_in(rest)) < 2 else ():
+        year = next(iter(_years(rest, place) or place.years[-1:]), None)
+        lines = [
+            one for one in place.figures if one.section.core - IDLE == said and one.year == year and not one.is_percent
+        ]
+        lines = [one for one in lines if not one.column.core] if len({one.column for one in lines}) > 1 else lines
+        is_plain = len({one.column for one in lines}) == 1 and not any(one.row.core & {"total", "net"} for one in lines)
+        if said and 1 < len(lines) <= _MAX_LINES and is_plain and all(one.row.core for one in lines):
+            program = Arithmetic(op=op, of=tuple(one.program for one in lines))
+            yield Reading(program, len(said) - 0.5, label="; ".join(one.name for one in lines))
 
 
 def _named(series: _Operands) -> str:
