@@ -11,40 +11,43 @@ Members = NDArray[np.intp]
 
 MOST_GROUPS = 15
 _SAMPLE = 1200
-# What all files share is taken out until the mean cosine is no more than this.
-_SHARED = 0.3
+# What all files share is taken out until the mean cosine is no more than this. Long files share more that is no
+# theme: their template, and the asides that any of them makes.
+_SHARED, _SHARED_BY_LONG_FILES = 0.4, 0.2
 _NEIGHBOURS_WORTH, _NEIGHBOUR_FROM = 2, 0.35
 # Among a few files, each has fewer neighbours than this, and they count for less.
 _FULL_NEIGHBOURHOOD = 4
-_JOINED_FROM = 0.5
+# More files have closer neighbours, so the cosine from which groups are joined rises with their number.
+_FILES, _JOINED_FROM = (40, 120), (0.5, 0.58)
 # Neighbours can draw in a file that is like none of them.
-_BELONGS_FROM = 0.3
+_BELONGS_FROM, _A_PAIR_FROM = 0.3, 0.45
 
 
-def groups_of(vectors: Floats, budget: Budget) -> list[Members]:
+def groups_of(vectors: Floats, budget: Budget, *, are_long: bool = False) -> list[Members]:
     """The largest first, each with its most typical member first. Past a sample, time grows with the count alone."""
-    own = _distinctive(vectors)
+    own = _distinctive(vectors, _SHARED_BY_LONG_FILES if are_long else _SHARED)
     count = len(own)
+    cut = float(np.interp(count, _FILES, _JOINED_FROM))
     sample = np.sort(np.random.default_rng(0).permutation(count)[:_SAMPLE])
     smooth = np.concatenate([_smoothed(own, sample, start, budget) for start in range(0, count, _SAMPLE)])
-    labels = average_link(smooth[sample] @ smooth[sample].T, _JOINED_FROM, budget)
+    labels = average_link(smooth[sample] @ smooth[sample].T, cut, budget)
     fewest = max(2, len(sample) // 100)
     found = sorted((sample[labels == label] for label in np.unique(labels)), key=lambda members: -len(members))
     found = [members for members in found if len(members) >= fewest][:MOST_GROUPS]
     if not found:
         return []
     likeness = smooth @ np.array([smooth[members].mean(axis=0) for members in found]).T
-    homes = np.where(likeness.max(axis=1) >= _JOINED_FROM, likeness.argmax(axis=1), -1)
+    homes = np.where(likeness.max(axis=1) >= cut, likeness.argmax(axis=1), -1)
     for number, members in enumerate(found):
         homes[members] = number
     groups = [_belonging(own, np.flatnonzero(homes == number)) for number in range(len(found))]
     return sorted((members for members in groups if len(members) > 1), key=lambda members: -len(members))
 
 
-def _distinctive(vectors: Floats) -> Floats:
+def _distinctive(vectors: Floats, most: float) -> Floats:
     mean = vectors.mean(axis=0)
     shared = float(np.clip(mean @ mean, 1e-6, 1 - 1e-3))
-    kept = min(1.0, (_SHARED / (1 - _SHARED) * (1 - shared) / shared) ** 0.5)
+    kept = min(1.0, (most / (1 - most) * (1 - shared) / shared) ** 0.5)
     return unit(vectors - np.float32(1 - kept) * mean)
 
 
@@ -83,5 +86,5 @@ def _belonging(vectors: Floats, members: Members) -> Members:
     own = vectors[members]
     with_others = np.einsum("ij,ij->i", own, unit(own.sum(axis=0) - own))
     order = np.argsort(-with_others, kind="stable")
-    kept: Members = members[order[with_others[order] >= _BELONGS_FROM]]
+    kept: Members = members[order[with_others[order] >= (_BELONGS_FROM if len(members) > 2 else _A_PAIR_FROM)]]
     return kept

@@ -108,7 +108,10 @@ def sought_points(files: Sequence[range], sought: Sought, view: View, budget: Bu
         else _without(in_one_line(best[0].words), settings & read.named)
         for read, best in chosen
     ]
-    return Points([best[0].quote for _, best in chosen], words, embedded(words, view, budget), unsaid)
+    for_titles = [
+        text if read.title else _without(text, settings) for text, (read, _) in zip(words, chosen, strict=True)
+    ]
+    return Points([best[0].quote for _, best in chosen], for_titles, embedded(words, view, budget), unsaid)
 
 
 def _read(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -19,9 +20,10 @@ from citewell.work.budget import Budget
 
 FEWEST_FOR_THEMES = 6
 _NARROWED, _SENTENCES_WEIGHED = 6, 8
+_LONG_FROM = 6
 _TITLING_FILES, _TITLING_CHARS = 40, 600
 _TITLES_WEIGHED, _TITLES_KEPT = 80, 8
-_SHARE_WORTH, _ELSEWHERE_COST, _ONE_WORD_COST = 0.25, 0.3, 0.03
+_SHARE_WORTH, _ELSEWHERE_COST, _ONE_WORD_COST = 0.4, 0.5, 0.2
 
 
 def find_themes(files: Sequence[range], brief: Brief, matter: str, view: View, budget: Budget) -> list[Part]:
@@ -30,7 +32,8 @@ def find_themes(files: Sequence[range], brief: Brief, matter: str, view: View, b
     points = sought_points(files, brief.seeks, view, budget) if brief.seeks else None
     unsaid = [Line(quote=quote) for quote in points.unsaid] if points else []
     points = points or whole_points(files, brief.by or matter, view, budget)
-    groups = groups_of(points.vectors, budget) if points.quotes[1:] else []
+    are_long = median(map(len, files)) >= _LONG_FROM
+    groups = groups_of(points.vectors, budget, are_long=are_long) if points.quotes[1:] else []
     parts = [_theme(members.tolist(), points, view, budget) for members in groups]
     placed = {number for members in groups for number in members.tolist()}
     rest = [Line(quote=lead_of(quote)) for number, quote in enumerate(points.quotes) if number not in placed]
@@ -85,11 +88,18 @@ def _titles(members: list[int], points: Points, view: View, budget: Budget) -> d
             holders[spellings.setdefault(phrase.lower(), phrase)].append(file_id)
     having = [set(key_terms(text)) for text in texts.values()]
 
-    def share(phrase: str) -> float:
-        wanted = key_terms(phrase)
-        return sum(term in own for term in wanted for own in having) / max(len(wanted) * len(having), 1)
+    inside = set(members)
+    others = [words for number, words in enumerate(points.words) if number not in inside]
+    elsewhere = [set(key_terms(words[:_TITLING_CHARS])) for words in others[:: len(others) // _TITLING_FILES + 1]]
 
-    shares = {phrase: (share(phrase) + len(files) / len(texts)) / 2 for phrase, files in holders.items()}
+    def share(phrase: str, having: list[set[str]]) -> float:
+        wanted = key_terms(phrase)
+        return min((sum(term in own for own in having) for term in wanted), default=0) / max(len(having), 1)
+
+    shares = {
+        phrase: (share(phrase, having) + len(files) / len(texts)) / 2 - share(phrase, elsewhere)
+        for phrase, files in holders.items()
+    }
     phrases = sorted(shares, key=lambda phrase: -shares[phrase])[:_TITLES_WEIGHED]
     if not phrases:
         return {}
