@@ -28,7 +28,7 @@ from tests.search.indexing import Index, attributes
 QUESTION = "What is the total amount in the North region?"
 PLAIN = "Why did checkout fail?"
 _MEMORY = """
-import resource, sys
+import re, sys
 from datetime import date
 from citewell.compute.frames import Frame
 from citewell.compute.linking.choosing import compute
@@ -36,7 +36,7 @@ from citewell.compute.linking.readings import Source
 from citewell.formats.reader import read_document
 [table] = read_document(open(sys.argv[1], "rb").read(), "orders.csv").tables
 assert compute(sys.argv[2], [Source("t", Frame.of(table))], [], date.today())
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+print(int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024)
 """
 
 

@@ -39,5 +39,6 @@ class Computed(BaseModel):
     confidence: float
 
     def as_shape(self, keys: list[str]) -> shapes.Computed | None:
-        shown: Mapping[str, Any] = self.model_dump(include={"value", "unit", "working", "rows", "groups"})
-        return None if self.is_own_words else shapes.Computed(**shown, sources=keys)
+        shown: Mapping[str, Any] = self.model_dump(include={"value", "unit", "working", "groups"})
+        rows = self.rows and shapes.RowCounts(**self.rows.model_dump(exclude_none=True))
+        return None if self.is_own_words else shapes.Computed(**shown, rows=rows, sources=keys)
