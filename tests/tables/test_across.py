@@ -19,6 +19,7 @@ It starts on 1 May 2024 and expires on 30 April 2025.
 
 The annual fee is £12,000. This contract is governed by English law.
 """
+AMENDMENT = "# First Amendment to the Oak Agreement\n\nThis amendment is governed by New York law.\n"
 MEMO = "# Gym\n\nStaff may join the gym. The annual fee is $300.\n"
 
 
@@ -64,7 +65,7 @@ def test_a_question_is_taken_whole_or_not_at_all(question, understood):
 @pytest.fixture(scope="module")
 def agreements(api):
     files = {f"/{file.name}": file.read_text() for file in EXAMPLES.iterdir()}
-    return api.collection(files | {"/gale.md": GALE, "/gym.md": MEMO})
+    return api.collection(files | {"/gale.md": GALE, "/gym.md": MEMO, "/oak.md": AMENDMENT})
 
 
 def ask(collection, question):

@@ -141,6 +141,7 @@ def read(view, column):
         (PARTIES, "Take the road between Leeds and York.", None),
         (START, DEED, "2021-07-01"),
         (START, LETTER, "2020-03-03"),
+        (START, "The terms of this agreement are effective as of May 2, 2020.", "2020-05-02"),
         (END, DEED, None),
         (END, "This lease runs from 1 May 2024 to 30 April 2026.", "2026-04-30"),
         (TERM, DEED, "P3Y"),

@@ -22,6 +22,8 @@ _FILES_LOOKED_AT = 2000
 _GOES_BY = dict.fromkeys(("agreement", "contract"), cues.AGREEMENTS)
 _GOES_BY |= {noun: family for family in cues.FAMILIES if "outage" in family for noun in family}
 _GOES_BY["nda"] = frozenset({"nda", "non-disclosure", "nondisclosure", "confidentiality"})
+_AMENDS = re.compile(r"^(?:\S+ )?(?:amendment|addendum|variation)\b", re.IGNORECASE)
+"""Such a file changes an agreement, and is not one more."""
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
@@ -66,7 +68,9 @@ def of_the_kind(things: Sequence[str], files: Sequence["FileAttributes"], view: 
     for file in files:
         if noun in cues.ANY_FILE and len(things) == 1:
             yield file
-        elif not file.path.lower().endswith(_TABLES):
+        elif not file.path.lower().endswith(_TABLES) and not (
+            nouns <= cues.AGREEMENTS and _AMENDS.search(file.title or "")
+        ):
             opening = "\n".join(view.evidence(row).text for row in view.rows_of(file.id)[:_OPENING_PASSAGES])
             label = f"{file.path} {file.title} {opening[:_HEADING_CHARS].partition('. ')[0]}"
             is_named = re.search(named, label, re.I) or re.search(

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from citewell.research.modes import weights
-from citewell.research.modes.table.cells import Mark
-from citewell.research.modes.table.reading.labels import EXACT
+from citewell.research.modes.table.cells import Mark, Value
+from citewell.research.modes.table.reading.labels import EXACT, LIKELY
 from citewell.research.modes.table.reading.paper import THIS_AGREEMENT, Guess, Paper
 from citewell.research.modes.table.reading.spans import from_fields
-from citewell.research.modes.table.reading.typed import Typed, values_in
+from citewell.research.modes.table.reading.typed import Context, Typed, values_in
 from citewell.research.modes.table.values import comparable
 from citewell.research.plans.columns import Column
 from citewell.research.plans.senses import Clause
@@ -33,6 +33,8 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _HINTS = {"date": _pattern(r"\d{4}|\d/\d"), "duration": _pattern(r"year|month|week|days?\b|anniversary")}
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\bInc|\bLtd)(?<!\bCo|\bNo)\.[”\"]?\s+(?=[A-Z(\d#*])")
+_MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_SPELLED = re.compile(rf"\b(?:(?P<day_first>\d\d? ){_MONTH} |{_MONTH} \d\d?, ?)\d{{4}}")
 _FILLER = r"(?:[\s:,|*]+(?:as|of|on|from|at|the|this|that|is|shall|will|be|date|and|including|midnight))*[\s:,|*]*$"
 _ENDING = r"(?:expir\w+|terminates?|ends?|ending|ceases?|lapses?)"
 _LASTING = (
@@ -57,8 +59,8 @@ _CALLS = {
 }
 _MADE = _pattern(rf"\b(?:made|entered into|dated?|executed|signed|as of){_FILLER}")
 _OTHER_DOCUMENT = _pattern(
-    r"\b(?:whereas|that certain|pursuant to (?:an?|the)|entered into an?)\b"
-    r"|\b(?:the|an?|your|our) (?:[\w-]+ ){1,7}(?:agreement|letter|plan|note|order)\b[^.]{0,25}\b(?:dated|effective)\b"
+    r"\b(?:whereas|that certain|prior agreement|pursuant to (?:an?|the)|entered into an?)\b"
+    r"|\b(?:the|an?|your|our) (?:(?!this )[\w-]+ ){1,7}(?:agreement|letter|plan|note|order)\b[^.]{0,25}\b(?:dated|effective)\b"
 )
 _ITS_DUTIES = _pattern(r"\b(?:obligations?|duty|duties|(?:the|an?) (?:initial |fixed )?term|it)\b")
 _FROM_ITS_START = _pattern(
@@ -99,7 +101,19 @@ def guesses(paper: Paper, column: Column, clause: Clause) -> Iterator[Guess]:
     best = [max(own, key=lambda pair: pair[0]) for own in same.values()]
     for odds, one in best:
         score = math.log(odds / (1 + sum(other for other, rival in best if rival is not one)))
-        yield Guess(score, [one.mark] if one.value.value else [], one.value.value)
+        if one.value.value:
+            yield Guess(score, [one.mark], one.value.value)
+        elif dated := _as_the_file_spells_dates(paper, column, one.mark):
+            yield Guess(min(score, LIKELY), [one.mark], dated)
+        else:
+            yield Guess(score, [])
+
+
+def _as_the_file_spells_dates(paper: Paper, column: Column, mark: Mark) -> Value | None:
+    """Who writes "June 4, 2021" likely means that by 6/4/21. It is never more than doubtful."""
+    orders = {bool(one["day_first"]) for passage in paper.passages for one in _SPELLED.finditer(passage.text)}
+    found = values_in(column, paper.words(mark), Context(orders.pop())) if len(orders) == 1 else []
+    return found[0].value if found else None
 
 
 def candidates(paper: Paper, column: Column, clause: Clause) -> list[Candidate]:
@@ -134,7 +148,8 @@ def _signals(paper: Paper, number: int, one: Typed, clause: Clause) -> dict[str,
     bare = re.sub(r"\(\.*\) ?", "", without_brackets(before))
     is_start, is_term = clause == "start", clause == "term"
     is_alone = not written.rpartition("\n")[2].strip() and text[one.end : one.end + 1] in ("", "\n")
-    is_own = bool(THIS_AGREEMENT.search(before))
+    # As in: LEASE dated 4 June 2021 (this "Lease").
+    is_own = bool(THIS_AGREEMENT.search(before) or (after.startswith(" (this") and THIS_AGREEMENT.search(after[:40])))
     return {
         "says": bool(_SAYS[clause].search(bare)),
         "called": bool(_CALLS[clause].search(after)),

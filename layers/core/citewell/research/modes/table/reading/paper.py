@@ -33,6 +33,7 @@ _SENTENCES_RERANKED = 16
 _KEYWORD_SHARE = 0.3
 _EMBEDDED_LATE = 64
 _AGREEMENT = re.compile(rf"\b(?:{'|'.join(sorted(cues.AGREEMENTS))})\b", re.IGNORECASE)
+_CALLS_ITSELF_ONE = re.compile(rf"\b(?i:this)\s+(?:\w+\s+|(?:[A-Z]\S*\s+|and\s+){{0,7}})\W?(?i:{_AGREEMENT.pattern})")
 THIS_AGREEMENT = re.compile(
     rf"\b(?:this\s+(?:[\w,/“\"-]+\s+){{0,7}}?|the\s+)[“\"]?{_AGREEMENT.pattern}|\bhere(?:of|under|in)\b", re.IGNORECASE
 )
@@ -118,7 +119,7 @@ class Paper:
     @cached_property
     def is_agreement(self) -> bool:
         title = self.passages[0].title or ""
-        return bool(_AGREEMENT.search(title)) or any(THIS_AGREEMENT.search(one.text) for one in self.passages)
+        return bool(_AGREEMENT.search(title)) or any(_CALLS_ITSELF_ONE.search(one.text) for one in self.passages)
 
     def fits(self, column: Column, labels: Iterable[str]) -> dict[str, float]:
         """The score of each label that points to the column."""
