@@ -146,8 +146,7 @@ def test_doubtful_cells_are_reviewed_from_the_keyboard_and_a_table_keeps_its_fil
 def test_the_table_behind_an_answer_can_be_opened_and_a_watch_takes_columns(server, open_console):
     collection = server.collection(LEASES)
     console = open_console(server, page_of(collection, "ask"))
-    console.locator("textarea").first.fill("What is the total rent across all the leases?")
-    console.keyboard.press("Enter")
+    console.ask("What is the total rent across all the leases?", "Auto")
     console.get_by_role("link", name="Open the table").click()
     expect(column(console, 2)).to_contain_text(["£1,200", "£2,500,000", "£300"])
     expect(console.locator(".short")).to_contain_text("£2,501,500")

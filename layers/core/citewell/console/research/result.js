@@ -7,6 +7,7 @@ import { matches } from "./matches.js";
 
 export function resultView(run, viewer) {
   if (run.mode === "brief") return (run.report.sections ? briefView : answerView)(run, viewer);
+  if (run.report.computed) return answerView(run, viewer);
   const isList = modeOf(run).covers_every_file && run.report.coverage && run.report.outcome !== "unable";
   return (isList ? matches : answerView)(run, viewer);
 }

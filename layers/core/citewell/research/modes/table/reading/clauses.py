@@ -60,7 +60,8 @@ _CALLS = {
 _MADE = _pattern(rf"\b(?:made|entered into|dated?|executed|signed|as of){_FILLER}")
 _OTHER_DOCUMENT = _pattern(
     r"\b(?:whereas|that certain|prior agreement|pursuant to (?:an?|the)|entered into an?)\b"
-    r"|\b(?:the|an?|your|our) (?:(?!this )[\w-]+ ){1,7}(?:agreement|letter|plan|note|order)\b[^.]{0,25}\b(?:dated|effective)\b"
+    r"|\b(?:the|an?|your|our) (?:(?!this )[\w-]+ ){1,7}(?:agreement|letter|plan|note|order)\b"
+    r"[^.]{0,25}\b(?:dated|effective)\b"
 )
 _ITS_DUTIES = _pattern(r"\b(?:obligations?|duty|duties|(?:the|an?) (?:initial |fixed )?term|it)\b")
 _FROM_ITS_START = _pattern(
