@@ -1,11 +1,13 @@
 # llama.cpp's server and small real models. Needs micromamba.
 LLAMA_SERVER ?= .tools/llama/bin/llama-server
+# Or SmolLM3-3B, which takes about twice as long.
+CHAT_MODEL ?= SmolLM2-1.7B-Instruct
 
 .PHONY: test-model bench-model
 test-model: .tools/SmolLM2-135M-Instruct.gguf $(LLAMA_SERVER)
 	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=$< $(BIN)/pytest -m real_model tests/models
 
-bench-model: .tools/SmolLM3-3B.gguf $(LLAMA_SERVER) models
+bench-model: .tools/$(CHAT_MODEL).gguf $(LLAMA_SERVER) models
 	LLAMA_SERVER=$(LLAMA_SERVER) LLAMA_MODEL=$< $(BIN)/python -m benchmarks.small_model
 
 .tools/llama/bin/llama-server:
