@@ -1,5 +1,5 @@
 """Every model path against llama.cpp's server. Its model is too small to follow most instructions, so these tests
-hold the protocol and the promises that must survive any reply. They do not measure quality."""
+hold the protocol and the promises that must survive any reply. Only the plainest answer has to be right."""
 
 import time
 
@@ -13,7 +13,7 @@ from citewell.graph.notes import Notes
 from citewell.library.ingest.injection_scan import scan
 from citewell.models.catalog import Models
 from citewell.models.vision import describe_image
-from citewell.research.answers.findings import NOT_FOUND, Findings
+from citewell.research.answers.findings import Findings
 from citewell.research.answers.model import write
 from citewell.research.modes.recall.reading import read_files
 from citewell.research.modes.ultra.guided import extend
@@ -91,9 +91,10 @@ def test_embeddings_have_unit_length_and_serve_a_search(models, view):
     assert view.warnings == []
 
 
-def test_an_answer_has_exact_quotes_or_is_rejected(models, view):
-    draft = outcome(lambda budget: write(QUESTION, Findings(evidence=view.passages("billing")), models, budget))
-    assert draft is None or draft.parts == [NOT_FOUND] or (draft.cited and all(map(is_exact, draft.cited)))
+def test_the_models_own_answer_passes_the_checks_and_has_exact_quotes(models, view):
+    draft = write(QUESTION, Findings(evidence=view.passages("billing")), models, Budget())
+    assert any("Priya Raman" in claim.text and claim.status == "supported" for claim in draft.claims or ()), draft
+    assert draft.cited and all(map(is_exact, draft.cited))
 
 
 def test_guided_search_loses_no_evidence(models, view):
