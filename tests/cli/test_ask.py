@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from citewell.cli.terminal import print_answer
 from citewell.client.folders import find_files
 from tests.cli.documents import DISK, ESCAPES, EXAMPLES, PHOTOS, POOL, WHY, has_controls
 from tests.servers import cited
@@ -157,3 +158,9 @@ def test_a_large_folder_is_answered_before_its_vectors_are_in_and_finished_later
     assert cited(whole.json) == ["/a.md"]
     assert not whole.json["report"]["warnings"]
     assert "--wait" not in whole.err
+
+
+def test_a_models_sentences_are_listed_by_status(capsys):
+    claims = [{"status": status} for status in ("computed", "supported", "unverified", "supported")]
+    print_answer({"answer": "Text.", "sources": None, "report": {"claims": claims, "warnings": []}})
+    assert capsys.readouterr().out.endswith("Sentences: #1 computed; #2, #4 supported; #3 unverified\n")

@@ -209,3 +209,13 @@ def test_a_sum_leads_with_its_value_and_one_that_cannot_be_made_says_why(server,
     console.ask(BY_AIR, "Auto")
     expect(console.locator(".lead .short")).to_have_text("Could not work it out")
     expect(console.locator(".answer")).to_contain_text("air")
+
+
+def test_each_sentence_of_a_models_answer_shows_its_status(serve, endpoint, open_console):
+    collection = serve(endpoint.env()).collection(REPORTS)
+    endpoint.default = lambda r: f"The database connection pool was exhausted {r.marker_of('pool')}. Penguins agree."
+    console = open_console(collection, page_of(collection, f"ask/{collection.research(WHY)['id']}"))
+    expect(console.locator(".claims summary")).to_contain_text("1 of 2")
+    expect(console.locator(".claims .badge")).to_have_text(["Supported", "Not verified"])
+    console.locator(".claims .cite").first.click()
+    assert console.highlight()[1] in CHECKOUT

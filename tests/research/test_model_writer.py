@@ -178,7 +178,6 @@ def test_figures_are_compared_by_their_value(answer, figure, kept):
 @pytest.mark.parametrize(
     "reply",
     [
-        "Yes [[SRC:0001]].",
         "47 minutes [[SRC:0001]].",
         "1200 users were affected on March 5, 2024 [[SRC:0001]].",
         "They paged 3 engineers [[SRC:0001]].",
@@ -228,7 +227,7 @@ def test_a_model_that_finds_no_answer_says_not_found_and_cites_nothing(answer, r
     assert answer(reply).parts == [NOT_FOUND]
 
 
-@pytest.mark.parametrize("reply", ["Hello there.", "Penguins migrate [[SRC:0009]].", "[[SRC:0001]]"])
+@pytest.mark.parametrize("reply", ["Hello there.", "Yes [[SRC:0001]].", "Penguins migrate [[SRC:0009]].", "[[SRC:0001]]"])
 def test_a_reply_that_is_not_about_its_sources_is_an_error(answer, reply):
     with pytest.raises(ModelError, match="no citation"):
         answer(reply)

@@ -15,8 +15,9 @@ from citewell.text.evidence import Evidence
 from citewell.text.particulars import Particular, Particulars
 from citewell.text.sentences import Span, sentence_spans
 
-MAX_SENTENCES = 200
-_MAX_REWORKED = 24
+_MAX_SENTENCES = 200
+_MAX_CHARS = 2000
+_MAX_REWORKED, _MAX_RESULTS = 24, 8
 _NEW_WORDS_SHARE = 0.25
 _ONLY_NUMBERING = re.compile(r"\W*\d{1,3}[.)]\W*")
 _NO = re.compile(r"\W*No\.\W*?(?=\s+[^\W\d])")
@@ -61,8 +62,8 @@ def sentences_of(pieces: list[Stretch], shown: list[Evidence]) -> list[Sentence]
             spans.append(no.span())
             start = end - len(prose[no.end() : end].lstrip())
         spans.append((start, end))
-    if len(spans) > MAX_SENTENCES:
-        raise ModelError(f"The reply of OPENAI_MODEL has more than {MAX_SENTENCES} sentences, too many to check.")
+    if len(spans) > _MAX_SENTENCES:
+        raise ModelError(f"The reply of OPENAI_MODEL has more than {_MAX_SENTENCES} sentences, too many to check.")
     ends = [0, *(end for _, end in spans)]
     found = [Sentence(prose[gap:start], prose[start:end], []) for gap, (start, end) in zip(ends, spans, strict=False)]
     for piece, position in zip(pieces, accumulate(len(piece.text) for piece in pieces), strict=True):
@@ -74,7 +75,8 @@ def sentences_of(pieces: list[Stretch], shown: list[Evidence]) -> list[Sentence]
 
 
 def check(sentences: list[Sentence], checker: Checker) -> None:
-    claims = [sentence for sentence in sentences if sentence.is_claim]
+    """A sentence that runs on for a page stays open."""
+    claims = [sentence for sentence in sentences if sentence.is_claim and len(sentence.text) <= _MAX_CHARS]
     for place, sentence in enumerate(claims):
         # One marker at the end of a paragraph may be meant for all of it.
         later = next((other.cited for other in claims[place:] if other.cited), [])
@@ -84,6 +86,7 @@ def check(sentences: list[Sentence], checker: Checker) -> None:
             if standing is Standing.SUPPORTED:
                 sentence.standing, sentence.quotes = standing, quotes
     unsettled = [one for one in claims if not one.is_checked or names_a_total(one.text) or compares(one.text)]
+    unsettled.sort(key=lambda one: one.standing is not Standing.MISSING)
     # Twice, since one result may be the input of an earlier sentence's.
     for sentence in unsettled[:_MAX_REWORKED] * 2:
         if not sentence.is_computed:
@@ -130,7 +133,7 @@ class _Working:
         quoted = [each for source in self._sources for each in inputs_in(regular(source.text), [source])]
         quoted = [*inputs_in(regular(checker.question)), *quoted]
         pending = list(figures)
-        for one in [*figures, *figures]:
+        for one in figures[:_MAX_RESULTS] * 2:
             if one in pending and (used := rework(one, claim, checker.question, inputs, quoted) or self._counted(one)):
                 pending.remove(one)
                 own_quotes = [quote for each in used for quote in each.quotes]

@@ -25,7 +25,7 @@ _NOTHING_LEFT = (
     "I could not work this out: the files do not bear out what the language model wrote. "
     "Read the closest passages, or ask for one fact at a time."
 )
-_ENDING = re.compile(r"[.!?。:]*[*_]{0,2}$")
+_ENDING = re.compile(r"[.!?。:]{0,3}[*_]{0,2}$")
 _SAYS_NOT_FOUND = re.compile(r"\W*(?:answer\W+)?(?:NOT_FOUND|not.found\W*(?:$|(?<=:) |in the))", re.IGNORECASE)
 _DECLINES = re.compile(
     r"(?:\b(?:the|these|provided|given|available)\s+)(?:sources?|files|documents?|passages?|context|evidence)"
@@ -62,7 +62,7 @@ def write(
     pieces = stretches(reply, shown)
     sentences = sentences_of(pieces, sources)
     checker = Checker(question, Shown(sources), models, budget, findings.unmatched)
-    if _declines(sentences, shown, checker):
+    if _declines(sentences, shown, checker, is_yes_no):
         draft = Draft(parts=[NOT_FOUND], writer="model")
     else:
         if findings.has_whole_tables is False:
@@ -85,7 +85,7 @@ def _file_by_file(passages: list[Evidence]) -> list[Evidence]:
     return sorted(passages, key=lambda passage: (origins.index(passage.origin), passage.start))
 
 
-def _declines(sentences: list[Sentence], shown: str, checker: Checker) -> bool:
+def _declines(sentences: list[Sentence], shown: str, checker: Checker, is_yes_no: bool) -> bool:
     """Checks the sentences, and tells whether all that the model has to say is that the files do not answer."""
     prose = " ".join(sentence.text for sentence in sentences)
     if _SAYS_NOT_FOUND.match(prose):
@@ -101,7 +101,7 @@ def _declines(sentences: list[Sentence], shown: str, checker: Checker) -> bool:
     claims = [sentence for sentence in sentences if sentence.is_claim]
     if says_so:
         return not any(one.is_checked or one.cited for one in claims)
-    is_a_word = bool(sentences) and is_only_yes_or_no(sentences[0].text)
+    is_a_word = is_yes_no and bool(sentences) and is_only_yes_or_no(sentences[0].text)
     if not (is_a_word or any(one.cited or one.quotes or one.is_removed for one in claims)):
         raise ModelError(
             "The reply of OPENAI_MODEL had no citation, and is not about the passages that it was shown. "

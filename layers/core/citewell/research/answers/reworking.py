@@ -190,12 +190,12 @@ def _agrees(one: Particular, claim: str, value: Value | None, unit: str | None, 
         amount, last = said.amounts[-1]
         step = Duration(0, 0, ((Decimal(1).scaleb(int(amount.as_tuple().exponent)), last),)).seconds
         # Months differ in length. Otherwise "2 hours" has to be exact, or to say that it is not.
-        slack = step / 2 if is_rough or amount % 1 else 3 * _DAY if last in ("M", "Y") else 0
+        slack = step / 2 if is_rough or amount != int(amount) else 3 * _DAY if last in ("M", "Y") else 0
         return unit == _SECONDS and abs(said.seconds - value) <= slack
     if not isinstance(said, Number) or unit == _SECONDS or (said.unit == "%") != (unit == "%"):
         return False
     if said.unit and unit and said.unit != unit:
         return False
-    slack = max(said.step / 2, abs(value) * _ROUGH_SHARE * (is_rough and said.value % 10 == 0))
+    slack = max(said.step / 2, abs(value) * _ROUGH_SHARE * (is_rough and int(said.value) % 10 == 0))
     is_coarse = abs(said.value) < 10 * said.step and not is_rough
     return abs(abs(said.value) - abs(value)) <= (0 if is_coarse and unit != "%" else slack)

@@ -19,7 +19,8 @@ _LEAST_SECONDS, _MOST_SECONDS = 5, 60
 
 def look_again(sentences: list[Sentence], checker: Checker, chat: Chat) -> None:
     """Words that a source really has settle a sentence, unless something in them speaks against it."""
-    unsettled = [one for one in sentences if one.is_claim and one.standing is Standing.OPEN][:_MAX_CLAIMS]
+    unsettled = [one for one in sentences if one.is_claim and one.standing is Standing.OPEN]
+    unsettled = [one for one in unsettled if len(one.text) <= _MOST_CHARS][:_MAX_CLAIMS]
     # The answer is already there, and must not be lost to a slow second call.
     seconds = min(checker.budget.remaining() / 2, _MOST_SECONDS)
     if not unsettled or seconds < _LEAST_SECONDS:
