@@ -227,7 +227,9 @@ def test_a_model_that_finds_no_answer_says_not_found_and_cites_nothing(answer, r
     assert answer(reply).parts == [NOT_FOUND]
 
 
-@pytest.mark.parametrize("reply", ["Hello there.", "Yes [[SRC:0001]].", "Penguins migrate [[SRC:0009]].", "[[SRC:0001]]"])
+@pytest.mark.parametrize(
+    "reply", ["Hello there.", "Yes [[SRC:0001]].", "Penguins migrate [[SRC:0009]].", "[[SRC:0001]]"]
+)
 def test_a_reply_that_is_not_about_its_sources_is_an_error(answer, reply):
     with pytest.raises(ModelError, match="no citation"):
         answer(reply)
@@ -276,3 +278,9 @@ def test_a_total_of_some_rows_of_a_long_table_is_not_shown_as_checked(endpoint, 
     endpoint.script("The total is 70, from amounts of 30 and 40 [[SRC:0001]].")
     findings = Findings(evidence=[evidence("Order: A | Amount: 30\nOrder: B | Amount: 40")], has_whole_tables=is_whole)
     assert write("What do the orders come to?", findings, endpoint.models(), Budget()).claims[0].status == status
+
+
+@pytest.mark.parametrize(("length", "is_checked"), [("47 Minuten", True), ("47 Tage", False), ("74 Minuten", False)])
+def test_a_translation_is_checked_by_its_figure_and_its_unit(answer, length, is_checked):
+    draft = answer(f"Die Störung dauerte {length} [[SRC:0001]].", question="Wie lange hat die Störung gedauert?")
+    assert any(claim.status == "supported" for claim in draft.claims) is is_checked

@@ -22,6 +22,18 @@ _BOUND = re.compile(
 )
 _DENIED = re.compile(r"\b(?:not|rather than|instead of)(?: \w+)? $", re.IGNORECASE)
 _GROUPED_ABROAD = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[. ]\d{3})+(?![\d.]\d)(?:,\d\d?\b)?")
+_TIME_ABROAD = {
+    unit: re.compile(rf"[\s-]?(?:{stems})", re.IGNORECASE)
+    for unit, stems in {
+        "S": "se[kgc][uo]nd|секунд|秒",
+        "TM": "minu|минут|分",
+        "H": r"stunde|heure|hora|or[ae]\b|uur|час|个?小时|時間",
+        "D": r"\w{0,8}tag|jour|d[ií]a|giorn|\w{0,4}dag|(?:\w+ )?д[не]|天|日|个工作日",
+        "W": "woche|semain|semana|settiman|weken|недел|周|週",
+        "M": "monat|mois|mes|mês|maand|месяц|个月|[ヶか]月",
+        "Y": r"jahr|ans?\b|ann[éio]|a[ñn]o|jaar|год|лет|年",
+    }.items()
+}
 _TIME_OF_DAY = re.compile(r"\d\d?(?::\d\d|\s?[ap]\.?m)", re.IGNORECASE)
 
 
@@ -131,9 +143,10 @@ def belongs_elsewhere(clause: str, files: list[ShownFile]) -> bool:
 def has_the_only_figures(said: Particulars, quoted: Particulars) -> bool:
     """A translation's words cannot be compared. Its figures settle it only where it can mean no other."""
     figures = [one for one in said.all if one.kind != "name"]
-    places = [quoted.same_as(one, said.text) or _with_the_digits(one, quoted) for one in figures]
+    places = [quoted.same_as(one, said.text) or _with_the_digits(one, said.text, quoted) for one in figures]
     same = [own for found in places for own in found]
-    rivals = (other for own in same for other in quoted.all if are_alike(own, other) and other not in same)
+    others = [other for other in quoted.all if other not in same]
+    rivals = (are_alike(own, other) and _time_unit(own) == _time_unit(other) for own in same for other in others)
     return bool(figures) and all(places) and not any(rivals)
 
 
@@ -156,12 +169,18 @@ def _is_implied(one: Particular, claim: str, quoted: Particulars, files: list[Sh
         written = meaning(claim[one.start : one.end])
         year = {str(one.value)[:4]}
         return written - year <= meaning(quoted.text) and any(year <= file.terms for file in files)
-    return is_translated and bool(_with_the_digits(one, quoted))
+    return is_translated and bool(_with_the_digits(one, claim, quoted))
 
 
-def _with_the_digits(one: Particular, quoted: Particulars) -> list[Particular]:
+def _with_the_digits(one: Particular, claim: str, quoted: Particulars) -> list[Particular]:
     """For a figure whose unit is in words that are not parsed, such as "35 Tage" or "1,2 Millionen"."""
-    return [own for own in quoted.all if _as_written(one) is not None and _as_written(own) == _as_written(one)]
+    unit = next((unit for unit, words in _TIME_ABROAD.items() if words.match(claim, one.end)), None)
+    same = (own for own in quoted.all if _as_written(one) is not None and _as_written(own) == _as_written(one))
+    return [own for own in same if _time_unit(own) == (unit or _time_unit(one))]
+
+
+def _time_unit(one: Particular) -> str | None:
+    return one.value.amounts[0][1] if isinstance(one.value, Duration) else None
 
 
 def _as_written(one: Particular) -> Decimal | None:

@@ -15,7 +15,7 @@ from citewell.models.catalog import Models
 from citewell.models.entailment import Inference
 from citewell.research.answers.grounding import Grounds, belongs_elsewhere, has_the_only_figures, with_english_digits
 from citewell.research.answers.quoting import Line, covering, is_copied, lines_of, premise_of, quotes_of
-from citewell.research.answers.reversals import negates, reverses, swaps_parties
+from citewell.research.answers.reversals import NEGATION, negates, reverses, swaps_parties
 from citewell.research.answers.shown import Shown, meaning, regular
 from citewell.text.evidence import Evidence
 from citewell.text.language import is_english
@@ -258,12 +258,14 @@ class Checker:
             same = [own[:2] for own in known.same_as(one, claim)]
             rivals = [other[:2] for other in known.all if other.kind == one.kind and other[:2] not in same]
             # In "the Fenwick agreement" a name only says which file is meant.
-            names_the_file = one.kind == "name" and meaning(" ".join(claim[one.end :].split()[:1])) & title
-            if same and rivals and not (names_the_file or self._is_settled(one, claim, chosen)):
+            names_the_file = meaning(" ".join(claim[one.end :].split()[:1])) & title
+            if same and rivals and not (names_the_file if one.kind == "name" else self._is_settled(one, claim, chosen)):
                 asked = f"{claim[: one.start]}{_ASKING[one.kind]}{claim[one.end :]}"
                 contests.append((asked, same, rivals))
         subject = _SUBJECT.match(claim)
-        is_the_file = subject and meaning(subject[2]) <= self.shown.files[best.source.origin].subject
+        # Nor is there anything to ask for where the subject is the file itself, "it" or "nobody".
+        words = meaning(NEGATION.sub("", subject[2])) if subject else set()
+        is_the_file = not words or (words & title and words <= self.shown.files[best.source.origin].subject)
         if (
             subject
             and not is_the_file
