@@ -1,7 +1,7 @@
 # llama.cpp's server and small real models. Needs micromamba.
 LLAMA_SERVER ?= .tools/llama/bin/llama-server
-# Or SmolLM3-3B, which takes about twice as long.
-CHAT_MODEL ?= SmolLM2-1.7B-Instruct
+# Or SmolLM2-1.7B-Instruct or SmolLM3-3B, given the cores for them.
+CHAT_MODEL ?= SmolLM2-360M-Instruct
 
 .PHONY: test-model bench-model
 test-model: .tools/SmolLM2-135M-Instruct.gguf $(LLAMA_SERVER)

@@ -13,6 +13,7 @@ _ABOUT_SOURCES = frozenset(
     terms("according additionally answer based document due file however provided said say source state therefore")
 )
 _PERIODS = {"year": "annual", "quarter": "quarterly", "month": "monthly", "week": "weekly", "day": "daily"}
+_PERIODS |= {"night": "daily", "hour": "hourly"}
 _EACH = rf"(?:\b(?:per|each|every)\s|(?<=[\d$€£])\s?/\s?|(?:(?<=[\d$€£]\s)|(?<=illion\s))a\s)({'|'.join(_PERIODS)})\b"
 _RATE = re.compile(rf"{_EACH}|\b(?:annually|yearly|per annum)\b", re.IGNORECASE)
 _TYPESET = str.maketrans({"\u2011": "-", "\u2010": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "*": "", "`": ""})
