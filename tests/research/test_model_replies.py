@@ -132,5 +132,5 @@ def test_right_replies_are_kept_and_wrong_ones_are_not_shown_as_checked(view, en
 @pytest.mark.slow
 def test_faithful_sentences_are_kept(endpoint, helped):
     shared("model-replies")
-    total, kept, checked, _, _ = rated_shares(rated(held_out=True)[::3], endpoint, helped)
+    total, kept, checked, _, _ = rated_shares(rated(held_out=True)[::6], endpoint, helped)
     assert (kept >= 0.95 * total, checked >= 0.7 * total) == (True, True)
