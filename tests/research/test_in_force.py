@@ -124,3 +124,11 @@ def test_the_development_drives_are_answered(index):
     views = [(index.view_of(contents), cases) for _, contents, cases in drives("development")]
     met = {case.question: case.is_met_by(ask(view, case.question)) for view, cases in views for case in cases}
     assert sum(met.values()) >= 0.9 * len(met), [question for question in met if not met[question]]
+
+
+@pytest.mark.parametrize(("rent", "writer"), [("$990", "model"), ("$900", "extractive")])
+def test_a_model_may_not_lead_with_a_replaced_rule(view, endpoint, rent, writer):
+    said = {"$990": "The amount in clause 3 is increased to $990", "$900": "The rent is $900 a month"}[rent]
+    endpoint.script(lambda request: f"{said} {request.marker_of(said)}.")
+    reply = ask(view, RENT, models=endpoint.models())
+    assert (reply.draft.writer, reply.cited[0].path) == (writer, "/second.md"), reply.draft.warnings

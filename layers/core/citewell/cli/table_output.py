@@ -109,7 +109,7 @@ def _value(column: Column, row: Json) -> str:
 
 def _print_quotes(column: Column, row: Json) -> None:
     cell = row["cells"][column.name]
-    place = place_of({"path": row["path"][1:], "evidence": cell["quotes"][0]})
+    place = place_of({"path": (cell["quotes"][0].get("path") or row["path"])[1:], "evidence": cell["quotes"][0]})
     print("\n" + one_line(f"{place}: {column.name}, with confidence {cell['confidence']:.2f}"))
     for quote in cell["quotes"]:
         print(f"    {one_line(' '.join(quote['text'].split()))}")

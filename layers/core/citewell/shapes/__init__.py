@@ -381,8 +381,14 @@ class Table(Shape):
     files_left: int = Field(description="Files with no row, because time ran short. The same run again reads them.")
 
 
+class CellQuote(Evidence):
+    file_id: str | None = Field(None, description="Only when it is from a file that amends the row's own.")
+    path: str | None = None
+    source_url: str | None = None
+
+
 class QuotedCell(Cell):
-    quotes: list[Evidence]
+    quotes: list[CellQuote]
 
 
 class QuotedRow(Shape):

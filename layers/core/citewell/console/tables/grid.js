@@ -4,6 +4,12 @@ import { h } from "../ui/dom.js";
 import { percent, shortPath } from "../ui/format.js";
 import { formOf, isDoubtful, worded } from "./values.js";
 
+/** What the viewer needs to show a cell's quotes. An amended value is quoted from another file than its row's. */
+export function sourceOf(row, quotes) {
+  const [first] = quotes;
+  return { ...row, ...first, evidence: first, quotes: quotes.filter((quote) => quote.file_id === first.file_id) };
+}
+
 const MOVES = {
   ArrowUp: [-1, 0],
   ArrowDown: [1, 0],
@@ -51,7 +57,7 @@ export function cellOf(column, row, viewer, edit) {
   ];
   const tag = `td.${formOf(column.type)}${isBlank ? ".blank" : ""}`;
   const quotes = cell?.quotes ?? [];
-  const show = (event) => viewer.showSource({ ...row, evidence: quotes[0], quotes }, event.currentTarget);
+  const show = (event) => viewer.showSource(sourceOf(row, quotes), event.currentTarget);
   const onclick = quotes.length ? show : correct;
   if (!onclick) return h(tag, { tabindex: -1 }, content);
   const attributes = { type: "button", tabindex: -1, title: cell ? noteOn(cell) : "Set it by hand", onclick };

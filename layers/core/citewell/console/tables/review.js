@@ -9,6 +9,7 @@ import { counted, number, shortPath } from "../ui/format.js";
 import { button, field, form } from "../ui/forms.js";
 import { announce } from "../ui/notices.js";
 import { formOf, worded } from "./values.js";
+import { sourceOf } from "./grid.js";
 
 const ROWS_AT_ONCE = 1000;
 const HINTS = {
@@ -105,7 +106,7 @@ export function reviewQueue(columns, { path, signal, viewer }, changed, mayCorre
     const { quotes } = row.cells[column.name];
     const next = () => review(cells, at + 1);
     const others = [
-      button("Show in the file", (from) => viewer.showSource({ ...row, evidence: quotes[0], quotes }, from), "quiet"),
+      button("Show in the file", (from) => viewer.showSource(sourceOf(row, quotes), from), "quiet"),
       button("Stop", leave),
       button("Skip", next),
     ];

@@ -120,9 +120,25 @@ def _named_files(findings: Findings) -> dict[str, str | None]:
     quoted = {quote.file_id: quote.path for quote in quotes if quote.file_id}
     quoted |= {quote.replaced_by_id: quote.replaced_by for quote in quotes if quote.replaced_by_id}
     quoted |= {file_id: row["path"] for file_id, row in findings.rows.items()}
+    quoted |= _amending(findings)
     quoted |= findings.outline.named if findings.outline else {}
     informing = dict.fromkeys(findings.understood.informed_by if findings.understood else ())
     return informing | quoted | {file_id: path for step in findings.steps for file_id, path in step.paths.items()}
+
+
+def _amending(findings: Findings) -> dict[str, str | None]:
+    """The files that give a value to a cell in another file's row."""
+    cells = (cell for row in findings.rows.values() for cell in row.get("cells", {}).values() if cell)
+    return {quote["file_id"]: quote["path"] for cell in cells for quote in cell["quotes"] if "file_id" in quote}
+
+
+def _unamended(row: dict[str, Any], gone: dict[str, str | None]) -> dict[str, Any]:
+    lost = (
+        name
+        for name, cell in row.get("cells", {}).items()
+        if cell and any(one.get("file_id") in gone for one in cell["quotes"])
+    )
+    return row | {"cells": row["cells"] | blanks} if (blanks := dict.fromkeys(lost)) else row
 
 
 def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
@@ -133,7 +149,7 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
 
     evidence = kept(findings.evidence)
     uncertain = [quote for quote in findings.uncertain if quote.file_id not in gone]
-    rows = {file_id: row for file_id, row in findings.rows.items() if file_id not in gone}
+    rows = {file_id: _unamended(row, gone) for file_id, row in findings.rows.items() if file_id not in gone}
     counts = {"files_matched": len(rows or evidence), "files_uncertain": len(uncertain)}
     if outline := findings.outline and findings.outline.without(gone.keys()):
         counts["files_matched"] = len(outline.files)
@@ -201,6 +217,7 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
     listed = [*(result["sources"] or {}).values(), *result.get("more_matches", ())]
     files = {source["file_id"] for source in listed} | {quote.file_id for quote in draft.cited} | findings.rows.keys()
     files |= {file_id for step in findings.steps for file_id in (*step.paths, *step.informed_by)}
+    files |= _amending(findings).keys()
     files |= {quote.replaced_by_id for quote in (*findings.evidence, *draft.cited)}
     files |= set(findings.understood.informed_by if findings.understood else ())
     # Each of a brief's files is in its counts.

@@ -50,8 +50,12 @@ def _lines(columns: Sequence[Column], rows: Iterable[Json], units: Mapping[str, 
             line += [value, unit] if column.name in with_unit else [value]
         for cell in (cells[column.name] for column in columns):
             quotes = cell["quotes"] if cell else ()
-            line += ["\n".join(quote["text"] for quote in quotes) or None, _pages(quotes), cell and cell["confidence"]]
+            line += ["\n".join(map(_with_its_file, quotes)) or None, _pages(quotes), cell and cell["confidence"]]
         yield [*line, row["file_id"], *(_status(cells[column.name]) for column in columns)]
+
+
+def _with_its_file(quote: Json) -> str:
+    return f"{quote['path']}: {quote['text']}" if "path" in quote else str(quote["text"])
 
 
 def _status(cell: Json | None) -> str | None:
@@ -162,7 +166,7 @@ def _markdown(run: Json, columns: Sequence[Column], rows: Iterable[Json]) -> Ite
     quotes = ((row, q) for row in rows for c in columns if (cell := row["cells"][c.name]) for q in cell["quotes"])
     for number, (row, quote) in enumerate(quotes, 1):
         places = "".join(f", {name} {at}" for name in _PLACES if (at := quote["location"].get(name)))
-        yield f"\n[^{number}]: {plain(row['path'] + places)}: “{plain(quote['text'])}”\n"
+        yield f"\n[^{number}]: {plain(quote.get('path', row['path']) + places)}: “{plain(quote['text'])}”\n"
 
 
 def _json(run: Json, rows: Iterable[Json]) -> Iterator[str]:

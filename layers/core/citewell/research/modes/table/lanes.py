@@ -7,7 +7,7 @@ from typing import Any
 from citewell.research.answers.findings import Findings
 from citewell.research.modes.mode import Inquiry
 from citewell.research.modes.table import stored
-from citewell.research.modes.table.cells import cell_of
+from citewell.research.modes.table.amended import Amendments
 from citewell.research.modes.table.planning import Copies, Workload
 from citewell.research.modes.table.reading.readers import Readers
 from citewell.research.modes.table.shares import Share
@@ -26,6 +26,7 @@ class _Lane:
         seconds = inquiry.budget.remaining() - load.cells_total * _SECONDS_TO_WRITE_A_CELL
         self._share = Share(inquiry.budget, seconds, strict=True)
         self.readers = Readers(inquiry.view, inquiry.models, self._share)
+        self._amendments = Amendments(inquiry.view, inquiry.plan.as_of, inquiry.budget)
         self._keys = {
             name: [stored.cell_key(column, name) for column in self._columns.values()] for name in self.readers.names
         }
@@ -56,7 +57,7 @@ class _Lane:
         needed = {mark.passage for one in found if one for mark in one.marks}
         passages = {number: view.evidence(own[number]) for number in needed}
         shown = {
-            name: one and cell_of(one, column, passages)
+            name: one and self._amendments.cell_of(one, column, passages)
             for (name, column), one in zip(self._columns.items(), found, strict=True)
         }
         shown = self._sheet.settled({"cells": shown})["cells"]

@@ -121,11 +121,13 @@ def _mixed_units(findings: Findings, load: Workload) -> list[str]:
 
 def evidence_of(file_id: str, row: Row, quote: dict[str, Any], score: float) -> Evidence:
     file = {"file_id": file_id, "path": row["path"], "source_url": row["file"]["source_url"]}
+    if "file_id" in quote:
+        file = {name: quote[name] for name in file} | {"standing": "current"}
     return Evidence(text=quote["text"], score=score, start=quote["location"]["char_start"], **file, **quote["location"])
 
 
 def _identity(file_id: str, quote: dict[str, Any]) -> tuple[str, int, int]:
-    return file_id, quote["location"]["char_start"], quote["location"]["char_end"]
+    return quote.get("file_id", file_id), quote["location"]["char_start"], quote["location"]["char_end"]
 
 
 def plain(text: str) -> str:
