@@ -10,7 +10,7 @@ import pytest
 from lxml import etree
 
 from citewell.research.modes.brief import lanes
-from citewell.webhooks import slack
+from citewell.webhooks import quotes, slack
 from citewell.work.budget import OutOfTime
 from tests.research.briefing import BY_CAUSE, CAUSES, INCIDENTS, report
 from tests.servers import ok, refused
@@ -121,3 +121,4 @@ def test_a_watch_on_a_brief_tells_which_themes_grew(api, receiver):
     assert ([file["path"] for file in data["added"]], data["changed"], data["removed"]) == (["/incidents/9.md"], [], [])
     assert [(theme["files"], theme["added"]) for theme in data["themes"]] == [(5, 1), (3, 0)]
     assert f"{data['themes'][0]['title']}: 5 (1 new)" in json.loads(slack.message([event]))["text"]
+    assert quotes._without(data, [data["added"][0]["file_id"]])["themes"] == []

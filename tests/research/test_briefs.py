@@ -115,6 +115,22 @@ def test_what_no_file_is_about_is_not_found(view, question):
     assert ask(view, question, "brief").draft.outcome == "not_found"
 
 
+def test_one_file_among_many_has_to_be_named(view):
+    reply = ask(view, "Summarise this contract.", "brief")
+    assert (reply.draft.outcome, "does not say which" in reply.answer) == ("unable", True)
+
+
+def test_a_matter_that_the_file_lacks_is_a_gap(view):
+    reply = ask(view, "Summarise the insurance in travel-2023.md", "brief")
+    assert "Nothing on “insurance” was found" in reply.answer.partition("## Gaps")[2]
+
+
+def test_a_request_in_another_language_covers_every_file_and_says_so(view):
+    reply = ask(view, "Fasse bitte alle unsere Unterlagen für den Vorstand zusammen.", "brief")
+    assert len(reply.draft.headings[0].file_ids) == len(FILES)
+    assert any("only in English" in warning for warning in reply.findings.warnings)
+
+
 def test_a_summary_runs_from_the_beginning_to_the_end(view):
     reply = ask(view, "Summarise the dock lease.", "brief")
     assert reply.paths == ["/dock-lease.md"]

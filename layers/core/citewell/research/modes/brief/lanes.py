@@ -47,11 +47,13 @@ def explore(inquiry: Inquiry) -> Findings:
     findings = Findings(
         evidence=[],
         outline=outline,
+        declined=chosen.declined,
+        warnings=[chosen.warning] if chosen.warning else [],
         coverage=Coverage.model_validate(coverage | {"files_undated": chosen.undated}),
         understood=Understood(query=plan.question, filter={"or": dated} if dated[1:] else dated[0]) if dated else None,
         notes={"sections": [], "matter": chosen.matter, "lacking": chosen.lacking},
     )
-    if not count and not chosen.lacking and in_scope:
+    if not count and not (chosen.lacking or chosen.declined) and in_scope:
         # What is compared may be two things in one file.
         whole = Section(kind="question", title="Answer", plan=plan.model_copy(update={"ask": About()}))
         done = _work(inquiry, whole, [], "")

@@ -25,6 +25,8 @@ _ANY = _KINDS | frozenset(terms(" ".join(cues.ANY_SUBJECT)))
 _USUAL_FROM, _USUAL_AMONG = 0.3, 0.75
 _SIDES = re.compile(r",|\b(?:and|with|to|from|against|versus|vs)\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+(?:[-_.'’][^\W_]+)*")
+_WHICH = "The question is about one file, and does not say which. Name it, or choose it with `filter`."
+_NOT_ENGLISH = "A request for a brief is understood only in English, so this one covers every file in scope."
 
 _Files = list[FileAttributes]
 
@@ -37,6 +39,9 @@ class Chosen(NamedTuple):
     lacking: str = ""
     """Why there are none, as a sentence."""
     undated: int = 0
+    declined: str = ""
+    """Why the question does not settle which they are."""
+    warning: str = ""
 
 
 def choose(inquiry: Inquiry, brief: Brief) -> Chosen:
@@ -53,6 +58,8 @@ def choose(inquiry: Inquiry, brief: Brief) -> Chosen:
     if any(section.kind in ("comparison", "point") for section in brief.sections):
         return _compared(files, brief.subject)
     chosen = _on_the_subject(inquiry, brief, files)
+    if not chosen.files and inquiry.plan.language != "en":
+        chosen = Chosen(files, warning=_NOT_ENGLISH)
     # A timeline's period is of its events, which a file of any date may tell of.
     return chosen if [one.kind for one in brief.sections] == ["timeline"] else _in_the_period(chosen, brief)
 
@@ -74,6 +81,9 @@ def _on_the_subject(inquiry: Inquiry, brief: Brief, files: _Files) -> Chosen:
     # In "the rent in the lease" the rest is to be looked for. In "the Brill lease" or "the pet policy" it says which.
     if called and not (rest and f"{rest} {head}" in brief.subject):
         return Chosen(called, rest, "words")
+    means_one = (is_one and {*terms(head)} <= _KINDS) or brief.subject.lower() == "it"
+    if means_one and not topic and len(files) > MOST_COMPARED:
+        return Chosen([], declined=_WHICH)
     if not topic or not files:
         return Chosen(files)
     view = inquiry.view.only(file.id for file in files)

@@ -32,6 +32,10 @@ def summarise(files: Sequence[range], matter: str, sought: Sought | None, view: 
     parts = []
     for rows in files:
         passages = passages_on(matter, rows, view, budget)
+        if matter and not any(set(key_terms(matter)).intersection(key_terms(one.in_context)) for one in passages):
+            passages = passages_on("", rows, view, budget)
+            note = f"Nothing on “{matter}” was found in {passages[0].path}, so the whole of it is summarised."
+            parts.append(Part(kind="gap", note=note, rests_on=[passages[0].origin]))
         sentences = telling(passages, most, budget, sought)
         lines = [Line(quote=one.quote, label="" if one.is_field else one.label) for one in sentences]
         rows_in_tables = sum(frame.size for frame in view.frames(passages[0].origin)) if not lines else 0

@@ -179,7 +179,7 @@ def _by_label(lines: Sequence[Line]) -> _Text:
 
 def _said(line: Line, *, with_path: bool = False) -> _Text:
     quote = line.quote
-    asides = ", ".join(filter(None, [with_path and quote.path, quote.is_out_of_force and quote.standing_in_words]))
+    asides = ", ".join(filter(None, [quote.path if with_path else "", quote.standing_in_words * quote.is_out_of_force]))
     return [_plain(quoted(quote, _QUOTE_CHARS) + (f" ({asides})" if asides else "")), quote]
 
 
