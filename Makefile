@@ -14,7 +14,7 @@ $(READY): requirements.lock pyproject.toml
 	touch $@
 
 models: $(READY)
-	$(BIN)/python -c "from citewell.models.download import fetch_all; from citewell.settings import load_settings; fetch_all(load_settings())"
+	$(BIN)/python -c "from citewell.models.download import all_models, fetch; from citewell.settings import load_settings; s = load_settings(); [fetch(name, s.model_dir) for name in all_models(s)]"
 
 demo: $(READY)
 	$(BIN)/citewell ask "Why did checkout run out of database connections?" examples/incidents

@@ -250,7 +250,7 @@ Resources:
   SearchLayer:
     Type: AWS::Serverless::LayerVersion
     Properties:
-      Description: The index, the embedder and the reranker.
+      Description: The index, and what runs the models.
       ContentUri: build/layers/search
       CompatibleRuntimes: [python3.13]
       RetentionPolicy: Delete
@@ -462,7 +462,7 @@ Resources:
         - Statement:
             - Effect: Allow
               Action: [s3:GetObject]
-              Resource: [!Sub "${Bucket.Arn}/library/*"]
+              Resource: [!Sub "${Bucket.Arn}/library/*", !Sub "${Bucket.Arn}/models/*"]
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject]
               Resource: [!Sub "${Bucket.Arn}/replies/*"]
@@ -816,6 +816,7 @@ Resources:
         - !Ref ListBucket
         - !Ref ReadModels
         - Statement:
+            - {Effect: Allow, Action: [s3:GetObject], Resource: [!Sub "${Bucket.Arn}/models/*"]}
             - Effect: Allow
               Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
               Resource: [!Sub "${Bucket.Arn}/library/*"]

@@ -10,16 +10,13 @@ from pathlib import Path
 
 import yaml
 
-from citewell.aws.home import MODELS_PACKAGE
-from citewell.models.download import LOCAL_EMBEDDERS, RERANKER, fetch
-from citewell.settings import load_settings
-
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = ROOT / "build" / "layers"
 UV = [sys.executable, "-m", "uv", "--quiet", "pip"]
 # Amazon Linux 2023 has glibc 2.34.
 FOR_LAMBDA = ["--python-platform", "x86_64-manylinux_2_34", "--python-version", "3.13", "--only-binary", ":all:"]
-MAX_FUNCTION_BYTES = 250 * 2**20
+# Lambda allows 250. The rest is kept free, so that updating a library cannot stop a deployment.
+MAX_FUNCTION_BYTES = 220 * 2**20
 AWS_SERVICES = {
     "dynamodb",
     "events",
@@ -71,13 +68,6 @@ def install(layer: str, libraries: set[str]) -> Path:
     return folder
 
 
-def add_models(folder: Path) -> None:
-    """Copies them from the model cache, which is filled first if need be."""
-    for name in (LOCAL_EMBEDDERS["english"], RERANKER):
-        model = fetch(name, load_settings().model_dir)
-        shutil.copytree(model, folder / model.name)
-
-
 def function_sizes() -> dict[str, int]:
     # This loader leaves out the tags, so `!Ref CoreLayer` reads as the layer's name.
     template = yaml.load((ROOT / "template.yaml").read_text(), yaml.BaseLoader)
@@ -97,7 +87,7 @@ def check_sizes(sizes: dict[str, int]) -> None:
     for name, size in sizes.items():
         print(f"{name:24} {size / 2**20:6.1f} MB")
     if too_large := [name for name, size in sizes.items() if size > MAX_FUNCTION_BYTES]:
-        sys.exit(f"Over Lambda's limit of 250 MB with their layers: {', '.join(too_large)}.")
+        sys.exit(f"Over 220 MB with their layers: {', '.join(too_large)}.")
 
 
 def main(python: str) -> None:
@@ -109,7 +99,7 @@ def main(python: str) -> None:
     install("parsers", pins("core", "parsers") - core)
     install("assistants", pins("core", "assistants") - core)
     install("connectors", pins("core", "connectors") - core)
-    add_models(install("search", pins("core", "search") - core) / MODELS_PACKAGE)
+    install("search", pins("core", "search") - core)
     # A layer is read-only, so without bytecode every cold start compiles it all. Zipping changes the files' times.
     options = ["-q", "-j", "0", "--invalidation-mode", "unchecked-hash", "-s", str(LAYERS), "-p", "/opt"]
     subprocess.run([python, "-W", "ignore", "-m", "compileall", *options, LAYERS], check=True)

@@ -1,7 +1,7 @@
 """For a stack on AWS, with your own AWS credentials.
 
 python scripts/stack.py check ENV      says whether the account's Lambda quotas fit it
-python scripts/stack.py models ENV     puts the large models in its bucket
+python scripts/stack.py models ENV     puts the models in its bucket
 python scripts/stack.py connect ENV    prints its URL and cluster key
 python scripts/stack.py redrive ENV    sends what is in its dead-letter queues through again
 """

@@ -144,7 +144,7 @@ def test_every_alarm_watches_something_real_and_has_its_place_in_the_manual():
     assert {f"{name}Alarm" for name in resources("AWS::SQS::Queue") if name.endswith("DeadLetters")} <= alarms.keys()
 
 
-def test_the_build_fails_when_a_function_is_over_250_mb():
+def test_the_build_fails_when_a_function_is_over_220_mb():
     check_sizes = runpy.run_path(str(ROOT / "scripts/build_layers.py"))["check_sizes"]
     with pytest.raises(SystemExit, match=r": Large\.$"):
-        check_sizes({"Small": 262_144_000, "Large": 262_144_001})
+        check_sizes({"Small": 220 * 2**20, "Large": 220 * 2**20 + 1})

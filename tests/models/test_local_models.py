@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from citewell.errors import Unavailable
-from citewell.models.download import GRAPH, LOCAL_EMBEDDERS, RERANKER, TOKENIZER, fetch, fetch_all
-from citewell.models.embedder import LocalEmbedder
+from citewell.models.download import GRAPH, RERANKER, TOKENIZER, fetch, fetch_all
 from citewell.models.reranker import Reranker
 from citewell.work.budget import Budget
 
@@ -66,12 +65,12 @@ def test_a_damaged_model_says_how_to_get_it_again(tmp_path, models):
     for name in (GRAPH, TOKENIZER):
         (folder / name).write_text("torn")
     with pytest.raises(Unavailable, match="Delete that folder"):
-        Reranker(tmp_path)
+        Reranker(folder)
 
 
 @pytest.mark.slow
 def test_the_multilingual_embedder_matches_meaning_across_languages(models):
-    embedder = LocalEmbedder(LOCAL_EMBEDDERS["multilingual"], models.settings.model_dir)
+    embedder = models.multilingual_embedder
     texts = ["The server ran out of memory.", "服务器内存不足。", "Das Mittagessen kostet fünf Euro."]
     english, chinese, unrelated = embedder.embed(texts, Budget())
     assert english @ chinese > 0.6 > 0.3 > english @ unrelated

@@ -1,5 +1,6 @@
 """Builds real segments from texts, with no server."""
 
+from collections import defaultdict
 from itertools import count
 
 from citewell.formats.reader import read_document
@@ -8,6 +9,7 @@ from citewell.library.ingest.embedding import prepare
 from citewell.local.blobs import FolderBlobs
 from citewell.search.filters import FileAttributes
 from citewell.search.snapshot import NO_EMBEDDER, IndexedFile, Scope, Snapshot
+from citewell.text.language import language_of
 from citewell.text.tables import packed
 from citewell.work.budget import Budget
 
@@ -33,17 +35,18 @@ class Index:
         documents = [
             read_document(data if isinstance(data, bytes) else data.encode(), path) for path, data in contents.items()
         ]
-        prepared = prepare(documents, self.models, Budget())
+        languages = [language_of(document.text) for document in documents]
+        prepared = prepare(documents, self.models, Budget(), list(map(self.models.embedder_name_for, languages)))
         return [
             IndexedFile(
-                attributes(path),
+                attributes(path, language=language),
                 document.title,
                 document.passages,
                 [document.text[passage.start : passage.end] for passage in document.passages],
                 *made,
                 packed(document.tables),
             )
-            for path, document, made in zip(contents, documents, prepared, strict=True)
+            for path, document, language, made in zip(contents, documents, languages, prepared, strict=True)
         ]
 
     def write(self, files, embedder=None):
@@ -60,7 +63,10 @@ class Index:
         )
 
     def view_of(self, contents):
-        return self.view(self.write(self.prepared(contents)))
+        by_embedder = defaultdict(list)
+        for file in self.prepared(contents):
+            by_embedder[self.models.embedder_name_for(file.attributes.language)].append(file)
+        return self.view(*(self.write(files, embedder) for embedder, files in by_embedder.items()))
 
 
 def paths(evidence):

@@ -9,7 +9,6 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +29,6 @@ from citewell.store.ports import Ports
 
 log = logging.getLogger(__name__)
 
-MODELS_PACKAGE = "citewell_models"
-"""The folder in the search layer that holds the models."""
 _SECRET_SECONDS = 300
 _NAMES_IN_SECRET = {*map(str.upper, ModelSettings.model_fields), "OPENAI_API_BASE", "CITEWELL_SEARXNG_URL"}
 
@@ -143,14 +140,11 @@ def _model_settings(secret: str) -> dict[str, str]:
 
 def _settings_with(secrets: Mapping[str, str]) -> Settings:
     """Secrets go by the names of environment variables, and stay in the environment only while it is read."""
-    layer = find_spec(MODELS_PACKAGE)
-    folders = list(layer.submodule_search_locations or []) if layer else []
-    added = {**({"CITEWELL_MODEL_DIR": folders[0]} if folders else {}), **secrets}
-    before = {name: os.environ[name] for name in added if name in os.environ}
-    os.environ.update(added)
+    before = {name: os.environ[name] for name in secrets if name in os.environ}
+    os.environ.update(secrets)
     try:
         return load_settings()
     finally:
-        for name in added:
+        for name in secrets:
             del os.environ[name]
         os.environ.update(before)

@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 
 from citewell.aws.blobs import S3Blobs
 from citewell.aws.clients import code_of
-from citewell.models.download import CLASSIFIER, publish
+from citewell.models.download import all_models, publish
 from citewell.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class DeployedStack:
 
     def publish_models(self, settings: Settings) -> None:
         blobs = S3Blobs(self.client("s3"), self.resources["Bucket"])
-        for name in (settings.reader_model, settings.entailment_model, CLASSIFIER):
+        for name in all_models(settings):
             publish(name, settings.model_dir, blobs)
 
     def cluster_key(self) -> str:

@@ -16,6 +16,7 @@ from citewell.compute import values
 from citewell.compute.values import Amount, Value
 from citewell.text.figures import Duration
 from citewell.text.folding import fold
+from citewell.text.language import writes_day_first, writes_decimal_comma
 from citewell.text.tables import Table, packed
 
 if TYPE_CHECKING:
@@ -45,10 +46,13 @@ _MAX_CHECKED_TOTALS = 2000
 class Column:
     """`texts` are its distinct cells, and `codes` say which of them each row has. The other lists match `texts`."""
 
-    def __init__(self, name: str, cells: Sequence[str], decimal_comma: Callable[[], bool] = bool) -> None:
+    def __init__(
+        self, name: str, cells: Sequence[str], decimal_comma: Callable[[], bool] = bool, language: str | None = None
+    ) -> None:
         self.name = name
         self.cells = cells
         self._decimal_comma = decimal_comma
+        self._language = language
 
     @classmethod
     def of_values(cls, name: str, cells: Sequence[Value | None], units: Sequence[str | None] | None = None) -> "Column":
@@ -109,7 +113,8 @@ class Column:
     @cached_property
     def day_first(self) -> bool | None:
         """None when its days and months could be either way round."""
-        return values.has_day_first(self.texts)
+        shown = values.has_day_first(self.texts)
+        return True if shown is None and writes_day_first(self._language) else shown
 
     @cached_property
     def scale(self) -> int:
@@ -193,11 +198,16 @@ class Frame:
         self.size = len(columns[0].cells) if columns else 0
 
     @classmethod
-    def of(cls, table: Table, name: str = "") -> "Frame":
-        def decimal_comma() -> bool:
-            return bool(values.has_decimal_comma(cell for cells in table.cells for cell in cells[:_SAMPLE]))
+    def of(cls, table: Table, name: str = "", language: str | None = None) -> "Frame":
+        """The file's `language` settles how numbers and dates are written, where the cells leave that open."""
 
-        columns = [Column(name, cells, decimal_comma) for name, cells in zip(table.names, table.cells, strict=True)]
+        def decimal_comma() -> bool:
+            sample = [cell for cells in table.cells for cell in cells[:_SAMPLE]]
+            shown = values.has_decimal_comma(sample)
+            return writes_decimal_comma(language, " ".join(sample)) if shown is None else shown
+
+        named = zip(table.names, table.cells, strict=True)
+        columns = [Column(name, cells, decimal_comma, language) for name, cells in named]
         for place, exact in table.exact.items():
             columns[place].cells = [exact.get(row, cell) for row, cell in enumerate(table.cells[place])]
         if any(table.sections.values()):

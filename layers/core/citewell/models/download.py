@@ -22,6 +22,7 @@ LOCAL_EMBEDDERS = {
 LOCAL_DIMENSION = 384
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 CLASSIFIER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
@@ -29,8 +30,14 @@ CONFIG = "config.json"
 _FORMAT = 1
 
 
+def all_models(settings: Settings) -> list[str]:
+    """Every model that a question or a file may come to need."""
+    searching = [*LOCAL_EMBEDDERS.values(), RERANKER, MULTILINGUAL_RERANKER]
+    return [*searching, settings.reader_model, settings.entailment_model, CLASSIFIER]
+
+
 def fetch_all(settings: Settings, *, entailment: bool = True) -> None:
-    """Gets the models ahead of their first use. Answers do without the large ones, and say so."""
+    """Gets the English models ahead of their first use. Answers do without the large ones, and say so."""
     if not settings.models.embedding_model:
         fetch(LOCAL_EMBEDDERS[settings.local_embedder], settings.model_dir)
     fetch(LOCAL_EMBEDDERS["english"], settings.model_dir)
@@ -60,7 +67,7 @@ def fetch(name: str, model_dir: Path) -> Path:
 
 
 def publish(name: str, model_dir: Path, blobs: Blobs) -> None:
-    """Puts a model where functions find it: these are too large for a Lambda layer."""
+    """Puts a model in the bucket, where functions find it."""
     folder = fetch(name, model_dir)
     for file in (CONFIG, TOKENIZER, GRAPH):
         if blobs.size(key := f"models/{_folder_name(name)}/{file}") != (folder / file).stat().st_size:
@@ -97,7 +104,7 @@ def _complete(folder: Path) -> bool:
 
 
 def _install(name: str, folder: Path) -> None:
-    # Lambda has none of these libraries: its models come in a layer or from the bucket.
+    # Lambda has none of these libraries: its models come from the bucket.
     from filelock import FileLock
     from huggingface_hub import hf_hub_download
 

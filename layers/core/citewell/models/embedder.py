@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from citewell.models.download import fetch
 from citewell.models.encoder import load_encoder
 from citewell.work.budget import Budget
 
@@ -14,8 +13,8 @@ _MAX_TOKENS = 256
 
 
 class LocalEmbedder:
-    def __init__(self, name: str, model_dir: Path) -> None:
-        self._encoder = load_encoder(fetch(name, model_dir), _MAX_TOKENS)
+    def __init__(self, folder: Path) -> None:
+        self._encoder = load_encoder(folder, _MAX_TOKENS)
 
     def embed(self, texts: Sequence[str], budget: Budget) -> NDArray[np.float32]:
         """One row of unit length for each text."""

@@ -26,6 +26,7 @@ class FileAttributes(BaseModel, frozen=True):
     metadata: Metadata
     principals: list[str]
     source_url: str | None = None
+    language: str | None = None
     facts: Facts | None = None
     """A segment works them out when it is written. For one that was written without, `Segment.attributes` does."""
 
@@ -54,6 +55,7 @@ _FIELDS = {
     "created_at": "created_at",
     "title": "title",
     "date": "date",
+    "language": "language",
 }
 _GROUPS = ("metadata", "properties")
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {

@@ -2,6 +2,9 @@
 
 BM25 takes two statistics from the index: how rare a term is, and the average length of a passage. A boost on each
 term swaps the first for the collection's. The second is made the same in every segment, by entries that match nothing.
+
+The forms of a file that is not in English have a field of their own, so that they add nothing to its length. A form
+scores as one occurrence in a passage of average length.
 """
 
 import math
@@ -14,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tantivy import Document, Index, Occur, Query, SchemaBuilder
 
+from citewell.text.forms import FORM, forms_in
 from citewell.text.words import ANALYZER, spaced, with_parts
 
 Phrase = tuple[str, ...]
@@ -29,6 +33,7 @@ _SCHEMA = (
     SchemaBuilder()
     .add_text_field("text", tokenizer_name="words")
     .add_integer_field("row", indexed=True, fast=True)
+    .add_text_field("forms", tokenizer_name="whitespace", index_option="basic")
     .build()
 )
 
@@ -39,7 +44,7 @@ def rarity(passages_with: float, passages: int) -> float:
 
 
 class AddPassage(Protocol):
-    def __call__(self, row: int, text: str) -> None: ...
+    def __call__(self, row: int, text: str, language: str | None) -> None: ...
 
 
 @contextmanager
@@ -51,11 +56,11 @@ def keyword_writer(folder: Path) -> Iterator[AddPassage]:
     writer = index.writer(num_threads=1)
     surplus = 0
 
-    def add(row: int, text: str) -> None:
+    def add(row: int, text: str, language: str | None) -> None:
         nonlocal surplus
         words = spaced(with_parts(text)).replace(_FILLER, " ")
         surplus += len(ANALYZER.analyze(words)) - _AVERAGE_TERMS
-        writer.add_document(Document(text=words, row=row))
+        writer.add_document(Document(text=words, row=row, forms=" ".join(sorted(forms_in(text, language)))))
 
     try:
         yield add
@@ -73,8 +78,12 @@ class KeywordIndex:
         index = Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = index.searcher()
+        # Segment format 1 has no such field.
+        self._has_forms = b'"forms"' in (folder / "meta.json").read_bytes()
 
     def frequency(self, term: str) -> int:
+        if term.startswith(FORM):
+            return self._searcher.doc_freq("forms", term) if self._has_forms else 0
         return 0 if term == _FILLER else self._searcher.doc_freq("text", term)
 
     def search(self, weights: Mapping[Phrase, float], visible: Mask, limit: int) -> tuple[Rows, NDArray[np.float32]]:
@@ -101,6 +110,8 @@ class KeywordIndex:
         frequencies = [self.frequency(term) for term in phrase]
         if not all(frequencies):
             return None
+        if phrase[0].startswith(FORM):
+            return Query.const_score_query(Query.term_query(_SCHEMA, "forms", phrase[0], "basic"), weight)
         if len(phrase) == 1:
             query = Query.term_query(_SCHEMA, "text", phrase[0], "freq")
         else:

@@ -13,7 +13,9 @@ from citewell.search.keywords import Mask, Phrase, Rows
 from citewell.search.vectors import Floats
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
-from citewell.text.words import key_terms, terms
+from citewell.text.forms import content_words, form_of, splits, without_small_words
+from citewell.text.language import ENGLISH, language_of
+from citewell.text.words import STOP_WORDS, key_terms, terms
 from citewell.work.budget import Budget
 
 if TYPE_CHECKING:
@@ -108,17 +110,31 @@ def search(view: View, query: str, limit: int, *, rerank: bool, budget: Budget) 
     ranking = Ranking(view, query, budget, limit)
     hits = ranking.hits
     if rerank and hits:
-        hits = ranking.rerank(view.models.reranker, list(hits)[: max(limit, RERANKED)])
+        reranker = view.reranker if language_of(query) == ENGLISH else view.models.mixed_reranker
+        hits = ranking.rerank(reranker, list(hits)[: max(limit, RERANKED)])
     return [view.evidence(row, score) for row, score in islice(hits.items(), limit)]
 
 
 def keyword_weights(view: View, query: str) -> dict[Phrase, float]:
     """The query's rarest terms. An identifier, a number or a quoted phrase also counts as a whole."""
-    single = sorted(key_terms(query) or dict.fromkeys(terms(query)), key=view.rarity, reverse=True)[:_MAX_TERMS]
+    language = language_of(query) if view.foreign_languages else ENGLISH
+    words = query if language == ENGLISH else without_small_words(query, language)
+    telling = key_terms(words) or dict.fromkeys(terms(query))
+    single = sorted([*telling, *known_forms(view, words)], key=view.rarity, reverse=True)[:_MAX_TERMS]
     weights: dict[Phrase, float] = {(term,): view.rarity(term) for term in single}
     for phrase in _phrases(query):
         weights[phrase] = max(map(view.rarity, phrase))
     return weights
+
+
+def known_forms(view: View, query: str) -> list[str]:
+    """The query's words as each of the files' languages has them. A compound that no file has goes by its parts."""
+    found: list[str] = []
+    for language in view.foreign_languages:
+        for word in content_words(query, language)[:_MAX_TERMS]:
+            ways = [] if word in STOP_WORDS else [(form_of(word, language),), *splits(word, language)]
+            found += next((forms for forms in ways if all(map(view.has, forms))), ())
+    return list(dict.fromkeys(found))
 
 
 def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int, among: Mask | None = None) -> Hits:

@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import from_json
 
@@ -38,6 +39,7 @@ from citewell.store.release import require_format
 from citewell.text.document import Passage
 from citewell.text.evidence import in_context
 from citewell.text.facts import OPENING_CHARS, facts_of
+from citewell.text.language import ENGLISH
 from citewell.text.tables import unpacked
 
 SEGMENT_FORMAT = 2
@@ -88,7 +90,8 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
                 name = file.attributes.path.rpartition(".")[0] or file.attributes.path
                 for passage in map(StoredPassage, file.passages, file.texts, file.mentions):
                     text = _once_each(passage.text) if passage.place.is_bulk else passage.text
-                    add_keywords(len(offsets) - 1, in_context(text, name, file.title, *passage.place.labels))
+                    words = in_context(text, name, file.title, *passage.place.labels)
+                    add_keywords(len(offsets) - 1, words, attributes.language)
                     if not passage.place.is_bulk:
                         names.add_passage(len(offsets) - 1, file.title, passage.text, passage.mentions)
                     offsets.append(offsets[-1] + lines.write(_LINE.dump_json(passage, exclude_defaults=True) + b"\n"))
@@ -169,6 +172,11 @@ class Segment(ABC):
         return _LINE.validate_json(self._lines[self._offsets[row] : self._offsets[row + 1]])
 
     @cached_property
+    def languages(self) -> NDArray[np.str_]:
+        """For each file. One whose language was not recorded counts as English."""
+        return np.array([file.attributes.language or ENGLISH for file in self.files], np.str_)
+
+    @cached_property
     def has_tables(self) -> Mask:
         """For each file."""
         return np.array([file.tables[0] < file.tables[1] for file in self.files], np.bool_)
@@ -180,7 +188,8 @@ class Segment(ABC):
             return []
         frames = self._frames.pop(file_number, None)
         if frames is None:
-            frames = [Frame.of(table, file.attributes.path) for table in unpacked(self._tables[slice(*file.tables)])]
+            tables = unpacked(self._tables[slice(*file.tables)])
+            frames = [Frame.of(table, file.attributes.path, file.attributes.language) for table in tables]
         self._frames[file_number] = frames
         for oldest in list(self._frames)[:-_FILES_KEPT_TYPED]:
             self._frames.pop(oldest, None)

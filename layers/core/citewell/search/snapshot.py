@@ -1,5 +1,6 @@
 """What the library hands to the index: files to store, and the state of a collection to search."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -37,6 +38,8 @@ class SegmentRef(BaseModel, frozen=True):
     embedder: str
     dimension: int | None = None
     """The size of its vectors. A segment written without it is merged with no other."""
+    languages: tuple[str, ...] = ()
+    """Those of its files, where they were recorded."""
     has_names: bool = False
     """It has its share of the graph. One that has not is written again when the change log is next folded."""
 
@@ -44,6 +47,10 @@ class SegmentRef(BaseModel, frozen=True):
     def space(self) -> tuple[str, int | None]:
         """Vectors can be compared, and can share a segment, only within one space."""
         return self.embedder, self.dimension
+
+    def is_embedded_as(self, wanted: Callable[[str | None], str]) -> bool:
+        """Whether its embedder is the one that is wanted for each of its languages."""
+        return all(wanted(language) == self.embedder for language in self.languages or [None])
 
 
 class Change(BaseModel, frozen=True):

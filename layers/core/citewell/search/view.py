@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from citewell.compute.frames import Frame
 from citewell.errors import ModelError, Unavailable
+from citewell.models.bridge import as_if_english
 from citewell.models.catalog import Models
+from citewell.models.download import LOCAL_DIMENSION, LOCAL_EMBEDDERS
 from citewell.search.filters import FileAttributes
 from citewell.search.keywords import Mask, Phrase, Rows, rarity
 from citewell.search.names import Names
@@ -19,9 +22,13 @@ from citewell.search.snapshot import NO_EMBEDDER, Change, Scope
 from citewell.search.spread import DistantSegment
 from citewell.search.vectors import Floats
 from citewell.text.evidence import Evidence
+from citewell.text.language import ENGLISH, UNKNOWN, is_english
 from citewell.text.mentions import mentions_in
 from citewell.text.tables import RowInText
 from citewell.work.budget import Budget
+
+if TYPE_CHECKING:
+    from citewell.models.reranker import Reranker
 
 
 class Visibility:
@@ -41,6 +48,7 @@ class Visibility:
                 self.files[number] = allowed and (scope.filter is None or scope.matches(self.attributes(number)))
         self.rows = self.files[segment.file_of_row]
         self.size = int(np.count_nonzero(self.rows))
+        self.languages: list[str] = np.unique(segment.languages[self.files]).tolist()
 
     def attributes(self, file_number: int) -> FileAttributes:
         return self._changed.get(file_number) or self.segment.attributes(file_number)
@@ -78,7 +86,11 @@ class View:
     ) -> None:
         shown = [(visible, embedder) for visible, embedder in zip(segments, embedders, strict=True) if visible.size]
         self._visible = [visible for visible, _ in shown]
-        self._embedded = [embedder == models.embedder_name for _, embedder in shown]
+        current = {models.embedder_name, models.embedder_name_for(UNKNOWN)}
+        self._embedders = [embedder for _, embedder in shown]
+        self._embedded = [embedder in current for embedder in self._embedders]
+        self.foreign_languages = sorted({one for visible in self._visible for one in visible.languages} - {ENGLISH})
+        """Those of the visible files."""
         self._starts = [0, *accumulate(visible.segment.size for visible in self._visible)]
         self.models = models
         self._restricted = restricted
@@ -91,6 +103,8 @@ class View:
         self._embedder_failed = False
         self._early = {visible for visible, embedder in shown if embedder == NO_EMBEDDER}
         self._early_vectors: dict[int, Floats] = {}
+        early = {models.embedder_name_for(language) for visible in self._early for language in visible.languages}
+        self._spaces = sorted(current.intersection([*self._embedders, *early]))
         self.early_files = sum(int(np.count_nonzero(visible.files)) for visible in self._early)
         """How many visible files have no vectors yet."""
         if self.early_files:
@@ -102,6 +116,23 @@ class View:
             self.warnings.append(
                 f"Some files were searched by keyword only: they are not yet indexed with {models.embedder_name}."
             )
+        other = models.embedder_name_for(UNKNOWN)
+        if any(visible.languages != [ENGLISH] and name in current - {other} for visible, name in shown):
+            self.warnings.append(f"Some files that are not in English are not yet indexed with {other}.")
+
+    @property
+    def reranker(self) -> "Reranker":
+        """For the files' languages."""
+        return self.models.mixed_reranker if self.foreign_languages else self.models.reranker
+
+    def foreign_rows(self) -> Mask:
+        """For every row, whether it is of a visible file that is not in English."""
+        masks = (one.rows & (one.segment.languages != ENGLISH)[one.segment.file_of_row] for one in self._visible)
+        return np.concatenate([np.empty(0, np.bool_), *masks])
+
+    def language_at(self, row: int) -> str:
+        visible, row = self._locate(row)
+        return str(visible.segment.languages[visible.segment.file_of_row[row]])
 
     def only(self, file_ids: Iterable[str]) -> "View":
         """Just these of its files. Rows keep their numbers."""
@@ -238,6 +269,9 @@ class View:
             self._rarities[term] = rarity(sum(self._frequency(visible, term) for visible in self._visible), self.size)
         return self._rarities[term]
 
+    def has(self, term: str) -> bool:
+        return self.rarity(term) < rarity(0, self.size)
+
     def matching(self, weights: Mapping[Phrase, float], limit: int, among: Mask | None = None) -> tuple[Rows, Floats]:
         """The rows with the highest BM25 scores, best first, and those scores. `among` has an entry for every row."""
         found = []
@@ -258,22 +292,29 @@ class View:
         if self._early and not self.models.settings.models.embedding_model:
             best = self.matching(weights, _EMBEDDED_FOR_A_QUERY, among)[0].tolist()
             rows = [row for row in best if self._locate(row)[0] in self._early and row not in self._early_vectors]
-            vectors = self.models.embedder.embed([self.evidence(row).in_context for row in rows], budget)
-            self._early_vectors.update(zip(rows, vectors, strict=True))
+            for name in self._spaces:
+                own = [row for row in rows if self.models.embedder_name_for(self.language_at(row)) == name]
+                vectors = self._embedded_by(name, [self.evidence(row).in_context for row in own], budget)
+                placed = np.zeros((len(own), LOCAL_DIMENSION * len(self._spaces)), np.float32)
+                placed[:, self._columns(name)] = vectors
+                self._early_vectors.update(zip(own, placed, strict=True))
 
     def embed(self, texts: Sequence[str], budget: Budget) -> Floats | None:
-        """Vectors to compare with the passages', or `None` when there can be no comparison."""
+        """Vectors to compare with the passages', or `None` when there can be no comparison.
+
+        Where files have the vectors of two models, these stand side by side. A passage has zeros in the other's place.
+        """
         if self._embedder_failed or not (any(self._embedded) or self._early_vectors):
             return None
         try:
-            vectors = self.models.embedder.embed(texts, budget)
+            vectors = np.hstack([self._queries_for(name, texts, budget) for name in self._spaces])
         except (Unavailable, ModelError) as error:
             if not self.models.settings.models.embedding_model:
                 raise
             self.warnings.append(f"The files were searched by keyword only. {error.message}")
             self._embedder_failed = True
             return None
-        fits = [visible.segment.dimension == vectors.shape[1] for visible in self._visible]
+        fits = [visible.segment.dimension * len(self._spaces) == vectors.shape[1] for visible in self._visible]
         comparable = [embedded and fit for embedded, fit in zip(self._embedded, fits, strict=True)]
         if comparable != self._embedded:
             self._embedded = comparable
@@ -289,11 +330,11 @@ class View:
         cosines = np.full(self._starts[-1], np.nan, np.float32)
         if vector is None:
             return cosines
-        for visible, start in self._with_vectors():
+        for visible, start, columns in self._with_vectors():
             segment = visible.segment
             rows = slice(None) if visible.size == segment.size else np.flatnonzero(visible.rows)
             own = cosines[start : start + segment.size]
-            own[rows] = segment.cosines(vector, rows)
+            own[rows] = segment.cosines(vector[columns], rows) if vector[columns].any() else np.nan
         for row, early in self._early_vectors.items():
             cosines[row] = early @ vector
         return cosines
@@ -301,14 +342,15 @@ class View:
     def vectors(self, rows: Rows) -> Floats:
         """Rows of unit length, or of zeros where there is no comparable vector."""
         comparable = list(self._with_vectors())
-        sizes = [*(visible.segment.dimension for visible, _ in comparable), *map(len, self._early_vectors.values()), 0]
+        sizes = [visible.segment.dimension * len(self._spaces) for visible, *_ in comparable]
+        sizes += [*map(len, self._early_vectors.values()), 0]
         vectors = np.zeros((len(rows), sizes[0]), np.float32)
         for place in np.flatnonzero(np.isin(rows, list(self._early_vectors))).tolist():
             vectors[place] = self._early_vectors[rows[place]]
-        for visible, start in comparable:
+        for visible, start, columns in comparable:
             inside = (rows >= start) & (rows < start + visible.segment.size)
             if inside.any():
-                vectors[inside] = visible.segment.unit_vectors(rows[inside] - start)
+                vectors[inside, columns] = visible.segment.unit_vectors(rows[inside] - start)
         return vectors
 
     def _frequency(self, visible: Visibility, term: str) -> float:
@@ -321,8 +363,34 @@ class View:
     def _placed(self) -> Iterator[tuple[Visibility, int]]:
         return zip(self._visible, self._starts, strict=False)
 
-    def _with_vectors(self) -> Iterator[tuple[Visibility, int]]:
-        return (placed for placed, embedded in zip(self._placed(), self._embedded, strict=True) if embedded)
+    def _with_vectors(self) -> Iterator[tuple[Visibility, int, slice]]:
+        for (visible, start), name, embedded in zip(self._placed(), self._embedders, self._embedded, strict=True):
+            if embedded:
+                yield visible, start, self._columns(name)
+
+    def _columns(self, embedder: str) -> slice:
+        """Only local models, whose vectors have one size, ever stand side by side."""
+        start = self._spaces.index(embedder) * LOCAL_DIMENSION
+        return slice(start, start + LOCAL_DIMENSION if len(self._spaces) > 1 else None)
+
+    def _queries_for(self, name: str, texts: Sequence[str], budget: Budget) -> Floats:
+        vectors = self._embedded_by(name, texts, budget)
+        # The first text is the question, and the others are its rewordings or its words.
+        if name == LOCAL_EMBEDDERS["english"] and texts and not is_english(texts[0]):
+            theirs = self._embedded_by(LOCAL_EMBEDDERS["multilingual"], texts, budget)
+            return as_if_english(theirs) if theirs.any() else vectors
+        return vectors
+
+    def _embedded_by(self, name: str, texts: Sequence[str], budget: Budget) -> Floats:
+        """Zeros when the multilingual model is not to be had."""
+        try:
+            return self.models.embedder_named(name).embed(texts, budget)
+        except Unavailable as error:
+            if name == self.models.embedder_name:
+                raise
+            warning = f"What is not in English was searched by keyword only. {error.message}"
+            self.warnings += [] if warning in self.warnings else [warning]
+            return np.zeros((len(texts), LOCAL_DIMENSION), np.float32)
 
     def _holder(self, file_id: str) -> tuple[Visibility, int]:
         for visible in self._visible:

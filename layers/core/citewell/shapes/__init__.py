@@ -135,6 +135,7 @@ class File(Shape):
     searchable: bool | None = Field(None, description="Queries find it: by keyword only, until it is `ready`.")
     title: str | None = Field(None, description="The title that the document gives itself.")
     date: str | None = Field(None, description="Its own date, as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`.")
+    language: str | None = Field(None, description="The one that most of its text is in, as ISO 639-1.")
     properties: dict[str, Any] = Field(default_factory=dict, description="Its front matter, or like fields.")
     source_url: str | None = Field(None, description="Where a connector got it.")
     connector_id: str | None = Field(None, description="The connector that copied it.")
@@ -321,6 +322,7 @@ class Report(Shape):
         description="`not_found`: the files do not say. `unable`: they may, but it could not be worked out, and the "
         "answer says why. Null in a run from before version 0.2.",
     )
+    language: str | None = Field(None, description="The question's, as ISO 639-1. Null in a run from before 0.2.")
     yes_no: bool | None = Field(
         None, description="For a yes-or-no question that a quote settles. The answer leads with it."
     )

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from citewell.text.folding import fold
+from citewell.text.language import language_of, writes_day_first
 
 _NAMES = (
     "january jan januar janvier janv enero ene gennaio janeiro januari janner",
@@ -21,8 +22,17 @@ _NAMES = (
     "november nov novembre noviembre novembro",
     "december dec dezember dez decembre diciembre dicembre dezembro",
 )
-MONTHS = {name: number for number, names in enumerate(_NAMES, 1) for name in names.split()}
-"""By folded name, in English and six more European languages."""
+_RUSSIAN = (
+    "январь января,февраль февраля,март марта,апрель апреля,май мая,июнь июня,июль июля,август августа,"
+    "сентябрь сентября,октябрь октября,ноябрь ноября,декабрь декабря"
+)
+MONTHS = {
+    name: number
+    for months in (_NAMES, _RUSSIAN.split(","))
+    for number, names in enumerate(months, 1)
+    for name in fold(names).split()
+}
+"""By folded name, in English and seven more European languages."""
 
 _YEAR = r"(?P<year>[12]\d{3})"
 _MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
@@ -63,6 +73,8 @@ def dates_in(text: str) -> list[DateSpan]:
     for form, (at, end) in product(_FORMS, _around_years(text)):
         while match := form.search(text, at, end):
             values = set() if any(taken[match.start() : match.end()]) else _values(match.groupdict())
+            if len(values) > 1 and writes_day_first(language_of(text)):
+                values = _values({"year": match["year"], "day": match["first"], "month": match["second"]})
             if values:
                 found.append(DateSpan(*match.span(), values.pop() if len(values) == 1 else None))
                 taken[match.start() : match.end()] = b"\1" * len(match[0])

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from citewell.text.dates import dates_in
+from citewell.text.language import language_of, writes_decimal_comma
 
 
 def _table(groups: str) -> dict[str, str]:
@@ -22,6 +23,15 @@ _WORDS |= {
 }
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "mm": 10**6, "mio": 10**6, "b": 10**9, "bn": 10**9}
+_FOREIGN_SCALES = {
+    word: 10 ** int(power)
+    for word, power in _table(
+        "3, tausend, tsd, тыс, тысяч, тысячи; 4, 万; 8, 亿;"
+        "6, millionen, mio, millón, millones, millions, milioni, milhões, miljoen, млн, миллион, миллиона, миллионов;"
+        "9, milliarde, milliarden, mrd, mil millones, milliard, milliards, miljard, млрд, миллиарда, миллиардов"
+    ).items()
+    if not word.isdecimal()
+}
 _CURRENCIES = _table(
     "$, US$, USD, dollar, dollars; €, EUR, euro, euros; £, GBP, pound, pounds; ¥, JPY, yen; ₹, INR, rupees; R$, BRL;"
     "A$, AUD; C$, CAD; HK$, HKD; CHF; CNY, RMB, yuan; SEK; NOK; DKK; PLN, zł; ₩, KRW; MXN; ZAR"
@@ -37,7 +47,10 @@ _UNITS = _CURRENCIES | _table(
 _TIME_UNITS = _table(
     "ms, millisecond, milliseconds; S, sec, secs, second, seconds; TM, min, mins, minute, minutes;"
     "H, hr, hrs, hour, hours; D, day, days; W, wk, wks, week, weeks; M, mo, mos, month, months;"
-    "Y, yr, yrs, year, years; decade, decades"
+    "Y, yr, yrs, year, years; decade, decades;"
+    "TM, minuten, minutos, минут, минуты; H, stunde, stunden, hora, horas, heures, час, часа, часов;"
+    "D, tage, tagen, día, días, jours, день, дня, дней; W, woche, wochen, semana, semanas, semaines, недели, недель;"
+    "M, monat, monate, monaten, mes, meses, mois, месяц, месяца, месяцев; Y, jahr, jahre, jahren, año, años, ans, лет"
 )
 # Each line starts with its letter in ISO 8601. These letters mean something else after a number.
 del _TIME_UNITS["tm"], _TIME_UNITS["m"], _TIME_UNITS["w"]
@@ -62,7 +75,8 @@ _FIGURE = re.compile(
     (?P<minus>[-−])?(?:(?P<currency>{_any_of(_CURRENCIES)})\s{{0,2}})?(?P<bracket>\((?=\d))?
     (?:(?P<digits>{_DIGITS})(?![.,:/]?\d)|(?P<words>{_SPELLED})(?:\s?\(\d+\))?)
     (?P<half>\sand\sa\shalf)?(?(bracket)(?P<closed>\))?)
-    (?:[\s-]?(?P<scale>{_SCALE}|(?(currency)(?:{_any_of(_SHORT_SCALES)})|(?<=\d)(?-i:[kKM]|bn))\b))?
+    (?:[\s-]?(?P<scale>{_SCALE}|(?:{_any_of(_FOREIGN_SCALES)})(?![a-zа-я])(?:\.(?=\s(?:€|eur|руб)))?
+       |(?(currency)(?:{_any_of(_SHORT_SCALES)})|(?<=\d)(?-i:[kKM]|bn))\b))?
     (?:[\s-]{{0,2}}(?:(?:business|working|calendar|full|consecutive)\s)?
        (?P<unit>{_any_of(_UNITS | _TIME_UNITS)})(?:(?<=%)|(?![^\W_])))?
     (?(unit)|(?:st|nd|rd|th|x)?(?![a-z_\d]))""",
@@ -147,9 +161,9 @@ def _figures(text: str) -> Iterator[Number | Duration]:
             letters[match.start() : match.end()] = "#" * len(match[0])
             yield Duration(*match.span(), amounts)
     for match in _FIGURE.finditer(_RANGE.sub(r"\1–", "".join(letters))):
-        value, step = _spelled(match["words"]) if match["words"] else _written(match["digits"])
-        name, unit = (match["scale"] or "").lower(), " ".join((match["unit"] or "").lower().split())
-        scale = (_SCALES | _SHORT_SCALES).get(name, 1)
+        value, step = _spelled(match["words"]) if match["words"] else _written(match["digits"], text)
+        name, unit = (match["scale"] or "").lower().rstrip("."), " ".join((match["unit"] or "").lower().split())
+        scale = (_SCALES | _SHORT_SCALES | _FOREIGN_SCALES).get(name, 1)
         value = (value + Decimal("0.5") * bool(match["half"])) * scale
         start, end = match.start() + bool(match["bracket"] and not match["currency"]), match.end()
         if unit in _TIME_UNITS and not match["currency"]:
@@ -163,11 +177,13 @@ def _figures(text: str) -> Iterator[Number | Duration]:
         yield Number(match.start() if is_loss else start, end, value, known, step * scale, scale)
 
 
-def _written(digits: str) -> tuple[Decimal, Decimal]:
-    """The last mark is the decimal one unless it groups thousands. `1,200` is 1200, and `1.200` is 1.2."""
+def _written(digits: str, text: str) -> tuple[Decimal, Decimal]:
+    """The last mark is the decimal one unless it groups thousands. In English `1,200` is 1200, and `1.200` is 1.2."""
     *groups, last = re.split(r"\D", digits)
     marks = re.findall(r"\D", digits)
-    is_grouping = len(set(marks)) == 1 and len(last) == 3 and groups[0] not in ("", "0") and marks != ["."]
+    is_grouping = len(set(marks)) == 1 and len(last) == 3 and groups[0] not in ("", "0")
+    if is_grouping and marks in (["."], [","]):
+        is_grouping = (marks == ["."]) == writes_decimal_comma(language_of(text), text)
     value = Decimal("".join([*groups, last]) if is_grouping or not marks else f"{''.join(groups)}.{last}")
     return value, Decimal(1).scaleb(int(value.as_tuple().exponent))
 

@@ -75,7 +75,8 @@ class Restore:
             if not self._indexer.alone(collection, Publisher.rebuild, self._jobs.budget(job.id, 60)):
                 raise Unavailable("The imported collection's index stayed busy.")
             progress.advance(0)
-            if others := {ref.embedder for ref in read_manifest(self._ports.table, collection).segments} - {name}:
+            refs = read_manifest(self._ports.table, collection).segments
+            if others := {ref.embedder for ref in refs if not ref.is_embedded_as(self._models.embedder_name_for)}:
                 theirs |= others
                 self._jobs.ensure(ReindexJob, collection)
         if theirs:

@@ -16,6 +16,7 @@ from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import Blobs
 from citewell.store.release import require_format
 from citewell.text.document import Document, Passage
+from citewell.text.language import language_of
 from citewell.text.tables import packed
 
 PACK_FORMAT = 2
@@ -35,6 +36,7 @@ def store_document(pack: PackWriter, document: Document) -> Derived:
         text=pack.add(document.text.encode()),
         outline=pack.add(b"\n".join(filter(None, lines))),
         passages=len(document.passages),
+        language=language_of(document.text),
     )
 
 

@@ -77,6 +77,8 @@ class Derived(BaseModel, frozen=True):
     text: Slice
     outline: Slice
     passages: int
+    language: str | None = None
+    """Table format 1 does not have it."""
     embedder: str | None = None
     dimension: int | None = None
     """The size of the vectors, if it was recorded. `derived.measured` finds it otherwise."""
@@ -88,7 +90,7 @@ class Derived(BaseModel, frozen=True):
         return (self.text, self.outline, *self.vectors)
 
     def unembedded(self) -> "Derived":
-        return Derived(text=self.text, outline=self.outline, passages=self.passages)
+        return Derived(text=self.text, outline=self.outline, passages=self.passages, language=self.language)
 
 
 class Origin(BaseModel, frozen=True):
@@ -185,6 +187,10 @@ class File(Record, frozen=True):
         return self.origin.connector_id if self.origin else None
 
     @property
+    def language(self) -> str | None:
+        return self.derived.language if self.derived else None
+
+    @property
     def source_url(self) -> str | None:
         return self.origin.url if self.origin else None
 
@@ -275,4 +281,5 @@ class File(Record, frozen=True):
 
     def attributes(self) -> FileAttributes:
         fields = self.model_dump(include={"id", "revision", "path", "content_type", "metadata", "principals"})
-        return FileAttributes(**fields, created_at=iso(self.created_at), facts=self.facts, source_url=self.source_url)
+        own = {"facts": self.facts, "source_url": self.source_url, "language": self.language}
+        return FileAttributes(**fields | own, created_at=iso(self.created_at))

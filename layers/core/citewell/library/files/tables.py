@@ -33,4 +33,5 @@ def frame_of(blobs: Blobs, file: File, number: int) -> Frame:
 # The pages of one table are asked for one after another, and a stored file never changes.
 @lru_cache(maxsize=1)
 def _frames(blobs: Blobs, derived: Derived) -> list[Frame]:
-    return [Frame.of(table) for table in unpacked(tables_in(read_many(blobs, [derived.outline]), derived))]
+    tables = unpacked(tables_in(read_many(blobs, [derived.outline]), derived))
+    return [Frame.of(table, language=derived.language) for table in tables]

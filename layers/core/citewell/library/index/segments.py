@@ -57,9 +57,14 @@ class Segments:
             sha256 = _checksum(packed)
             with self._blobs.writer(blob_key) as blob:
                 shutil.copyfileobj(packed, blob, _COPY_BYTES)
-        passages = sum(file.passages for file in stored)
         return SegmentRef(
-            blob=blob_key, sha256=sha256, files=len(stored), passages=passages, embedder=embedder, has_names=True
+            blob=blob_key,
+            sha256=sha256,
+            files=len(stored),
+            passages=sum(file.passages for file in stored),
+            embedder=embedder,
+            languages=tuple(sorted({file.attributes.language for file in stored if file.attributes.language})),
+            has_names=True,
         )
 
     def files(self, ref: SegmentRef) -> Iterator[IndexedFile]:

@@ -17,7 +17,7 @@ from citewell.library.index.garbage import discard
 from citewell.library.index.indexer import Indexer, Publisher
 from citewell.library.ingest.embedding import embed
 from citewell.models.catalog import Models
-from citewell.search.snapshot import DamagedSegment, SegmentRef
+from citewell.search.snapshot import DamagedSegment
 from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import MAX_TRANSACTION_ITEMS, Delete, Key, Ports, Put, Table
@@ -44,21 +44,20 @@ class Upkeep:
     def reindex(self, job: ReindexJob, budget: Budget) -> bool:
         """Embeds the files whose vectors have another model or size, then swaps in a new index. Queries go on."""
         store = FileStore(self._table, job.target, EVERYONE)
-        name = self._models.embedder_name
         working, cursor = job.state.working, job.state.after
         if not working:
             dimension = self._models.remote_dimension()
             ready = (file for file in store.in_id_order(cursor) if file.status == "ready")
             stale = (
-                (file.id, derived.unembedded())
+                (file.id, derived.unembedded() if is_outdated else derived)
                 for file in (measured(self._blobs, ready) if dimension else ready)
-                if (derived := file.derived) and _is_outdated(derived, name, dimension)
+                if (derived := file.derived)
+                and ((is_outdated := _is_outdated(derived, self._models, dimension)) or not derived.language)
             )
             working = dict(islice(stale, _FILES_A_STEP))
         if not working:
-            return not needs_rebuild(self._indexer, job.target, name, dimension) or self._indexer.alone(
-                job.target, Publisher.rebuild, budget
-            )
+            is_stale = job.done or needs_rebuild(self._indexer, job.target, self._models, dimension)
+            return not is_stale or self._indexer.alone(job.target, Publisher.rebuild, budget)
         pack = PackWriter(self._blobs, job.target.packs_of(job.id))
         progress = embed(self._blobs, pack, working, self._models, budget)
         if progress.is_complete:
@@ -197,18 +196,20 @@ def _relocated(moved: dict[Slice, Slice], file: File) -> File:
     return file.but(original=file.original and moved.get(file.original, file.original), derived=derived, **others)
 
 
-def _is_outdated(vectors: Derived | SegmentRef, embedder: str, dimension: int | None) -> bool:
-    return vectors.embedder != embedder or dimension not in (None, vectors.dimension)
+def _is_outdated(derived: Derived, models: Models, dimension: int | None) -> bool:
+    return derived.embedder != models.embedder_name_for(derived.language) or dimension not in (None, derived.dimension)
 
 
-def needs_rebuild(indexer: Indexer, collection: Collection, embedder: str, dimension: int | None) -> bool:
+def needs_rebuild(indexer: Indexer, collection: Collection, models: Models, dimension: int | None) -> bool:
     manifest = read_manifest(indexer.table, collection)
     for ref in manifest.refs:
         try:
             indexer.segments.file_ids(ref)
         except DamagedSegment:
             return True
-    return any(_is_outdated(ref, embedder, dimension) for ref in manifest.segments)
+    return not all(
+        ref.is_embedded_as(models.embedder_name_for) and dimension in (None, ref.dimension) for ref in manifest.segments
+    )
 
 
 def compacted_key(collection: Collection) -> Key:

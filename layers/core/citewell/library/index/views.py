@@ -30,7 +30,8 @@ class Index:
     def pin(self, collection: Collection, *, early: bool = False) -> Snapshot:
         """The index as it is now, readable for the grace period. `early` adds the files that have no vectors yet."""
         snapshot = snapshot_of(self._table, collection, early=early)
-        if any(ref.embedder not in (self._models.embedder_name, NO_EMBEDDER) for ref in snapshot.segments):
+        embedded = (ref for ref in snapshot.segments if ref.embedder != NO_EMBEDDER)
+        if not all(ref.is_embedded_as(self._models.embedder_name_for) for ref in embedded):
             self._jobs.ensure(ReindexJob, collection)
         return snapshot
 

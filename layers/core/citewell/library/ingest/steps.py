@@ -178,7 +178,8 @@ class Ingest:
         if group.in_place and (size := self._models.remote_dimension()):
             # Vectors that were kept are of no use if the endpoint has changed their size since.
             readable = {key: one if one.dimension == size else one.unembedded() for key, one in readable.items()}
-        progress = embed(self._blobs, pack, readable, self._models, self._jobs.budget(job_id, _STEP_SECONDS))
+        budget = self._jobs.budget(job_id, _STEP_SECONDS)
+        progress = embed(self._blobs, pack, readable, self._models, budget, makes_do=True)
         outcomes = tuple(
             done.model_copy(update={"derived": progress.derived.get(done.file_id)}) for done in group.outcomes
         )

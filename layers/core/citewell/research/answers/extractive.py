@@ -12,6 +12,7 @@ from citewell.research.answers.wording import place, quoted, source_name
 from citewell.research.plans.plan import Compute, Explain, Plan
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
+from citewell.text.language import ENGLISH, is_english
 from citewell.text.mentions import mentions_in
 from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
@@ -71,6 +72,9 @@ def write(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Dra
         sections = list(_link_by_link(chain, files, reader, lead))
     elif lead and ((lead.words and plan.wants_a_value) or (verdict.differing and plan.ask.kind != "explain")):
         sections = [_Section("From", [lead.quote])]
+    elif lead and not (plan.language == ENGLISH and is_english(lead.quote.text)):
+        # These were chosen by the multilingual models, and the English ones can add nothing.
+        sections = [_Section("From", [lead.quote]), *(_Section("See also", [quote]) for quote in verdict.further)]
     elif verdict.further and not lead:
         opening = [part for passage in verdict.further for part in excerpts(passage)]
         sections = [_Section("From", (list(filter(_says_something, opening)) or opening)[:_OVERVIEW_QUOTES])]
@@ -139,7 +143,8 @@ class _Reader:
             return parts[:1]
 
         parts = list({part.start: part for part in [*parts[:_EXCERPTS_READ], opening]}.values())
-        logits = self._models.reranker.score(self._question, [part.in_context for part in parts], self._budget)
+        reranker = self._models.reranker if is_english(passages[0].text) else self._models.mixed_reranker
+        logits = reranker.score(self._question, [part.in_context for part in parts], self._budget)
         about = {
             part.start: logit + _PASSAGE_WORTH * part.score / top + _SUMMARY_WORTH * sums_up(part)
             for part, logit in zip(parts, logits.tolist(), strict=True)

@@ -12,6 +12,10 @@ CHOICE = _FITTED["CHOICE"]
 """Which of the reader's spans is the answer."""
 ANSWERED, SHORT, QUOTED = _FITTED["ANSWERED"], _FITTED["SHORT"], _FITTED["QUOTED"]
 """That the files answer; and if they do, that the short answer is right, or that the quote has it."""
+ANSWERED_WITHIN, ANSWERED_ACROSS = _FITTED["ANSWERED_WITHIN"], _FITTED["ANSWERED_ACROSS"]
+"""Outside English: that the files answer, when the passage is in the question's language, and when it is in another."""
+QUOTED_FOREIGN = _FITTED["QUOTED_FOREIGN"]
+"""And if they do, that the quote has the answer."""
 YES, NO = _FITTED["YES"], _FITTED["NO"]
 """That a sentence settles a yes-or-no question that way."""
 COVERED = _FITTED["COVERED"]

@@ -32,7 +32,7 @@ from citewell.research.plans.selection import selection_in
 from citewell.research.plans.things import are_files, has_several
 from citewell.research.plans.thread import Thread, completed, is_bare, thread_of
 from citewell.research.plans.tidying import tidied, words_of
-from citewell.text.language import is_english
+from citewell.text.language import language_of
 from citewell.text.specifics import Specific, specifics_in
 from citewell.text.words import key_terms
 from citewell.work.budget import Budget
@@ -126,7 +126,7 @@ def _alone(
 ) -> Plan:
     tidy = tidied(question)
     question, asks = tidy.question, tidy.asks
-    language = "en" if is_english(question) else "und"
+    language = language_of(question)
     kind = kind or (kind_of(asks) if language == "en" else "fact")
     if lists_files is None:
         lists_files = kind in ("every", "several") and are_files(asks, look(), is_sure=kind == "every")

@@ -16,7 +16,10 @@ from citewell.research.plans.topics import (
     without_request,
 )
 from citewell.text.dates import dates_in
+from citewell.text.forms import small_words
+from citewell.text.language import ENGLISH, language_of
 from citewell.text.periods import Period, periods_in
+from citewell.text.words import terms
 
 
 class Mention(NamedTuple):
@@ -70,6 +73,10 @@ _NEEDS_A_TABLE = (
     "Not counted: recall cannot judge “{}”, which compares a value in each file. A table run reads that value and can "
     'filter by it: send "mode": "table", or use `citewell table`.'
 )
+_NOT_ENGLISH = (
+    "Not counted: without a language model, recall understands conditions only in English. Ask in English, and put "
+    "words that a file must have in quotation marks. The files may be in any language."
+)
 _MAX_TOPICS = 10
 _TOO_MANY = f"Not counted: recall judges at most {_MAX_TOPICS} topics at once. Ask for them in several runs."
 _AMBIGUOUS = "Not counted: the day and the month of “{}” could be either way round. Write it as YYYY-MM-DD."
@@ -110,6 +117,11 @@ _COMPARISON = pattern(
 
 def selection_in(question: str, today: date) -> Selection:
     text = " ".join(question.split())
+    if (language := language_of(_masked(text))) != ENGLISH and (
+        len(terms(text)) > _MAX_PHRASE_WORDS or small_words(text, language)
+    ):
+        # A negation or a period would go unnoticed. A bare topic has none.
+        return Selection(text, topics=(Topic(text),), declined=_NOT_ENGLISH)
     for found in dates_in(_masked(text)):
         if found.value is None and not any(map(_asks_for_words, _MENTIONS.finditer(_masked(text), 0, found.end))):
             return Selection(text, declined=_AMBIGUOUS.format(text[found.start : found.end]), is_readable=False)

@@ -67,7 +67,7 @@ class Synthesis:
             usage = {"credits": mode.credits(findings) + (request.query_image is not None) + searched_web, **tokens}
             # A name of its own, so that a repeat of this stage cannot change a finished run.
             blob = run.folder + new_id("result")
-            result = _result(run, request, findings, draft)
+            result = _result(run, request, plan, findings, draft)
             result["files"] = sorted({*result["files"], *quoted})
             result |= mode.keep(findings, result["sources"] or {}, self._blobs, run.folder)
             self._blobs.put(blob, json.dumps(result, ensure_ascii=False).encode())
@@ -186,7 +186,7 @@ def _without(findings: Findings, gone: dict[str, str | None]) -> Findings:
     )
 
 
-def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[str, Any]:
+def _result(run: Run, request: Query, plan: Plan, findings: Findings, draft: Draft) -> dict[str, Any]:
     warnings = list(dict.fromkeys([*findings.warnings, *draft.warnings]))
     result = render(draft.parts, findings.evidence, with_sources=request.return_sources, also=findings.uncertain)
     short = draft.short_answer and shapes.ShortAnswer(
@@ -198,6 +198,7 @@ def _result(run: Run, request: Query, findings: Findings, draft: Draft) -> dict[
         "warnings": warnings,
         "short_answer": short,
         "confidence": confidence,
+        "language": plan.language,
     }
     if draft.claims is not None:
         said["claims"] = [claim.as_shape(key_of(q, result["sources"]) for q in claim.quotes) for claim in draft.claims]

@@ -40,7 +40,7 @@ def signals(plan: Plan, files: list[range], view: View, budget: Budget) -> dict[
         "stands_alone": best,
         "better_elsewhere": 4 * (best - best_nearby),
         "many_alike": math.log(min(len(rivals), _MAX_RIVALS) or 1),
-        "alike": 2 * float(vectors[0] @ vectors[1]) if vectors is not None else 0,
+        "alike": 0 if vectors is None else 2 * float(vectors[0] @ vectors[1] / max(vectors[0] @ vectors[0], 1)),
         "new_name": bool(new),
         "name_elsewhere": any(all(target.fit(row) < 0.25 for row in nearby) for target in new),
     }

@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from citewell.errors import Unavailable
 from citewell.models.catalog import Embedder
-from citewell.models.download import LOCAL_EMBEDDERS
-from citewell.models.embedder import LocalEmbedder
 from citewell.models.entailment import Entailment
 from citewell.search.ranking import keyword_weights
 from citewell.search.vectors import Floats
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
+from citewell.text.language import ENGLISH, is_english
 from citewell.text.sentences import sentence_spans
 from citewell.text.speech import as_speech
 from citewell.text.words import terms
@@ -29,6 +28,7 @@ _KEYWORD_SHARE = 0.25
 _ONCE = 0.7
 _PASSAGES_READ, _SENTENCES_READ, _SENTENCE_WORDS = 2, 16, 60
 _ROWS_AT_ONCE = 8192
+_RERANKER_BIAS = 3
 
 
 class Sentence(NamedTuple):
@@ -107,11 +107,11 @@ class Candidates:
     @cached_property
     def _local_embedder(self) -> Embedder | None:
         """Words and sentences are compared by it, since the levels are set for it and it costs no tokens."""
-        settings = self.view.models.settings
-        if not settings.models.embedding_model:
-            return self.view.models.embedder
+        models = self.view.models
         try:
-            return LocalEmbedder(LOCAL_EMBEDDERS[settings.local_embedder], settings.model_dir)
+            return (
+                models.english_embedder if models.settings.local_embedder == "english" else models.multilingual_embedder
+            )
         except Unavailable:
             return None
 
@@ -121,6 +121,9 @@ class Candidates:
         if texts := list(dict.fromkeys(text for sentences in choices.values() for text in sentences)):
             vectors = self.embed([self.topic, *texts])
             cosines = dict(zip(texts, (vectors[1:] @ vectors[0]).tolist(), strict=True))
+            if foreign := [text for file in choices if self._is_foreign(file) for text in choices[file]]:
+                vectors = self.view.models.multilingual_embedder.embed([self.topic, *foreign], self._budget)
+                cosines.update(zip(foreign, (vectors[1:] @ vectors[0]).tolist(), strict=True))
             for file, sentences in choices.items():
                 self._sentences[file] = [Sentence(quote, text, cosines[text]) for text, quote in sentences.items()]
         return [max(self._sentences[file], key=lambda one: one.cosine + bonus(one.text)) for file in files]
@@ -128,11 +131,22 @@ class Candidates:
     def read(self, files: Sequence[int], entailment: Entailment) -> list[float]:
         """For each, the log odds that the topic follows from its closest sentence."""
         texts = [sentence.text for sentence in self.sentences(files)]
-        distinct = list(dict.fromkeys(texts))
+        foreign = list(dict.fromkeys(text for file, text in zip(files, texts, strict=True) if self._is_foreign(file)))
+        distinct = [text for text in dict.fromkeys(texts) if text not in foreign]
         claim = f"{self.topic[:1].upper()}{self.topic[1:]}."
         inferred = entailment.infer([(text, claim) for text in distinct], self._budget)
         chances = {text: inference.follows for text, inference in zip(distinct, inferred, strict=True)}
-        return [float(np.log((chances[text] + 1e-6) / (1 - chances[text] + 1e-6))) for text in texts]
+        odds = {text: float(np.log((chance + 1e-6) / (1 - chance + 1e-6))) for text, chance in chances.items()}
+        if foreign:
+            # The entailment model knows only English. The reranker is harder to convince, as a topic is no question.
+            logits = self.view.models.multilingual_reranker.score(self.topic, foreign, self._budget)
+            odds.update(zip(foreign, (logits + _RERANKER_BIAS).tolist(), strict=True))
+        return [odds[text] for text in texts]
+
+    def _is_foreign(self, file: int) -> bool:
+        """The file or the topic is not in English, and the models for that are to be had."""
+        is_foreign = self.view.language_at(int(self.rows[file])) != ENGLISH or not is_english(self.topic)
+        return is_foreign and self.view.models.has_multilingual()
 
     def _indexed(self, texts: Sequence[str]) -> Floats:
         vectors = self.view.embed(texts, self._budget) if self._has_vectors else None

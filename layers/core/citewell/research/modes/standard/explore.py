@@ -4,11 +4,13 @@ import numpy as np
 
 from citewell.errors import Unavailable
 from citewell.models.catalog import Models
+from citewell.research.answers.extractive import ANSWERED_FROM
 from citewell.research.answers.findings import Findings, Step, Understood, Verdict
 from citewell.research.answers.intent import INTENTS
 from citewell.research.modes.standard.answerable import chance_of_answer
 from citewell.research.modes.standard.computing import with_tables
 from citewell.research.modes.standard.dated import on_the_day
+from citewell.research.modes.standard.foreign import Lookup, foreign_hits
 from citewell.research.modes.standard.helped import with_a_model
 from citewell.research.modes.standard.in_force import InForce
 from citewell.research.modes.standard.study import Study
@@ -18,10 +20,20 @@ from citewell.search.focus import Focus
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
-from citewell.text.language import is_english
+from citewell.text.language import ENGLISH
 from citewell.work.budget import Budget
 
 _UNREAD = "so the passages were chosen by their subject alone, and may not hold the answer."
+_PLAIN_LOOK_UP = (
+    "The question is not in English, so it was taken as a plain look-up. To count, compare or list files, ask in "
+    "English or set up a language model."
+)
+_NEEDS_ENGLISH = (
+    "I could not work this out: it may take several rows of a table, and without a language model I calculate only "
+    "for questions in English. Ask in English with the table's own column names, or name one row."
+)
+_NEEDS_MODELS = "I could not read what is not in English, because a multilingual model could not be loaded."
+_SURE_FROM = 0.9
 # Of the questions that are ruled out, about this share have an answer in other words.
 _RULED_OUT = Verdict(answered=0.05, right=0, is_ruled_out=True)
 
@@ -35,6 +47,53 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
 
 
 def findings_of(study: Study, budget: Budget) -> Findings:
+    """English passages go to the reader, and the others to the multilingual models. The surer of the two answers."""
+    foreign = foreign_hits(study) if budget.remaining() > 0 else {}
+    if not foreign:
+        return _read(study, budget)
+    view, is_english = study.focus.view, study.plan.language == ENGLISH
+    study.first_hits = {
+        row: score
+        for row, score in study.first_hits.items()
+        if is_english and row not in foreign and view.language_at(row) == ENGLISH
+    }
+    english = _read(study, budget)
+    if english.chance_of_answer >= _SURE_FROM:
+        return english
+    other = _looked_up(study, foreign, budget)
+    if other.declined:
+        return english if english.chance_of_answer >= ANSWERED_FROM else other
+    surer, less_sure = sorted([english, other], key=lambda one: -one.chance_of_answer)
+    if surer.evidence and not (less_sure.verdict and less_sure.verdict.is_ruled_out):
+        # A language model reads both.
+        best = surer.evidence[0].score * _ADDED_SCORE
+        surer.evidence += [one.model_copy(update={"score": min(one.score, best)}) for one in less_sure.evidence]
+        surer.evidence.sort(key=lambda one: -one.score)
+    return surer
+
+
+def _looked_up(study: Study, hits: Hits, budget: Budget) -> Findings:
+    plan, focus = study.plan, study.focus
+    # Another language spells names and periods in its own way.
+    absent = [one.specific for one in focus.targets if one.specific.is_firm and not one.exists]
+    unmatched = [one.written for one in absent if one.kind in ("identifier", "file") and not one.is_listed]
+    lookup, verdict, chance, declined = Lookup(plan, focus, hits, budget), None, _RULED_OUT.answered, ""
+    try:
+        verdict, hits = (_RULED_OUT, hits) if unmatched else lookup.conclude()
+        chance = verdict.answered
+        if plan.language != ENGLISH and not unmatched and lookup.needs_many_rows:
+            declined = _NEEDS_ENGLISH
+    except Unavailable as error:
+        declined = f"{_NEEDS_MODELS} {error.message}"
+    findings = findings_with(plan.question, focus, gather(plan, study.ranking, hits, chance))
+    findings.verdict, findings.unmatched = verdict, unmatched
+    if not focus.view.models.chat():
+        findings.declined = declined
+        findings.warnings += [_PLAIN_LOOK_UP] if plan.language != ENGLISH and not declined else []
+    return findings
+
+
+def _read(study: Study, budget: Budget) -> Findings:
     focus, hits, verdict, warnings = study.focus, study.first_hits, None, []
     rules = InForce(study, budget)
     if not hits:
@@ -44,9 +103,6 @@ def findings_of(study: Study, budget: Budget) -> Findings:
     elif budget.remaining() <= 0:
         chance = max(study.ranking.hits.values())
         warnings.append("Time ran short, so the passages were not reranked or read.")
-    elif not (study.plan.language == "en" and is_english(focus.view.evidence(next(iter(study.hits))).text)):
-        hits, chance = study.hits, chance_of_answer(study.ranking, study.hits)
-        warnings.append(f"The reader knows only English, {_UNREAD}")
     else:
         try:
             verdict, hits = rules.conclude()

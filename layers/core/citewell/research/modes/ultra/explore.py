@@ -43,7 +43,7 @@ class _Chain(NamedTuple):
 def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Context | None = None) -> Findings:
     question, focus = plan.question, Focus(view, plan.wording, budget, context)
     study = Study(plan, focus, models, budget, _DEPTH_IN_LONG_FILES if focus.has_long_homes else RERANKED)
-    if not study.first_hits or focus.is_ruled_out or budget.remaining() <= 0:
+    if not study.first_hits or focus.is_ruled_out or plan.language != "en" or budget.remaining() <= 0:
         return findings_of(study, budget)
     search = Search(question, study, models, budget)
     search.follow()
@@ -64,7 +64,12 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget, context: Con
         findings.evidence = _with_leads(findings.evidence, leads, view)
     else:
         ranked = best_first(list(chances), list(chances.values()))
-        covered = chance_of_answer(search.ranking, search.hits)
+        if all(view.language_at(row) == "en" for row in links):
+            covered = chance_of_answer(search.ranking, search.hits)
+        else:
+            # The reader and the weights above know only English.
+            single = findings_of(study, budget)
+            covered, lead = single.chance_of_answer, single.verdict.lead if single.verdict else None
         evidence = rules.marked(gather(plan, search.ranking, ranked, covered))
         scale = evidence[0].score / max(*ranked.values(), 1e-9)
         findings = findings_with(question, focus, evidence)
@@ -103,7 +108,7 @@ class Search:
         self._view, self._budget = study.focus.view, budget
         self._homes = study.focus.homes if study.focus.has_long_homes else []
         self.ranking = study.ranking if self._homes or study.focus.context.files else study.focus.ranking
-        self._chains = Chains(self.ranking, models.reranker, budget)
+        self._chains = Chains(self.ranking, self._view.reranker, budget)
         self.hits, starts = self._chains.starts()
         at_home = [link for link in starts if any(link.row in rows for rows in self._homes)]
         self.best = {
