@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from citewell.search.standing.editions import Edition
@@ -48,6 +48,8 @@ class Claim:
     """The date of its message, in a file of several."""
     depth: int
     """How far down a thread it is quoted."""
+    ties: dict["Claim", int] = field(default_factory=dict, repr=False)
+    """Kept by `tie_of`, which is asked about the same pair many times."""
 
     @cached_property
     def text(self) -> str:

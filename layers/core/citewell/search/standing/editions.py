@@ -1,7 +1,7 @@
 """What a file says of its own standing, where a person would look: its name, its title and its first lines."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import cast, get_args
 
@@ -280,6 +280,7 @@ def compared(one: str | None, other: str | None) -> int:
     return 1 if one > other else -1
 
 
+@lru_cache(maxsize=256)
 def _lasting_name(name: str) -> str:
     name = plain(_VERSION.sub("", name))
     for mark in (_FLOATED, _PUT_ASIDE, _LATEST, _COPY_MARK):

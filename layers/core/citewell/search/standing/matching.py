@@ -45,6 +45,12 @@ def alike_from(one: Claim, other: Claim, tie: Tie) -> float:
 
 
 def tie_of(one: Claim, other: Claim) -> Tie:
+    if other not in one.ties:
+        one.ties[other] = _tie_of(one, other)
+    return Tie(one.ties[other])
+
+
+def _tie_of(one: Claim, other: Claim) -> Tie:
     pairs = ((one, other), (other, one))
     if any(_amends(new, old) for new, old in pairs):
         return Tie.CLAUSE
