@@ -97,7 +97,7 @@ def test_currencies_are_added_apart_and_a_file_of_another_kind_is_not_added(agre
 def test_an_expiry_is_the_stated_end_or_the_start_plus_the_term(agreements):
     run, computed = ask(agreements, "Which agreements expire before 2026?")
     assert computed["value"] == "/birchwood-nda.md; /fenwick-support.md; /gale.md"
-    assert "/birchwood-nda.md: 2024-12-12 (2023-06-12 + 18 months)" in run["answer"]
+    assert "/birchwood-nda.md: 2023-06-12 + 18 months = 2024-12-12" in run["answer"]
     assert ask(agreements, "Which agreement expires last?")[1]["value"] == "/dunmore-warehouse-lease.md"
 
 

@@ -184,7 +184,9 @@ class Runner:
     def _compare(
         self, watch: Watch, collection: Collection, run: Run | None, result: dict[str, Any], position: int
     ) -> bool:
-        said = Said(result, self._runs.rows(collection, result) if result.get("table") else ())
+        # A question across files has a table too, but only its answer is watched.
+        is_table = result.get("table") and watch.request.get("columns")
+        said = Said(result, self._runs.rows(collection, result) if is_table else ())
         before = read_baseline(self._table, watch)
         store = FileStore(self._table, collection, watch.request.get("principals"))
         news, after = compare(watch, before, said, store.by_paths(list(before.keys() | said.cited.keys())), run)

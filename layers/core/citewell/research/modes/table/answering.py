@@ -174,8 +174,8 @@ class _Answer:
             if cell := self._cell(entry, at):
                 column = self._columns[at]
                 name = f"{', ' if len(parts) > 1 else ' '}{column.name} " if len(self._shown) > 1 else " "
-                working = f" ({cell['text']})" if column.formula and "+" in cell["text"] else ""
-                parts.append(f"{name}{plain(marked(column.type, cell) + working)}")
+                working = f"{cell['text']} = " if column.formula and "+" in cell["text"] else ""
+                parts.append(f"{name}{plain(working + marked(column.type, cell))}")
                 parts += [evidence_of(entry.place, row, quote, cell["confidence"]) for quote in cell["quotes"]]
         return parts
 

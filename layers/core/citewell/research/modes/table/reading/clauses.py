@@ -145,7 +145,8 @@ def _signals(paper: Paper, number: int, one: Typed, clause: Clause) -> dict[str,
     passage, last = paper.passages[number], paper.passages[-1]
     text, at = passage.text, passage.start + one.start
     written = _SENTENCE_END.split(text[max(one.start - _BEFORE, 0) : one.start])[-1]
-    before, after = re.sub(r"\s+", " ", written), re.sub(r"\s+", " ", text[one.end : one.end + _AFTER])
+    rest = _SENTENCE_END.split(text[one.end : one.end + _AFTER])[0]
+    before, after = re.sub(r"\s+", " ", written), re.sub(r"\s+", " ", rest)
     bare = re.sub(r"\(\.*\) ?", "", without_brackets(before))
     is_start, is_term = clause == "start", clause == "term"
     is_alone = not written.rpartition("\n")[2].strip() and text[one.end : one.end + 1] in ("", "\n")
