@@ -2,7 +2,8 @@
 
 python -m benchmarks.tables [--files 100]
 
-The bare models get exactly the tokens that the run gave them, on all cores, with nothing in between.
+The bare models get exactly the tokens that the run gave them, on all cores, with nothing in between. A run of
+agreements gives them few, so it is also set beside the reader alone on four passages for each cell.
 """
 
 import argparse
@@ -14,8 +15,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.harness import heading, row, timed
+from benchmarks.table_quality import reader_alone
 from citewell.models.encoder import Encoder
-from tests.quality.table_scores import agreements
+from tests.quality.table_scores import Labelled, agreements, rows_of
+from tests.search.indexing import Index
 from tests.servers import ok, serving
 from tests.tables.leases import start
 
@@ -63,6 +66,11 @@ def main():
             bare = timed(lambda: list(pool.map(lambda call: len(outputs(*call)), calls)))
         bare_cpu = time.process_time() - cpu
 
+        some = dict(list(files.items())[:count])
+        (Path(folder) / "plain").mkdir()
+        view = Index(Path(folder) / "plain", models).view_of(some)
+        plain = timed(lambda: rows_of(Labelled(columns, some, {path: {} for path in some}), view, reader_alone))
+
         text = collection.get(f"/files/{uploaded[0]['id']}/text").content.decode()
         collection.add({"/added.txt": f"{text}\n\nA copy."})
         again, second, _ = run_table(collection, columns)
@@ -72,6 +80,7 @@ def main():
     heading()
     row(work, f"{first:.1f} s", f"its budget, {BUDGET_SECONDS} s", f"{first / BUDGET_SECONDS:.2f}×", "at most 1×")
     row("The same run", f"{first:.1f} s", f"the bare models, {bare:.1f} s", f"{first / bare:.2f}×", "at most 1.3×")
+    row("The same run", f"{first:.1f} s", f"the reader alone, {plain:.1f} s", f"{first / plain:.2f}×", "at most 1.3×")
     row("In CPU time", f"{first_cpu:.1f} s", f"the bare models, {bare_cpu:.1f} s", f"{first_cpu / bare_cpu:.2f}×", "")
     row("Again, with one file added", f"{second:.1f} s", "the first run", f"{second / first:.3f}×", "at most 0.1×")
     row("Cells whose quote is exact and holds their text", str(sum(exact)), f"filled, {len(exact)}", "", "all")
