@@ -90,7 +90,10 @@ def fill_rows(inquiry: Inquiry, findings: Findings, number: int, lanes: int) -> 
 
 
 def combine(findings: Findings, readings: Sequence[dict[str, Any]]) -> Findings:
-    rows = sorted((row for reading in readings for row in reading["rows"].items()), key=lambda row: row[1]["path"])
+    # A lane of version 0.1, in a run that an upgrade interrupted, gave its cells no status.
+    sheet = Sheet(Workload.model_validate(findings.notes).columns)
+    settled = ((file_id, sheet.settled(row)) for reading in readings for file_id, row in reading["rows"].items())
+    rows = sorted(settled, key=lambda row: row[1]["path"])
     read, left, by_model = (sum(reading[count] for reading in readings) for count in ("read", "left", "by_model"))
     assert findings.coverage
     coverage = findings.coverage.model_copy(
