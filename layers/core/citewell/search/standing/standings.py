@@ -29,6 +29,7 @@ _ROWS_OF_A_FILE = 3
 _MAX_STATEMENTS = 12
 _MAX_COMPARED = 24
 _MAX_JUDGED = 6
+_RELEVANT_FROM = 0.3
 _AS_ALIKE_WITHIN = 0.03
 
 
@@ -55,9 +56,17 @@ class Standings:
         Unless it `searches`, only the passages met so far can replace it.
         """
         claims = self.claims_of(quote)[: _MAX_JUDGED if searches else 2]
+        if not searches and self._asked and not any(map(self._is_relevant, claims)):
+            by_its_file = self.editions.mark(quote)
+            return by_its_file if by_its_file.is_out_of_force else quote
         marked = [self.marked(quote, claim, self.history(claim, searches=searches)) for claim in claims]
         order = ("replaced", "draft", "current", "future", None)
         return min(marked, key=lambda one: order.index(one.standing), default=self.editions.mark(quote))
+
+    def _is_relevant(self, claim: Claim) -> bool:
+        """One that is off the question's subject is not worth the vectors that comparing it would take."""
+        shared = self._links.weight(self._asked & claim.rough_terms.union(key_terms(claim.heading)))
+        return claim in self._histories or shared >= _RELEVANT_FROM * self._links.weight(self._asked)
 
     def in_force(self, quote: Evidence) -> Evidence:
         """The sentence that holds in the quote's place. Where there is none, or it holds itself: the quote, marked."""
