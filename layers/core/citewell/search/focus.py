@@ -15,7 +15,7 @@ from citewell.search.keywords import Mask
 from citewell.search.links import Links
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.rewording import Rewording
-from citewell.search.synonyms import in_words_of, other_wordings
+from citewell.search.synonyms import in_another_sense, in_words_of, other_wordings
 from citewell.search.targets import ABOUT_FROM, YEAR, Target, target_of
 from citewell.search.view import View
 from citewell.text.specifics import Specific, specifics_in
@@ -28,7 +28,7 @@ _ROWS_FOR_EACH = 20
 # What a passage's first score loses for each thing of the question that it lacks.
 _MISS_COST = 0.5
 _OTHER_WORDINGS = 3
-_SAME_TABLE = 0.85
+_SAME_TABLE, _OTHER_SENSE = 0.85, 0.5
 _ALIKE_WITHIN = 0.15
 _EARLIER_PERIOD_WORTH = 0.3
 _FISCAL_YEAR = re.compile(r"\bFY ?['’]?(?:20|(?=19\d\d))?(\d\d|19\d\d)(?![\d])", re.IGNORECASE)
@@ -107,7 +107,7 @@ class Focus:
         if self.homes:
             ranking = self._ranked(self._without_subjects(self.question, self.homes[0].start), self._mask(self.homes))
             others = {row: score / 2 for row, score in self._candidates.items() if row not in ranking.hits}
-            scores = self._varied(dict(islice(ranking.hits.items(), _ROWS_WEIGHED))) | others
+            scores = self._varied(dict(islice(ranking.hits.items(), _ROWS_WEIGHED)), key_terms(ranking.query)) | others
         else:
             scores = self._candidates
         fits = {row: self.fit(row) for row in scores}
@@ -116,13 +116,14 @@ class Focus:
         ranking.worded_for = lambda row: _for_search(self.context.before(self.worded_for(row, self.question)))
         return ranking
 
-    def _varied(self, hits: Hits) -> Hits:
+    def _varied(self, hits: Hits, asked: Sequence[str]) -> Hits:
         """A long table repeats its column names in every passage, and would crowd out the one sentence that answers."""
         seen: Counter[str | None] = Counter()
         scores = {}
         for row, score in hits.items():
             columns = self.view.evidence(row).columns
             scores[row] = score * (_SAME_TABLE ** seen[columns] if columns else 1)
+            scores[row] *= _OTHER_SENSE if in_another_sense(asked, self.links.node(row).text) else 1
             seen[columns] += 1
         return scores
 

@@ -57,11 +57,30 @@ def said_otherwise(question: str, text: Collection[str]) -> set[str]:
     return {term for swap in has for term in key_terms(question[swap.start : swap.end])}
 
 
+def in_another_sense(asked: Collection[str], text: str) -> set[str]:
+    """Those of the terms that the text has only inside a set phrase, of which the question lacks the rest."""
+    written, found = f" {' '.join(terms(text))} ", set[str]()
+    for phrase, own in _set_phrases().items():
+        if f" {phrase} " in written and not own.issubset(asked):
+            written, found = written.replace(f" {phrase} ", " "), found | own.intersection(asked)
+    return found.difference(written.split())
+
+
+@cache
+def _set_phrases() -> dict[str, set[str]]:
+    phrases = (phrase for line in _lines() if line.startswith("! ") for phrase in line[2:].split(", "))
+    return {" ".join(terms(phrase)): set(key_terms(phrase)) for phrase in phrases}
+
+
+def _lines() -> list[str]:
+    return Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines()
+
+
 @cache
 def _groups() -> dict[str, tuple[tuple[str, ...], tuple[str, ...]]]:
     """By a phrase's terms: the others on its lines, before the semicolon and after it."""
     groups: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
-    for line in Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines():
+    for line in _lines():
         same, _, related = line.partition("; ")
         phrases = {" ".join(terms(phrase)): phrase for phrase in same.split(", ")} if line[:1].isalpha() else {}
         for key in phrases:

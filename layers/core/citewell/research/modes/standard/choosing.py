@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from citewell.research.answers.fitting import counted_by, fits
 from citewell.research.modes import weights
-from citewell.research.modes.standard.reading import Candidate
+from citewell.research.modes.standard.reading import LEGAL_FORMS, Candidate
 from citewell.search.focus import Focus
 from citewell.text.excerpts import is_row
 from citewell.text.figures import figures_in
@@ -22,7 +22,6 @@ from citewell.text.words import key_terms, terms
 
 _WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*|[^\w\s]")
 _THE_WHOLE = re.compile(r"\b(?:we|our|the company|the registrant|total|consolidated|overall)\b", re.IGNORECASE)
-_LEGAL_FORMS = frozenset(terms("inc incorporated corp corporation co company ltd limited plc llc lp gmbh ag sa com"))
 _LESSER = frozenset(terms("deputy vice assistant associate former acting interim subsidiary"))
 _A_PART = re.compile(r"(?:%|percent) of\b|\bof these\b|\bsegment\b", re.IGNORECASE)
 _JOINS = frozenset({"of", "for", "in", ","})
@@ -107,7 +106,7 @@ def _qualifiers(candidate: Candidate, focus: Focus, *, is_subject: bool) -> dict
     """What narrows the sentence's claim, and is not in the question."""
     sentence, asked = candidate.sentence, candidate.asked.terms
     named = set(key_terms(" ".join(target.specific.written for target in focus.targets)))
-    known = asked | named | set(key_terms(f"{candidate.words} {candidate.asked.asking}")) | _LEGAL_FORMS
+    known = asked | named | set(key_terms(f"{candidate.words} {candidate.asked.asking}")) | LEGAL_FORMS
     words = list(_WORD.finditer(sentence))
     stems = ["".join(key_terms(word[0])) for word in words]
     at = sum(word.end() <= candidate.at for word in words)
@@ -134,7 +133,7 @@ def _qualifiers(candidate: Candidate, focus: Focus, *, is_subject: bool) -> dict
         for word, after in pairwise(own)
         if named.intersection(terms(word)) and after.istitle() and not known.issuperset(key_terms(after))
     )
-    around = " ".join(word[0] for word in words[max(at - _NEAR // 2, 0) : at + length + _NEAR // 2])
+    around = " ".join(word[0] for word in words[max(at - _NEAR // 2, 0) : at + length + _NEAR])
     return {
         "distance": math.log(max(gap, 1)) / 2,
         "narrowed_after": is_subject and narrowed,

@@ -12,7 +12,7 @@ from citewell.research.modes.standard.reading import Candidate
 from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
 from citewell.search.links import Links
-from citewell.search.synonyms import said_otherwise
+from citewell.search.synonyms import in_another_sense, said_otherwise
 from citewell.search.targets import HAS_A_SUBJECT_FROM
 from citewell.text.words import STOP_WORDS, key_terms, terms, with_parts
 from citewell.work.budget import Budget
@@ -25,7 +25,7 @@ _SAME_MEANING_FROM = 0.8
 
 def signals(best: Candidate, focus: Focus, embedder: Embedder, budget: Budget) -> dict[str, float]:
     links, view, row, plan = focus.links, focus.view, best.row, best.asked
-    has = set(terms(with_parts(f"{best.text} {best.quote.path}")))
+    has = set(terms(with_parts(f"{best.text} {best.quote.path}"))) - in_another_sense(plan.terms, best.text)
     missing = plan.terms - has - said_otherwise(plan.asking, has)
     unknown = {term for term in missing if view.rarity(term) > links.rarest}
     firm = [target for target in focus.targets if target.specific.is_firm and target not in focus.listed()]

@@ -10,6 +10,7 @@ from citewell.models.reader import Reading
 from citewell.models.reader import Span as Pointed
 from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
+from citewell.search.synonyms import in_another_sense
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts, is_row
 from citewell.text.figures import figures_in
@@ -17,6 +18,8 @@ from citewell.text.legible import Legible
 from citewell.text.sentences import Span, sentence_spans
 from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
+
+LEGAL_FORMS = frozenset(terms("inc incorporated corp corporation co company ltd limited plc llc lp gmbh ag sa com"))
 
 _SPANS_TRIED = 4
 _ROWS_READ = 3
@@ -106,7 +109,10 @@ def candidates_in(row: int, legible: Legible, reading: Reading, plan: Plan, abou
         start, end = _whole_figure(text, start, end)
         place, words = legible.place(start, end), text[start:end]
         is_label = len(words.split()) == 1 and text.startswith(": ", end) and plan.type != "name"
-        is_new = " or " in plan.asking or not asked.issuperset(terms(words))
+        is_new = " or " in plan.asking or not (asked | about | LEGAL_FORMS).issuperset(terms(words))
+        # A number that is a sentence by itself numbers what follows.
+        is_label |= words.isdecimal() and text[slice(*sentences[number])] == f"{words}." and len(sentences) > number + 1
+        is_new &= not in_another_sense(plan.terms, text[slice(*sentences[number])])
         if place and is_new and not is_label and not _PRONOUN.fullmatch(words):
             exact = passage.text[place[0] : place[1]]
             before, sentence = (text[slice(*sentences[at])] if at >= 0 else "" for at in (number - 1, number))
