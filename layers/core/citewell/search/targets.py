@@ -29,7 +29,7 @@ _ROWS_COUNTED = 3000
 _OPENING_CHARS = 2500
 _OPENING_PASSAGES = 4
 # A file is about what this share of its passages mention.
-_OFTEN = 0.05
+_OFTEN = 0.1
 _FEW_TIMES = 3
 _SCATTERED = 0.7
 _MAX_YEARS = 12

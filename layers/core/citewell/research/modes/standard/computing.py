@@ -16,7 +16,8 @@ from citewell.compute.results import Result, Used
 from citewell.compute.values import as_json, worded
 from citewell.research.answers.computed import MAX_QUOTED_INPUTS, Computed, UsedRows
 from citewell.research.answers.findings import Findings, Step
-from citewell.research.plans.plan import Explain, Plan, YesNo
+from citewell.research.plans.cues import HOW_MUCH
+from citewell.research.plans.plan import Compute, Explain, Plan, YesNo
 from citewell.search.standing.shelf import Editions
 from citewell.search.tables import Tables, key_parts
 from citewell.search.view import View
@@ -58,6 +59,8 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
         findings = read()
         lead = _answered_by(findings)
         file_ids = [key_parts(key)[0] for key in declined.tables]
+        if _is_for_prose(plan, file_ids, view):
+            return findings
         is_nearest = bool(findings.evidence) and findings.evidence[0].origin in file_ids
         if (lead and not tables.table_at(lead) and not lacks_the_result(plan.question, lead.text)) or not (
             declined.is_clear or is_nearest
@@ -67,10 +70,13 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
     if found is None:
         findings = read()
         lead = _answered_by(findings)
-        if lead and plan.wants_a_value and sources and _is_one_input(plan, lead, tables):
+        if lead and plan.wants_a_value and sources and _is_one_input(plan, lead, tables, view):
             return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
         return findings
     computed = as_answer(found, {source.key: source.frame for source in sources}, tables)
+    is_a_figure = found.reading.is_look_up and isinstance(computed.value, int | float)
+    if not is_a_figure and _is_for_prose(plan, [quote.origin for quote in computed.quotes], view):
+        return read()
     computed.quotes = [editions.mark(quote) for quote in computed.quotes]
     findings = read() if found.reading.is_look_up else Findings(evidence=[])
     verdict = findings.verdict
@@ -81,6 +87,14 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
     evidence = [*computed.quotes, *others]
     step = Step.of(plan.question, evidence)
     return Findings(evidence=evidence, computed=computed, steps=[step], warnings=findings.warnings)
+
+
+def _is_for_prose(plan: Plan, file_ids: list[str], view: View) -> bool:
+    """A long report has so many tables that one fits any plain question. It is asked only for a cell's figure."""
+    firsts = [view.rows_of(file_id).start for file_id in file_ids]
+    in_reports = all(view.is_in_long_file(row) and view.evidence(row).page for row in firsts)
+    is_worked = isinstance(plan.ask, Compute) or is_calculation(HOW_MUCH.sub("", plan.question))
+    return bool(firsts) and in_reports and not is_worked
 
 
 def in_force(plan: Plan, sources: list[Source], editions: Editions, view: View) -> list[Source]:
@@ -98,7 +112,7 @@ def _answered_by(findings: Findings) -> Evidence | None:
     return verdict.lead.quote if verdict and verdict.lead else findings.evidence[0]
 
 
-def _is_one_input(plan: Plan, lead: Evidence, tables: Tables) -> bool:
+def _is_one_input(plan: Plan, lead: Evidence, tables: Tables, view: View) -> bool:
     """One cell or figure that a reader picks out is no total or change."""
     if table := tables.table_at(lead):
         # "Notice after probation" may be a row's own words.
@@ -108,7 +122,8 @@ def _is_one_input(plan: Plan, lead: Evidence, tables: Tables) -> bool:
         # In a statement, a figure is that of its line's label, whatever else the row has in common with the question.
         is_dated = sum(bool(years_in(name)) for name in table.names) > 1
         is_other_line = is_dated and plan.terms.isdisjoint(terms(table.cells[0][row]))
-        return bool(table.header) and (spans_rows(asked) or is_other_line)
+        needs_more = spans_rows(asked) and not _is_for_prose(plan, [lead.origin], view)
+        return bool(table.header) and (needs_more or is_other_line)
     return tables.has_any(lead.origin) and lacks_the_result(plan.question, lead.text)
 
 

@@ -35,6 +35,8 @@ _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
 _DOUBTED = 0.4
 _SHORT_FROM = 0.35
+# A long file has many a name and figure that fit, so one leads only when it is nearly as likely as not.
+_SHORT_IN_A_LONG_FILE_FROM = 0.45
 _SHORT_REASON_FROM = 0.6
 _OFFERS = re.compile(r"\b(?:because(?: of)?|since|as|so that|to|by|through)(?: an?| the)? $", re.IGNORECASE)
 _KINDS_OF_FILE = frozenset(terms("document file report policy page guide notes manual handbook agreement"))
@@ -127,6 +129,7 @@ class Study:
         short = weights.chance(weights.SHORT, signals)
         is_short = self._may_be_short(lead) and not further
         is_short &= short >= (_SHORT_FROM if self.plan.wants_a_value else _SHORT_REASON_FROM)
+        is_short &= answered * short >= _SHORT_IN_A_LONG_FILE_FROM or not self._view.is_in_long_file(lead.row)
         verdict = Verdict(
             answered=answered,
             is_covered=self._covered > 0 or (is_an_input and answered == _DOUBTED),
