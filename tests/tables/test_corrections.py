@@ -40,7 +40,8 @@ def test_a_correction_holds_in_its_run_its_exports_and_later_runs_until_it_is_ta
     assert row["term"]["corrected_by"] and row["term"]["corrected_at"]
     assert row["end"]["value"] == "2027-03-04"
     assert ok(leases.put(cell_of(run, "rent"), json={"value": 1200}))["cells"]["rent"]["quotes"]
-    assert ok(leases.put(cell_of(run, "city"), json={"value": None}))["cells"]["city"]["value"] is None
+    emptied = ok(leases.put(cell_of(run, "city"), json={"value": None}))
+    assert (emptied["cells"]["city"], emptied["emptied"]) == (None, ["city"])
 
     later = made(leases, [COLUMNS[0], COLUMNS[1], COLUMNS[2], COLUMNS[3] | {"name": "Term"}, END])
     assert "3 years (corrected)" in later["answer"]

@@ -93,7 +93,6 @@ def explain(result: Result, selection: Selection) -> None:
 def _compare(columns: Sequence[Column], one: Json, other: Json) -> None:
     def mark(column: Column) -> str:
         cells = [row["cells"][column.name] for row in (one, other)]
-        cells = [cell and cell["value"] is not None for cell in cells]
         if not all(cells):
             return _ONE_IS_BLANK if any(cells) else ""
         return _DIFFERS if differ(column, one, other) else ""

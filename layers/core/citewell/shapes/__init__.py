@@ -343,9 +343,9 @@ class Report(Shape):
 
 class Column(Shape):
     name: str
-    question: str = Field("", description="Empty for a formula.")
-    type: str | None = Field(
-        None, description="`text`, `number`, `date`, `duration`, `boolean`, `choice`, `list`, `place` or `parties`."
+    question: str = Field(description="Empty for a formula.")
+    type: str = Field(
+        description="`text`, `number`, `date`, `duration`, `boolean`, `choice`, `list`, `place` or `parties`."
     )
     options: list[str] | None = None
     formula: str | None = None
@@ -355,7 +355,7 @@ CellValue = bool | int | float | str | list[str]
 
 
 class Cell(Shape):
-    value: CellValue | None = Field(description="A date or a duration is in ISO 8601. Null if a person emptied it.")
+    value: CellValue = Field(description="A date or a duration is in ISO 8601.")
     status: Literal["read", "doubtful", "corrected", "computed"] = Field(
         "read", description="A `doubtful` one was read too, and should be checked against its quote."
     )
@@ -374,6 +374,7 @@ class Row(Shape):
     file_id: str
     path: str
     cells: dict[str, Cell | None] = Field(description="By the column's name. Null where the file does not say.")
+    emptied: list[str] | None = Field(None, description="The columns whose cells a person has set to null.")
 
 
 class Table(Shape):
@@ -397,6 +398,7 @@ class QuotedRow(Shape):
     file_id: str
     path: str
     cells: dict[str, QuotedCell | None]
+    emptied: list[str] | None = Field(None, description="The columns whose cells a person has set to null.")
 
 
 class Preview(Shape):

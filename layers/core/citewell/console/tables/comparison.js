@@ -9,7 +9,7 @@ const VERDICTS = { differs: "Differs", one: "Found in only one", same: "Same", n
 /** `differing` is the server's, which compares by type: two years and 24 months are the same. */
 export function comparison(columns, rows, differing, viewer) {
   function verdictOn({ name }) {
-    const found = rows.filter((row) => (row.cells[name]?.value ?? null) !== null).length;
+    const found = rows.filter((row) => row.cells[name]).length;
     return differing.includes(name) ? "differs" : ["neither", "one", "same"][found];
   }
 

@@ -2,7 +2,7 @@
 
 import { h } from "../ui/dom.js";
 import { percent, shortPath } from "../ui/format.js";
-import { formOf, isDoubtful, worded } from "./values.js";
+import { formOf, isCorrected, isDoubtful, worded } from "./values.js";
 
 /** What the viewer needs to show a cell's quotes. An amended value is quoted from another file than its row's. */
 export function sourceOf(row, quotes) {
@@ -47,8 +47,8 @@ export function cellOf(column, row, viewer, edit) {
   const cell = row.cells[column.name];
   const correct = edit && !column.formula && (() => edit(row, column));
   const editing = correct && { ondblclick: correct, onkeydown: (event) => event.key === "F2" && correct() };
-  const mark = isDoubtful(cell) ? "doubtful" : cell?.status === "corrected" && "corrected";
-  const isBlank = (cell?.value ?? null) === null;
+  const mark = isDoubtful(cell) ? "doubtful" : isCorrected(row, column) && "corrected";
+  const isBlank = !cell;
   const content = [
     isBlank
       ? [h("span", { "aria-hidden": "true" }, "—"), h("span.unseen", "Not found")]

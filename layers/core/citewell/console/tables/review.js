@@ -8,7 +8,7 @@ import { select } from "../ui/fields.js";
 import { counted, number, shortPath } from "../ui/format.js";
 import { button, field, form } from "../ui/forms.js";
 import { announce } from "../ui/notices.js";
-import { formOf, worded } from "./values.js";
+import { formOf, isCorrected, worded } from "./values.js";
 import { sourceOf } from "./grid.js";
 
 const ROWS_AT_ONCE = 1000;
@@ -66,7 +66,7 @@ export function editCell(path, row, column) {
   return dialog("Correct the cell", (close) => {
     const takeBack = async () => close(await api.delete(routeOf(path, row, column)));
     const others = [
-      row.cells[column.name]?.status === "corrected" && button("Take the correction back", takeBack),
+      isCorrected(row, column) && button("Take the correction back", takeBack),
       button("Cancel", () => close()),
     ];
     return h("div.review", cellForm(path, row, column, close, others).element);

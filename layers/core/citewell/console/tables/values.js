@@ -24,10 +24,11 @@ function amount(value, unit) {
 /** A place is compared and shown as a text, and parties as a list. */
 export const formOf = (type) => ({ place: "text", parties: "list" })[type] ?? type;
 
+export const isCorrected = (row, { name }) => row.cells[name]?.status === "corrected" || row.emptied?.includes(name);
+
 export const isDoubtful = (cell) => cell?.status === "doubtful" || Boolean(cell?.doubtful_inputs?.length);
 
 export function worded(type, { value, unit }) {
-  if (value === null) return "";
   if (type === "boolean") return value ? "Yes" : "No";
   if (type === "number") return amount(value, unit);
   if (type === "duration") return duration(value);

@@ -51,21 +51,24 @@ def _lines(columns: Sequence[Column], rows: Iterable[Json], units: Mapping[str, 
         for cell in (cells[column.name] for column in columns):
             quotes = cell["quotes"] if cell else ()
             line += ["\n".join(map(_with_its_file, quotes)) or None, _pages(quotes), cell and cell["confidence"]]
-        yield [*line, row["file_id"], *(_status(cells[column.name]) for column in columns)]
+        yield [*line, row["file_id"], *(_status(row, column.name) for column in columns)]
 
 
 def _with_its_file(quote: Json) -> str:
     return f"{quote['path']}: {quote['text']}" if "path" in quote else str(quote["text"])
 
 
-def _status(cell: Json | None) -> str | None:
+def _status(row: Json, name: str) -> str | None:
+    cell = row["cells"][name]
+    if name in (row.get("emptied") or ()):
+        return "corrected"
     if cell and cell.get("doubtful_inputs"):
         return "computed, doubtful"
     return cell["status"] if cell else None
 
 
 def _typed(column: Column, cell: Json | None, time_unit: str | None) -> tuple[Any, str | None]:
-    if cell is None or cell["value"] is None:
+    if cell is None:
         return None, None
     value = cell["value"]
     if time_unit and (duration := duration_of(value)):
@@ -134,7 +137,7 @@ def _workbook(run: Json, columns: Sequence[Column], rows: Iterator[Json], output
 
 def _time_unit(column: Column, rows: Sequence[Json]) -> str:
     """A spreadsheet sorts numbers, so a column's durations get one unit: the largest in which most are whole."""
-    durations = (duration_of(cell["value"] or "") for row in rows if (cell := row["cells"][column.name]))
+    durations = (duration_of(cell["value"]) for row in rows if (cell := row["cells"][column.name]))
     lengths = [duration.seconds for duration in durations if duration]
     whole = (u for u in TIME_UNITS if 4 * sum(not n % seconds_in(u) for n in lengths) >= 3 * len(lengths))
     return next(whole, "S")

@@ -117,4 +117,6 @@ def without_quotes(row: Row) -> Row:
     cells = {
         name: cell and {part: cell[part] for part in cell if part != "quotes"} for name, cell in row["cells"].items()
     }
-    return {"file_id": row["file_id"], "path": row["path"], "cells": cells}
+    return {"file_id": row["file_id"], "path": row["path"], "cells": cells} | {
+        part: row[part] for part in row.keys() & {"emptied"}
+    }

@@ -37,11 +37,13 @@ class Sheet:
         cells: dict[str, Cell | None] = {name: row["cells"].get(name) for name in self._columns}
         # Version 0.1 stored no status.
         cells = {name: cell and {"status": status_at(cell["confidence"])} | cell for name, cell in cells.items()}
-        for name, correction in self.applying(corrections).items():
-            cells[name] = _corrected(self._columns[name], cells[name], correction)
+        applying = self.applying(corrections)
+        emptied = [name for name, one in applying.items() if one.value is None]
+        for name, correction in applying.items():
+            cells[name] = None if name in emptied else _corrected(self._columns[name], cells[name], correction)
         for name in self._formulas:
             cells[name] = self._computed(name, cells)
-        return {**row, "cells": cells}
+        return {**row, "cells": cells} | ({"emptied": emptied} if emptied else {})
 
     def _computed(self, name: str, cells: Mapping[str, Cell | None]) -> Cell | None:
         formula, column, found = self._formulas[name], self._columns[name], None
@@ -77,7 +79,6 @@ def _corrected(column: Column, read: Cell | None, correction: Correction) -> Cel
     """It keeps the quote only if it confirms what was read there."""
     is_confirmed = (
         read
-        and correction.value is not None
         and comparable(column.form, read["value"]) == comparable(column.form, correction.value)
         and read.get("unit") == correction.unit
     )
@@ -94,8 +95,6 @@ def _corrected(column: Column, read: Cell | None, correction: Correction) -> Cel
 
 def _to_compute_with(column: Column, value: Any) -> Value | None:
     """A month or a year is no day to count from."""
-    if value is None:
-        return None
     if column.type == "date":
         return date.fromisoformat(value) if len(value) == len("2026-10-06") else None
     return duration_of(value) if column.type == "duration" else Decimal(str(value))

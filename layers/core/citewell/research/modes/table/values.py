@@ -110,11 +110,7 @@ def comparable(kind: ColumnType, value: Any) -> Any:
 def differ(column: Column, one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     """Whether both rows have a value in this column, and not the same one."""
     cells = [row["cells"][column.name] for row in (one, other)]
-    values = [
-        (comparable(column.type, cell["value"]), cell.get("unit"))
-        for cell in cells
-        if cell and cell["value"] is not None
-    ]
+    values = [(comparable(column.type, cell["value"]), cell.get("unit")) for cell in cells if cell]
     return len(values) == 2 and values[0] != values[1]
 
 
@@ -122,8 +118,6 @@ def worded(kind: ColumnType, cell: Mapping[str, Any]) -> str:
     """Such as "2 years", "$1,500" or "yes"."""
     value = cell["value"]
     match kind:
-        case _ if value is None:
-            return ""
         case "boolean":
             return "yes" if value else "no"
         case "list" | "parties":

@@ -81,8 +81,9 @@ def _held(findings: Findings) -> dict[str, Row]:
 def _counts(findings: Findings, load: Workload, held: int) -> list[str]:
     rows, coverage = len(findings.rows), findings.coverage
     named = [pair for row in findings.rows.values() for pair in row["cells"].items()]
-    blanks = Counter(name for name, cell in named if not cell or cell["value"] is None)
+    blanks = Counter(name for name, cell in named if not cell)
     statuses = Counter(cell["status"] for _, cell in named if cell)
+    statuses["corrected"] += sum(len(row.get("emptied", ())) for row in findings.rows.values())
     cells = rows * len(load.columns)
     said = [] if cells > blanks.total() or load.files_left else [NOT_FOUND]
     said.append(f"{counted(rows, 'row')} and {counted(len(load.columns), 'column')}.")
