@@ -1,6 +1,6 @@
 """Answers outside English.
 
-python -m benchmarks.languages           measures the held-out half, in about fifteen minutes
+python -m benchmarks.languages           measures the held-out half
 python -m benchmarks.languages 100       the same, with all near misses and that many other questions
 python -m benchmarks.languages fit       fits the weights that `standard/foreign.py` uses, on the other half
 python -m benchmarks.languages bridge    fits `models/bridge.npy`, on English text

@@ -15,7 +15,8 @@ FILE = Path(__file__).with_name("bridge.npy")
 
 def as_if_english(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     mapped: NDArray[np.float32] = vectors @ _matrix()
-    return mapped / np.linalg.norm(mapped, axis=1, keepdims=True)
+    mapped /= np.linalg.norm(mapped, axis=1, keepdims=True)
+    return mapped
 
 
 @cache

@@ -15,7 +15,7 @@ from citewell.search.vectors import Floats
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
-from citewell.text.language import ENGLISH, is_english
+from citewell.text.language import is_english
 from citewell.text.sentences import sentence_spans
 from citewell.text.speech import as_speech
 from citewell.text.words import terms
@@ -61,6 +61,7 @@ class Candidates:
         self.likeness: Scores = likeness[self._by_likeness[self._starts]]
         self._closest = view.vectors(self.rows) if vector is not None else np.zeros((len(self.rows), 1), np.float32)
         self._has_vectors = vector is not None
+        self.are_foreign = view.foreign_rows()[self.rows]
 
     @cached_property
     def vectors(self) -> Floats:
@@ -145,7 +146,7 @@ class Candidates:
 
     def _is_foreign(self, file: int) -> bool:
         """The file or the topic is not in English, and the models for that are to be had."""
-        is_foreign = self.view.language_at(int(self.rows[file])) != ENGLISH or not is_english(self.topic)
+        is_foreign = bool(self.are_foreign[file]) or not is_english(self.topic)
         return is_foreign and self.view.models.has_multilingual()
 
     def _indexed(self, texts: Sequence[str]) -> Floats:

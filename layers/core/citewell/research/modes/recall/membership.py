@@ -32,6 +32,7 @@ _TEACHES_FROM, _TEACHES_FROM_EACH_DEVIATION, _CUT = 0.11, 0.06, 0.45
 _PRESENT_FROM, _PLAIN_FROM = 1.2, 3.2
 # The first rises when no file has the topic's key word, and doubles when no passage is close to the topic.
 _WITHOUT_THE_KEY_WORD, _FAR_TO_CLOSE = 0.6, (0.36, 0.46)
+_FOREIGN_FAR_TO_CLOSE = 0.2, 0.5
 # A few files teach little, and half may match. A long one has room to name its topic. So evidence counts for more.
 _FEW_FILES, _LONG_FROM, _PLAIN_AMONG_FEW_FROM, _SHARE_OF_THE_BEST = 20, 8, 2.2, 0.55
 
@@ -46,6 +47,8 @@ class Membership:
         self._budget = budget
         self._verdicts: dict[int, float] = {}
         self.warnings: list[str] = []
+        if candidates.are_foreign.any():
+            self.warnings.append("Files that are not in English are judged less surely: some may be missed or added.")
         self.hurried = False
         self._sample = np.argsort(-candidates.likeness, kind="stable")[_spread(len(candidates.rows))].tolist()
         self._wording = Wording(candidates, (sentence.text for sentence in candidates.sentences(self._sample)))
@@ -96,13 +99,16 @@ class Membership:
         seen = list(dict.fromkeys([*self._sample, *self._verdicts]))
         cosines = np.array([sentence.cosine for sentence in self._candidates.sentences(seen)])
         likely_cosines = _spread_to_like_files(dict(zip(seen, cosines, strict=True)), first, vectors)
-        evidence = _evidence(verdicts, wording.has_all, likely_cosines)
-        evidence[seen] = _evidence(np.array([self._verdicts.get(f, 0) for f in seen]), wording.has_all[seen], cosines)
+        # A file in another language cannot have the topic's words, so its closeness stands in for them.
+        as_worded = np.interp(self._closeness, _FOREIGN_FAR_TO_CLOSE, (0, 1)) * self._candidates.are_foreign
+        has_all = np.maximum(wording.has_all, as_worded)
+        evidence = _evidence(verdicts, has_all, likely_cosines)
+        evidence[seen] = _evidence(np.array([self._verdicts.get(f, 0) for f in seen]), has_all[seen], cosines)
         is_few = len(first) <= _FEW_FILES
         odds, must_show = 10 * (heights - _CUT), is_few | (self._candidates.lengths >= _LONG_FROM)
         odds = np.where(must_show, np.minimum(odds, 2 * (evidence - _SHARE_OF_THE_BEST * evidence.max())), odds)
         odds = np.maximum(odds, 10 * (evidence - (_PLAIN_AMONG_FEW_FROM if is_few else _PLAIN_FROM)))
-        needed = _PRESENT_FROM + _WITHOUT_THE_KEY_WORD * (1 - wording.key_word)
+        needed = _PRESENT_FROM + _WITHOUT_THE_KEY_WORD * (1 - max(wording.key_word, as_worded.max()))
         needed += np.interp(self._closeness.max(), _FAR_TO_CLOSE, (_PRESENT_FROM, 0))
         lacking = needed - evidence[seen].max(initial=0, where=~wording.near_misses[seen])
         if lacking > 0:
