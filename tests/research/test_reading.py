@@ -185,7 +185,7 @@ def test_a_question_in_another_language_gets_passages_and_a_warning(index):
     view = index.view_of({"/kantine.txt": "Die Kantine öffnet um 11:30 Uhr. Ein Mittagessen kostet 4,80 Euro."})
     reply = ask(view, "Was kostet ein Mittagessen in der Kantine?")
     assert (reply.short, "4,80" in reply.answer) == (None, True)
-    assert "only English" in reply.findings.warnings[0]
+    assert "plain look-up" in reply.findings.warnings[0]
 
 
 @pytest.mark.parametrize(
