@@ -34,7 +34,7 @@ _MAX_FURTHER = 3
 _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
 _DOUBTED = 0.4
-_SHORT_FROM = 0.35
+_SHORT_FROM = 0.2
 # A long file has many a name and figure that fit, so one leads only when it is nearly as likely as not.
 _SHORT_IN_A_LONG_FILE_FROM = 0.45
 _SHORT_REASON_FROM = 0.6
