@@ -22,7 +22,7 @@ NEEDS = {
     "manage": """PUT C, DELETE C, POST C/files, POST C/files:batch, POST C/files:reprocess,
         PATCH C/files/{file_id}, DELETE C/files/{file_id}, GET C/files:deleted, GET C/decisions,
         POST C/files/{file_id}:reprocess, POST C/uploads, POST C/uploads/{upload_id}:finish, POST C/graph*,
-        GET /api/instance/status, * /api/tasks*""",
+        GET /api/instance/status, * /api/tasks*, * C/research/*/cells/{column}""",
     "admin": "* /api/admin/*, * /webhooks*, * C/connectors*, * C/watches*, DELETE C/decisions/*",
 }
 RANKS = ["read", "manage", "admin"]

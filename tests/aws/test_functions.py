@@ -19,6 +19,7 @@ import pytest
 from citewell.aws import gateway, home
 from citewell.aws.home import AwsHome
 from citewell.errors import Unavailable
+from citewell.models.download import LOCAL_EMBEDDERS, RERANKER, publish
 from tests.aws.emulator import ROOT, clients_for, make_machine, make_stack, moto_url
 from tests.connectors.sources import Site, page
 from tests.formats.samples import pdf_of
@@ -76,6 +77,12 @@ def with_secrets(client, stack, models="{}"):
     return stack.model_copy(update={name: stack.table + name for name in names})
 
 
+def publish_models(wired):
+    """Those that indexing and searching need, as `make deploy` puts them in the bucket."""
+    for name in (LOCAL_EMBEDDERS["english"], RERANKER):
+        publish(name, wired.services().settings.model_dir, wired.ports.blobs)
+
+
 @pytest.fixture(scope="module")
 def stack(client):
     return with_secrets(client, make_stack(client))
@@ -87,6 +94,7 @@ def services(client, stack, tmp_path_factory):
         wired = AwsHome(stack, client)
     settings = environment(ON_LOOPBACK | {"CITEWELL_ANSWER_WAIT_SECONDS": 0.2})
     with mock.patch.object(home, "aws_home", lambda: wired), mock.patch.dict(os.environ, settings, clear=True):
+        publish_models(wired)
         yield wired.services()
         wired.services().close()
 

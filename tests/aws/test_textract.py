@@ -17,7 +17,7 @@ from PIL import Image
 from citewell.aws import home
 from citewell.aws.home import AwsHome, clients
 from tests.aws.emulator import Session, clients_for, make_stack, moto_url
-from tests.aws.test_functions import body_of, call, request, sample, with_secrets
+from tests.aws.test_functions import body_of, call, publish_models, request, sample, with_secrets
 from tests.formats.samples import pdf_of, picture
 from tests.servers import ON_LOOPBACK, environment
 
@@ -65,6 +65,7 @@ def running(tmp_path_factory):
             wired = AwsHome(stack, lambda service: (own if service == "textract" else others)(service))
         settings = environment(ON_LOOPBACK) | {"PATH": ""}
         with mock.patch.object(home, "aws_home", lambda: wired), mock.patch.dict(os.environ, settings, clear=True):
+            publish_models(wired)
             yield textract, wired.services()
             wired.services().close()
         server.shutdown()

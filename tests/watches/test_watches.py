@@ -152,7 +152,8 @@ def test_a_watch_resumes_with_its_key_unless_a_person_paused_it_too(api, receive
 
 
 def test_a_watch_takes_any_research_body_such_as_a_tables(api, receiver):
-    request = {"mode": "table", "columns": [{"name": "law", "question": "Which law governs the agreement?"}]}
+    column = {"name": "law", "question": "Which law governs the agreement?", "type": "place"}
+    request = {"mode": "table", "columns": [column]}
     text = "# Agreement\n\nThis agreement is governed by the laws of {}."
     watch = Watching(api.collection({"/a.md": text.format("Delaware")}), receiver, request=request)
     watch.collection.add({"/b.md": text.format("Ontario")})

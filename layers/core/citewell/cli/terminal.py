@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from citewell.research.runs.export import place_of
-
 if TYPE_CHECKING:
     from citewell.client.waiting import OnProgress
     from citewell.shapes import Progress
@@ -140,6 +138,7 @@ def _letters(text: str) -> str:
 def print_answer(run: Mapping[str, Any], shown_path: Callable[[str], str] = str) -> None:
     """The answer with its markers, then the path and page of each, and its quote unless the answer has that."""
     from citewell.research.answers.wording import in_one_line
+    from citewell.research.runs.export import place_of
 
     width = min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else sys.maxsize
 
