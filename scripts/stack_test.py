@@ -30,7 +30,8 @@ WHOLE_LOG = "tests/stack/test_whole_log.py"
 # The API's tests leave hundreds of collections, which the cleanup that the stack's tests call would have to compact.
 SUITES = [
     ["-m", "stack", "tests/stack", "tests/store", "--ignore", WHOLE_LOG],
-    ["tests/api"],
+    # That one test makes a thousand requests, and `make test` runs it on the same code.
+    ["tests/api", "-k", "not test_every_route_checks_every_kind_of_key"],
     ["-m", "stack", WHOLE_LOG],
 ]
 

@@ -37,6 +37,8 @@ def api(tmp_path_factory):
 @pytest.fixture
 def serve(tmp_path):
     """Starts a local server of the test's own, with these settings."""
+    if os.environ.get("CITEWELL_TEST_URL"):
+        pytest.skip("it starts a local server, which says nothing of the stack")
     numbers = count()
     with ExitStack() as stack:
         yield lambda env=None: stack.enter_context(serving(tmp_path / f"data-{next(numbers)}", env))

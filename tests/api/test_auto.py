@@ -28,8 +28,9 @@ def test_after_planning_a_run_has_the_mode_that_suits_and_its_credits(reports, q
     assert (run["mode"], run["usage"]["credits"]) == (mode, credits)
 
 
-def test_it_gets_that_modes_budget(api, reports):
-    run = api.services.run_store.find(reports.research(EVERY, mode="auto")["id"])
+def test_it_gets_that_modes_budget(serve):
+    api = serve()
+    run = api.services.run_store.find(api.collection(REPORTS).research(EVERY, mode="auto")["id"])
     assert run.seconds == api.services.settings.budget_deep_seconds
     assert run.deadline >= run.created_at + run.seconds
 
@@ -50,7 +51,8 @@ def test_the_report_says_how_it_ended(reports, question, outcome):
     assert run["answer"].startswith("Not found") == (outcome == "not_found")
 
 
-def test_a_bug_is_an_internal_error_that_the_log_has_under_its_id(reports, monkeypatch, caplog):
+def test_a_bug_is_an_internal_error_that_the_log_has_under_its_id(serve, monkeypatch, caplog):
+    reports = serve().collection(REPORTS)
     monkeypatch.setattr(Standard, "explore", lambda *_: {}["row"])
     with caplog.at_level(logging.ERROR):
         error = reports.wait(ok(reports.start(WHY), 202)["id"])["error"]

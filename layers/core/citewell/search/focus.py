@@ -16,8 +16,8 @@ from citewell.search.links import Links
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.rewording import Rewording
 from citewell.search.synonyms import in_another_sense, in_words_of, other_wordings
-from citewell.search.targets import ABOUT_FROM, YEAR, Target, target_of
-from citewell.search.view import View
+from citewell.search.targets import ABOUT_FROM, HAS_A_SUBJECT_FROM, YEAR, Target, target_of
+from citewell.search.view import LONG_FILE, View
 from citewell.text.specifics import Specific, specifics_in
 from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
@@ -41,6 +41,8 @@ class Wording(NamedTuple):
     specifics: Sequence[Specific]
     is_english: bool
     today: date
+    is_plain: bool = True
+    """It asks for one fact in few words. One that tells a story has names that are not its subject."""
 
 
 class Focus:
@@ -49,7 +51,7 @@ class Focus:
         self.context = context = context or Context()
         self.links = Links(view)
         self._budget = budget
-        self._is_english = wording.is_english
+        self._has_synonyms = wording.is_english and wording.is_plain
         rewording = Rewording(view, wording.text)
         if wording.is_english:
             rewording.respell(wording.specifics)
@@ -73,7 +75,8 @@ class Focus:
         # A file may give capitals to what is no name, so one that only the files show binds nothing.
         shown = {one.written for one in plain_names}
         specifics = [*plain_names, *(one for one in specifics if not any(one.written in name for name in shown))]
-        self.targets = [target_of(one, self.links) for one in (*specifics, *context.specifics)]
+        subject_from = HAS_A_SUBJECT_FROM if wording.is_plain else LONG_FILE
+        self.targets = [target_of(one, self.links, subject_from) for one in (*specifics, *context.specifics)]
 
     @cached_property
     def unmatched(self) -> list[str]:
@@ -130,7 +133,7 @@ class Focus:
     def worded_for(self, row: int, question: str) -> str:
         """As that passage would put it: in its words, and without what its file takes for granted."""
         node = self.links.node(row)
-        return in_words_of(self._without_subjects(question, row, node.text), node.terms)
+        return in_words_of(self._without_subjects(question, row, node.text), node.terms if self._has_synonyms else ())
 
     @cached_property
     def homes(self) -> list[range]:
@@ -194,7 +197,7 @@ class Focus:
 
     def _ranked(self, question: str, among: Mask | None = None) -> Ranking:
         """With the other wordings that the files use most."""
-        wordings = dict(other_wordings(question)) if self._is_english else {}
+        wordings = dict(other_wordings(question)) if self._has_synonyms else {}
         # Of "who is the head of", only "head" is in a file.
         phrases = {words: tuple(key_terms(words) if words.startswith("who") else terms(words)) for words in wordings}
         uses = {words: len(self.view.matching({phrases[words]: 1}, _CLOSEST, among)[0]) for words in wordings}
@@ -202,7 +205,7 @@ class Focus:
         texts = (question, *(wordings[words] for words in used))
         query, *also = (_for_search(self.context.before(text)) for text in texts)
         ranking = Ranking(self.view, query, self._budget, among=among, also=also)
-        ranking.worded_for = lambda row: in_words_of(query, self.links.node(row).terms)
+        ranking.worded_for = lambda row: in_words_of(query, self.links.node(row).terms if self._has_synonyms else ())
         return ranking
 
     def _without_subjects(self, question: str, row: int, text: str = "") -> str:

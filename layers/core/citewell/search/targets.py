@@ -42,8 +42,9 @@ _Days = tuple[date, date]
 class Target:
     """Every measure is from 0 to 1. All of it comes from the view, so a hidden file counts for nothing."""
 
-    def __init__(self, specific: Specific, links: Links) -> None:
+    def __init__(self, specific: Specific, links: Links, subject_from: int) -> None:
         self.specific = specific
+        self._subject_from = subject_from
         self._links = links
         self._view = links.view
         self._files: dict[int, float] = {}
@@ -76,7 +77,7 @@ class Target:
 
     def is_subject_at(self, row: int) -> bool:
         """The passage is about it without saying so."""
-        return len(self._view.file_rows_at(row)) >= HAS_A_SUBJECT_FROM and self.in_file(row) >= ABOUT_FROM
+        return len(self._view.file_rows_at(row)) >= self._subject_from and self.in_file(row) >= ABOUT_FROM
 
     def alias_at(self, row: int) -> str | None:
         """What the passage's file says that it will call it, as in `Acme Tools, Inc. (the "Tenant")`."""
@@ -114,7 +115,7 @@ class _Name(Target):
     @cached_property
     def _subject_of(self) -> list[range]:
         files = (self._view.file_rows_at(first) for first, _ in self._mentions.most_common(_MAX_FILES))
-        return [rows for rows in files if len(rows) >= HAS_A_SUBJECT_FROM and self.in_file(rows.start) >= ABOUT_FROM]
+        return [rows for rows in files if len(rows) >= self._subject_from and self.in_file(rows.start) >= ABOUT_FROM]
 
     def in_text(self, text: str) -> float:
         if self.specific.owns and not self._is_capitalised_in(text):
@@ -299,8 +300,8 @@ class _Period(Target):
         return re.compile("|".join(forms))
 
 
-def target_of(specific: Specific, links: Links) -> Target:
-    return {"name": _Name, "file": _File, "period": _Period}.get(specific.kind, Target)(specific, links)
+def target_of(specific: Specific, links: Links, subject_from: int = HAS_A_SUBJECT_FROM) -> Target:
+    return {"name": _Name, "file": _File, "period": _Period}.get(specific.kind, Target)(specific, links, subject_from)
 
 
 def _label(file: FileAttributes) -> str:

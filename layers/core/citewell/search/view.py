@@ -75,7 +75,7 @@ class Visibility:
 # A term in no more passages than this is counted among the visible ones alone, so scores tell nothing of hidden files.
 _EXACT_COUNT_UP_TO = 500
 _EMBEDDED_FOR_A_QUERY = 40
-_LONG_FILE = 40
+LONG_FILE = 40
 
 
 class View:
@@ -285,7 +285,7 @@ class View:
         return rows[best], scores[best]
 
     def is_in_long_file(self, row: int) -> bool:
-        return len(self.file_rows_at(row)) >= _LONG_FILE
+        return len(self.file_rows_at(row)) >= LONG_FILE
 
     def embed_early(self, weights: Mapping[Phrase, float], budget: Budget, among: Mask | None = None) -> None:
         """Gives the best matches their vectors ahead of their turn. Not with an endpoint, which would be paid twice."""

@@ -103,7 +103,8 @@ def write(plan: Plan, findings: Findings, models: Models, budget: Budget) -> Dra
 def _file_by_file(files: dict[str, list[Evidence]], verdict: Verdict, reader: "_Reader") -> Iterator[_Section]:
     first, *others = files.values()
     first = [one for one in first if one is first[0] or not one.is_out_of_force]
-    others = [one for one in others if not one[0].is_out_of_force]
+    # A report that is still a draft tells of a cause or a cure all the same.
+    others = [one for one in others if not one[0].is_out_of_force or (reader.intent and one[0].standing == "draft")]
     lead = [verdict.lead.quote] if verdict.lead and verdict.lead.quote.origin == first[0].origin else []
     more = [one for one in reader.answer_in(first) if not any(one.overlaps(old.quote) for old in verdict.differing)]
     quotes = {first[0].origin: (_apart([*lead, *more]) or first[:1])[:_MAX_QUOTES]}
@@ -128,7 +129,7 @@ class _Reader:
         self._question = question
         self._models = models
         self._budget = budget
-        self._intent = INTENTS.get(plan.seeks)
+        self.intent = INTENTS.get(plan.seeks)
         self.asked = frozenset(key_terms(question))
 
     def answer_in(self, passages: Sequence[Evidence]) -> list[Evidence]:
@@ -137,7 +138,7 @@ class _Reader:
         parts = list({part.start: part for passage in reversed(passages) for part in excerpts(passage)}.values())
         parts = [part for part in parts if _says_something(part)] or parts
         opening = min(parts, key=lambda part: part.start)
-        fit = {part.start: self._intent.fit(part) if self._intent else 0 for part in parts}
+        fit = {part.start: self.intent.fit(part) if self.intent else 0 for part in parts}
         parts.sort(key=lambda part: -part.score / top - fit[part.start] - 2 * self._shared(part))
         if len(parts) == 1 or self._budget.remaining() <= 0:
             return parts[:1]
@@ -155,7 +156,7 @@ class _Reader:
             chosen.append(max(offers, key=lambda part: about[part.start] + _INTENT_WORTH * fit[part.start]))
         if about[second.start] >= about[first.start] - _SECOND_WITHIN:
             chosen.append(second)
-        if max(logits) < _CONVINCED_FROM or self._intent:
+        if max(logits) < _CONVINCED_FROM or self.intent:
             chosen += [part for part in parts if sums_up(part)][:1]
         return list({part.start: part for part in chosen}.values())[:_MAX_QUOTES]
 

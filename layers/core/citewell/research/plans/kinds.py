@@ -26,6 +26,8 @@ _RIDGE = 0.1
 # Following a chain costs four times as much, so a doubtful one is taken for a fact.
 _CHAIN_MARGIN = 0.1
 _MAX_WORDS = 60
+# With an asking word, only these leave open what is wanted.
+_OPEN_ENDED = frozenset({"about", "say", "cover", "contain", "know"})
 _LINKS = frozenset({"of", "s", "that", "who", "whose", "which", "where"})
 
 
@@ -64,6 +66,12 @@ def _possible(sentence: str, model: _Model) -> Collection[Kind]:
     ruled_out = {"yes_no", *(kind for kind, words in model.telling.items() if said.isdisjoint(words))}
     if any(cue.search(sentence) for cue in cues.TYPES.values()) and "why" not in said:
         ruled_out |= {"explain", "about", "brief"}
+    if (
+        not said.isdisjoint(cues.ASKING_WORDS)
+        and said.isdisjoint(_OPEN_ENDED)
+        and "what is in " not in sentence.lower()
+    ):
+        ruled_out.add("about")
     return [kind for kind in KINDS if kind not in ruled_out]
 
 

@@ -173,7 +173,8 @@ class Plan(BaseModel, frozen=True):
 
     @property
     def wording(self) -> Wording:
-        return Wording(self.question, self.scope.specifics, self.language == "en", self.today)
+        is_plain = not (self.is_narrated or isinstance(self.ask, Explain))
+        return Wording(self.question, self.scope.specifics, self.language == "en", self.today, is_plain)
 
     @property
     def as_of(self) -> date:

@@ -32,7 +32,8 @@ def signals(best: Candidate, focus: Focus, embedder: Embedder, budget: Budget) -
     names = [target for target in firm if target.specific.kind == "name"]
     exact = [target for target in firm if target not in names]
     # The reader was trained on short facts. It may speak for an explanation, and not against one.
-    margin = max(best.margin, 0 if plan.ask.kind == "explain" else -20) / 10
+    # Nor was it trained on questions that tell a story, so there its doubt counts little.
+    margin = max(best.margin, 0 if plan.ask.kind == "explain" else -5 if plan.is_narrated else -20) / 10
 
     sentence = f"{best.quote.title} {best.quote.heading or ''}. {best.sentence}"
     shortened = " ".join(word for word in plan.asking.split() if missing.isdisjoint(key_terms(word)))

@@ -34,7 +34,7 @@ _MAX_FURTHER = 3
 _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
 _DOUBTED = 0.4
-_SHORT_FROM = 0.2
+_SHORT_FROM = 0.3
 # A long file has many a name and figure that fit, so one leads only when it is nearly as likely as not.
 _SHORT_IN_A_LONG_FILE_FROM = 0.45
 _SHORT_REASON_FROM = 0.6
@@ -84,7 +84,7 @@ class Study:
         """The signals of the best answer. It reads on while that is unsure."""
         signals = self.signals(self.read(READ_FIRST)[0])
         is_sure = weights.chance(weights.ANSWERED, signals) * weights.chance(weights.SHORT, signals) >= SURE_FROM
-        if is_sure or not self.plan.wants_a_value or self._budget.remaining() <= 0:
+        if is_sure or not self.plan.wants_a_value or self.plan.is_narrated or self._budget.remaining() <= 0:
             return signals
         return self.signals(self.read(READ_AT_MOST)[0])
 

@@ -57,6 +57,9 @@ class Amendments:
 
     @cached_property
     def _amending(self) -> list[Edition]:
+        if self._view.is_spread:
+            # A lane of a spread run cannot search.
+            return []
         rows, _ = self._view.matching({(term,): 1 for term in terms(_AMENDING)}, _ROWS_FOUND)
         editions = dict.fromkeys(map(self._editions.at, rows.tolist()))
         return [
