@@ -3,8 +3,10 @@ BIN := .venv/bin
 READY := .venv/.ready
 # The tests start hundreds of processes. Without cached bytecode, each compiles every import anew.
 unexport PYTHONDONTWRITEBYTECODE
+# The tests' servers sync every write, and a disk makes them wait for it. So their folders go in memory, if there is room.
+IN_MEMORY := $(shell df -Pk /dev/shm 2> /dev/null | awk 'NR == 2 && $$4 > 8000000 { print "PYTEST_DEBUG_TEMPROOT=/dev/shm" }')
 
-.PHONY: demo test test-slow test-install lint lock openapi commands stored-shapes bench models
+.PHONY: demo test test-slow test-soak test-install lint lock openapi commands stored-shapes bench models
 
 # The project's environment, with the versions in the lock file.
 $(READY): requirements.lock pyproject.toml
@@ -20,10 +22,13 @@ demo: $(READY)
 	$(BIN)/citewell ask "Why did checkout run out of database connections?" examples/incidents
 
 test: models
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --quiet -ra
+	$(IN_MEMORY) $(BIN)/pytest --numprocesses 3 --dist loadfile --quiet -ra
 
 test-slow: models
-	$(BIN)/pytest -m slow --timeout 3600 --quiet -ra
+	$(IN_MEMORY) $(BIN)/pytest -m slow --numprocesses 3 --dist loadfile --timeout 600 --quiet -ra
+
+test-soak: models
+	$(BIN)/pytest -m soak --timeout 3600 --quiet -ra
 
 test-install: models
 	$(BIN)/pytest -m install --timeout 900 --quiet -ra

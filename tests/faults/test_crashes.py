@@ -1,4 +1,4 @@
-"""`kill -9` at random moments. `make test` does a few; `make test-slow` does 240."""
+"""`kill -9` at random moments. `make test-slow` does a few; `make test-soak` does 240."""
 
 import hashlib
 import random
@@ -58,7 +58,7 @@ def meanwhile(*chores):
     assert not errors
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(140, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [pytest.param(3, marks=pytest.mark.slow), pytest.param(140, marks=pytest.mark.soak)])
 def test_nothing_acknowledged_is_lost_billed_twice_or_delivered_out_of_order(tmp_path, kills):
     dice, texts, deleted, runs = random.Random(kills), {}, set(), []
     with Receiver() as receiver, ServerProcess(tmp_path, ENV) as server:
@@ -128,7 +128,7 @@ def test_nothing_acknowledged_is_lost_billed_twice_or_delivered_out_of_order(tmp
 
 
 @needs_git
-@pytest.mark.parametrize("kills", [1, pytest.param(40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [pytest.param(1, marks=pytest.mark.slow), pytest.param(40, marks=pytest.mark.soak)])
 def test_a_sync_goes_on_and_a_watch_neither_loses_nor_repeats_its_news(tmp_path, kills):
     dice, texts = random.Random(kills), {"first.md": printer("first")["/first.md"]}
     with (
@@ -179,7 +179,7 @@ def test_a_sync_goes_on_and_a_watch_neither_loses_nor_repeats_its_news(tmp_path,
         until(lambda: told() == {f"/{name}" for name in texts}, what="the watch's news")
 
 
-@pytest.mark.parametrize("kills", [2, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [pytest.param(2, marks=pytest.mark.slow), pytest.param(60, marks=pytest.mark.soak)])
 def test_a_crash_during_a_replace_leaves_the_old_library_or_the_new_one_whole(tmp_path, kills):
     dice, versions = random.Random(kills), []
     with serving(tmp_path / "source") as api:

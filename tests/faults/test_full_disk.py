@@ -69,7 +69,7 @@ def test_a_lease_that_could_not_be_given_back_is_free_at_once(api):
         assert (bool(fence), second) == (True, None)
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit another process's writes")
 def test_forty_uploads_outlast_a_disk_that_is_full_for_longer_than_their_retries(tmp_path):
     with ServerProcess(tmp_path) as server:

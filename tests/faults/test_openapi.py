@@ -75,7 +75,9 @@ def exercise(api, operation, ids, examples):
 # The server shares this process, and Hypothesis takes its use of `random` for the strategies'.
 @pytest.mark.filterwarnings("ignore:Do not use the `random` module")
 @pytest.mark.usefixtures("loopback_only")
-@pytest.mark.parametrize("examples", [3, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "examples", [pytest.param(3, marks=pytest.mark.slow), pytest.param(60, marks=pytest.mark.soak)]
+)
 def test_generated_requests_get_no_500_and_no_reply_outside_the_schema(tmp_path, examples):
     operations = [result.ok() for result in schemathesis.openapi.from_path(FILE).get_all_operations()]
     assert len(operations) > 60

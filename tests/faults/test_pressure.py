@@ -7,6 +7,7 @@ from tests.reports import REPORTS, WHY
 from tests.servers import ServerProcess, cited, ok, refused
 
 
+@pytest.mark.slow
 def test_two_hundred_runs_started_at_once_all_finish_or_get_a_429(serve):
     collection = serve({"CITEWELL_MAX_ACTIVE_RUNS": 50}).collection(REPORTS)
     with ThreadPoolExecutor(100) as pool:

@@ -175,6 +175,7 @@ def test_a_run_keeps_its_promises_whatever_the_order(world):
 
 
 @pytest.mark.parametrize("after", [False, True])
+@pytest.mark.slow
 def test_a_run_succeeds_and_is_billed_once_whichever_port_call_fails(world, after):
     faults = Counter()
     for step in ("start", "relay", *STAGES):

@@ -168,7 +168,7 @@ def test_the_quick_count_takes_nothing_else_for_a_cell_or_a_heading(monkeypatch,
     assert read_document(build(), name).passages
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 @pytest.mark.parametrize(("limit", "name", "build"), COUNTED)
 def test_counted_limits_are_reached_within_the_default_memory(limit, name, build):
     parser = Parser(Settings(parse_seconds=120))

@@ -88,7 +88,7 @@ def test_a_web_result_is_named_by_its_address(models):
     assert "https://example.com/hg" in prose(draft)
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_real_incident_reports_answer_an_on_call_engineers_questions(index):
     view = index.view_of(public_sets.incident_reports())
     answers = [(question, answer(question.text, view)) for question in public_sets.incident_questions()]

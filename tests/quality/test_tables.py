@@ -5,7 +5,7 @@ import pytest
 from tests.quality import table_scores
 from tests.shared_data import shared
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.soak
 
 
 def scores(index, labelled):

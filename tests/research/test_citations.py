@@ -2,6 +2,7 @@ import csv
 import io
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -49,6 +50,7 @@ def test_every_marker_has_its_source_and_exactly_those_are_cited(parts, found):
 
 @settings(max_examples=12)
 @given(before=noise, inside=noise, after=noise, mode=st.sampled_from(["standard", "ultra", "recall"]))
+@pytest.mark.slow
 def test_the_three_promises_hold_for_any_text(api, before, inside, after, mode):
     inside = inside.replace("\n", " ")
     text = f"Notes {before}\r\n\r\nThe boiler {inside} failed. The boiler failed because its valve froze. {after}"

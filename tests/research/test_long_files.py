@@ -73,6 +73,7 @@ def test_the_answer_to_one_step_is_the_subject_of_the_next(shared_index):
     assert any("joined in 2019" in quote.text for quote in reply.cited)
 
 
+@pytest.mark.slow
 def test_yes_or_no_leads_where_a_quote_settles_it_and_is_seldom_wrong(shared_index):
     view = shared_index.view_of(labelled.files_of("dairy"))
     replies = [(ask(view, question), said) for question, said in labelled.yes_or_no("dairy")]

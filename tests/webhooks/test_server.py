@@ -3,12 +3,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.servers import ServerProcess, ok, refused
 from tests.waiting import until
 
 PRIVATE = {"CITEWELL_WEBHOOK_ALLOW_PRIVATE": "true"}
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_when_a_receiver_refuses_and_then_the_server_is_killed(tmp_path, receiver):
     receiver.status = 503
     with ServerProcess(tmp_path / "data", PRIVATE) as server:
