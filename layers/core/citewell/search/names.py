@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from citewell.text.names import Wording, id_of, key_of
 
 MENTION = np.dtype([("row", "<i4"), ("spelling", "<i4"), ("is_title", "?")])
+_PACKED_MENTION = Struct("<ii?")
 DIGEST = np.dtype("<u8")
 
 
@@ -34,7 +36,7 @@ class NamesWriter:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self._digests = array("Q")
-        self._columns = array("i"), array("i"), array("b")
+        self._mentions = bytearray()
 
     def add_passage(self, row: int, title: str, text: str, mentions: Sequence[str]) -> None:
         """A name counts only where the passage has it, and so does the file's title."""
@@ -46,10 +48,8 @@ class NamesWriter:
         number = self._numbers.setdefault(spelling, len(self._numbers))
         if number == len(self._digests):
             self._digests.append(digest_of(id_of(key)))
-        for column, value in zip(self._columns, (row, number, is_title), strict=True):
-            column.append(value)
+        self._mentions += _PACKED_MENTION.pack(row, number, is_title)
 
     def names(self) -> Names:
         spellings = "".join(f"{spelling}\n" for spelling in self._numbers).encode()
-        mentions = np.asarray(np.rec.fromarrays(list(map(np.asarray, self._columns)), MENTION))
-        return Names(spellings, np.array(self._digests, DIGEST), mentions)
+        return Names(spellings, np.array(self._digests, DIGEST), np.frombuffer(bytes(self._mentions), MENTION))

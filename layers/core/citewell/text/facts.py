@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from citewell.text.dates import as_date, dates_in
+from citewell.text.folding import runs_of_letters
 
 Metadata = dict[str, str | bool | int | float | list[str]]
 
@@ -22,6 +23,7 @@ OPENING_CHARS = 4000
 
 _MAX_PROPERTIES, _MAX_VALUE_CHARS = 40, 500
 _OPENING_LINES = 12
+_WORDS_OF_A_DATE_LINE = 24
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _BETWEEN_FIELDS = re.compile(r"\s[·•|]\s|\s{3,}|\t")
 _FIELD = re.compile(r"([^\W\d]{1,20}(?:[ .-][^\W\d]{1,20}){0,2})\s?[:：](?!//)\s*(\S.*)")
@@ -34,8 +36,10 @@ _OWN_DATE = (
 )
 _EDITED = r"(?:last[ _-]?)?(?:updated|modified|revised|edited|mod)|created(?:[ _-]?(?:at|on))?|written|posted"
 _DATE_FIELDS = [re.compile(names, re.IGNORECASE) for names in (_OWN_DATE, _EDITED)]
+_INTRODUCTION = rf"{_OWN_DATE}|{_EDITED}|as of|valid|in force"
+_MAY_INTRODUCE = re.compile(rf"[.(,;:|–—-]\s*(?i:{_INTRODUCTION}|this )")
 _INTRODUCES_THE_DATE = re.compile(
-    rf"(?:^|[(,;:|–—-]\s*)(?:{_OWN_DATE}|{_EDITED}|as of|valid|in force)(?: (?:on|from|as of|since))?\W*$"
+    rf"(?:^|[(,;:|–—-]\s*)(?:{_INTRODUCTION})(?: (?:on|from|as of|since))?\W*$"
     r"|^this [\w ,()\"“”'’-]{0,120}\b(?:dated|made|entered into|effective)(?: effective)?(?: (?:as of|on|from))?"
     r"(?: (?:the|this))?\s*$",
     re.IGNORECASE,
@@ -122,6 +126,9 @@ def _date_among(fields: Mapping[str, Any]) -> str | None:
 def _date_in_lines(lines: list[str], title: str) -> str | None:
     """A date that has a line to itself, is in the title, or is introduced as the document's."""
     for line in lines:
+        is_prose = len(runs_of_letters(line[:400])) > _WORDS_OF_A_DATE_LINE and line != title
+        if is_prose and not _MAY_INTRODUCE.search("." + line[:400]):
+            continue
         for start, end, value in dates_in(line[:400]):
             before, after = line[:start], line[end:]
             is_alone = _BESIDE_A_DATE.fullmatch(before + " " + after)

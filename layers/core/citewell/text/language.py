@@ -16,6 +16,9 @@ _KANA = re.compile("[\u3040-\u30ff]")
 # reader, while a foreign question that is taken for English still finds its answer.
 _SURE_FROM, _TIMES_ENGLISH = 0.72, 20
 _GUESSED_FROM = 0.3
+# A text with this share of its characters in these words is English, and the model need not take its millisecond.
+_ENGLISH_FROM = 0.04
+_ONLY_ENGLISH = frozenset(re.findall(r"\w+", "the The and with that which from this were have been their his she"))
 _DECIMAL_COMMA = frozenset(
     re.findall(r"\w+", "bg ca cs da de el et fi fr hr hu id it lt lv nl no pl pt ro ru sk sl sr sv tr uk vi")
 )
@@ -27,7 +30,10 @@ def language_of(text: str) -> str:
     step = max(len(text) // _SAMPLES, _SAMPLE_CHARS)
     pieces = [text[start : start + _SAMPLE_CHARS] for start in range(0, len(text), step)]
     sample = ("" if step == _SAMPLE_CHARS else " ").join(pieces)
-    found = _detected(" ".join(sample.encode(errors="ignore").decode().split()))
+    words = sample.encode(errors="ignore").decode().split()
+    if sum(len(word) + 1 for word in words if word in _ONLY_ENGLISH) >= max(len(sample) * _ENGLISH_FROM, 20):
+        return ENGLISH
+    found = _detected(" ".join(words))
     # The model takes short Chinese for Japanese, which is not written without kana.
     return "zh" if found == "ja" and not _KANA.search(sample) else found
 

@@ -31,7 +31,7 @@ class Wording:
         self._text = f" {plain(text)} "
 
     def has(self, key: str) -> bool:
-        return bool(key) and (key if _UNSPACED.search(key) else f" {key} ") in self._text
+        return bool(key) and (key if not key.isascii() and _UNSPACED.search(key) else f" {key} ") in self._text
 
     def among(self, names: Iterable[str]) -> dict[str, str]:
         """The names that the text has, by key, each in its first spelling."""

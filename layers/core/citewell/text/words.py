@@ -14,6 +14,7 @@ _UNSPACED = re.compile(
     "]+"
 )
 _CAMEL_CASE = re.compile(r"\b(?=[A-Za-z]+[A-Z][a-z]{2})[A-Za-z]{4,60}\b")
+_INNER_CAPITAL = re.compile(r"[A-Z](?<=[A-Za-z].)[a-z]{2}")
 _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -37,11 +38,14 @@ ANALYZER = (
 
 def spaced(text: str) -> str:
     """Folded, with each character and each pair of characters of an unspaced script as a word."""
-    return text.lower() if text.isascii() else _UNSPACED.sub(_pairs, fold(text))
+    folded = fold(text)
+    return folded if folded.isascii() else _UNSPACED.sub(_pairs, folded)
 
 
 def with_parts(text: str) -> str:
     """The text, and after it the parts of words such as OutOfMemoryError, so that both forms are found."""
+    if not _INNER_CAPITAL.search(text):
+        return text
     return " ".join([text, *_HUMP.findall(" ".join(dict.fromkeys(_CAMEL_CASE.findall(text))))])
 
 
