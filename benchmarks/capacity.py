@@ -1,26 +1,58 @@
 """What it takes to serve one large collection, which sets the limits on AWS. Linux only.
 
-    python -m benchmarks.capacity [PASSAGES]
+    python -m benchmarks.capacity           # 500,000 passages, as one function serves them
+    python -m benchmarks.capacity spread    # 2,000,000, with a new process for each function of each run
 
-Up to 500,000 passages it is served as one function would, and then spread as if that were four times too many.
+The larger collection is the smaller one four times over, under other ids and paths. `--keep FOLDER` builds each once.
 """
 
-import json
+import argparse
+import hashlib
+import io
+import multiprocessing
+import os
 import shutil
 import sys
+import tarfile
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from benchmarks.harness import Memory, medians, questions, row, timed
 from benchmarks.transfer import PASSAGES_A_FILE, finish, write_library
-from tests.servers import CollectionApi, ServerProcess, ok
+from citewell.app.services import Services
+from citewell.library.files.change_log import read_manifest
+from citewell.library.files.collections import Collections
+from citewell.library.files.store import FileEdit, FileStore
+from citewell.local.blobs import FolderBlobs
+from citewell.local.database import Database
+from citewell.local.table import SqliteTable
+from citewell.store.collection import EVERYONE
+from citewell.store.ports import Ports
+from citewell.store.records import batched
+from tests.servers import CollectionApi, ServerProcess, ok, serving
 from tests.waiting import until
 
-ONE_FUNCTION = 500_000
+ONE_FUNCTION, COPIES = 500_000, 4
+NATIONALITY = [{"name": "nationality", "type": "text", "question": "What is the person's nationality?"}]
+A_FEW = {
+    "field": "path",
+    "op": "in",
+    "value": [f"{copy}/{n}.pdf" for copy in ("", "/2") for n in range(0, 99_000, 9900)],
+}
+RUNS = {
+    "standard": {"query": "Who directed the film Mrs. Doubtfire?"},
+    "ultra": {"query": questions(1)[0]},
+    "recall": {"query": "Find every footballer."},
+    "table": {"query": "Whose nationality is what?", "columns": NATIONALITY, "filter": A_FEW},
+    "brief": {"query": "What are the main themes?"},
+}
 GRAPH_REQUESTS = {
     "In a new process: first graph request, nothing cached": "entities",
     "Then the first with `q`": "entities?q=river",
@@ -41,10 +73,10 @@ def build(folder: Path, passages: int) -> None:
 
 
 @contextmanager
-def cold(data: Path, env: dict[str, int] | None = None) -> Iterator[tuple[CollectionApi, Callable[..., None]]]:
+def cold(data: Path) -> Iterator[tuple[CollectionApi, Callable[..., None]]]:
     """The collection in a new process with nothing cached, and a function that prints a row."""
     shutil.rmtree(data / "cache", ignore_errors=True)
-    with ServerProcess(data, env) as server:
+    with ServerProcess(data) as server:
         memory = Memory(server.process.pid)
         yield server.api.at("acme/big"), lambda work, seconds: row(work, f"{seconds:.2f}", f"{memory.peak():,.0f}")
 
@@ -60,25 +92,90 @@ def in_one_function(data: Path) -> None:
             report(work, timed(lambda route=route: ok(collection.get(f"/graph/{route}", timeout=600))))
 
 
-def spread(data: Path, most: int) -> None:
-    """One process plays every function, with room for one group. So each round opens every group anew."""
-    room = {"CITEWELL_MAX_FUNCTION_PASSAGES": most, "CITEWELL_INDEX_CACHE_MB": most * 3 // 2000}
-    with cold(data, room | {"CITEWELL_BUDGET_STANDARD_SECONDS": 600}) as (collection, report):
-        for mode, question in zip(
-            ("standard", "ultra", "recall"), [*questions(2), "Find every footballer."], strict=True
-        ):
-            began = time.perf_counter()
-            run = collection.wait(ok(collection.start(question, mode=mode))["id"], 700)
+def multiply(small: Path, data: Path) -> None:
+    """Each copy has records and segments of its own, and shares the packs."""
+    shutil.copytree(small / "blobs", data / "blobs", copy_function=os.link)
+    shutil.copytree(small, data, ignore=shutil.ignore_patterns("blobs", "cache"), dirs_exist_ok=True)
+    with closing(Database(data / "citewell.sqlite")) as database:
+        table, blobs = SqliteTable(database), FolderBlobs(data / "blobs")
+        [collection] = Collections(table).scan()
+        store, manifest = FileStore(table, collection, EVERYONE), read_manifest(table, collection)
+        files, refs = list(store.in_id_order()), list(manifest.segments)
+        for copy in range(1, COPIES):
+            for some in batched(files, 30):
+                edit = FileEdit(store, is_live=False)
+                for file in some:
+                    edit.save(None, file.but(id=f"fil_{copy}{file.id[5:]}", path=f"/{copy}{file.path}", version=0))
+                edit.commit()
+            for ref in manifest.segments:
+                blobs.put(key := f"{ref.blob}{copy}", packed := renamed(blobs.get(ref.blob), copy))
+                refs.append(ref.model_copy(update={"blob": key, "sha256": hashlib.sha256(packed).hexdigest()}))
+        table.transact([manifest.but(segments=tuple(refs)).put()])
+
+
+def renamed(segment: bytes, copy: int) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=io.BytesIO(segment)) as old, tarfile.open(fileobj=packed, mode="w") as new:
+        for member in old:
+            content = old.extractfile(member).read()
+            if member.name == "manifest.json":
+                content = content.replace(b'"id":"fil_0', b'"id":"fil_%d' % copy)
+                content = content.replace(b'"path":"/', b'"path":"/%d/' % copy)
+            member.size = len(content)
+            new.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def as_a_function(data: Path, settings, payload: dict) -> tuple[dict, float, float]:
+    """Its output, its processor time with the imports, and its peak memory."""
+    with closing(Database(data / "citewell.sqlite")) as database, tempfile.TemporaryDirectory() as cache:
+        ports = Ports(SqliteTable(database), FolderBlobs(data / "blobs"), None, None, None)
+        output = Services(settings, ports, Path(cache)).run_task(payload)
+        return output, time.process_time(), Memory(os.getpid()).peak()
+
+
+def spread(data: Path, modes: list[str]) -> None:
+    """The real state machine runs them, one at a time. So the run's time limits are raised."""
+    calls, alone = defaultdict(list), threading.Lock()
+
+    def invoke(services: Services, payload: dict) -> dict:
+        with alone, multiprocessing.get_context("spawn").Pool(1) as fresh:
+            output, *cost = fresh.apply(as_a_function, (data, services.settings, payload))
+        calls[payload["task"].removeprefix("research.")].append(cost)
+        return output
+
+    limits = {f"CITEWELL_BUDGET_{kind}_SECONDS": "3000" for kind in ("STANDARD", "DEEP")}
+    limits["CITEWELL_MAX_FUNCTION_PASSAGES"] = str(ONE_FUNCTION)
+    print("| Mode | Stage | Calls | Seconds, longest | Seconds, all | Peak MB |\n|---|---|--:|--:|--:|--:|")
+    with mock.patch.multiple(Services, run_task=invoke, cleanup=mock.DEFAULT), serving(data, limits) as api:
+        collection = api.at("acme/big")
+        for mode in modes:
+            calls.clear()
+            run = collection.wait(ok(collection.start(**RUNS[mode], mode=mode))["id"], 3000)
             assert run["status"] == "succeeded", run["error"]
-            rounds = json.loads((data / "blobs" / "runs" / run["id"] / "exploration").read_bytes())["rounds"]
-            report(f"Spread: `{mode}`, in {rounds} rounds", time.perf_counter() - began)
+            until(lambda: "synthesize" in calls)
+            for stage, costs in calls.items():
+                seconds, peaks = zip(*costs, strict=True)
+                times = f"{max(seconds):.1f}", f"{sum(seconds):.0f}"
+                row(f"`{mode}`", stage, str(len(costs)), *times, f"{max(peaks):,.0f}")
+            print(run["answer"][:200], run["report"]["coverage"], run["report"]["warnings"], file=sys.stderr)
 
 
 if __name__ == "__main__":
-    size = int(sys.argv[1]) if sys.argv[1:] else ONE_FUNCTION
+    parser = argparse.ArgumentParser()
+    parser.add_argument("what", nargs="?", choices=["one", "spread"], default="one")
+    parser.add_argument("--modes", nargs="+", choices=RUNS, default=list(RUNS))
+    parser.add_argument("--keep", type=Path)
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        build(Path(scratch), size)
-        print("| Work | Seconds | Peak MB so far |\n|---|--:|--:|")
-        if size <= ONE_FUNCTION:
-            in_one_function(Path(scratch) / "data")
-        spread(Path(scratch) / "data", size // 4)
+        folder = given.keep or Path(scratch)
+        if not (folder / "data").exists():
+            folder.mkdir(exist_ok=True)
+            build(folder, ONE_FUNCTION)
+        if given.what == "one":
+            print("| Work | Seconds | Peak MB so far |\n|---|--:|--:|")
+            in_one_function(folder / "data")
+        else:
+            if not (folder / "large").exists():
+                multiply(folder / "data", folder / "large")
+            spread(folder / "large", given.modes)

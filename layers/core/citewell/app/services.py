@@ -143,11 +143,13 @@ class Services:
     def segments(self) -> "Segments":
         from citewell.library.index.segments import Segments
 
-        return Segments(self.ports.blobs, self.segment_cache, self.settings.index_cache_mb)
+        return Segments(
+            self.ports.blobs, self.segment_cache, self.settings.index_cache_mb, self.settings.max_function_passages
+        )
 
     @cached_property
     def index(self) -> Index:
-        return Index(self.ports.table, self.jobs, self.segments, self.models)
+        return Index(self.ports, self.jobs, self.segments, self.models)
 
     @cached_property
     def indexer(self) -> Indexer:
@@ -179,8 +181,10 @@ class Services:
                 return self.stages.plan(state)
             case "research.explore":
                 return self.stages.explore(state)
-            case "research.scan":
-                return self.stages.scan(state)
+            case "research.scout":
+                return self.stages.scout(state)
+            case "research.gather":
+                return self.stages.gather(state)
             case "research.read":
                 return self.stages.read(state)
             case "research.synthesize":

@@ -118,10 +118,7 @@ class Connection:
         """`mends` maps patterns in a refusal to what the operator should do about it. The first that fits is given."""
         budget.check()
         try:
-            reply = budget.reply_to(
-                f"{self._model}{path}{body}",
-                lambda: wait_for(self._exchange(path, body, budget, mends, patience), budget),
-            )
+            reply = wait_for(self._exchange(path, body, budget, mends, patience), budget)
             return shape.model_validate_json(reply)
         except TimeoutError:
             raise TimedOut(

@@ -26,7 +26,7 @@ _CLOSEST = 20
 _ROWS_WEIGHED = 60
 _ROWS_FOR_EACH = 20
 # What a passage's first score loses for each thing of the question that it lacks.
-_MISS_COST = 0.5
+MISS_COST = 0.5
 _OTHER_WORDINGS = 3
 _SAME_TABLE, _OTHER_SENSE = 0.85, 0.5
 _ALIKE_WITHIN = 0.15
@@ -115,7 +115,7 @@ class Focus:
             scores = self._candidates
         fits = {row: self.fit(row) for row in scores}
         best = max(fits.values())
-        ranking = ranking.starting_from({row: scores[row] - _MISS_COST * (best - fits[row]) for row in scores})
+        ranking = ranking.starting_from({row: scores[row] - MISS_COST * (best - fits[row]) for row in scores})
         ranking.worded_for = lambda row: _for_search(self.context.before(self.worded_for(row, self.question)))
         return ranking
 

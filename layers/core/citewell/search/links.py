@@ -64,7 +64,7 @@ class Links:
         self.view = view
         self._nodes: dict[int, Node] = {}
         self._counts: dict[str, int] = {}
-        self.rarest = rarity(1, max(view.size, 2))
+        self.rarest = rarity(1, max(view.population, 2))
 
     def node(self, row: int) -> Node:
         if row not in self._nodes:

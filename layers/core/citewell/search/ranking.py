@@ -30,7 +30,7 @@ _NEARBY = 8
 _SAMPLE_STEP = 17
 _MAX_TERMS = 64
 _MAX_PHRASE_TERMS = 60
-_MEANING_SHARE = 0.55
+MEANING_SHARE = 0.55
 _OTHER_WORDING = 0.7
 # A phrase in more passages than this is a common expression, not a pointer to a place.
 _DISTINCTIVE_UP_TO = 10
@@ -75,7 +75,7 @@ class Ranking:
 
     def first_score(self, row: int) -> float:
         """Before reranking. A row that neither search reached has its meaning alone."""
-        return self._unpromoted.get(row, _MEANING_SHARE * max(float(np.nan_to_num(self.cosines[row])), 0))
+        return self._unpromoted.get(row, MEANING_SHARE * max(float(np.nan_to_num(self.cosines[row])), 0))
 
     def starting_from(self, scores: Hits) -> "Ranking":
         """The same query, with these first scores."""
@@ -149,7 +149,7 @@ def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int
         # Against what one occurrence of every term would score, a lone weak match stays weak.
         keywords /= max(keyword_scores[0], sum(weights.values()) / 2)
     meaning = np.where(np.isnan(cosines[rows]), keywords / 2, cosines[rows].clip(0, 1))
-    return best_first(rows, _MEANING_SHARE * meaning + (1 - _MEANING_SHARE) * keywords)
+    return best_first(rows, MEANING_SHARE * meaning + (1 - MEANING_SHARE) * keywords)
 
 
 def top_rows(scores: Floats, limit: int) -> Rows:

@@ -15,13 +15,12 @@ import mmap
 import shutil
 import tarfile
 import tempfile
-from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import IO, NamedTuple, Protocol
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +29,7 @@ from pydantic_core import from_json
 
 from citewell.compute.frames import Frame
 from citewell.search.filters import FileAttributes
-from citewell.search.keywords import KeywordIndex, Mask, Phrase, Rows, keyword_writer
+from citewell.search.keywords import KeywordIndex, Mask, Rows, keyword_writer
 from citewell.search.names import DIGEST, MENTION, Names, NamesWriter
 from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
 from citewell.search.subjects import subjects_of
@@ -114,43 +113,41 @@ def _once_each(rows: str) -> str:
     return " ".join(dict.fromkeys(rows.replace("\n", "|").replace(":", "|").split("|")))
 
 
-class Sliceable(Protocol):
-    def __getitem__(self, span: slice, /) -> bytes: ...
+class Segment:
+    """It maps a private copy of the data, so nothing that happens to the cached file can harm a running query."""
 
-
-class Keywords(Protocol):
-    def frequency(self, term: str) -> int: ...
-
-    def search(self, weights: Mapping[Phrase, float], visible: Mask, limit: int) -> tuple[Rows, Floats]: ...
-
-
-class Segment(ABC):
-    """Its files and passages. How it is scanned depends on whether this process holds it."""
-
-    keywords: Keywords
-
-    def __init__(self, manifest: bytes, offsets: bytes, lines: Sliceable, vector_bytes: int, tables: Sliceable) -> None:
-        # The version comes first, so it can be read whatever follows it.
-        require_format("An index segment", from_json(manifest[:64], allow_partial=True)["format"], SEGMENT_FORMAT)
-        self.files = _Manifest.model_validate_json(manifest).files
-        self._offsets = np.frombuffer(offsets, "<i8")
-        self._lines = lines
-        self._tables = tables
+    def __init__(self, source: IO[bytes], scratch: Path) -> None:
+        with (
+            tarfile.open(fileobj=source) as archive,
+            tempfile.TemporaryDirectory(dir=scratch, prefix="scratch-", ignore_cleanup_errors=True) as unpacked,
+        ):
+            folder = Path(unpacked)
+            _unpack(archive, folder)
+            self.files = _files_in((folder / "manifest.json").read_bytes())
+            self._offsets = np.frombuffer((folder / "offsets.bin").read_bytes(), "<i8")
+            self._lines = _contents(folder / "passages.jsonl")
+            self._tables = _contents(folder / "tables.json") if (folder / "tables.json").exists() else b""
+            vectors = np.frombuffer(_contents(folder / "vectors.bin"), np.int8)
+            self.keywords = KeywordIndex(folder)
+            self._names = [_contents(folder / member) for member in _NAMES_MEMBERS if (folder / member).exists()]
         self._frames: dict[int, list[Frame]] = {}
         self.size = len(self._offsets) - 1
-        self.dimension, stray = divmod(vector_bytes, max(self.size, 1))
+        self.dimension, stray = divmod(len(vectors), max(self.size, 1))
         if stray:
-            self.dimension = BLANK_DIMENSION
+            self.dimension, vectors = BLANK_DIMENSION, np.zeros(self.size * BLANK_DIMENSION, np.int8)
+        self._vectors = vectors.reshape(self.size, self.dimension)
+        self._inverse_lengths = inverse_lengths(self._vectors)
         counts = np.array([file.passages for file in self.files], np.intp)
         self.file_of_row = np.repeat(np.arange(len(counts)), counts)
         self._first_rows = np.cumsum(counts) - counts
         self.file_numbers = {file.attributes.id: number for number, file in enumerate(self.files)}
 
-    @abstractmethod
-    def cosines(self, vector: Floats, rows: Rows | slice) -> Floats: ...
+    def cosines(self, vector: Floats, rows: Rows | slice) -> Floats:
+        return products(self._vectors[rows], vector) * self._inverse_lengths[rows]
 
-    @abstractmethod
-    def unit_vectors(self, rows: Rows) -> Floats: ...
+    def unit_vectors(self, rows: Rows) -> Floats:
+        unit: Floats = self._vectors[rows] * self._inverse_lengths[rows, None]
+        return unit
 
     def rows_of(self, file_number: int) -> range:
         first = int(self._first_rows[file_number])
@@ -210,46 +207,13 @@ class Segment(ABC):
 
     @cached_property
     def names(self) -> Names:
+        if self._names:
+            spellings, digests, mentions = self._names
+            return Names(bytes(spellings), np.frombuffer(digests, DIGEST), np.frombuffer(mentions, MENTION))
         writer = NamesWriter()
         for row in range(self.size):
             writer.add_passage(row, self.file_at(row).title, *self.passage(row)[1:])
         return writer.names()
-
-
-class LoadedSegment(Segment):
-    """It maps a private copy of the data, so nothing that happens to the cached file can harm a running query."""
-
-    def __init__(self, source: IO[bytes], scratch: Path) -> None:
-        with (
-            tarfile.open(fileobj=source) as archive,
-            tempfile.TemporaryDirectory(dir=scratch, prefix="scratch-", ignore_cleanup_errors=True) as unpacked,
-        ):
-            folder = Path(unpacked)
-            _unpack(archive, folder)
-            manifest, offsets = (folder / "manifest.json").read_bytes(), (folder / "offsets.bin").read_bytes()
-            vectors = np.frombuffer(_contents(folder / "vectors.bin"), np.int8)
-            tables = _contents(folder / "tables.json") if (folder / "tables.json").exists() else b""
-            super().__init__(manifest, offsets, _contents(folder / "passages.jsonl"), len(vectors), tables)
-            self.keywords = KeywordIndex(folder)
-            self._names = [_contents(folder / member) for member in _NAMES_MEMBERS if (folder / member).exists()]
-        if len(vectors) != self.size * self.dimension:
-            vectors = np.zeros(self.size * self.dimension, np.int8)
-        self._vectors = vectors.reshape(self.size, self.dimension)
-        self._inverse_lengths = inverse_lengths(self._vectors)
-
-    def cosines(self, vector: Floats, rows: Rows | slice) -> Floats:
-        return products(self._vectors[rows], vector) * self._inverse_lengths[rows]
-
-    def unit_vectors(self, rows: Rows) -> Floats:
-        unit: Floats = self._vectors[rows] * self._inverse_lengths[rows, None]
-        return unit
-
-    @cached_property
-    def names(self) -> Names:
-        if not self._names:
-            return super().names
-        spellings, digests, mentions = self._names
-        return Names(bytes(spellings), np.frombuffer(digests, DIGEST), np.frombuffer(mentions, MENTION))
 
     def indexed_files(self) -> Iterator[IndexedFile]:
         for number, file in enumerate(self.files):
@@ -264,6 +228,12 @@ class LoadedSegment(Segment):
                 [passage.mentions for passage in passages],
                 self._tables[slice(*file.tables)],
             )
+
+
+def _files_in(manifest: bytes) -> list[StoredFile]:
+    # The version comes first, so it can be read whatever follows it.
+    require_format("An index segment", from_json(manifest[:64], allow_partial=True)["format"], SEGMENT_FORMAT)
+    return _Manifest.model_validate_json(manifest).files
 
 
 def _with_facts(attributes: FileAttributes, title: str, passages: Iterable[tuple[Passage, str]]) -> FileAttributes:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from citewell.search.keywords import Mask, Phrase, Rows, rarity
 from citewell.search.names import Names
 from citewell.search.segment import Segment
 from citewell.search.snapshot import NO_EMBEDDER, Change, Scope
-from citewell.search.spread import DistantSegment
 from citewell.search.vectors import Floats
 from citewell.text.evidence import Evidence
 from citewell.text.language import ENGLISH, UNKNOWN, is_english
@@ -75,7 +74,16 @@ class Visibility:
 # A term in no more passages than this is counted among the visible ones alone, so scores tell nothing of hidden files.
 _EXACT_COUNT_UP_TO = 500
 _EMBEDDED_FOR_A_QUERY = 40
+_MET_BY_CHANCE_FROM = 3
 LONG_FILE = 40
+
+
+class Census(NamedTuple):
+    """Of a whole collection, as one scope sees it."""
+
+    passages: int
+    counts: dict[str, float]
+    """For some terms, how many passages have them."""
 
 
 class View:
@@ -97,6 +105,8 @@ class View:
         self._rarities: dict[str, float] = {}
         self.size = sum(visible.size for visible in self._visible)
         """The number of visible passages."""
+        self.census: Census | None = None
+        """Set where the view has only the files that a large collection was narrowed to."""
         self.warnings: list[str] = []
         self.on_other_size: Callable[[], object] = lambda: None
         """Called when the model's vectors turn out not to have the size that some files were indexed with."""
@@ -139,13 +149,14 @@ class View:
         wanted, narrower = set(file_ids), copy(self)
         narrower._visible = [visible.only(wanted) for visible in self._visible]
         narrower._rarities, narrower.size = {}, sum(visible.size for visible in narrower._visible)
+        narrower.census = None
         vars(narrower).pop("rows", None)
         return narrower
 
     @property
-    def is_spread(self) -> bool:
-        """Other functions scan its segments."""
-        return any(isinstance(visible.segment, DistantSegment) for visible in self._visible)
+    def population(self) -> int:
+        """The number of visible passages in the whole collection."""
+        return max(self.size, self.census.passages if self.census else 0)
 
     def files(self) -> Sequence[FileAttributes]:
         return [
@@ -266,11 +277,20 @@ class View:
     def rarity(self, term: str) -> float:
         """The term's inverse document frequency in the whole collection."""
         if term not in self._rarities:
-            self._rarities[term] = rarity(sum(self._frequency(visible, term) for visible in self._visible), self.size)
+            self._rarities[term] = rarity(self.count(term), self.population)
         return self._rarities[term]
 
+    def count(self, term: str) -> float:
+        """How many passages of the whole collection have it."""
+        own = sum(self._frequency(visible, term) for visible in self._visible)
+        if not (self.census and self.size):
+            return own
+        # A term that was not counted: its first few uses may be why their file is here, and the rest are a sample.
+        scaled = own + max(own - _MET_BY_CHANCE_FROM, 0) * (self.population / self.size - 1)
+        return max(own, self.census.counts.get(term, scaled))
+
     def has(self, term: str) -> bool:
-        return self.rarity(term) < rarity(0, self.size)
+        return self.rarity(term) < rarity(0, self.population)
 
     def matching(self, weights: Mapping[Phrase, float], limit: int, among: Mask | None = None) -> tuple[Rows, Floats]:
         """The rows with the highest BM25 scores, best first, and those scores. `among` has an entry for every row."""
@@ -345,8 +365,8 @@ class View:
         sizes = [visible.segment.dimension * len(self._spaces) for visible, *_ in comparable]
         sizes += [*map(len, self._early_vectors.values()), 0]
         vectors = np.zeros((len(rows), sizes[0]), np.float32)
-        for place in np.flatnonzero(np.isin(rows, list(self._early_vectors))).tolist():
-            vectors[place] = self._early_vectors[rows[place]]
+        for row, early in self._early_vectors.items():
+            vectors[rows == row] = early
         for visible, start, columns in comparable:
             inside = (rows >= start) & (rows < start + visible.segment.size)
             if inside.any():

@@ -57,10 +57,6 @@ class Budget:
             self.input_tokens += input_tokens
             self.output_tokens += output_tokens
 
-    def reply_to(self, request: str, ask: Callable[[], bytes]) -> bytes:
-        """A model endpoint's reply. Work that repeats itself can give an earlier one instead of asking."""
-        return ask()
-
 
 def every(seconds: float, look: Callable[[], bool]) -> Callable[[], bool]:
     """`look`, but made at most once in `seconds`, and never again once it is true."""

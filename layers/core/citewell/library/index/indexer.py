@@ -1,7 +1,6 @@
 """The one publisher of a collection's index: adds staged files, merges segments and folds the change log in."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,7 +14,7 @@ from citewell.library.files.facts import with_facts
 from citewell.library.files.file import File
 from citewell.library.files.store import FileEdit, FileStore
 from citewell.library.index.garbage import discard
-from citewell.library.index.merge_policy import MAX_SEGMENT_PASSAGES, TINY_PASSAGES, next_merge
+from citewell.library.index.merge_policy import TINY_PASSAGES, Space, by_space, next_merge
 from citewell.library.ingest.groups import FileGroup, Outcome
 from citewell.search.snapshot import NO_EMBEDDER, DamagedSegment, IndexedFile, SegmentRef, Snapshot
 from citewell.settings import Settings
@@ -31,8 +30,6 @@ if TYPE_CHECKING:
     from citewell.library.index.segments import Segments
 
 _GROUPS_A_SEGMENT = 8
-
-Space = tuple[str, int | None]
 
 
 class Indexer:
@@ -209,7 +206,7 @@ class Publisher:
         ids = {file.id for file in files}
         added: list[SegmentRef] = []
         absorbed: list[SegmentRef] = []
-        for space, some in _by_space(measured(self._indexer.blobs, files)):
+        for space, some in by_space(measured(self._indexer.blobs, files)):
             tiny = [ref for ref in manifest.segments if ref.space == space and ref.passages < TINY_PASSAGES]
             tiny = [ref for ref in tiny if ref not in absorbed]
             older = self._live(tiny, snapshot_of(self._table, self._collection, manifest)) if tiny else ()
@@ -247,7 +244,7 @@ class Publisher:
 
     def _segments_of(self, files: Iterable[File]) -> list[SegmentRef]:
         blobs = self._indexer.blobs
-        return [self._write(indexed_files(blobs, some), space) for space, some in _by_space(measured(blobs, files))]
+        return [self._write(indexed_files(blobs, some), space) for space, some in by_space(measured(blobs, files))]
 
     def _live(self, refs: Sequence[SegmentRef], snapshot: Snapshot) -> Iterator[IndexedFile]:
         latest = {(change.file_id, change.revision): change for change in snapshot.changes}
@@ -278,18 +275,3 @@ class Publisher:
         dropped = [ref.blob for ref in (*old, *new) if ref not in (*kept, *manifest.early.values())]
         garbage = [discard(self._indexer.settings, *dropped)] if dropped else []
         return [self._fence, manifest.but(segments=kept).put(), *garbage]
-
-
-def _by_space(files: Iterable[File]) -> Iterator[tuple[Space, list[File]]]:
-    """Groups that each fit one segment. Vectors of two models, or of two sizes, never share one."""
-    groups: defaultdict[Space, list[File]] = defaultdict(list)
-    sizes: defaultdict[Space, int] = defaultdict(int)
-    for file in files:
-        if file.derived and file.derived.embedder:
-            space = file.derived.embedder, file.derived.dimension
-            groups[space].append(file)
-            sizes[space] += file.derived.passages
-            if sizes[space] >= MAX_SEGMENT_PASSAGES:
-                del sizes[space]
-                yield space, groups.pop(space)
-    yield from groups.items()

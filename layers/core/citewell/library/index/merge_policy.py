@@ -1,13 +1,17 @@
 """Which segments to merge, so that there are few of them and each passage is rewritten only a few times."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
+from citewell.library.files.file import File
 from citewell.search.snapshot import SegmentRef
 
 TINY_PASSAGES = 64
 """New files join a segment this small at once, rather than adding another."""
 MAX_SEGMENT_PASSAGES = 50_000
 """Bounds the time and memory of one merge."""
+
+Space = tuple[str, int | None]
 
 
 def next_merge(segments: Sequence[SegmentRef]) -> list[SegmentRef]:
@@ -23,3 +27,18 @@ def next_merge(segments: Sequence[SegmentRef]) -> list[SegmentRef]:
         if chosen:
             return chosen
     return []
+
+
+def by_space(files: Iterable[File]) -> Iterator[tuple[Space, list[File]]]:
+    """Groups that each fit one segment. Vectors of two models, or of two sizes, never share one."""
+    groups: defaultdict[Space, list[File]] = defaultdict(list)
+    sizes: defaultdict[Space, int] = defaultdict(int)
+    for file in files:
+        if file.derived and file.derived.embedder:
+            space = file.derived.embedder, file.derived.dimension
+            groups[space].append(file)
+            sizes[space] += file.derived.passages
+            if sizes[space] >= MAX_SEGMENT_PASSAGES:
+                del sizes[space]
+                yield space, groups.pop(space)
+    yield from groups.items()

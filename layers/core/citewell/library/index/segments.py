@@ -1,6 +1,7 @@
 """Writes segments to the blob store, and opens them through a cache on disk and one in the process."""
 
 import hashlib
+import math
 import re
 import shutil
 import tempfile
@@ -13,12 +14,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from citewell.library.index.distant import DistantSegments
 from citewell.library.index.segment_cache import cached_path, cached_paths, drop_stale_copies
 from citewell.models.catalog import Models
-from citewell.search.segment import LoadedSegment, Segment, write_segment
-from citewell.search.snapshot import Change, DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
-from citewell.search.spread import Scanned
+from citewell.search.segment import Segment, write_segment
+from citewell.search.snapshot import DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
 from citewell.search.view import View, Visibility
 from citewell.store.ports import BlobMissing, Blobs, StorageUnavailable
 
@@ -34,7 +33,7 @@ class _Slot:
     """A place in the process's cache. Its lock lets one thread load the segment while others use other segments."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    segment: LoadedSegment | None = None
+    segment: Segment | None = None
     size: int = 0
     used: float = 0
     masks: OrderedDict[tuple[str, ...], Visibility] = field(default_factory=OrderedDict)
@@ -43,11 +42,11 @@ class _Slot:
 class Segments:
     """Safe to share between threads. Half of `cache_mb` is for cached blobs, and half for open segments."""
 
-    def __init__(self, blobs: Blobs, cache_dir: Path, cache_mb: int) -> None:
+    def __init__(self, blobs: Blobs, cache_dir: Path, cache_mb: int, most_passages: int | None = None) -> None:
         self._blobs = blobs
-        self._distant = DistantSegments(blobs)
         self._folder = cache_dir
         self._share = (cache_mb << 20) // 2
+        self._most_passages = most_passages or math.inf
         self._lock = threading.Lock()
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
 
@@ -78,21 +77,19 @@ class Segments:
         segment, _ = self._open(ref)
         return segment.file_numbers.keys()
 
-    def segment(self, ref: SegmentRef) -> LoadedSegment:
-        return self._open(ref)[0]
-
-    def view(self, snapshot: Snapshot, scope: Scope, models: Models) -> View:
-        return _view_of([self._visibility(ref, snapshot, scope) for ref in snapshot.segments], snapshot, scope, models)
-
-    def distant_view(self, snapshot: Snapshot, scope: Scope, models: Models, scanned: Sequence[Scanned | None]) -> View:
-        """Loads no segment. `scanned` has what other functions found in each."""
-        segments = (one.knowing(own) for one, own in zip(self._distant.open(snapshot.segments), scanned, strict=True))
-        visible = [Visibility(segment, _changes_in(segment, snapshot), scope) for segment in segments]
-        return _view_of(visible, snapshot, scope, models)
+    def view(self, snapshot: Snapshot, scope: Scope, models: Models, extracts: Sequence[SegmentRef] = ()) -> View:
+        """`extracts` add the files that the snapshot lacks. They were copied after its changes."""
+        visible = [self._visibility(ref, snapshot, scope) for ref in snapshot.segments]
+        for ref in extracts:
+            extract = self._visibility(ref, Snapshot(), scope)
+            new = set(extract.segment.file_numbers).difference(*(one.segment.file_numbers for one in visible))
+            visible.append(extract.only(new))
+        embedders = [ref.embedder for ref in (*snapshot.segments, *extracts)]
+        return View(visible, embedders, models, restricted=scope.principals is not None)
 
     def _visibility(self, ref: SegmentRef, snapshot: Snapshot, scope: Scope) -> Visibility:
         segment, slot = self._open(ref)
-        changes = _changes_in(segment, snapshot)
+        changes = [change for change in snapshot.changes if change.file_id in segment.file_numbers]
         key = (
             hashlib.sha256(scope.model_dump_json().encode()).hexdigest(),
             *(change.model_dump_json() for change in changes),
@@ -106,7 +103,7 @@ class Segments:
                 slot.masks.popitem(last=False)
         return visibility
 
-    def _open(self, ref: SegmentRef) -> tuple[LoadedSegment, _Slot]:
+    def _open(self, ref: SegmentRef) -> tuple[Segment, _Slot]:
         with self._lock:
             slot = self._slots.setdefault(ref.sha256, _Slot())
             self._slots.move_to_end(ref.sha256)
@@ -114,7 +111,7 @@ class Segments:
         with slot.lock:
             if slot.segment is None:
                 with _disk_errors(), self._cached(ref) as source:
-                    slot.segment = LoadedSegment(source, self._folder)
+                    slot.segment = Segment(source, self._folder)
                     slot.size = source.tell()
                 self._close_idle()
             return slot.segment, slot
@@ -125,6 +122,7 @@ class Segments:
             while len(self._slots) > 1 and (
                 len(self._slots) > _MAX_OPEN
                 or sum(slot.size for slot in self._slots.values()) > self._share
+                or sum(slot.segment.size for slot in self._slots.values() if slot.segment) > self._most_passages
                 or next(iter(self._slots.values())).used < time.monotonic() - _IDLE_SECONDS
             ):
                 self._slots.popitem(last=False)
@@ -177,14 +175,6 @@ class Segments:
             total += stat.st_size
             if total > self._share or count >= _MAX_OPEN:
                 path.unlink(missing_ok=True)
-
-
-def _changes_in(segment: Segment, snapshot: Snapshot) -> list[Change]:
-    return [change for change in snapshot.changes if change.file_id in segment.file_numbers]
-
-
-def _view_of(visible: list[Visibility], snapshot: Snapshot, scope: Scope, models: Models) -> View:
-    return View(visible, [ref.embedder for ref in snapshot.segments], models, restricted=scope.principals is not None)
 
 
 def _checksum(file: IO[bytes]) -> str:

@@ -1,18 +1,35 @@
 """What a mode is. Listing modes must stay cheap, so a mode imports its working code only when it runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from citewell.library.files.store import FileStore
     from citewell.models.catalog import Models
     from citewell.research.answers.findings import Draft, Findings
+    from citewell.research.modes.leads import Lead
     from citewell.research.plans.plan import Plan
     from citewell.search.context import Context
+    from citewell.search.narrowing import Search
     from citewell.search.view import View
     from citewell.settings import Settings
     from citewell.store.ports import Blobs
     from citewell.work.budget import Budget
+
+
+class Survey(NamedTuple):
+    """What a mode learns of a spread collection by looking at every file: of one group, or joined, of all."""
+
+    files: Mapping[str, int] = {}
+    """Those that it needs in one place: how many passages each has, by its id."""
+    notes: Mapping[str, Any] = {}
+    warning: str = ""
+
+    def within(self, room: int) -> dict[str, int]:
+        """The first files, while there is room for more passages."""
+        befores = accumulate(self.files.values(), initial=0)
+        return dict(file for file, before in zip(self.files.items(), befores, strict=False) if before < room)
 
 
 class Inquiry(NamedTuple):
@@ -30,6 +47,8 @@ class Inquiry(NamedTuple):
     """Takes the rows that this lane has read so far, by their files' ids."""
     context: "Context | None" = None
     """What earlier turns add to the search."""
+    survey: Survey | None = None
+    """Of a spread collection."""
 
 
 class Mode:
@@ -45,6 +64,10 @@ class Mode:
     """Any question is planned as a brief, and the answer is Markdown."""
     takes_columns = False
     """A request has `columns`, and may do without a `query`."""
+    explores_by_group = False
+    """Each group of a spread collection is explored and read by itself. Otherwise the collection is narrowed first."""
+    further_rounds = 1
+    """How often a spread collection is searched again, for what the best passages lead to."""
 
     def seconds(self, settings: "Settings") -> float:
         return settings.budget_deep_seconds if self.is_deep else settings.budget_standard_seconds
@@ -68,6 +91,31 @@ class Mode:
 
     def combine(self, findings: "Findings", readings: list[dict[str, Any]]) -> "Findings":
         raise NotImplementedError
+
+    def first_searches(self, plan: "Plan") -> Iterable["Search"]:
+        from citewell.research.modes.leads import from_the_plan
+
+        return () if self.explores_by_group else from_the_plan(plan)
+
+    def further_searches(
+        self, inquiry: Inquiry, leads: Sequence["Lead"], asked: Sequence["Search"]
+    ) -> Iterable["Search"]:
+        from citewell.research.modes.leads import for_rules
+
+        return [search for lead in leads for search in for_rules(lead.row, inquiry.view)]
+
+    def survey(self, inquiry: Inquiry, findings: "Findings | None") -> Survey:
+        """Of one group, with its `findings` where it was explored."""
+        return Survey()
+
+    def joined_survey(self, surveys: Sequence[Survey], found: Sequence[str], room: int) -> Survey:
+        """`found` are the ids of the files that the searches keep, and `room` is in passages."""
+        return Survey()
+
+    def joined(self, groups: Iterable["Findings"]) -> "Findings":
+        from citewell.research.modes.joining import joined
+
+        return joined(groups)
 
     def write(self, plan: "Plan", findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
         from citewell.research.answers.writing import write_answer

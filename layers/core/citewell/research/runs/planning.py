@@ -21,7 +21,7 @@ def plan_of(run: Run, request: Query, index: Index, models: Models, budget: Budg
         """None when the collection is larger than one function holds."""
         snapshot = index.pin(run.collection, early=True)
         return (
-            None if index.groups(snapshot) else index.view(run.collection, request.scope_in(run.collection), snapshot)
+            None if index.is_large(snapshot) else index.view(run.collection, request.scope_in(run.collection), snapshot)
         )
 
     question, history = "\n\n".join(filter(None, [run.query, run.image_description])), request.history or ()

@@ -15,16 +15,23 @@ from citewell.models.vision import describe_image
 from citewell.research.answers.findings import Findings
 from citewell.research.modes.auto import Auto
 from citewell.research.modes.catalog import MODES
-from citewell.research.modes.mode import Inquiry
+from citewell.research.modes.following.explore import explore
+from citewell.research.modes.mode import Inquiry, Mode
 from citewell.research.plans.plan import Plan
-from citewell.research.runs.exploration import Exploration, Lane, note_unready_files
+from citewell.research.runs.exploration import (
+    Exploration,
+    Lane,
+    note_unready_among_many,
+    note_unready_files,
+    with_notes_of,
+)
 from citewell.research.runs.planning import plan_of
 from citewell.research.runs.preview import put_preview
-from citewell.research.runs.rounds import Rounds
 from citewell.research.runs.run import EXPLORING, PLANNING, SYNTHESIZING, Run
+from citewell.research.runs.spread import Spread
 from citewell.research.runs.store import RunStore
 from citewell.research.runs.synthesis import Synthesis
-from citewell.search.snapshot import Scope
+from citewell.search.snapshot import Scope, Snapshot
 from citewell.store.ports import BlobMissing, ConditionFailed, Ports
 from citewell.work.budget import Budget, Canceled, OutOfTime, every
 
@@ -48,14 +55,14 @@ class Stages:
     def plan(self, state: State) -> State:
         return self._stage(state, PLANNING, self._plan)
 
+    def scout(self, state: State) -> State:
+        return self._stage(state, EXPLORING, lambda run, budget: self._scout(run, state, budget))
+
+    def gather(self, state: State) -> State:
+        return self._stage(state, EXPLORING, lambda run, budget: self._gather(run, state["round"], budget))
+
     def explore(self, state: State) -> State:
         return self._stage(state, EXPLORING, lambda run, budget: self._explore(run, state.get("round", 0), budget))
-
-    def scan(self, state: State) -> State:
-        def work(run: Run, budget: Budget) -> None:
-            Rounds(self._blobs, self._index, run).scan(state["round"], state["group"], budget)
-
-        return self._stage(state, EXPLORING, work)
 
     def read(self, state: State) -> State:
         return self._stage(state, EXPLORING, lambda run, budget: self._read(run, state["lane"], budget))
@@ -63,7 +70,7 @@ class Stages:
     def synthesize(self, state: State) -> State:
         return self._stage(state, SYNTHESIZING, self._synthesize)
 
-    def _plan(self, run: Run, budget: Budget) -> None:
+    def _plan(self, run: Run, budget: Budget) -> State | None:
         image, chat = self._store.request(run).query_image, self._models.chat("vision")
         if image and chat and run.image_description is None:
             description = describe_image(chat, image.media_type, image.decoded(), budget)[:4000]
@@ -74,6 +81,13 @@ class Stages:
         seconds = self._store.request(run).seconds(self._models.settings, mode)
         tokens = max(run.tokens, (budget.input_tokens, budget.output_tokens))
         self._store.change(run.id, lambda run, _: run.in_mode(mode.name, seconds).but(tokens=tokens))
+        if not (self._models.settings.max_function_passages and self._index.is_large(self._pinned(run, mode))):
+            return None
+        counts, snapshot = count_files(self._table, run.collection), self._index.pin(run.collection)
+        return Spread.begin(self._blobs, self._index, run.but(mode=mode.name), plan, snapshot, counts).scouting()
+
+    def _pinned(self, run: Run, mode: Mode) -> Snapshot:
+        return self._index.pin(run.collection, early=not mode.covers_every_file)
 
     def _plan_of(self, run: Run, budget: Budget) -> Plan:
         """Made once, and the same for every stage after."""
@@ -89,35 +103,39 @@ class Stages:
             return scope
         return Scope(filter={"and": [scope.filter, among]} if scope.filter else among, principals=scope.principals)
 
-    def _explore(self, run: Run, number: int, budget: Budget) -> State | None:
-        """`number` counts the rounds of scans so far. A collection that one function holds needs none."""
-        plan, counts = self._plan_of(run, budget), count_files(self._table, run.collection)
-        mode, scope = MODES[run.mode], self._scope(run, plan)
-        rounds = Rounds(self._blobs, self._index, run)
-        snapshot = rounds.snapshot() if number else self._index.pin(run.collection, early=not mode.covers_every_file)
+    def _scout(self, run: Run, state: State, budget: Budget) -> None:
+        plan, spread = self._plan_of(run, budget), Spread(self._blobs, self._index, run, state["round"])
+        view = spread.view(self._scope(run, plan), state["group"], with_extracts=False)
+        spread.scout(state["group"], self._inquiry(run, plan, view, budget, f"group {state['group']}"))
 
-        def work(view: "View", budget: Budget) -> Findings:
-            from citewell.research.modes.following.explore import explore
+    def _gather(self, run: Run, number: int, budget: Budget) -> State:
+        plan, spread = self._plan_of(run, budget), Spread(self._blobs, self._index, run, number)
+        scope = self._scope(run, plan)
+        has_more = spread.gather(self._inquiry(run, plan, spread.view(scope), budget, "gathering"), scope)
+        return spread.scouting() if has_more else {"round": spread.number}
 
+    def _explore(self, run: Run, rounds: int, budget: Budget) -> State | None:
+        """`rounds` have been gathered. A collection that one function holds needs none."""
+        plan, mode = self._plan_of(run, budget), MODES[run.mode]
+        scope = self._scope(run, plan)
+        files = FileStore(self._table, run.collection, scope.principals)
+        if rounds:
+            spread = Spread(self._blobs, self._index, run, rounds)
+            snapshot, shares = spread.round.snapshot, spread.shares
+            findings = spread.explore(self._inquiry(run, plan, spread.view(scope), budget, "exploring"))
+            note_unready_among_many(mode, findings, files, spread.round.unready, scope)
+        else:
+            counts, snapshot, shares = count_files(self._table, run.collection), self._pinned(run, mode), []
+            view = self._index.view_of_part(run.collection, scope, snapshot)
             findings = explore(mode, self._inquiry(run, plan, view, budget, "exploring"))
             findings.warnings = list(dict.fromkeys([*findings.warnings, *view.warnings]))
-            files = FileStore(self._table, run.collection, scope.principals)
             note_unready_files(mode, findings, files, counts, scope, view)
-            return findings
-
-        if not (groups := self._index.groups(snapshot)):
-            findings = work(self._index.view(run.collection, scope, snapshot), budget)
-        elif found := rounds.explore(number, snapshot, scope, budget, work):
-            findings = found
-        else:
-            scans = [{"run": run.id, "round": number, "group": group} for group in range(len(groups))]
-            return {"groups": scans, "round": number + 1}
-        lanes = mode.lanes(findings, self._models)
+        lanes = shares[-1].stop if shares else mode.lanes(findings, self._models)
         exploration = Exploration(
             findings=findings if lanes else findings.model_copy(update={"ranked_files": []}),
-            snapshot=snapshot if lanes else snapshot.model_copy(update={"segments": (), "changes": ()}),
+            snapshot=snapshot if lanes and not rounds else Snapshot(position=snapshot.position),
             lanes=lanes,
-            rounds=number,
+            rounds=rounds,
             tokens=(budget.input_tokens, budget.output_tokens),
         )
         self._blobs.put(run.folder + "exploration", exploration.model_dump_json().encode())
@@ -127,13 +145,17 @@ class Stages:
         if self._blobs.size(f"{run.folder}lane-{lane}") is not None:
             return
         plan, explored = self._plan_of(run, budget), self._explored(run)
-        scope, snapshot = self._scope(run, plan), explored.snapshot
-        if self._index.groups(snapshot):
-            view = Rounds(self._blobs, self._index, run).view_for_reading(snapshot, scope)
+        scope, own = self._scope(run, plan), range(explored.lanes)
+        if explored.rounds:
+            spread = Spread(self._blobs, self._index, run, explored.rounds)
+            group, own = next(((at, share) for at, share in enumerate(spread.shares) if lane in share), (None, own))
+            view, survey = spread.view(scope, group), spread.round.survey
+            findings = explored.findings if group is None else spread.findings(group)
         else:
-            view = self._index.view(run.collection, scope, snapshot)
-        inquiry = self._inquiry(run, plan, view, budget, f"lane {lane}")
-        verdicts = MODES[run.mode].read(inquiry, explored.findings, lane, explored.lanes)
+            view, survey = self._index.view_of_part(run.collection, scope, explored.snapshot), None
+            findings = explored.findings
+        inquiry = self._inquiry(run, plan, view, budget, f"lane {lane}")._replace(survey=survey)
+        verdicts = MODES[run.mode].read(inquiry, findings, lane - own.start, len(own))
         done = Lane(reading=verdicts, tokens=(budget.input_tokens, budget.output_tokens))
         self._blobs.put(f"{run.folder}lane-{lane}", done.model_dump_json().encode())
 
@@ -156,15 +178,25 @@ class Stages:
         return Inquiry(plan, view, self._models, budget, files, tally, preview)
 
     def _synthesize(self, run: Run, budget: Budget) -> None:
-        explored = self._explored(run)
-        if explored.rounds:
-            self._store.drop_rounds(run)
-        lanes = [Lane.model_validate_json(self._blobs.get(f"{run.folder}lane-{n}")) for n in range(explored.lanes)]
-        if lanes:
-            explored.findings = MODES[run.mode].combine(explored.findings, [lane.reading for lane in lanes])
-        for tokens in (run.tokens, explored.tokens, *(lane.tokens for lane in lanes)):
+        explored, mode = self._explored(run), MODES[run.mode]
+
+        def combined(findings: Findings, numbers: range) -> Findings:
+            lanes = [Lane.model_validate_json(self._blobs.get(f"{run.folder}lane-{n}")) for n in numbers]
+            for lane in lanes:
+                budget.spend(*lane.tokens)
+            return mode.combine(findings, [lane.reading for lane in lanes]) if lanes else findings
+
+        if explored.rounds and mode.explores_by_group:
+            spread = Spread(self._blobs, self._index, run, explored.rounds)
+            parts = (combined(spread.findings(group), own) for group, own in enumerate(spread.shares))
+            explored.findings = with_notes_of(explored.findings, mode.joined(parts))
+        else:
+            explored.findings = combined(explored.findings, range(explored.lanes))
+        for tokens in (run.tokens, explored.tokens):
             budget.spend(*tokens)
         self._synthesis.conclude(run, self._store.request(run), self._plan_of(run, budget), explored, budget)
+        if explored.rounds:
+            self._store.drop_rounds(run)
 
     def _stage(self, state: State, step: int, work: Callable[[Run, Budget], State | None]) -> State:
         """A passing failure is raised, for the workflow to retry. Any other ends the run."""

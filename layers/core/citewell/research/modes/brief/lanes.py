@@ -10,8 +10,9 @@ from citewell.research.answers.outline import Covered, Line, Outline, Part
 from citewell.research.answers.writing import write_answer
 from citewell.research.modes.brief.comparison import compare
 from citewell.research.modes.brief.pacing import Early
-from citewell.research.modes.brief.scope import MOST_COMPARED, choose
+from citewell.research.modes.brief.scope import MOST_COMPARED
 from citewell.research.modes.brief.summary import MOST_SUMMARISED, summarise
+from citewell.research.modes.brief.survey import settled
 from citewell.research.modes.brief.themes import FEWEST_FOR_THEMES, find_themes
 from citewell.research.modes.brief.timeline import timeline
 from citewell.research.modes.mode import Inquiry
@@ -34,10 +35,9 @@ class _Done(BaseModel):
 
 
 def explore(inquiry: Inquiry) -> Findings:
-    plan, view, brief = inquiry.plan, inquiry.view, inquiry.plan.ask
+    plan, brief = inquiry.plan, inquiry.plan.ask
     assert isinstance(brief, Brief), "the plan of a brief has its sections"
-    chosen = choose(inquiry, brief)
-    count, in_scope = len(chosen.files), len(view.files())
+    chosen, count, in_scope = settled(inquiry, brief)
     outline = Outline(files={file.id: Covered(file.path, file.date) for file in chosen.files})
     outline.parts = [
         Part(kind="gap", note=f"“{asked}” was not looked into: ask it by itself.") for asked in brief.unasked
@@ -49,7 +49,9 @@ def explore(inquiry: Inquiry) -> Findings:
         outline=outline,
         declined=chosen.declined,
         warnings=[chosen.warning] if chosen.warning else [],
-        coverage=Coverage.model_validate(coverage | {"files_undated": chosen.undated}),
+        coverage=Coverage.model_validate(
+            coverage | {"files_undated": chosen.undated, "complete": count == len(chosen.files)}
+        ),
         understood=Understood(query=plan.question, filter={"or": dated} if dated[1:] else dated[0]) if dated else None,
         notes={"sections": [], "matter": chosen.matter, "lacking": chosen.lacking},
     )
@@ -63,12 +65,8 @@ def explore(inquiry: Inquiry) -> Findings:
             if is_answered
             else findings.model_copy(update={"declined": _NOT_COMPARED})
         )
-    for section in _suited(brief.sections, count) if count else ():
-        if section.plan and view.is_spread:
-            # A lane cannot search a collection that is larger than one function holds.
-            findings = combine(findings, [_work(inquiry, section, list(outline.files), "").model_dump()])
-        else:
-            findings.notes["sections"].append(section.model_dump(mode="json"))
+    if count:
+        findings.notes["sections"] = [one.model_dump(mode="json") for one in _suited(brief.sections, count)]
     return findings
 
 
@@ -136,12 +134,11 @@ def _section(inquiry: Inquiry, section: Section, file_ids: list[str], matter: st
 
 
 def _with_standings(parts: list[Part], inquiry: Inquiry) -> list[Part]:
-    """So that a rule which has been replaced is not given as if it held. That takes a search."""
-    if not inquiry.view.is_spread:
-        standings = Standings(inquiry.view, inquiry.plan.as_of, inquiry.budget)
-        for line in (line for part in parts for line in part.lines):
-            inquiry.budget.check()
-            line.quote = standings.mark(line.quote)
+    """So that a rule which has been replaced is not given as if it held."""
+    standings = Standings(inquiry.view, inquiry.plan.as_of, inquiry.budget)
+    for line in (line for part in parts for line in part.lines):
+        inquiry.budget.check()
+        line.quote = standings.mark(line.quote)
     return parts
 
 

@@ -1,13 +1,16 @@
 """The brief mode. Exploring chooses the files, each section is a lane, and the writer puts them together."""
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from citewell.research.modes.mode import Inquiry, Mode
+from citewell.research.modes.mode import Inquiry, Mode, Survey
 
 if TYPE_CHECKING:
     from citewell.models.catalog import Models
     from citewell.research.answers.findings import Draft, Findings
+    from citewell.research.modes.leads import Lead
     from citewell.research.plans.plan import Plan
+    from citewell.search.narrowing import Search
     from citewell.store.ports import Blobs
     from citewell.work.budget import Budget
 
@@ -41,6 +44,23 @@ class Briefing(Mode):
         from citewell.research.modes.brief.lanes import combine
 
         return combine(findings, readings)
+
+    def further_searches(
+        self, inquiry: Inquiry, leads: Sequence["Lead"], asked: Sequence["Search"]
+    ) -> Iterable["Search"]:
+        from citewell.research.modes.brief.survey import for_the_summarised
+
+        return [*super().further_searches(inquiry, leads, asked), *for_the_summarised(inquiry)]
+
+    def survey(self, inquiry: Inquiry, findings: "Findings | None") -> Survey:
+        from citewell.research.modes.brief.survey import survey
+
+        return survey(inquiry)
+
+    def joined_survey(self, surveys: Sequence[Survey], found: Sequence[str], room: int) -> Survey:
+        from citewell.research.modes.brief.survey import joined
+
+        return joined(surveys, found, room)
 
     def write(self, plan: "Plan", findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
         from citewell.research.modes.brief.writing import write

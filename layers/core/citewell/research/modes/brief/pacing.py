@@ -1,7 +1,6 @@
 """Stops a piece of a brief while there is still time to give the rest."""
 
 import time
-from collections.abc import Callable
 
 from citewell.work.budget import Budget, OutOfTime
 
@@ -20,6 +19,3 @@ class Early(Budget):
 
     def spend(self, input_tokens: int, output_tokens: int) -> None:
         self._whole.spend(input_tokens, output_tokens)
-
-    def reply_to(self, request: str, ask: Callable[[], bytes]) -> bytes:
-        return self._whole.reply_to(request, ask)

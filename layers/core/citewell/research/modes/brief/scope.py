@@ -9,7 +9,7 @@ from citewell.research.answers.framing import either_of
 from citewell.research.modes.mode import Inquiry
 from citewell.research.modes.recall.explore import explore as find_every
 from citewell.research.plans import cues
-from citewell.research.plans.plan import Brief, Every
+from citewell.research.plans.plan import Brief, Every, Plan
 from citewell.research.plans.selection import Selection
 from citewell.research.plans.topics import Topic
 from citewell.search.filters import FileAttributes, matcher
@@ -42,6 +42,8 @@ class Chosen(NamedTuple):
     declined: str = ""
     """Why the question does not settle which they are."""
     warning: str = ""
+    closeness: tuple[int, int] = (0, 0)
+    """How many of the subject's words their folder has, and their names. It decides between groups of files."""
 
 
 def choose(inquiry: Inquiry, brief: Brief) -> Chosen:
@@ -55,13 +57,30 @@ def choose(inquiry: Inquiry, brief: Brief) -> Chosen:
         subject = re.sub("|".join(map(re.escape, named)), " ", brief.subject)
         found = (view.attributes_at(rows.start) for own in named.values() for rows in own)
         return Chosen(list({file.id: file for file in found}.values()), _own_words(subject))
-    if any(section.kind in ("comparison", "point") for section in brief.sections):
+    if goes_by_names(inquiry.plan, brief):
         return _compared(files, brief.subject)
     chosen = _on_the_subject(inquiry, brief, files)
     if not chosen.files and inquiry.plan.language != "en":
-        chosen = Chosen(files, warning=_NOT_ENGLISH)
+        chosen = Chosen(files, warning=_NOT_ENGLISH, closeness=(-1, 0))
     # A timeline's period is of its events, which a file of any date may tell of.
     return chosen if [one.kind for one in brief.sections] == ["timeline"] else _in_the_period(chosen, brief)
+
+
+def goes_by_names(plan: Plan, brief: Brief) -> bool:
+    is_named = any(one.kind == "file" for one in plan.scope.specifics)
+    return is_named or any(section.kind in ("comparison", "point") for section in brief.sections)
+
+
+def namesakes(inquiry: Inquiry, brief: Brief) -> _Files:
+    """Enough of the files for `choose` to decide as it would among all, where it goes by names."""
+    view, files = inquiry.view, list(inquiry.view.files())
+    named = (target_of(one, Links(view)).files() for one in inquiry.plan.scope.specifics if one.kind == "file")
+    sides = [set(key_terms(side)) for side in _SIDES.split(brief.subject)]
+    called = [files, *(_called(_called(files, side), set().union(*sides)) for side in sides)]
+    return [
+        *(view.attributes_at(rows.start) for own in named for rows in own),
+        *(file for own in called for file in own[: MOST_COMPARED + 1]),
+    ]
 
 
 def _on_the_subject(inquiry: Inquiry, brief: Brief, files: _Files) -> Chosen:
@@ -69,7 +88,12 @@ def _on_the_subject(inquiry: Inquiry, brief: Brief, files: _Files) -> Chosen:
     folders = {file.id: wanted.intersection(terms(file.path.rpartition("/")[0])) for file in files}
     most = max(map(len, folders.values()), default=0)
     files = [file for file in files if len(folders[file.id]) == most]
-    topic = _own_words(brief.subject, folders[files[0].id] if files else set())
+    chosen = _in_the_folder(inquiry, brief, files, _own_words(brief.subject, folders[files[0].id] if files else set()))
+    return chosen._replace(closeness=(most, chosen.closeness[1]))
+
+
+def _in_the_folder(inquiry: Inquiry, brief: Brief, files: _Files, topic: str) -> Chosen:
+    wanted = set(key_terms(brief.subject))
     firm = [one.written for one in inquiry.plan.scope.specifics if one.is_firm and not one.period]
     names = set(key_terms(" ".join(name for name in firm if name in brief.subject)))
 
@@ -80,7 +104,7 @@ def _on_the_subject(inquiry: Inquiry, brief: Brief, files: _Files) -> Chosen:
     rest = _own_words(brief.subject, _label(called[0])) if called else ""
     # In "the rent in the lease" the rest is to be looked for. In "the Brill lease" or "the pet policy" it says which.
     if called and not (rest and f"{rest} {head}" in brief.subject):
-        return Chosen(called, rest, "words")
+        return Chosen(called, rest, "words", closeness=(0, len(wanted & _label(called[0]))))
     means_one = (is_one and {*terms(head)} <= _KINDS) or brief.subject.lower() == "it"
     if means_one and not topic and len(files) > MOST_COMPARED:
         return Chosen([], declined=_WHICH)

@@ -17,6 +17,7 @@ class Recall(Mode):
     name = "recall"
     summary = 'Lists every file that matches, for "find every" and "how many".'
     covers_every_file = True
+    explores_by_group = True
 
     def suits(self, plan: "Plan") -> bool:
         return plan.ask.kind == "every"

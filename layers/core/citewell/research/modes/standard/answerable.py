@@ -44,7 +44,7 @@ def signals(ranking: Ranking, hits: Hits) -> dict[str, float]:
         "unknown_names": 1 - sum(known) / len(known) if known else 0,
         "names_together": max(math.fsum(links.rarity(name) for name in names if node.says(name)) for node in best),
         "loose_name": 0 if names else max(links.weight(asked & _terms_of_names(node)) for node in best),
-        "size": math.log10(min(view.size, _LARGEST)),
+        "size": math.log10(min(view.population, _LARGEST)),
     }
 
 

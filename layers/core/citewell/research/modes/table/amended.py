@@ -48,18 +48,15 @@ class Amendments:
 
     def _for(self, file_id: str) -> Standings | None:
         """None for a file that nothing amends, which most are."""
-        if self._standings[0] != file_id and self._amending:
+        if self._standings[0] != file_id and self.amending:
             own = self._editions.at(self._view.rows_of(file_id).start)
-            others = [one for one in self._amending if one is not own and _may_amend(one, own)]
+            others = [one for one in self.amending if one is not own and _may_amend(one, own)]
             rows = [row for one in others for row in one.rows[:_ROWS_OF_AN_AMENDMENT]]
             self._standings = file_id, Standings(self._view, self._day, self._budget, near=rows) if rows else None
         return self._standings[1]
 
     @cached_property
-    def _amending(self) -> list[Edition]:
-        if self._view.is_spread:
-            # A lane of a spread run cannot search.
-            return []
+    def amending(self) -> list[Edition]:
         rows, _ = self._view.matching({(term,): 1 for term in terms(_AMENDING)}, _ROWS_FOUND)
         editions = dict.fromkeys(map(self._editions.at, rows.tolist()))
         return [

@@ -69,7 +69,8 @@ class _Lane:
 
 
 def fill_rows(inquiry: Inquiry, findings: Findings, number: int, lanes: int) -> dict[str, Any]:
-    load = Workload.model_validate(findings.notes | {"work": findings.notes["work"][number::lanes]})
+    notes = findings.notes | dict(inquiry.survey.notes if inquiry.survey else {})
+    load = Workload.model_validate(notes | {"work": findings.notes["work"][number::lanes]})
     lane = _Lane(inquiry, load)
     rows: dict[str, dict[str, Any]] = {}
     read = done = left = by_model = 0

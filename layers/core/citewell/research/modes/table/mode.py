@@ -1,8 +1,9 @@
 """The table mode."""
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from citewell.research.modes.mode import Inquiry, Mode
+from citewell.research.modes.mode import Inquiry, Mode, Survey
 
 if TYPE_CHECKING:
     from citewell.models.catalog import Models
@@ -19,6 +20,7 @@ class Table(Mode):
     summary = "Reads the same facts out of every file: a row for each file, and a quote for each cell."
     covers_every_file = True
     takes_columns = True
+    explores_by_group = True
 
     def suits(self, plan: "Plan") -> bool:
         return plan.ask.kind == "columns"
@@ -43,6 +45,22 @@ class Table(Mode):
         from citewell.research.modes.table.lanes import combine
 
         return combine(findings, readings)
+
+    def survey(self, inquiry: Inquiry, findings: "Findings | None") -> Survey:
+        from citewell.research.modes.table.survey import survey
+
+        assert findings
+        return survey(inquiry, findings)
+
+    def joined_survey(self, surveys: Sequence[Survey], found: Sequence[str], room: int) -> Survey:
+        from citewell.research.modes.table.survey import joined_survey
+
+        return joined_survey(surveys, room)
+
+    def joined(self, groups: Iterable["Findings"]) -> "Findings":
+        from citewell.research.modes.table.survey import joined_table
+
+        return joined_table(list(groups))
 
     def write(self, plan: "Plan", findings: "Findings", models: "Models", budget: "Budget") -> "Draft":
         from citewell.research.modes.table.answering import answer

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 
 from citewell.work.budget import Budget
 
@@ -21,6 +20,3 @@ class Share(Budget):
 
     def spend(self, input_tokens: int, output_tokens: int) -> None:
         self._whole.spend(input_tokens, output_tokens)
-
-    def reply_to(self, request: str, ask: Callable[[], bytes]) -> bytes:
-        return self._whole.reply_to(request, ask)

@@ -10,6 +10,7 @@ from citewell.errors import ModelError, Unavailable
 from citewell.models.catalog import Models
 from citewell.models.prompting import fence, instructions, pack, with_context
 from citewell.research.answers.findings import Findings, Step
+from citewell.research.modes.mode import Inquiry
 from citewell.search.ranking import search
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
@@ -25,6 +26,8 @@ _HITS_PER_SEARCH = 4
 _PASSAGES_SHOWN = 20
 _MAX_QUERY_CHARS = 300
 _RATE_LIMIT_SECONDS = 30
+_NARROWED = "The model's last searches covered only the files that the earlier ones had led to."
+_UNGUIDED = "The search went on without the model's guidance. "
 _LINE = re.compile(r"^[\W\d]*(USE(?=\W*:)|SEARCH(?=\W*:)|ENOUGH\b)[*: ]*(.*)$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -51,13 +54,25 @@ def extend(question: str, findings: Findings, view: "View", models: Models, budg
             findings.chain = plan.useful or findings.chain
             if not plan.searches:
                 break
+            findings.warnings += [_NARROWED] if view.size < view.population else []
             hits = [_search(query, findings, view, budget) for query in plan.searches]
         except (ModelError, Unavailable) as error:
-            findings.warnings.append(f"The search went on without the model's guidance. {error.message}")
+            findings.warnings.append(_UNGUIDED + error.message)
             break
         fresh = [hit for hit in chain(*zip_longest(*hits)) if hit]
         slowest = max(slowest, time.monotonic() - started)
     return _ranked(findings)
+
+
+def next_searches(inquiry: Inquiry, passages: list[Evidence], searched: Iterable[str]) -> list[str]:
+    """For a further round over a spread collection. When the endpoint fails there are none, and the view says so."""
+    findings = Findings(evidence=passages, steps=[Step.of(query, ()) for query in searched])
+    try:
+        chat = inquiry.models.chat()
+        return _plan(inquiry.plan.question, findings, [], chat, inquiry.budget).searches if chat and passages else []
+    except (ModelError, Unavailable) as error:
+        inquiry.view.warnings.append(_UNGUIDED + error.message)
+        return []
 
 
 def _plan(question: str, findings: Findings, fresh: list[Evidence], chat: "Chat", budget: Budget) -> _Plan:
