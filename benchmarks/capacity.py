@@ -98,7 +98,7 @@ def multiply(small: Path, data: Path) -> None:
     shutil.copytree(small, data, ignore=shutil.ignore_patterns("blobs", "cache"), dirs_exist_ok=True)
     with closing(Database(data / "citewell.sqlite")) as database:
         table, blobs = SqliteTable(database), FolderBlobs(data / "blobs")
-        [collection] = Collections(table).scan()
+        collection = Collections(table).get("acme/big")
         store, manifest = FileStore(table, collection, EVERYONE), read_manifest(table, collection)
         files, refs = list(store.in_id_order()), list(manifest.segments)
         for copy in range(1, COPIES):

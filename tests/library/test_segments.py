@@ -33,7 +33,7 @@ def test_files_read_back_as_they_were_written(index):
     read = list(restarted(index).segments.files(ref))
     assert read == files
     assert list(map(type, read[0].attributes.metadata.values())) == [bool, int, float, str, list]
-    assert set(index.segments.file_ids(ref)) == set(FILES)
+    assert {file.id for file in index.segments.attributes(ref)} == set(FILES)
 
 
 @pytest.mark.parametrize("segments", [0, 1])

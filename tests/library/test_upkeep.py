@@ -1,9 +1,13 @@
 import shutil
 import time
 
+import pytest
+
 from citewell.library.files.change_log import FOLD_EVERY, read_manifest, snapshot_of
+from citewell.library.index import indexer
 from citewell.library.index.merge_policy import next_merge
 from citewell.search.snapshot import SegmentRef
+from citewell.work.budget import Budget
 from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, serving
 from tests.waiting import until
@@ -57,10 +61,48 @@ def test_a_damaged_segment_is_detected_and_rebuilt_from_the_stored_files(tmp_pat
         idle(api)
         [segment] = read_manifest(api.services.ports.table, api.services.collections.get(name)).segments
         api.services.ports.blobs.put(segment.blob, b"damaged")
-    shutil.rmtree(tmp_path / "cache")
+    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
     with serving(tmp_path) as api:
         assert cited(api.at(name).research(WHY))[0] == "/incidents/checkout.md"
         assert segment.blob not in str(read_manifest(api.services.ports.table, api.services.collections.get(name)))
+
+
+@pytest.fixture
+def three_segments(serve, endpoint, monkeypatch):
+    """With a file in each, and the indexer at hand."""
+    monkeypatch.setattr(indexer, "TINY_PASSAGES", 0)
+    monkeypatch.setattr(indexer, "next_merge", lambda _: [])
+    api = serve(endpoint.env("embedding"))
+    collection, services = api.collection(), api.services
+    ids = [collection.add({f"/{n}.md": f"Valve {n}."})[f"/{n}.md"]["id"] for n in range(3)]
+    idle(api)
+    stored = services.collections.get(collection.full_name)
+
+    def after(work):
+        assert services.indexer.alone(stored, work, Budget())
+        return read_manifest(services.ports.table, stored)
+
+    return collection, ids, after
+
+
+def test_folding_that_runs_out_of_time_keeps_the_changes_that_are_left(three_segments):
+    collection, ids, after = three_segments
+    ok(collection.patch(f"/files/{ids[2]}", json={"metadata": {"checked": True}}))
+    ok(collection.delete(f"/files/{ids[0]}"))
+    for folded, segments in ((1, 3), (2, 2)):
+        manifest = after(lambda publisher: publisher.fold(Budget(pause_at=0)))
+        assert (manifest.folded, len(manifest.segments)) == (folded, segments)
+        assert sorted(collection.paths("valve")) == ["/1.md", "/2.md"]
+        assert collection.paths("valve", filter={"field": "metadata.checked", "op": "eq", "value": True}) == ["/2.md"]
+
+
+def test_a_large_index_is_rebuilt_a_part_at_a_time_and_has_each_file_once(three_segments, monkeypatch):
+    collection, _, after = three_segments
+    monkeypatch.setattr(indexer, "REBUILT_AT_ONCE", 1)
+    before = after(lambda _: None).segments
+    rebuilt = after(lambda publisher: publisher.rebuild(before[1:])).segments
+    assert [ref in rebuilt for ref in before] == [True, False, True]
+    assert sorted(hit["path"] for hit in collection.search("valve")) == ["/0.md", "/1.md", "/2.md"]
 
 
 def test_merging_keeps_segments_few_and_rewrites_each_passage_a_few_times():

@@ -136,11 +136,15 @@ class Segment:
         if stray:
             self.dimension, vectors = BLANK_DIMENSION, np.zeros(self.size * BLANK_DIMENSION, np.int8)
         self._vectors = vectors.reshape(self.size, self.dimension)
-        self._inverse_lengths = inverse_lengths(self._vectors)
         counts = np.array([file.passages for file in self.files], np.intp)
         self.file_of_row = np.repeat(np.arange(len(counts)), counts)
         self._first_rows = np.cumsum(counts) - counts
         self.file_numbers = {file.attributes.id: number for number, file in enumerate(self.files)}
+
+    @cached_property
+    def _inverse_lengths(self) -> Floats:
+        """Not before a search needs them: the graph and merging leave the vectors on disk."""
+        return inverse_lengths(self._vectors)
 
     def cosines(self, vector: Floats, rows: Rows | slice) -> Floats:
         return products(self._vectors[rows], vector) * self._inverse_lengths[rows]
@@ -228,6 +232,13 @@ class Segment:
                 [passage.mentions for passage in passages],
                 self._tables[slice(*file.tables)],
             )
+
+
+def listed_files(source: IO[bytes]) -> list[StoredFile]:
+    """Reads little but the manifest."""
+    with tarfile.open(fileobj=source, mode="r:") as archive:
+        manifest = next((archive.extractfile(one) for one in archive if one.name == "manifest.json"), None)
+        return _files_in(manifest.read() if manifest else b"")
 
 
 def _files_in(manifest: bytes) -> list[StoredFile]:

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING
 
 from citewell.clock import new_id
@@ -16,7 +17,8 @@ from citewell.library.files.store import FileEdit, FileStore
 from citewell.library.index.garbage import discard
 from citewell.library.index.merge_policy import TINY_PASSAGES, Space, by_space, next_merge
 from citewell.library.ingest.groups import FileGroup, Outcome
-from citewell.search.snapshot import NO_EMBEDDER, DamagedSegment, IndexedFile, SegmentRef, Snapshot
+from citewell.search.filters import FileAttributes
+from citewell.search.snapshot import NO_EMBEDDER, Change, DamagedSegment, IndexedFile, SegmentRef, Snapshot
 from citewell.settings import Settings
 from citewell.store.collection import EVERYONE, Collection, collection_full
 from citewell.store.ports import Check, Ports, Write
@@ -30,6 +32,9 @@ if TYPE_CHECKING:
     from citewell.library.index.segments import Segments
 
 _GROUPS_A_SEGMENT = 8
+_FETCHES_AT_ONCE = 4
+REBUILT_AT_ONCE = 1_000_000
+"""In passages. It takes about a third of a function's 15 minutes."""
 
 
 class Indexer:
@@ -106,8 +111,8 @@ class Publisher:
                 while doomed := next_merge((manifest := self._manifest()).segments):
                     snapshot = snapshot_of(self._table, self._collection, manifest)
                     self._swap(manifest, doomed, [self._write(self._live(doomed, snapshot), doomed[0].space)])
-            except DamagedSegment:
-                self.rebuild()
+            except DamagedSegment as damage:
+                self.rebuild([damage.segment])
 
     def publish_keywords(self, group: FileGroup) -> None:
         """Makes a parsed group searchable in an early segment, which goes when the group itself is published."""
@@ -121,40 +126,76 @@ class Publisher:
             self._table.transact([self._fence, manifest.but(early=manifest.early | {group.name: ref}).put()])
         self._apply(group, Outcome.applied_early)
 
-    def fold(self) -> None:
-        """Rewrites the segments that the log's tail touches, so that queries no longer have to read it."""
+    def fold(self, budget: Budget | None = None) -> None:
+        """Rewrites the segments that the log's tail touches, so that queries no longer have to read it.
+
+        When the budget runs out, the manifest's `folded` stops before the first change that is left.
+        """
         manifest = self._manifest()
         snapshot = snapshot_of(self._table, self._collection, manifest)
-        changed = {change.file_id for change in snapshot.changes}
+        successors: dict[SegmentRef, SegmentRef] = {}
+        folded = snapshot.position
         try:
-            touched = [
-                ref for ref in manifest.refs if not (ref.has_names and changed.isdisjoint(self._segments.file_ids(ref)))
-            ]
-            rewritten = [self._write(self._live([ref], snapshot), ref.space) for ref in touched]
-        except DamagedSegment:
-            self.rebuild()
+            for first, ref in self._touched(manifest.refs, snapshot):
+                if successors and budget and budget.remaining() <= 0:
+                    folded = max(first - 1, manifest.folded)
+                    break
+                successors[ref] = self._write(self._live([ref], snapshot), ref.space)
+        except DamagedSegment as damage:
+            self.rebuild([damage.segment])
             return
-        if changed or touched:
-            successors = dict(zip(touched, rewritten, strict=True))
+        if snapshot.changes or successors:
             early = {name: successors.get(ref, ref) for name, ref in manifest.early.items()}
-            self._swap(manifest.but(folded=snapshot.position, early=early), touched, rewritten)
+            self._swap(manifest.but(folded=folded, early=early), list(successors), list(successors.values()))
 
-    def rebuild(self) -> None:
-        """Builds the whole index again from the stored files, with no model called."""
+    def _touched(self, refs: Sequence[SegmentRef], snapshot: Snapshot) -> list[tuple[int, SegmentRef]]:
+        """The segments that would come out otherwise, each with the number of its first change, in that order."""
+        numbered = list(enumerate(snapshot.changes, snapshot.position - len(snapshot.changes) + 1))
+        firsts = {(change.file_id, change.revision): number for number, change in reversed(numbered)}
+        latest = {(change.file_id, change.revision): change for change in snapshot.changes}
+
+        def first_change(ref: SegmentRef) -> int | None:
+            numbers = [
+                firsts[file.id, file.revision]
+                for file in (self._segments.attributes(ref) if latest else ())
+                if (change := latest.get((file.id, file.revision)))
+                and (change.deleted or _labels(change) != _labels(file))
+            ]
+            return min(numbers, default=None if ref.has_names else snapshot.position + 1)
+
+        with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
+            found = zip(pool.map(first_change, refs), refs, strict=True)
+            return sorted(((first, ref) for first, ref in found if first is not None), key=lambda pair: pair[0])
+
+    def rebuild(self, stale: Sequence[SegmentRef] = ()) -> None:
+        """Builds the index again from the stored files, with no model called.
+
+        Of a collection that is too large for one step, only the first of the `stale` segments.
+        """
         for group in FileGroup.scan(self._table, self._collection.partition, "staged#"):
             if group.stage == "published":
                 self._announce(group)
         manifest = self._manifest()
         # Read before the files: a change that the scan misses is then still in the tail.
         position = last_change(self._table, self._collection)
-        built = self._segments_of(file for file in self._store.in_id_order() if file.status == "ready")
+        sizes = accumulate((ref.passages for ref in stale), initial=0)
+        chosen = {ref for ref, before in zip(stale, sizes, strict=False) if before < REBUILT_AT_ONCE}
+        kept, indexed = [], set[tuple[str, int]]()
+        for ref in manifest.segments if chosen and manifest.passages > REBUILT_AT_ONCE else ():
+            with suppress(DamagedSegment):
+                if ref not in chosen:
+                    indexed.update((file.id, file.revision) for file in self._segments.attributes(ref))
+                    kept.append(ref)
+        ready = (file for file in self._store.in_id_order() if file.status == "ready")
+        built = self._segments_of(file for file in ready if (file.id, file.revision) not in indexed)
         early = (
             [file.id for file in self._store.in_id_order() if file.in_progress and file.searchable]
             if manifest.early
             else []
         )
         self._store.update(early, lambda file: file.but(has_keywords=False))
-        self._swap(manifest.but(folded=position), manifest.refs, built)
+        replaced = [ref for ref in manifest.refs if ref not in kept]
+        self._swap(manifest if kept else manifest.but(folded=position), replaced, built)
 
     def _within_limit(self, groups: list[FileGroup]) -> list[FileGroup]:
         """Fails the files that the collection has no room for. Only now is it known how many passages they have."""
@@ -275,3 +316,8 @@ class Publisher:
         dropped = [ref.blob for ref in (*old, *new) if ref not in (*kept, *manifest.early.values())]
         garbage = [discard(self._indexer.settings, *dropped)] if dropped else []
         return [self._fence, manifest.but(segments=kept).put(), *garbage]
+
+
+def _labels(file: Change | FileAttributes) -> str:
+    """As text, because 1 and true are equal in Python, and not in a filter."""
+    return repr((file.metadata, file.principals))

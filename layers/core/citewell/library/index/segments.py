@@ -4,11 +4,12 @@ import hashlib
 import math
 import re
 import shutil
+import tarfile
 import tempfile
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,8 @@ from typing import IO
 
 from citewell.library.index.segment_cache import cached_path, cached_paths, drop_stale_copies
 from citewell.models.catalog import Models
-from citewell.search.segment import Segment, write_segment
+from citewell.search.filters import FileAttributes
+from citewell.search.segment import Segment, listed_files, write_segment
 from citewell.search.snapshot import DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
 from citewell.search.view import View, Visibility
 from citewell.store.ports import BlobMissing, Blobs, StorageUnavailable
@@ -73,9 +75,21 @@ class Segments:
             self._slots.pop(ref.sha256, None)
         return segment.indexed_files()
 
-    def file_ids(self, ref: SegmentRef) -> Collection[str]:
-        segment, _ = self._open(ref)
-        return segment.file_numbers.keys()
+    def check(self, ref: SegmentRef) -> None:
+        """Raises `DamagedSegment`."""
+        self._open(ref)
+
+    def attributes(self, ref: SegmentRef) -> list[FileAttributes]:
+        """Of its files, without fetching the rest of it."""
+        with self._lock:
+            held = self._slots[ref.sha256].segment if ref.sha256 in self._slots else None
+        if held:
+            return [file.attributes for file in held.files]
+        try:
+            with self._blobs.reader(ref.blob) as blob:
+                return [file.attributes for file in listed_files(blob)]
+        except (BlobMissing, tarfile.TarError, KeyError, TypeError, ValueError):
+            raise DamagedSegment(ref) from None
 
     def view(self, snapshot: Snapshot, scope: Scope, models: Models, extracts: Sequence[SegmentRef] = ()) -> View:
         """`extracts` add the files that the snapshot lacks. They were copied after its changes."""

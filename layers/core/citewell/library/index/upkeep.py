@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import islice
 
@@ -14,10 +14,10 @@ from citewell.library.files.file import Derived, File
 from citewell.library.files.jobs import ReindexJob
 from citewell.library.files.store import FileStore, count_files
 from citewell.library.index.garbage import discard
-from citewell.library.index.indexer import Indexer, Publisher
+from citewell.library.index.indexer import REBUILT_AT_ONCE, Indexer, Publisher
 from citewell.library.ingest.embedding import embed
 from citewell.models.catalog import Models
-from citewell.search.snapshot import DamagedSegment
+from citewell.search.snapshot import DamagedSegment, SegmentRef
 from citewell.store.collection import EVERYONE, Collection
 from citewell.store.packs import PackWriter, Slice, read_many
 from citewell.store.ports import MAX_TRANSACTION_ITEMS, Delete, Key, Ports, Put, Table
@@ -56,8 +56,7 @@ class Upkeep:
             )
             working = dict(islice(stale, _FILES_A_STEP))
         if not working:
-            is_stale = job.done or needs_rebuild(self._indexer, job.target, self._models, dimension)
-            return not is_stale or self._indexer.alone(job.target, Publisher.rebuild, budget)
+            return self._rebuild(job, dimension, budget)
         pack = PackWriter(self._blobs, job.target.packs_of(job.id))
         progress = embed(self._blobs, pack, working, self._models, budget)
         if progress.is_complete:
@@ -78,12 +77,30 @@ class Upkeep:
             raise progress.error
         return False
 
+    def _rebuild(self, job: ReindexJob, dimension: int | None, budget: Budget) -> bool:
+        """False while a large collection has segments left for another step."""
+        manifest = read_manifest(self._table, job.target)
+        stale = [
+            ref
+            for ref in manifest.segments
+            if not (ref.is_embedded_as(self._models.embedder_name_for) and dimension in (None, ref.dimension))
+            or (job.done and not ref.languages)
+        ]
+        stale = stale or ([] if job.done else _damaged(self._indexer, manifest.refs))
+        if not stale and (not job.done or manifest.passages > REBUILT_AT_ONCE):
+            return True
+        is_last = sum(ref.passages for ref in stale[:-1]) < REBUILT_AT_ONCE
+        return self._indexer.alone(job.target, partial(Publisher.rebuild, stale=stale), budget) and is_last
+
     def compact(self, job: Job, budget: Budget) -> bool:
         """Folds the change log in, and has the bytes of deleted files leave storage."""
         collection = job.target
-        if not self._indexer.alone(collection, Publisher.fold, budget):
+        position = last_change(self._table, collection)
+        if not self._indexer.alone(collection, partial(Publisher.fold, budget=budget), budget):
             return False
         manifest = read_manifest(self._table, collection)
+        if manifest.folded < position:
+            return False
         self._trim_log(collection, manifest.folded)
         if not self._tidy_graph(collection):
             return False
@@ -200,16 +217,14 @@ def _is_outdated(derived: Derived, models: Models, dimension: int | None) -> boo
     return derived.embedder != models.embedder_name_for(derived.language) or dimension not in (None, derived.dimension)
 
 
-def needs_rebuild(indexer: Indexer, collection: Collection, models: Models, dimension: int | None) -> bool:
-    manifest = read_manifest(indexer.table, collection)
-    for ref in manifest.refs:
+def _damaged(indexer: Indexer, refs: Sequence[SegmentRef]) -> list[SegmentRef]:
+    found = []
+    for ref in refs:
         try:
-            indexer.segments.file_ids(ref)
+            indexer.segments.check(ref)
         except DamagedSegment:
-            return True
-    return not all(
-        ref.is_embedded_as(models.embedder_name_for) and dimension in (None, ref.dimension) for ref in manifest.segments
-    )
+            found.append(ref)
+    return found
 
 
 def compacted_key(collection: Collection) -> Key:
