@@ -4,7 +4,7 @@ Entities are known here by their rank, so that the result is the same in every p
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +56,7 @@ def detect(entities: Entities) -> list[Community]:
             imported[note] = sorted(own)
             taken |= own
     rank[ranked[list(taken)]] = _LEFT_OUT
-    label = _labels(*_links(entities, rank), len(ranked))
+    label = _labels(list(_links(entities, rank)), len(ranked))
     for ranks in imported.values():
         label[ranks] = ranks[0]
     sizes = np.bincount(label)
@@ -71,22 +71,25 @@ def detect(entities: Entities) -> list[Community]:
     ]
 
 
-def _links(entities: Entities, rank: Numbers) -> tuple[Numbers, Numbers]:
-    """The better and the worse end of each link.
+def _links(entities: Entities, rank: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
+    """The better and the worse end of each link, in several lots.
 
     Each mention is linked to the next few in its passage, so links grow with the mentions and not their square.
     """
     named, places = rank[entities.named], entities.places
     stated = [(rank[s], rank[t]) for place in entities.occurrences.stated_at for s, t, _ in entities.stated_at(place)]
-    ends = [tuple(np.array(stated * _STATED_WEIGHT, np.int32).reshape(-1, 2).T)]
+    yield _ordered(*np.array(stated * _STATED_WEIGHT, np.int32).reshape(-1, 2).T)
     for step in range(1, _NEIGHBOURS + 1):
         is_near = places[:-step] == places[step:]
-        ends.append((named[:-step][is_near], named[step:][is_near]))
-    better, worse = (np.concatenate([pick(*pair) for pair in ends]) for pick in (np.minimum, np.maximum))
-    return better[better != _LEFT_OUT], worse[better != _LEFT_OUT]
+        yield _ordered(named[:-step][is_near], named[step:][is_near])
 
 
-def _labels(better: Numbers, worse: Numbers, count: int) -> Numbers:
+def _ordered(one: Numbers, other: Numbers) -> tuple[Numbers, Numbers]:
+    is_kept = (better := np.minimum(one, other)) != _LEFT_OUT
+    return better[is_kept], np.maximum(one, other)[is_kept]
+
+
+def _labels(links: Sequence[tuple[Numbers, Numbers]], count: int) -> Numbers:
     """For each entity, the best-ranked member of its group.
 
     Louvain's method groups the best-attested entities, which bounds its cost. Each of the rest follows its strongest
@@ -95,14 +98,14 @@ def _labels(better: Numbers, worse: Numbers, count: int) -> Numbers:
     import networkx
 
     # A name that stands beside everything says little about any one of them.
-    scale = np.sqrt(np.bincount(better, minlength=count) + np.bincount(worse, minlength=count))
+    scale = np.sqrt(sum(np.bincount(ends, minlength=count) for lot in links for ends in lot))
     last_of_core = np.flatnonzero(scale)[:_CORE_ENTITIES].max(initial=0)
     label = np.arange(count, dtype=np.int32)
     core: list[tuple[int, int, float]] = []
     # A share at a time, to bound the memory.
     for share in range(_SHARES):
-        is_in = worse % _SHARES == share
-        pairs, times = np.unique(pairs_of(worse[is_in], better[is_in]), return_counts=True)
+        own = [pairs_of(worse[is_in := worse % _SHARES == share], better[is_in]) for better, worse in links]
+        pairs, times = np.unique(np.concatenate(own), return_counts=True)
         follower, leader = np.divmod(pairs, 1 << 32)
         weight = times / scale[follower] / scale[leader]
         strongest = best_of_each(follower, -weight)

@@ -13,6 +13,7 @@ spellings.txt, digests.bin, mentions.bin
 import hashlib
 import mmap
 import shutil
+import sys
 import tarfile
 import tempfile
 from collections import defaultdict
@@ -209,11 +210,15 @@ class Segment:
                 numbers[subject].append(number)
         return dict(numbers)
 
-    @cached_property
+    @property
     def names(self) -> Names:
-        if self._names:
-            spellings, digests, mentions = self._names
-            return Names(bytes(spellings), np.frombuffer(digests, DIGEST), np.frombuffer(mentions, MENTION))
+        if not self._names:
+            return self._names_in_passages
+        spellings, digests, mentions = map(_taken, self._names)
+        return Names(spellings, np.frombuffer(digests, DIGEST), np.frombuffer(mentions, MENTION))
+
+    @cached_property
+    def _names_in_passages(self) -> Names:
         writer = NamesWriter()
         for row in range(self.size):
             writer.add_passage(row, self.file_at(row).title, *self.passage(row)[1:])
@@ -270,3 +275,11 @@ def _contents(path: Path) -> bytes | mmap.mmap:
         return path.read_bytes()
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _taken(contents: bytes | mmap.mmap) -> bytes:
+    """A copy, for one use. The mapped pages would otherwise stay in memory."""
+    copy = bytes(contents)
+    if isinstance(contents, mmap.mmap) and sys.platform != "win32":
+        contents.madvise(mmap.MADV_DONTNEED)
+    return copy
