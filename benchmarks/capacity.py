@@ -136,9 +136,11 @@ def as_a_function(data: Path, settings, payload: dict) -> tuple[dict, float, flo
 
 def spread(data: Path, modes: list[str]) -> None:
     """The real state machine runs them, one at a time. So the run's time limits are raised."""
-    calls, alone = defaultdict(list), threading.Lock()
+    calls, alone, in_process = defaultdict(list), threading.Lock(), Services.run_task
 
     def invoke(services: Services, payload: dict) -> dict:
+        if not payload["task"].startswith("research."):
+            return in_process(services, payload)
         with alone, multiprocessing.get_context("spawn").Pool(1) as fresh:
             output, *cost = fresh.apply(as_a_function, (data, services.settings, payload))
         calls[payload["task"].removeprefix("research.")].append(cost)

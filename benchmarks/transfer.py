@@ -16,8 +16,9 @@ from pathlib import Path
 from string import ascii_lowercase
 from zipfile import ZIP_STORED, ZipFile
 
-from benchmarks.harness import Memory, corpus, heading, questions, row, timed
+from benchmarks.harness import Memory, corpus, questions, row, timed
 from citewell.clock import new_id
+from citewell.formats.versions import READER_VERSION
 from citewell.models.download import LOCAL_DIMENSION, LOCAL_EMBEDDERS
 from citewell.text.document import Passage
 from citewell.text.mentions import mentions_in
@@ -74,6 +75,7 @@ def write_library(path: Path, files: int, original_bytes: int) -> None:
             }
             described |= {"content_type": "application/pdf", "sent_as_text": False, "metadata": {}, "principals": []}
             described |= {"status": "ready", "error": None, "warnings": [], "created_at": 0, "updated_at": 0}
+            described |= {"reader_version": READER_VERSION}
             print(FileRow(id=file_id, original=member, content=content, **described).model_dump_json(), file=rows)
         rows.flush()
         archive.write(rows.name, collection.member("files.jsonl"))
@@ -106,40 +108,21 @@ def bare_zip(exported: Path, folder: Path) -> float:
 
 def main(folder: Path) -> None:
     write_library(library := folder / "library.zip", files=20_000, original_bytes=47_000)
-    size = f"{library.stat().st_size / 1e9:.2f} GB"
-    heading()
+    print(f"The archive has {library.stat().st_size / 1e6:,.0f} MB.\n\n| Work | Time | Memory |\n|---|---|---|")
     with ServerProcess(folder / "data") as server, library.open("rb") as source:
         api, memory = server.api, Memory(server.process.pid)
         before = memory.start()
         seconds = timed(lambda: finish(api, api.post("/api/admin/import", files={"file": source}, timeout=600)))
-        row(
-            f"Importing {size}",
-            f"{seconds:.0f} s",
-            "the idle server's memory",
-            f"{memory.peak() - before:.0f} MB more",
-            "at most 300 MB",
-        )
+        row("Importing", f"{seconds:.0f} s", f"{memory.peak() - before:.0f} MB more than the idle server")
     with ServerProcess(folder / "data") as server:
         api, memory, exports = server.api, Memory(server.process.pid), []
         until(lambda: ok(api.get("/api/instance/status"))["safe_to_redeploy"], 600)
         os.sync()
         before = memory.start()
         seconds = timed(lambda: exports.append(finish(api, api.post("/api/admin/export"))))
-        row(
-            f"Exporting {size}",
-            f"{seconds:.1f} s",
-            "the idle server's memory",
-            f"{memory.peak() - before:.0f} MB more",
-            "at most 300 MB",
-        )
+        grown = f"{memory.peak() - before:.0f} MB more than the idle server"
         bare = bare_zip(folder / "data" / "blobs" / "exports" / f"{exports[0]}.zip", folder / "unpacked")
-        row(
-            f"Exporting {size}",
-            f"{seconds:.1f} s",
-            f"Python's zipfile, {bare:.1f} s",
-            f"{seconds / bare:.2f}×",
-            "at most 2×",
-        )
+        row("Exporting", f"{seconds:.1f} s, or {seconds / bare:.2f}× Python's zipfile", grown)
     with ServerProcess(folder / "data") as server:
         collection, memory = server.api.at("acme/big"), Memory(server.process.pid)
         cold = timed(lambda: collection.search("first query"))
@@ -148,13 +131,7 @@ def main(folder: Path) -> None:
         for mode in ("standard", "ultra", "recall"):
             for query in questions(3):
                 collection.research(query, mode=mode)
-        row(
-            "Serving 100,000 passages, every mode",
-            f"first search {cold:.1f} s",
-            "",
-            f"{memory.peak():.0f} MB at the peak",
-            "at most 700 MB",
-        )
+        row("Serving it, in every mode", f"{cold:.1f} s for the first search", f"{memory.peak():.0f} MB at the peak")
 
 
 if __name__ == "__main__":

@@ -79,8 +79,7 @@ def test_entities_outside_the_core_join_their_neighbours(monkeypatch):
 
 def test_links_grow_with_the_mentions_and_not_with_their_pairs():
     entities = graph([f"Name{number}" for number in range(1000)])
-    better, _ = _links(entities, entities.shown_as)
-    assert 1000 < len(better) <= 3 * 1000
+    assert 1000 < sum(len(better) for better, _ in _links(entities, entities.shown_as)) <= 3 * 1000
 
 
 @pytest.mark.parametrize(

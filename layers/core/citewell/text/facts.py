@@ -8,13 +8,12 @@ import time
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from pydantic import BaseModel
 
 from citewell.text.dates import as_date, dates_in
-from citewell.text.folding import runs_of_letters
 
 Metadata = dict[str, str | bool | int | float | list[str]]
 
@@ -23,11 +22,12 @@ OPENING_CHARS = 4000
 
 _MAX_PROPERTIES, _MAX_VALUE_CHARS = 40, 500
 _OPENING_LINES = 12
-_WORDS_OF_A_DATE_LINE = 24
+# More words than a line has that gives only a date.
+_PROSE = re.compile(r"(?:\W*+\w++){25}")
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _BETWEEN_FIELDS = re.compile(r"\s[·•|]\s|\s{3,}|\t")
 _FIELD = re.compile(r"([^\W\d]{1,20}(?:[ .-][^\W\d]{1,20}){0,2})\s?[:：](?!//)\s*(\S.*)")
-_MARKUP = re.compile(r"^[\s>#*•-]+|\*\*|__")
+_OPENING_MARKUP = re.compile(r"^[\s>#*•-]+")
 # Lines such as "Ada: hello" are fields only in the company of one of these.
 _USUAL_FIELDS = frozenset({"date", "status", "author", "owner", "from", "subject", "version", "severity"})
 _OWN_DATE = (
@@ -66,8 +66,8 @@ def facts_of(path: str, title: str, text: str) -> Facts:
     front = _FRONT_MATTER.match(opening)
     stated = _front_matter(front[1], front[2]) if front else {}
     body = opening[front.end() :] if front else opening
-    lines = [plain for line in body.split("\n") if (plain := _MARKUP.sub("", line).strip())][:_OPENING_LINES]
-    lines = _above_any_table(lines)
+    bare = (_OPENING_MARKUP.sub("", line).replace("**", "").replace("__", "").strip() for line in body.split("\n"))
+    lines = _above_any_table(list(islice(filter(None, bare), _OPENING_LINES)))
     fields = dict(reversed(list(_fields(lines))))
     shown = (
         {} if front or _USUAL_FIELDS.isdisjoint(fields) else {name: _typed(fields[name]) for name in reversed(fields)}
@@ -109,7 +109,8 @@ def _fields(lines: list[str]) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(lines):
         cells = [cell.strip() for cell in line.strip("| ").split("|")]
         line = ": ".join(cells) if len(cells) == 2 and ":" not in cells[0] else line
-        pairs = [_FIELD.fullmatch(piece) for piece in _BETWEEN_FIELDS.split(line)]
+        pieces = _BETWEEN_FIELDS.split(line) if ":" in line or "：" in line else ()
+        pairs = [_FIELD.fullmatch(piece) for piece in pieces]
         if not any(pairs) and number and line.endswith((".", "。")):
             return
         yield from ((pair[1].lower(), pair[2][:_MAX_VALUE_CHARS]) for pair in pairs if pair)
@@ -126,8 +127,7 @@ def _date_among(fields: Mapping[str, Any]) -> str | None:
 def _date_in_lines(lines: list[str], title: str) -> str | None:
     """A date that has a line to itself, is in the title, or is introduced as the document's."""
     for line in lines:
-        is_prose = len(runs_of_letters(line[:400])) > _WORDS_OF_A_DATE_LINE and line != title
-        if is_prose and not _MAY_INTRODUCE.search("." + line[:400]):
+        if _PROSE.match(line) and line != title and not _MAY_INTRODUCE.search("." + line[:400]):
             continue
         for start, end, value in dates_in(line[:400]):
             before, after = line[:start], line[end:]

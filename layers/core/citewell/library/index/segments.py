@@ -48,7 +48,8 @@ class Segments:
         self._blobs = blobs
         self._folder = cache_dir
         self._share = (cache_mb << 20) // 2
-        self._most_passages = most_passages or math.inf
+        # Each open segment's list of files is in memory, and a function may be given another group in every call.
+        self._most_passages = 2 * (most_passages or math.inf)
         self._lock = threading.Lock()
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
 
