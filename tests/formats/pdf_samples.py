@@ -28,6 +28,21 @@ def put(pdf, rows, xs, top=100, step=16, style="", right=()):
     pdf.set_font(style="")
 
 
+def long_report(name, *, pages=60, lines=(), tables=()):
+    """It has its name on its cover alone. `lines` are on its fifth page, and `tables` on those after it."""
+    pdf = blank_pdf()
+    pdf.text(60, 60, f"{name} annual report")
+    for number in range(1, pages + 1):
+        topic = ("pensions", "leases", "patents", "taxes", "reserves", "loans", "fuel")[number % 7]
+        own = [f"We review our {topic} each quarter, and the board has account {number * 37} of the result."]
+        put(pdf, [[line] for line in [*own, *(lines if number == 5 else ())]], [60], top=200 + 3 * number)
+        for table in tables[number - 6 : number - 5] if number > 5 else ():
+            put(pdf, table, [60, 330, 460], top=500, right=(1, 2))
+        if number < pages:
+            pdf.add_page()
+    return bytes(pdf.output())
+
+
 def handmade(content="", annotations=(), catalog="", resources="", objects=()):
     """For what fpdf2 does not draw. `content` has Helvetica as /F, and `objects` are numbered from 5."""
     first = 5 + len(objects)

@@ -3,6 +3,7 @@
 import pytest
 
 from citewell.research.plans.steps import first_steps
+from tests.formats.pdf_samples import long_report
 from tests.quality import labelled, office
 from tests.research.asking import ask
 
@@ -47,6 +48,22 @@ def reports(shared_index):
 def test_the_whole_is_answered_and_not_a_part_in_whatever_words_it_is_asked(reports, question, fact):
     reply = ask(reports, question)
     assert fact in (reply.short or ""), reply.answer
+
+
+def test_a_line_of_a_table_that_shares_one_word_with_the_question_is_not_its_answer(shared_index):
+    options = [["", "Year ended 2024", "Year ended 2023"], ["Employee stock options", "189", "545"]]
+    options += [["Convertible notes", "77", "91"], ["Warrants", "12", "15"]]
+    lines = ["At the end of 2024, we had 2,365 employees."]
+    view = shared_index.view_of({"/norvik.pdf": long_report("Norvik", lines=lines, tables=[options])})
+    assert ask(view, "How many employees did Norvik have at the end of 2024?").short == "2,365"
+    assert ask(view, "How many employee stock options did Norvik have in 2024?").answer.startswith("189")
+
+
+def test_a_row_of_totals_is_of_what_its_columns_count(shared_index):
+    staff = [["", "Employees 2024", "Employees 2023"], ["Europe", "1,200", "1,100"], ["Asia", "1,165", "1,040"]]
+    staff.append(["Total Company", "2,365", "2,140"])
+    view = shared_index.view_of({"/a.pdf": long_report("Norvik", tables=[staff])})
+    assert ask(view, "How many staff did Norvik have at the end of 2024?").answer.startswith("2,365")
 
 
 @pytest.mark.parametrize("question", ["Who is the chief executive of Dunmore?", "Who runs Bellamy?"])

@@ -37,6 +37,8 @@ class Reading(NamedTuple):
     is_look_up: bool = False
     label: str = ""
     """What was read, where the working is only figures."""
+    is_loose: bool = False
+    """The question has less than half of the words of the row's label."""
 
 
 class Unlinked(Exception):

@@ -113,7 +113,8 @@ def _looked_up(question: str, places: list[Place]) -> Iterator[Reading]:
         if len(years) < 2 and (found := find(place, words, years[0] if years else None)):
             for figure in (found.figure, *found.rivals):
                 if figure.program.kind == "cell":
-                    yield Reading(figure.program, found.score, is_look_up=True, label=figure.name)
+                    is_loose = len(figure.row.core - IDLE - set(words)) > len(figure.row.core.intersection(words))
+                    yield Reading(figure.program, found.score, is_look_up=True, label=figure.name, is_loose=is_loose)
 
 
 def _which_year(rest: str, places: list[Place]) -> Iterator[Reading]:

@@ -74,7 +74,7 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
             return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
         return findings
     computed = as_answer(found, {source.key: source.frame for source in sources}, tables)
-    is_a_figure = found.reading.is_look_up and isinstance(computed.value, int | float)
+    is_a_figure = found.reading.is_look_up and not found.reading.is_loose and isinstance(computed.value, int | float)
     if not is_a_figure and _is_for_prose(plan, [quote.origin for quote in computed.quotes], view):
         return read()
     computed.quotes = [editions.mark(quote) for quote in computed.quotes]
@@ -90,7 +90,7 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
 
 
 def _is_for_prose(plan: Plan, file_ids: list[str], view: View) -> bool:
-    """A long report has so many tables that one fits any plain question. It is asked only for a cell's figure."""
+    """A long report has so many tables that one fits any plain question. It is asked only for a figure by its name."""
     firsts = [view.rows_of(file_id).start for file_id in file_ids]
     in_reports = all(view.is_in_long_file(row) and view.evidence(row).page for row in firsts)
     is_worked = isinstance(plan.ask, Compute) or is_calculation(HOW_MUCH.sub("", plan.question))
@@ -121,8 +121,10 @@ def _is_one_input(plan: Plan, lead: Evidence, tables: Tables, view: View) -> boo
         row = max(0, bisect_right(table.starts, lead.start) - 1)
         # In a statement, a figure is that of its line's label, whatever else the row has in common with the question.
         is_dated = sum(bool(years_in(name)) for name in table.names) > 1
-        is_other_line = is_dated and plan.terms.isdisjoint(terms(table.cells[0][row]))
-        needs_more = spans_rows(asked) and not _is_for_prose(plan, [lead.origin], view)
+        label, is_for_prose = terms(table.cells[0][row]), _is_for_prose(plan, [lead.origin], view)
+        # A report's row of totals says what it counts in its columns.
+        is_other_line = is_dated and plan.terms.isdisjoint(label) and not (is_for_prose and "total" in label)
+        needs_more = spans_rows(asked) and not is_for_prose
         return bool(table.header) and (needs_more or is_other_line)
     return tables.has_any(lead.origin) and lacks_the_result(plan.question, lead.text)
 
