@@ -1,25 +1,31 @@
-"""How long `citewell ask` takes on eight long filings, the first time and again. It needs git and the shared data.
+"""A cold `citewell ask` over long filings, beside the release and pdfium's bare text. It needs git and the shared data.
 
-python -m benchmarks.first_answer [speed] [quality]
+python -m benchmarks.first_answer [speed | quality]
 
-`quality` asks the filings set's questions before and after the vectors are in.
+`quality` takes longer. It compares first answers with those from every file, before and after the vectors are in.
 """
 
+import json
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
-from benchmarks.harness import heading, row, timed
+from benchmarks.harness import row
 from benchmarks.released import RELEASED, ROOT, environment_for, released_source
-from citewell.evaluation.questions import read_questions
+from citewell.cli.subjects import off_subject
+from citewell.formats.isolation import Parser
 from citewell.models.catalog import Models
+from citewell.research.plans.planner import make_plan
 from citewell.settings import Settings
-from tests.quality.labelled import files_in
+from tests.quality.labelled import SETS, files_in
 from tests.research.asking import ask
 from tests.search.indexing import Index
-from tests.servers import ServerProcess, ok
 from tests.shared_data import shared
 
 FILINGS = [
@@ -32,63 +38,89 @@ FILINGS = [
     "BOEING_2022",
     "NETFLIX_2017",
 ]
-QUESTION = "How many employees did Netflix have at the end of 2017?"
-_LOAD = """
-from citewell.models.catalog import Models
-from citewell.settings import load_settings
-models = Models(load_settings())
-models.embedder, models.reranker, models.reader
+# One for each company, since the time depends on its files.
+QUESTIONS = {
+    "How many employees did 3M have at the end of 2018?": "93,516",
+    "How many employees did Amazon have at the end of 2019?": "798,000",
+    "How many staff does Amcor have?": "41,000",
+    "In which state is Best Buy incorporated?": "Minnesota",
+    "What was Boeing's headcount in 2022?": "156,000",
+    "How many employees did Netflix have at the end of 2017?": "5,500",
+}
+UNNAMED = "Who is the chief executive of Airbus?"
+_BARE = """
+import sys, pypdfium2
+for path in sys.argv[1:]:
+    for page in pypdfium2.PdfDocument(path):
+        page.get_textpage().get_text_range()
 """
 
 
-def python(*arguments: object, source: Path = ROOT) -> float:
-    command = [sys.executable, *map(str, arguments)]
-    return timed(lambda: subprocess.run(command, env=environment_for(source), capture_output=True, check=True))
+def python(*arguments: object, source: Path = ROOT) -> tuple[float, str]:
+    """How long it took until it had ended, and the first line that it printed."""
+    command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
+    done = subprocess.run(command, env=environment_for(source), capture_output=True, check=True, text=True)
+    return time.perf_counter() - began, done.stdout.partition("\n")[0]
 
 
 def speed(folder: Path) -> None:
     files = [shared("filings") / "files" / f"{name}_10K.pdf" for name in FILINGS]
 
-    def asking(data: str, *options: str, source: Path = ROOT) -> float:
-        return python("-m", "citewell", "ask", QUESTION, *files, "--data-dir", folder / data, *options, source=source)
+    def asking(question: str, data: str, source: Path = ROOT) -> tuple[float, str]:
+        return python("-m", "citewell", "ask", question, *files, "--data-dir", folder / data, source=source)
 
     with released_source() as source:
-        before = asking("released", source=source)
-    now = asking("data")
-    row("First question", f"{now:.1f} s", f"{RELEASED}, {before:.0f} s", f"{before / now:.1f}× as fast", "at least 4×")
-
-    asking("data", "--wait")
-    with ServerProcess(folder / "data") as server:
-        [listed] = ok(server.api.get("/namespaces/ask/collections"))["items"]
-        collection = server.api.at(f"ask/{listed['name']}")
-        answers = [timed(lambda: ok(collection.post("/answer", json={"query": QUESTION}))) for _ in range(6)]
-    turns = [(asking("data"), python("-c", _LOAD)) for _ in range(5)]
-    again, load = map(statistics.median, zip(*turns, strict=True))
-    warm = statistics.median(answers[1:])
-    beside = f"a warm answer, {warm:.2f} s, and starting Python and the models, {load:.2f} s"
-    row("The same question again", f"{again:.2f} s", beside, f"{again / (warm + load):.2f}×", "at most 1.3×")
+        for each in (source, ROOT):
+            python("-m", "compileall", "-q", each / "layers" / "core")
+        turns = [(asking(one, f"old{n}", source), asking(one, f"new{n}")) for n, one in enumerate(QUESTIONS)]
+        unnamed_before, unnamed = asking(UNNAMED, "old", source)[0], asking(UNNAMED, "new")[0]
+    bare = statistics.median(python("-c", _BARE, *files)[0] for _ in range(3))
+    (before, right_before), (now, right) = (
+        (
+            statistics.mean(seconds for seconds, _ in own),
+            sum(answer in line for (_, line), answer in zip(own, QUESTIONS.values(), strict=True)),
+        )
+        for own in zip(*turns, strict=True)
+    )
+    beside = f"{RELEASED}, {before:.1f} s, {right_before} right"
+    row(f"First question, mean of {len(turns)}", f"{now:.1f} s, {right} right", beside, f"{before / now:.2f}× as fast")
+    row("The same", f"{now:.1f} s", f"pdfium's bare text, {bare:.1f} s", f"{now / bare:.2f}×")
+    (old, _), (new, _) = max(turns, key=lambda turn: turn[1][0])
+    row("The slowest of them", f"{new:.1f} s", f"{RELEASED}, {old:.1f} s", f"{old / new:.2f}× as fast")
+    beside, ratio = f"{RELEASED}, {unnamed_before:.1f} s", f"{unnamed_before / unnamed:.2f}× as fast"
+    row("One that needs every file", f"{unnamed:.1f} s", beside, ratio)
+    again = statistics.median(asking(one, f"new{n}")[0] for n, one in enumerate(QUESTIONS))
+    row("The same question again", f"{again:.1f} s", f"the first time, {now:.1f} s", f"{again / now:.2f}×")
 
 
 def quality(folder: Path) -> None:
-    index = Index(folder, Models(Settings()))
+    index, paths = Index(folder, Models(Settings())), {f"/{one.name}": one for one in shared("filings").glob("files/*")}
     files = index.prepared(files_in(shared("filings") / "files"))
-    asked = read_questions(shared("filings") / "questions.jsonl", labelled=True)
-    scores = []
-    for view in (index.view(index.write_early(files)), index.view(index.write(files))):
-        firsts, pages = 0, 0
+    asked = [json.loads(line) for line in (SETS / "filings" / "questions.jsonl").read_text().splitlines()]
+    early = {file.attributes.path: index.write_early([file]) for file in files}
+    whole, scores, partly = index.write(files), Counter(), 0
+    with closing(Parser(Settings())) as parser:
+        skim = cache(parser.skim)
         for question in asked:
-            sources = ask(view, question.query, "ultra").sources[:5]
-            own = [source for source in sources if source["path"] in question.paths]
-            firsts += bool(own) and own[0] is sources[0]
-            pages += any(source["evidence"]["location"]["page"] in question.pages for source in own)
-        scores.append([100 * count / len(asked) for count in (firsts, pages)])
-    for work, early, whole in zip(("The right file first", "A right page among five sources"), *scores, strict=True):
-        row(work, f"{early:.1f}%", f"with all vectors, {whole:.1f}%", f"{early - whole:+.1f} points", "within 3")
+            query, answers = question["query"], question.get("answers", [])
+            first = of_all = ask(index.view(*early.values()), query)
+            if later := off_subject(make_plan(query).scope.specifics, paths, skim):
+                some = ask(index.view(*(ref for path, ref in early.items() if path not in later)), query)
+                if some.cited and not (some.draft.is_unable or some.findings.unmatched):
+                    first, partly = some, partly + 1
+            for name, reply in {"first": first, "all": of_all, "vectors": ask(index.view(whole), query)}.items():
+                is_right = any(one in (reply.short or reply.answer) for one in answers) if answers else not reply.cited
+                scores[name, "Right"] += is_right
+                scores[name, "Wrong, with a short answer"] += not is_right and bool(reply.short)
+    for work in ("Right", "Wrong, with a short answer"):
+        beside = f"from every file, {scores['all', work]}; with their vectors, {scores['vectors', work]}"
+        row(f"{work}, of {len(asked)}", f"{scores['first', work]}", beside, "")
+    row("Answered before every file was read", f"{partly}", "", "")
 
 
 if __name__ == "__main__":
-    heading()
-    for benchmark in (speed, quality):
-        if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
-            with tempfile.TemporaryDirectory() as scratch:
-                benchmark(Path(scratch))
+    row("Work", "Measured", "Beside", "Ratio")
+    print("|---|---|---|--:|")
+    for name in sys.argv[1:] or ["speed"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            {"speed": speed, "quality": quality}[name](Path(scratch))

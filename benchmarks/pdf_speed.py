@@ -39,7 +39,7 @@ def seconds(process: subprocess.Popen[str], path: Path) -> float:
 def main() -> None:
     with (
         released_source() as source,
-        reader(source, "citewell.library.formats.reader") as released,
+        reader(source, "citewell.formats.reader") as released,
         reader(ROOT, "citewell.formats.reader") as current,
     ):
         paths = sorted(shared("filings").glob("files/*.pdf"))

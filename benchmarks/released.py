@@ -1,4 +1,4 @@
-"""The code of the first release, which several benchmarks have as their baseline. It needs git."""
+"""The code of an earlier release, which several benchmarks have as their baseline. It needs git."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-RELEASED = "3f4391b"
+RELEASED = "e1eeffb"
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import pytest
 from citewell.cli.terminal import print_answer
 from citewell.client.folders import find_files
 from tests.cli.documents import DISK, ESCAPES, EXAMPLES, PHOTOS, POOL, WHY, has_controls
+from tests.formats.pdf_samples import long_report
 from tests.servers import cited
 
 
@@ -134,6 +135,7 @@ def test_a_model_that_cannot_be_downloaded_is_one_line_with_the_mend(shell, writ
         ([WHY, "d", "--exclude", "*.md"], "There are no files in d"),
         ([" ", "d"], "QUESTION"),
         (["caf\udce9?", "d"], "QUESTION"),
+        ([WHY, "d", "--as-of", "soon"], "--as-of"),
         ([WHY, "d", "--json", "--csv"], "not both"),
     ],
 )
@@ -158,6 +160,38 @@ def test_a_large_folder_is_answered_before_its_vectors_are_in_and_finished_later
     assert cited(whole.json) == ["/a.md"]
     assert not whole.json["report"]["warnings"]
     assert "--wait" not in whole.err
+
+
+def test_long_pdfs_on_other_subjects_are_read_only_when_a_question_needs_them(citewell, write):
+    def reports(castellan):
+        staff = {"Norvik": "2,365", "Castellan": castellan, "Dunmore": "870"}
+        lines = {name: [f"At the end of the year we had {count} employees."] for name, count in staff.items()}
+        lines["Dunmore"].append("Norvik was founded in 1921.")
+        return {f"d/{n}.pdf": long_report(name, pages=30, lines=lines[name]) for n, name in enumerate(staff)}
+
+    def asked(question, *options):
+        result = citewell("ask", question, "d", "--json", *options)
+        unread = [one.rpartition(" ")[2] for one in result.json["report"]["warnings"] if "not read" in one]
+        assert bool(unread) == ("--wait" in result.err)
+        return result.json["answer"].split()[0], unread
+
+    write(reports("5,120"))
+    assert asked("How many employees does Norvik have?") == ("2,365", ["2."])
+    assert asked("How many employees does Castellan have?") == ("5,120", ["1."])
+    # The skim misses the one page that says so.
+    assert asked("When was Norvik founded?") == ("1921", [])
+
+    write({"d/1.pdf": reports("6,000")["d/1.pdf"]})
+    assert asked("How many employees does Norvik have?") == ("2,365", ["1."])
+    assert asked("How many employees does Norvik have?", "--wait") == ("2,365", [])
+    assert asked("How many employees does Castellan have?") == ("6,000", [])
+
+
+def test_as_of_chooses_the_rule_of_that_day(citewell, write):
+    rule = "# Travel policy\n\nEffective 1 January {}.\n\nThe daily meal allowance is {} euros."
+    write({"d/travel-2022.md": rule.format(2022, 40), "d/travel-2024.md": rule.format(2024, 55)})
+    for day, allowance in (("2023-06-01", "40"), ("2024-06-01", "55")):
+        assert citewell("ask", "What is the daily meal allowance?", "d", "--as-of", day).out.startswith(allowance)
 
 
 def test_a_models_sentences_are_listed_by_status(capsys):

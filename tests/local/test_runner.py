@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from citewell.local.database import Database
 from citewell.local.machine import Machine, load_machines
+from citewell.local.priority import Priority
 from citewell.local.runner import Runner, Widths
 from tests.waiting import until
 
@@ -178,6 +179,39 @@ def test_two_hundred_waiting_runs_progress_while_ingest_is_saturated(rig):
     parsing.set()
     assert Counter(made.settle()) == {"plan": 200, "parse": 30}
     assert made.ended_badly == []
+
+
+@pytest.mark.parametrize("closes", [False, True])
+def test_a_task_of_the_last_priority_pauses_for_the_first_and_holds_up_no_iteration(rig, closes):
+    last_is_reading, release, embedded = threading.Event(), threading.Event(), []
+
+    def work(name, item):
+        if name == "read" and item == 2:
+            last_is_reading.set()
+            release.wait(30)
+        elif name == "embed":
+            last_is_reading.wait(30)
+            made.runner.precedence.give_way()
+            embedded.append(item)
+        return item
+
+    def priority(payload):
+        return Priority.FIRST if payload["task"] == "read" else Priority.LAST
+
+    steps = {"StartAt": "Read", "States": {"Read": task("read", Next="Embed"), "Embed": task("embed")}}
+    flow = machine({"Each": each("read", MaxConcurrency=1, End=True) | {"ItemProcessor": steps}})
+    made = rig({"flow": flow}, work, Widths(tasks={"read": 3}, priority=priority))
+    made.runner.start("flow", "one", {"items": [0, 1, 2]})
+    until(lambda: len(made.calls) == 5)
+    made.runner.precedence.give_way()
+    made.runner.pools["flow"].wait(0.1)
+    assert embedded == []
+    if closes:
+        made.runner.halt()
+        until(lambda: len(embedded) == 2)
+    release.set()
+    made.settle()
+    assert sorted(embedded) == ([0, 1] if closes else [0, 1, 2])
 
 
 CRASHING = """

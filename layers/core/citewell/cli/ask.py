@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from citewell.cli.options import AsCsv, AsJson, Exclude, ModeOption, Question, form_of
+from citewell.cli.options import AsCsv, AsJson, AsOf, Exclude, ModeOption, Question, form_of
 from citewell.research.modes.catalog import DEFAULT_MODE
 
 
@@ -13,6 +13,7 @@ def ask(
     question: Question,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files or folders. Hidden ones are skipped.")],
     mode: ModeOption = DEFAULT_MODE,
+    as_of: AsOf = None,
     exclude: Exclude = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
@@ -25,4 +26,4 @@ def ask(
     form = form_of(as_json, as_csv)
     from citewell.cli.asking import ask_locally
 
-    ask_locally(question, paths, mode, exclude or [], form, data_dir, wait=wait)
+    ask_locally({"query": question, "mode": mode, "as_of": as_of}, paths, exclude or [], form, data_dir, wait=wait)

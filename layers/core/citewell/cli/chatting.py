@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -43,15 +42,17 @@ def _on_a_server(name: str, options: Json) -> None:
 
 
 def _on_this_machine(named: Sequence[Path], options: Json, exclude: Sequence[str], data_dir: Path | None) -> None:
-    from citewell.cli.asking import indexed, query_of, run_to_its_end, shown_path
+    from citewell.cli.asking import query_of, run_to_its_end
+    from citewell.cli.own_index import own_index
 
-    with indexed(named, exclude, data_dir, entailment=options["mode"] != "standard") as (services, collection, files):
+    with own_index(named, exclude, data_dir, entailment=options["mode"] != "standard") as index:
+        index.update()
 
         def ask(body: Json) -> shapes.Run:
-            run = run_to_its_end(services, collection, query_of(body))
-            return run.shown(shapes.Run, services.run_store.result(run))
+            run = run_to_its_end(index, query_of(body))
+            return run.shown(shapes.Run, index.services.run_store.result(run))
 
-        _take_turns(ask, options, partial(shown_path, files))
+        _take_turns(ask, options, index.shown_path)
 
 
 def _take_turns(ask: Callable[[Json], shapes.Run], first: Json, shown_path: Callable[[str], str]) -> None:

@@ -73,14 +73,17 @@ def _on_this_machine(
     exclude: Sequence[str],
     data_dir: Path | None,
 ) -> Result:
-    from citewell.cli.asking import indexed, query_of, run_to_its_end
+    from citewell.cli.asking import query_of, run_to_its_end
+    from citewell.cli.own_index import own_index
 
     query = query_of(body)
-    with indexed(named, exclude, data_dir, entailment=True) as (services, collection, _):
-        files = FileStore(services.ports.table, collection, EVERYONE)
+    with own_index(named, exclude, data_dir, entailment=True) as index:
+        index.update()
+        services = index.services
+        files = FileStore(services.ports.table, index.collection, EVERYONE)
 
         def table() -> tuple[Json, Rows]:
-            run = run_to_its_end(services, collection, query)
+            run = run_to_its_end(index, query)
             result = services.run_store.result(run)
             rows = Rows(services.ports.blobs, result, files)
             return shapes.as_json(run.shown(shapes.Run, result | {"table": rows.table()})) | {"query": run.query}, rows

@@ -50,6 +50,17 @@ class Order(BaseModel):
     already_read: Mapping[int, str] = {}
     page: PageOrder | None = None
     """Draw this page of a PDF, and do not read the file."""
+    skims: bool = False
+    """Give the bare text of a few pages of a PDF, and do not read the file."""
+
+
+class Skim(BaseModel):
+    """It may have text that is hidden or out of order, so it is never stored or quoted."""
+
+    pages: int
+    opening: str
+    sample: str
+    """Of pages that are spread over the rest."""
 
 
 class Parser:
@@ -79,6 +90,9 @@ class Parser:
 
     def draw_page(self, pdf: bytes, page: PageOrder) -> PagePicture:
         return PagePicture.model_validate_json(self._run(Order(name="", page=page), pdf, None))
+
+    def skim(self, pdf: bytes) -> Skim:
+        return Skim.model_validate_json(self._run(Order(name="", skims=True), pdf, None))
 
     def _run(self, order: Order, data: bytes, read_image: "ReadImage | None") -> bytes:
         worker = self._take()
@@ -122,7 +136,8 @@ class _Worker:
         ours, theirs = socket.socketpair()
         with theirs:
             path = json.dumps([str(entry) for entry in sys.path])
-            # The worker sees no credentials. Its own session keeps Ctrl-C from it, and lets it be ended with Tesseract.
+            # The worker sees no credentials. Its own group keeps Ctrl-C from it, and lets it be ended with Tesseract.
+            # With a session of its own, Linux would ignore the priority that it inherits.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _START, path, str(theirs.fileno()), str(self._megabytes)],
                 stdin=subprocess.PIPE,
@@ -130,7 +145,7 @@ class _Worker:
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env={name: os.environ[name] for name in _INHERITED if name in os.environ},
-                start_new_session=True,
+                process_group=0,
             )
         self._pipe = Connection(ours.detach())
         self._started = False

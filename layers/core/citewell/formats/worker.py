@@ -42,6 +42,10 @@ def _read_next(pipe: Connection) -> bytes:
             from citewell.formats.page_picture import draw_page
 
             return DOCUMENT + draw_page(pipe.recv_bytes(), order.page).model_dump_json().encode()
+        if order.skims:
+            from citewell.formats.pdf.skimming import skim
+
+            return DOCUMENT + skim(pipe.recv_bytes()).model_dump_json().encode()
         if order.as_text:
             document = read_text(pipe.recv_bytes().decode(errors="replace"), order.name)
         else:

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from typing import Any, Protocol
 
@@ -44,7 +44,17 @@ Invoke = Callable[[dict[str, Any], Callable[[], None]], Any]
 
 
 class Execution:
-    def __init__(self, machine: Machine, places: Places, invoke: Invoke, save: Save, halt: threading.Event) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        places: Places,
+        invoke: Invoke,
+        save: Save,
+        halt: threading.Event,
+        in_turns: Container[str] = (),
+    ) -> None:
+        """`in_turns` names the tasks for which `invoke` waits its turn."""
+        self._in_turns = in_turns
         self._machine = machine
         self._places = places
         self._invoke = invoke
@@ -139,10 +149,17 @@ class Execution:
             except Exception as error:
                 failures.append(error)
 
-        workers = Workers(threading.current_thread().name, min(state.max_concurrency or len(items), _INLINE_MAP_WIDTH))
+        workers = Workers(threading.current_thread().name, self._width(state) or len(items))
         for index in range(len(items)):
             workers.submit(partial(iterate, index))
         workers.wait()
         if failures:
             raise failures[0]
         return results
+
+    def _width(self, state: Map) -> int | None:
+        """None where turns set the pace: a width would keep an urgent task behind those that wait for theirs."""
+        first = state.item_processor.states[state.item_processor.start_at]
+        if isinstance(first, Task) and first.parameters.get("task") in self._in_turns:
+            return None
+        return min(state.max_concurrency or _INLINE_MAP_WIDTH, _INLINE_MAP_WIDTH)

@@ -1,7 +1,6 @@
 """Local mode: the whole product on one data folder. This is the one place where it is wired."""
 
 import logging
-import math
 import os
 import threading
 import time
@@ -15,10 +14,10 @@ from citewell.app.relay import relay
 from citewell.library.ingest.steps import SMALLEST
 from citewell.local.blobs import FolderBlobs
 from citewell.local.database import Database
-from citewell.local.execution import Halted
 from citewell.local.folder import own_folder
 from citewell.local.indexing import IndexingProcess
 from citewell.local.machine import load_machines
+from citewell.local.priority import Priority
 from citewell.local.queue import DirectBus, SqliteQueue
 from citewell.local.runner import Runner, Widths
 from citewell.local.table import SqliteTable
@@ -37,21 +36,16 @@ FEEDS = (Launch.kind, Event.kind)
 """Each is read by a thread of its own, so that a run does not wait behind the events of a large batch."""
 SCHEDULES = {"sweep": 60, "cleanup": 86_400}
 _GRACE_SECONDS = 2
-_SECONDS_TO_ANSWER = 2
 
 
 @contextmanager
-def open_local(
-    data_dir: Path, settings: Settings, *, index_apart: bool = False, keywords_first: bool = False
-) -> Iterator["Services"]:
+def open_local(data_dir: Path, settings: Settings, *, index_apart: bool = False) -> Iterator["Services"]:
     """Work that is open when the block ends goes on the next time the folder is opened.
 
     With `index_apart`, all but the smallest uploads are indexed in a process of their own.
-    With `keywords_first`, files that are searchable by keyword wait for their vectors until all have been read, and
-    a question has had time for its answer.
     """
     with own_folder(data_dir), closing(Database(data_dir / "citewell.sqlite")) as database:
-        home = _Home(data_dir, settings, database, index_apart, keywords_first)
+        home = _Home(data_dir, settings, database, index_apart)
         try:
             home.start()
             yield home.services
@@ -59,7 +53,7 @@ def open_local(
             home.stop()
 
 
-def _widths(settings: Settings, ingest_queue: Callable[[str], str], jobs_at_once: int) -> Widths:
+def _widths(settings: Settings, ingest_queue: Callable[[str], str]) -> Widths:
     cores = os.cpu_count() or 1
     # The local embedder spreads one call over the cores by itself. A remote one is mostly waited for.
     embedders = 8 if settings.models.embedding_model else 2
@@ -67,25 +61,29 @@ def _widths(settings: Settings, ingest_queue: Callable[[str], str], jobs_at_once
     runs = 4 * (max(cores, settings.models.openai_max_concurrent) if settings.models.openai_model else cores)
     return Widths(
         # A timer's thread only waits, and one that queued would ring late.
-        workflows={"research": runs, "ingest": jobs_at_once, "transfer": 64, "sync": 16, "timer": 10_000},
+        workflows={"research": runs, "ingest": 32, "transfer": 64, "sync": 16, "timer": 10_000},
         tasks={"ingest.parse": min(max(2, cores), 8), "ingest.embed": embedders},
         # On AWS every execution has functions of its own. Here queues keep a small upload from waiting for large ones.
         queue=lambda workflow, name: ingest_queue(name) if workflow == "ingest" else "",
+        priority=partial(_priority, settings),
     )
 
 
+def _priority(settings: Settings, payload: dict[str, Any]) -> Priority:
+    """Answering and making files searchable come before the vectors of files that are searchable already."""
+    task = payload.get("task", "")
+    if task.startswith("research.") or task in ("ingest.parse", "ingest.publish_keywords"):
+        return Priority.FIRST
+    takes_the_cores = task == "ingest.embed" and not settings.models.embedding_model
+    return Priority.LAST if takes_the_cores and payload["state"].get("early") else Priority.NORMAL
+
+
 class _Home:
-    def __init__(
-        self, data_dir: Path, settings: Settings, database: Database, index_apart: bool, keywords_first: bool
-    ) -> None:
+    def __init__(self, data_dir: Path, settings: Settings, database: Database, index_apart: bool) -> None:
         from citewell.app.services import Services
 
         self._database = database
         self._closing = threading.Event()
-        self._keywords_first = keywords_first
-        self._reading: set[int] = set()
-        """The threads that are at work on making files searchable."""
-        self._read_at = -math.inf
         self._background = Workers("citewell", len(FEEDS) + len(SCHEDULES) + 1)
         self._table = SqliteTable(database)
         self._blobs = FolderBlobs(data_dir / "blobs")
@@ -97,11 +95,12 @@ class _Home:
             self._run_task,
             lambda workflow, name: self.services.execution_ended(workflow, name),
             self._closing,
-            _widths(settings, self._ingest_queue, 512 if keywords_first else 32),
+            _widths(settings, self._ingest_queue),
         )
         bus = DirectBus(lambda nudges: self.services.fan_out(nudges))
         self._ports = Ports(self._table, self._blobs, self._runner, bus, self._queue)
         self.services: Services = Services(settings, self._ports, data_dir / "cache")
+        self.services.jobs.give_way = self._runner.precedence.give_way
         self._indexing = IndexingProcess(data_dir, settings, self._ports) if index_apart else None
 
     def start(self) -> None:
@@ -134,21 +133,7 @@ class _Home:
     def _run_task(self, payload: dict[str, Any]) -> Any:
         if self._indexing and self._is_heavy(payload["task"], payload["state"].get("job")):
             return self._indexing.run_task(payload)
-        if self._keywords_first and payload["task"] in ("ingest.parse", "ingest.publish_keywords"):
-            return self._read(payload)
-        if self._keywords_first and payload["task"] == "ingest.embed" and payload["state"].get("early"):
-            while self._reading or time.monotonic() < self._read_at + _SECONDS_TO_ANSWER:
-                if self._closing.wait(0.05):
-                    raise Halted
         return self.services.run_task(payload)
-
-    def _read(self, payload: dict[str, Any]) -> Any:
-        self._reading.add(threading.get_ident())
-        try:
-            return self.services.run_task(payload)
-        finally:
-            self._read_at = time.monotonic()
-            self._reading.discard(threading.get_ident())
 
     def _is_heavy(self, task: str, job_id: str | None) -> bool:
         """A small upload is ready before another process would have started."""

@@ -14,6 +14,7 @@ from pydantic_core import from_json
 from citewell.local.database import Database
 from citewell.local.execution import Execution, Halted, TimedOut
 from citewell.local.machine import Machine
+from citewell.local.priority import Precedence, Priority
 from citewell.local.workers import Workers, persist
 from citewell.store.aws_limits import check_execution_name, encode_state
 
@@ -42,6 +43,8 @@ class Widths:
     default: int = 8
     queue: Callable[[str, str], str] = lambda workflow, name: ""
     """Sorts executions into queues. Each queue has the widths above to itself."""
+    priority: Callable[[dict[str, Any]], Priority] = lambda payload: Priority.NORMAL
+    """Of a task, across all queues."""
 
 
 class _Turns:
@@ -84,6 +87,7 @@ class Runner:
         self._halts: dict[tuple[str, str], threading.Event] = {}
         self._widths = widths
         self._turns: dict[tuple[str, str], _Turns] = {}
+        self.precedence = Precedence()
         self.pools = {name: self._workers(name) for name in machines}
 
     def resume(self) -> None:
@@ -114,6 +118,7 @@ class Runner:
         """Once the process is closing: lets no execution start another task."""
         for halt in list(self._halts.values()):
             halt.set()
+        self.precedence.end()
 
     def forget_old_names(self, now: float) -> None:
         self._database.note("DELETE FROM executions WHERE ended_at < ?", (now - _NAME_KEPT_SECONDS,))
@@ -138,9 +143,9 @@ class Runner:
         )
         if stopped:
             halt.set()
-        invoke = partial(self._invoke, queue)
+        invoke, save = partial(self._invoke, queue), partial(self._save, number)
         try:
-            Execution(self._machines[workflow], places, invoke, partial(self._save, number), halt).run()
+            Execution(self._machines[workflow], places, invoke, save, halt, self._widths.tasks).run()
         except Exception as error:
             if self._closing.is_set():
                 return
@@ -163,7 +168,8 @@ class Runner:
     def _invoke(self, queue: str, payload: dict[str, Any], check: Callable[[], None]) -> Any:
         task = payload.get("task", "")
         width = self._widths.tasks.get(task)
-        with self._turns.setdefault((task, queue), _Turns(width)).take() if width else nullcontext():
+        turn = self._turns.setdefault((task, queue), _Turns(width)).take() if width else nullcontext()
+        with self.precedence.working(self._widths.priority(payload)), turn:
             check()
             return self._run_task(payload)
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -91,6 +92,11 @@ class Encoder:
         return [output[0] for output in self._session.run(None, feed)]
 
 
-@lru_cache(maxsize=8)
+_loaded = lru_cache(maxsize=8)(Encoder)
+_loading: dict[Path, threading.Lock] = {}
+
+
 def load_encoder(folder: Path, max_tokens: int) -> Encoder:
-    return Encoder(folder, max_tokens)
+    """A thread that needs a model which another is loading waits for it."""
+    with _loading.setdefault(folder, threading.Lock()):
+        return _loaded(folder, max_tokens)

@@ -154,6 +154,8 @@ class Jobs:
     def __init__(self, ports: Ports) -> None:
         self._table = ports.table
         self._workflows = ports.workflows
+        self.give_way: Callable[[], None] = lambda: None
+        """Called whenever a step checks its budget. A home whose tasks share their cores may hold it up there."""
         self.closing = threading.Event()
         """Set when the process is about to end, so that each step saves what it has done and returns."""
         self._kinds: dict[str, type[Job]] = {}
@@ -242,7 +244,12 @@ class Jobs:
     def budget(self, job_id: str, seconds: float) -> Budget:
         """Asks for a pause after `seconds`, and stops the work only if the job has been ended."""
         ended = every(0.5, lambda: not ((job := self.find(job_id)) and job.is_open))
-        return Budget(canceled=ended, pause_at=time.time() + seconds, background=True, closing=self.closing)
+
+        def canceled() -> bool:
+            self.give_way()
+            return ended()
+
+        return Budget(canceled=canceled, pause_at=time.time() + seconds, background=True, closing=self.closing)
 
     def step(self, job_id: str) -> bool:
         """Runs one step, and says whether the job has ended. A passing failure is raised, for the workflow to retry."""

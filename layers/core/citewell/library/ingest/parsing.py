@@ -19,7 +19,7 @@ from citewell.text.document import Document
 from citewell.work.budget import Budget
 
 if TYPE_CHECKING:
-    from citewell.formats.isolation import Parser
+    from citewell.formats.isolation import Parser, Skim
 
 _OUTAGE_SECONDS = 60
 
@@ -41,6 +41,9 @@ class FileParser:
         self._closed = True
         if "_parser" in vars(self):
             self._parser.close()
+
+    def skim(self, pdf: bytes) -> "Skim":
+        return self._parser.skim(pdf)
 
     def guards(self) -> Overrides:
         return read_overrides(self._table, self._models.settings)
