@@ -3,13 +3,12 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice, takewhile, zip_longest
+from itertools import compress, islice, repeat, takewhile, zip_longest
 
 from citewell.formats import table_bounds
 from citewell.formats.catalog import require_within
 from citewell.formats.cells import Cell, Row, indent, is_covered, is_wide, kind, own, trimmed
 from citewell.formats.draft import ROW_LEVEL, Draft, one_line
-from citewell.formats.field_names import NOUNS
 from citewell.formats.headers import MAX_NAME_CHARS, SAMPLE_ROWS
 from citewell.formats.table_bounds import Table
 from citewell.formats.table_cells import KeptTable
@@ -102,8 +101,9 @@ class _Writer:
         table, ahead, rows = self._table, self._ahead, list[Row]()
         width = len(table.names) if all(table.names) and not table.first_row else 0
         while width > 1 and ahead and len(rows) < _ROWS_AT_ONCE and len(row := ahead[0]) == width:
-            may_name = row[0].lower() in NOUNS or row[-1].lower() in NOUNS or row[0].lower().startswith("grand")
-            if may_name or "" in row or Cell in map(type, row) or row == table.header:
+            if "" in row or Cell in map(type, row) or row == table.header or row[0].lower().startswith("grand"):
+                break
+            if len(ahead) > 1 and table.is_interrupted_by(row, ahead[1]):
                 break
             ahead.extend(islice(self._rows, 1))
             rows.append(ahead.popleft())
@@ -268,17 +268,23 @@ def _notes(row: Row) -> list[str]:
 
 
 def _clean(draft: Draft, cells: Iterable[Iterable[str]]) -> Iterator[Row]:
-    def counted(source: Iterable[str]) -> Row:
-        row = list(source)
-        row = row if row and row[-1] else trimmed(row)
-        line = "|".join(row)
-        if not (line.isascii() and line.isprintable()) or "  " in line or " |" in f"{line}|" or "| " in f"|{line}":
-            row = trimmed(one_line(cell) if cell and type(cell) is str else cell for cell in row)
-        draft.totals.cells += len(row) - row.count("")
-        require_within("max_cells", draft.totals.cells)
-        return row
+    def cleaned(sources: Iterator[Iterable[str]]) -> Iterator[Row]:
+        while rows := [row if row and row[-1] else trimmed(row) for row in map(list, islice(sources, SAMPLE_ROWS))]:
+            if not _is_clean("|".join(map("|".join, rows))):
+                rows = [row if _is_clean("|".join(row)) else _in_one_line(row) for row in rows]
+            draft.totals.cells += sum(map(len, rows)) - sum(map(list.count, rows, repeat("")))
+            require_within("max_cells", draft.totals.cells)
+            yield from rows
 
-    return _gapped(map(counted, cells))
+    return _gapped(cleaned(iter(cells)))
+
+
+def _is_clean(line: str) -> bool:
+    return line.isascii() and line.isprintable() and not ("  " in line or " |" in f"{line}|" or "| " in f"|{line}")
+
+
+def _in_one_line(row: Row) -> Row:
+    return trimmed(one_line(cell) if cell and type(cell) is str else cell for cell in row)
 
 
 def _gapped(rows: Iterable[Row]) -> Iterator[Row]:

@@ -31,7 +31,8 @@ _INTRODUCES = frozenset({"(", "is", "was"})
 def mentions_in(text: str) -> list[str]:
     """Each name once, as written, in the order met. Links come last, as the name of the file they lead to."""
     links = [PurePosixPath(path).stem if path else page.strip() for path, page in _LINK.findall(text)]
-    prose = _URL.sub("\n", _LINK.sub("\n", text))
+    prose = _LINK.sub("\n", text) if links else text
+    prose = _URL.sub("\n", prose) if "://" in prose else prose
     names: dict[str, str] = {}
     for name in (*_names(prose), *_CODE.findall(prose), *links):
         key = plain(name)
@@ -43,11 +44,13 @@ def mentions_in(text: str) -> list[str]:
 def _names(text: str) -> Iterator[str]:
     tokens = list(_TOKEN.finditer(text))
     words = [token[0] for token in tokens]
-    first = 0
-    while first < len(words):
+    last = -1
+    # Most words are in small letters, and are neither a name nor a code.
+    for first in [at for at, word in enumerate(words) if not (word.isalpha() and word.islower())]:
+        if first <= last:
+            continue
         word = words[first]
         opens = first == 0 or words[first - 1] in _SENTENCE_BREAKS
-        last = first
         if _is_code(word):
             yield _POSSESSIVE.sub("", word)
         elif word[0].isupper() and not (opens and word.lower() in STOP_WORDS):
@@ -55,7 +58,6 @@ def _names(text: str) -> Iterator[str]:
             introduced = not _INTRODUCES.isdisjoint(words[first + 1 : first + 2]) or _POSSESSIVE.search(word)
             if last > first or not opens or introduced or not word[1:].islower():
                 yield _POSSESSIVE.sub("", text[tokens[first].start() : tokens[last].end()])
-        first = last + 1
 
 
 def _is_code(word: str) -> bool:
