@@ -1,5 +1,7 @@
 """`citewell ask`."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +26,9 @@ def ask(
 ) -> None:
     """Answer a question from files on this machine, with no server."""
     form = form_of(as_json, as_csv)
+    # Most objects live to the end, so collecting among them only delays the answer and the exit.
+    gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)
     from citewell.cli.asking import ask_locally
 
     ask_locally({"query": question, "mode": mode, "as_of": as_of}, paths, exclude or [], form, data_dir, wait=wait)

@@ -12,7 +12,7 @@ from citewell import shapes
 from citewell.access.keys import ApiKey
 from citewell.cli.options import Form
 from citewell.cli.own_index import OwnIndex, own_index
-from citewell.cli.subjects import off_subject
+from citewell.cli.subjects import named_by_path, off_subject
 from citewell.cli.terminal import note, print_answer, print_data, print_json, progress
 from citewell.clock import new_id
 from citewell.errors import CitewellError, InvalidRequest
@@ -27,6 +27,7 @@ from citewell.shapes import Progress
 from citewell.text.language import ENGLISH
 
 _USER = ApiKey(id="ask", name="citewell ask", sha256="", key_prefix="", permissions=["admin"], created_by="ask")
+STANDS_FROM = 0.6
 
 
 def ask_locally(
@@ -47,18 +48,20 @@ def ask_locally(
     with own_index(named, exclude, data_dir, entailment=judges, reader=reads) as index:
         later: set[str] = set()
         if early and not likely.is_deep and plan.language == ENGLISH and index.unread:
+            index.send(named_by_path(plan.scope.specifics, index.unread))
             later = index.unread & off_subject(plan.scope.specifics, index.files, index.services.parser.skim)
         index.update(early=early, without=later)
         run = None if index.is_empty else run_to_its_end(index, query)
-        if run is None or (later and not stands(run.mode, index.services.run_store.result(run)["report"])):
+        if run is None or (later and not _stands(run.mode, index.services.run_store.result(run)["report"])):
             index.update(early=early)
             run = run_to_its_end(index, query)
         _print(index, run, form)
 
 
-def stands(mode: str, report: dict[str, Any]) -> bool:
-    """Whether an answer from some of the files will do. Only all of them can show that none has the answer."""
-    return not MODES[mode].is_deep and report["outcome"] == "answered" and not report["unmatched"]
+def _stands(mode: str, report: dict[str, Any]) -> bool:
+    """Whether an answer from some of the files will do. Only all of them can show that none has a better one."""
+    is_likely = report["outcome"] == "answered" and (report.get("confidence") or 0) >= STANDS_FROM
+    return is_likely and not (MODES[mode].is_deep or report["unmatched"])
 
 
 def _print(index: OwnIndex, run: Run, form: Form) -> None:

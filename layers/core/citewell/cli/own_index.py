@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -30,6 +31,7 @@ from citewell.store.collection import EVERYONE, Collection
 
 _BYTES_IN_MEMORY = 32 * 2**20
 _PASSAGES_WORTH_THE_WAIT = 300
+_OF_A_RUN = ("runs.stages", "runs.synthesis", "modes.following.explore", "modes.standard.explore", "answers.writing")
 
 
 class OwnIndex:
@@ -41,6 +43,7 @@ class OwnIndex:
         self.unread: set[str] = set()
         """The paths of those that are new or have changed."""
         self._store = FileStore(services.ports.table, collection, EVERYONE)
+        self._sent: set[str] = set()
         self._told: set[str] = set()
         stored = {file.path: file for file in self._store.in_id_order()}
         for path, file in found.items():
@@ -58,6 +61,13 @@ class OwnIndex:
     def shown_path(self, path: str) -> str:
         return os.fsencode(self.files[path]).decode(errors="replace")
 
+    def send(self, paths: Set[str]) -> None:
+        """Starts the reading of these unread files."""
+        for batch in _batches([path for path in self.files if path in paths], self.files):
+            self.services.intake.accept(self.collection, EVERYONE, batch)
+        self.unread -= paths
+        self._sent |= paths
+
     def update(self, *, early: bool = False, without: Set[str] = frozenset()) -> None:
         """Sends what changed, removes what is gone, and waits. With `early`, only until the files are searchable.
 
@@ -65,15 +75,14 @@ class OwnIndex:
         """
         store, services = self._store, self.services
         wanted, stored = self.files.keys() - without, list(store.in_id_order())
-        changed, self.unread = self.unread - without, self.unread & without
+        changed = self._sent | (self.unread - without)
         services.intake.delete(store, [file.id for file in stored if file.path not in wanted])
         outdated = (wanted - changed) & {file.path for file in stored if file.is_outdated}
         with progress() as show:
             label = f"Indexing {len(changed):,} of {counted(len(self.files), 'file')}" if changed else "Indexing"
             if changed:
                 report(show, "indexing", label, 0, len(changed))
-            for batch in _batches([path for path in self.files if path in changed], self.files):
-                services.intake.accept(self.collection, EVERYONE, batch)
+            self.send(self.unread - without)
             if early:
                 _wait(store, lambda file: file.searchable, partial(report, show, "indexing", label))
             unembedded = sum(file.derived.passages for file in store.in_id_order() if file.in_progress and file.derived)
@@ -88,6 +97,7 @@ class OwnIndex:
             while any(isinstance(job, ReindexJob) for job in services.jobs.open()):
                 report(show, "reindexing", "Indexing again, with another model", 0, 0)
                 time.sleep(0.2)
+        self._sent.clear()
         self._tell(changed | outdated)
 
     @property
@@ -129,7 +139,7 @@ def own_index(
     require_supported_platform()
     settings = load_settings()
     fetch_all(settings, entailment=entailment or bool(settings.models.openai_model))
-    # The models take as long to load as the rest takes to start, and there is a second core.
+    # What a run needs is loaded while the files are read.
     (loading := threading.Thread(target=_load, args=(Models(settings), reader))).start()
     try:
         with open_local(data_dir, settings) as services:
@@ -144,6 +154,8 @@ def _load(models: Models, reader: bool) -> None:
     """Whoever needs a model that fails here reports it."""
     with suppress(Unavailable):
         _ = reader and (models.english_embedder, models.reranker, models.reader)
+    for name in _OF_A_RUN:
+        import_module(f"citewell.research.{name}")
 
 
 def _wait(store: FileStore, is_enough: Callable[[File], bool], show: Callable[[int, int], None]) -> None:
