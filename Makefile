@@ -41,6 +41,7 @@ lint: $(READY)
 
 bench: models
 	$(BIN)/python -m benchmarks.server
+	$(BIN)/python -m benchmarks.server reading trickle overhead history
 	$(BIN)/python -m benchmarks.transfer
 	$(BIN)/python -m benchmarks.connectors
 	$(BIN)/python -m benchmarks.capacity

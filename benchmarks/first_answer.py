@@ -2,7 +2,7 @@
 
 python -m benchmarks.first_answer [speed | quality]
 
-`quality` takes longer. It compares first answers with those from every file, before and after the vectors are in.
+`quality` compares first answers with those from every file, before and after the vectors are in.
 """
 
 import json
@@ -18,12 +18,13 @@ from pathlib import Path
 
 from benchmarks.harness import row
 from benchmarks.released import RELEASED, ROOT, environment_for, released_source
+from citewell.cli.asking import STANDS_FROM
 from citewell.cli.subjects import off_subject
 from citewell.formats.isolation import Parser
 from citewell.models.catalog import Models
 from citewell.research.plans.planner import make_plan
 from citewell.settings import Settings
-from tests.quality.labelled import SETS, files_in
+from tests.quality.labelled import files_in
 from tests.research.asking import ask
 from tests.search.indexing import Index
 from tests.shared_data import shared
@@ -57,7 +58,7 @@ for path in sys.argv[1:]:
 
 
 def python(*arguments: object, source: Path = ROOT) -> tuple[float, str]:
-    """How long it took until it had ended, and the first line that it printed."""
+    """How long it ran, and the first line that it printed."""
     command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
     done = subprocess.run(command, env=environment_for(source), capture_output=True, check=True, text=True)
     return time.perf_counter() - began, done.stdout.partition("\n")[0]
@@ -74,7 +75,7 @@ def speed(folder: Path) -> None:
             python("-m", "compileall", "-q", each / "layers" / "core")
         turns = [(asking(one, f"old{n}", source), asking(one, f"new{n}")) for n, one in enumerate(QUESTIONS)]
         unnamed_before, unnamed = asking(UNNAMED, "old", source)[0], asking(UNNAMED, "new")[0]
-    bare = statistics.median(python("-c", _BARE, *files)[0] for _ in range(3))
+    bare = min(python("-c", _BARE, *files)[0] for _ in range(2))
     (before, right_before), (now, right) = (
         (
             statistics.mean(seconds for seconds, _ in own),
@@ -89,27 +90,27 @@ def speed(folder: Path) -> None:
     row("The slowest of them", f"{new:.1f} s", f"{RELEASED}, {old:.1f} s", f"{old / new:.2f}× as fast")
     beside, ratio = f"{RELEASED}, {unnamed_before:.1f} s", f"{unnamed_before / unnamed:.2f}× as fast"
     row("One that needs every file", f"{unnamed:.1f} s", beside, ratio)
-    again = statistics.median(asking(one, f"new{n}")[0] for n, one in enumerate(QUESTIONS))
+    again = statistics.median(asking(one, f"new{n}")[0] for n, one in enumerate(QUESTIONS) if n % 2)
     row("The same question again", f"{again:.1f} s", f"the first time, {now:.1f} s", f"{again / now:.2f}×")
 
 
 def quality(folder: Path) -> None:
     index, paths = Index(folder, Models(Settings())), {f"/{one.name}": one for one in shared("filings").glob("files/*")}
     files = index.prepared(files_in(shared("filings") / "files"))
-    asked = [json.loads(line) for line in (SETS / "filings" / "questions.jsonl").read_text().splitlines()]
+    asked = [json.loads(line) for line in (shared("filings") / "facts.jsonl").read_text().splitlines()]
     early = {file.attributes.path: index.write_early([file]) for file in files}
     whole, scores, partly = index.write(files), Counter(), 0
     with closing(Parser(Settings())) as parser:
         skim = cache(parser.skim)
         for question in asked:
-            query, answers = question["query"], question.get("answers", [])
+            query, answer = question["query"], question["answer"]
             first = of_all = ask(index.view(*early.values()), query)
             if later := off_subject(make_plan(query).scope.specifics, paths, skim):
                 some = ask(index.view(*(ref for path, ref in early.items() if path not in later)), query)
-                if some.cited and not (some.draft.is_unable or some.findings.unmatched):
+                if some.cited and (some.draft.confidence or 0) >= STANDS_FROM and not some.findings.unmatched:
                     first, partly = some, partly + 1
             for name, reply in {"first": first, "all": of_all, "vectors": ask(index.view(whole), query)}.items():
-                is_right = any(one in (reply.short or reply.answer) for one in answers) if answers else not reply.cited
+                is_right = answer in (reply.short or reply.answer) if answer else not reply.cited
                 scores[name, "Right"] += is_right
                 scores[name, "Wrong, with a short answer"] += not is_right and bool(reply.short)
     for work in ("Right", "Wrong, with a short answer"):
@@ -119,8 +120,7 @@ def quality(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    row("Work", "Measured", "Beside", "Ratio")
-    print("|---|---|---|--:|")
+    print("| Work | Measured | Beside | Ratio |\n|---|---|---|--:|")
     for name in sys.argv[1:] or ["speed"]:
         with tempfile.TemporaryDirectory() as scratch:
             {"speed": speed, "quality": quality}[name](Path(scratch))

@@ -121,16 +121,15 @@ def measure(tiny: Path, path: Path) -> None:
 
 
 def compare_sizes(folder: Path) -> None:
-    print(f"{'File':<24}{'CPU s':>8}{'x a tenth':>11}{'Added MB':>10}{'x a tenth':>11}")
+    print("| File | CPU time | Against a tenth | Added memory | Against a tenth |\n|---|---|---|---|---|")
     for extension, build, size, unit in CASES:
         tiny, *paths = (folder / f"{count}.{extension}" for count in (2, size // 10, size))
         for path in (tiny, *paths):
             path.write_bytes(build(int(path.stem)))
         tenth, full = (json.loads(subprocess.check_output([sys.executable, __file__, tiny, path])) for path in paths)
-        name = f"{extension}, {size:,} {unit}"
-        print(
-            f"{name:<24}{full[0]:>8.1f}{full[0] / tenth[0]:>11.1f}{full[1]:>10.0f}{full[1] / max(tenth[1], 1):>11.1f}"
-        )
+        time_taken = f"{full[0]:.1f} s | {full[0] / tenth[0]:.1f}×"
+        memory = f"{full[1]:.0f} MB | {full[1] / max(tenth[1], 1):.1f}×"
+        print(f"| {extension.upper()}, {size:,} {unit} | {time_taken} | {memory} |", flush=True)
 
 
 def compare_isolation(count: int = 5_000) -> None:

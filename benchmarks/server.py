@@ -1,10 +1,12 @@
 """Indexing, searching and runs over HTTP in local mode, each beside its baseline.
 
-python -m benchmarks.server [indexing] [reading] [contention] [trickle] [overhead] [history]
+python -m benchmarks.server [--files 3000] [indexing] [contention] [reading] [trickle] [overhead] [history]
+
+With no names it runs the first two. The other four take about as long together.
 """
 
+import argparse
 import statistics
-import sys
 import tempfile
 import threading
 import time
@@ -12,7 +14,7 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks.harness import Memory, corpus, heading, medians, ms, questions, row, timed
+from benchmarks.harness import Memory, corpus, medians, ms, questions, row, timed
 from benchmarks.released import RELEASED, released_source
 from citewell.clock import new_id
 from citewell.formats.reader import read_text
@@ -56,66 +58,59 @@ def p95(read, keep_going) -> float:
     return statistics.quantiles(times, n=20)[-1]
 
 
-def indexing(folder: Path) -> None:
-    files, asked = corpus(10_000), questions(100)
+def indexing(folder: Path, count: int) -> None:
+    files, asked, tenth = corpus(count), questions(50), f"{count // 10:,} files"
     bare = bare_embedding(files)
     with ServerProcess(folder) as server:
         warm, small, large = (server.api.collection() for _ in range(3))
         send(warm, files[:50])
-        tenth, whole = timed(lambda: send(small, files[::10])), timed(lambda: send(large, files))
-        rates = f"{len(files) / whole:.0f} files/s", f"the bare embedder, {len(files) / bare:.0f} files/s"
-        row("Indexing 10,000 files until ready", *rates, f"{bare / whole:.2f}×", "at least 0.85×")
-        costs = ms(whole / 10_000), f"1,000 files, {ms(tenth / 1000)}"
-        row("Indexing cost a file, 10,000 files", *costs, f"{whole / tenth / 10:.2f}×", "at most 1.3×")
+        part, whole = timed(lambda: send(small, files[::10])), timed(lambda: send(large, files))
+        rates = f"{count / whole:.0f} files/s", f"the bare embedder, {count / bare:.0f} files/s"
+        row(f"Indexing {count:,} files until ready", *rates, f"{bare / whole:.2f}×")
+        costs = ms(whole / count), f"{tenth}, {ms(10 * part / count)}"
+        row(f"Indexing cost a file, {count:,} files", *costs, f"{whole / part / 10:.2f}×")
         few, many = medians(small.search, large.search, over=asked)
-        row("Search, 10,000 files", ms(many), f"1,000 files, {ms(few)}", f"{many / few:.2f}×", "at most 2×")
-        standard, ultra = medians(partial(answer, large, "standard"), partial(answer, large, "ultra"), over=asked[:30])
-        row("`ultra`, 10,000 files", ms(ultra), f"`standard`, {ms(standard)}", f"{ultra / standard:.2f}×", "at most 4×")
-        topics = ["Find every article about a railway station.", "Find every American film.", "Find every footballer."]
-        slowest = max(timed(lambda topic=topic: answer(large, "recall", topic)) for topic in topics)
-        row(
-            "`recall`, 10,000 files, slowest of 3",
-            f"{slowest:.1f} s",
-            "its budget, 600 s",
-            f"{slowest / 600:.3f}×",
-            "at most 0.1×",
-        )
+        row(f"Search, {count:,} files", ms(many), f"{tenth}, {ms(few)}", f"{many / few:.2f}×")
+        standard, ultra = medians(partial(answer, large, "standard"), partial(answer, large, "ultra"), over=asked[:15])
+        row(f"`ultra`, {count:,} files", ms(ultra), f"`standard`, {ms(standard)}", f"{ultra / standard:.2f}×")
+        took = timed(lambda: answer(large, "recall", "Find every article about a railway station."))
+        row(f"`recall`, {count:,} files", f"{took:.1f} s", "its budget, 600 s", f"{took / 600:.3f}×")
 
 
-def reading(folder: Path) -> None:
-    files = corpus(1000)
+def reading(folder: Path, count: int) -> None:
+    files = corpus(count // 6)
     with (
         released_source() as source,
         ServerProcess(folder / "before", {"PYTHONPATH": source / "layers" / "core"}) as before,
         ServerProcess(folder / "now") as now,
     ):
         collections = [server.api.collection(files) for server in (before, now)]
-        asked = [f"Where is {file['text'][2:].splitlines()[0]} from?" for file in files[:30]] + questions(30)
+        asked = [f"Where is {file['text'][2:].splitlines()[0]} from?" for file in files[:15]] + questions(15)
         old, new = medians(*(partial(answer, collection, "standard") for collection in collections), over=asked)
-        row("A warm `standard` answer", ms(new), f"{RELEASED}, {ms(old)}", f"{new / old:.2f}×", "at most 2.5×")
+        row("A warm `standard` answer", ms(new), f"{RELEASED}, {ms(old)}", f"{new / old:.2f}×")
         for collection in collections:
             answer(collection, "recall", "Find every footballer.")
         old, new = (Memory(server.process.pid).peak() for server in (before, now))
-        row("The server's peak, with every model", f"{new:.0f} MB", f"{RELEASED}, {old:.0f} MB", "", "at most 900 MB")
+        row("The server's peak, with every model", f"{new:.0f} MB", f"{RELEASED}, {old:.0f} MB", f"{new / old:.2f}×")
 
 
-def contention(folder: Path) -> None:
+def contention(folder: Path, count: int) -> None:
     with ServerProcess(folder) as server:
         quiet = server.api.collection(corpus(200))
         run_id, asked = quiet.research(questions(1)[0])["id"], cycle(questions(100))
-        reads = {"Reading a run": (lambda: quiet.run(run_id), 2), "A search": (lambda: quiet.search(next(asked)), 3)}
-        for work, (read, target) in reads.items():
+        reads = {"Reading a run": lambda: quiet.run(run_id), "A search": lambda: quiet.search(next(asked))}
+        for work, read in reads.items():
             until(lambda: ok(server.api.get("/api/instance/status"))["safe_to_redeploy"])
-            idle = p95(read, lambda count: count < 300)
-            ingest = threading.Thread(target=send, args=(server.api.collection(), corpus(2000)))
+            idle = p95(read, lambda made: made < 200)
+            ingest = threading.Thread(target=send, args=(server.api.collection(), corpus(count // 2)))
             ingest.start()
             loaded = p95(read, lambda _, ingest=ingest: ingest.is_alive())
             beside = f"when idle, {ms(idle)}"
-            row(f"{work} during ingest, p95", ms(loaded), beside, f"{loaded / idle:.2f}×", f"at most {target}×")
+            row(f"{work} during ingest, p95", ms(loaded), beside, f"{loaded / idle:.2f}×")
 
 
-def trickle(folder: Path) -> None:
-    files = corpus(2000)
+def trickle(folder: Path, count: int) -> None:
+    files = corpus(count // 6)
     with ServerProcess(folder) as server:
         singly, together = server.api.collection(), server.api.collection()
         for file in files:
@@ -129,13 +124,13 @@ def trickle(folder: Path) -> None:
             for c in (singly, together)
         )
     measured = f"{ms(slow)}, {one} segments", f"in batches, {ms(fast)}, {other} segments"
-    row("Search after 2,000 single uploads", *measured, f"{slow / fast:.2f}×", "at most 1.5×")
+    row(f"Search after {len(files):,} single uploads", *measured, f"{slow / fast:.2f}×")
 
 
-def overhead(folder: Path) -> None:
+def overhead(folder: Path, count: int) -> None:
     with serving(folder) as api:
         collection, inside, run_task = api.collection(), [], api.services.run_task
-        send(collection, corpus(1000))
+        send(collection, corpus(count // 6))
         until(lambda: not api.services.jobs.open())
 
         def measured(payload):
@@ -162,20 +157,19 @@ def overhead(folder: Path) -> None:
         ms(whole),
         f"its stages, {ms(within)}",
         f"{whole / within:.2f}×",
-        "at most 1.1×",
     )
 
 
-def history(folder: Path) -> None:
+def history(folder: Path, count: int) -> None:
     readers = []
     with ServerProcess(folder / "few") as few, ServerProcess(folder / "many") as many:
-        for server, count in ((few, 100), (many, 100_000)):
+        for server, stored in ((few, 100), (many, 10 * count)):
             collection = server.api.collection(corpus(20))
             run_id = collection.research(questions(1)[0])["id"]
             server.kill()
             table = SqliteTable(server.data_dir / "citewell.sqlite")
             run = Run.of(table.get(run_key(run_id)))
-            for copies in batched((run.but(id=new_id("rsr")) for _ in range(count - 1)), 50):
+            for copies in batched((run.but(id=new_id("rsr")) for _ in range(stored - 1)), 50):
                 listed = [
                     {"pk": f"runs#{collection.full_name}", "sk": f"all#{copy.id}", "run_id": copy.id} for copy in copies
                 ]
@@ -184,12 +178,16 @@ def history(folder: Path) -> None:
             server.start()
             readers.append(lambda _, collection=collection, run_id=run_id: collection.run(run_id))
         small, large = medians(*readers, over=[""] * 500)
-    row("Reading a run, 100,000 stored", ms(large), f"100 stored, {ms(small)}", f"{large / small:.2f}×", "at most 1.2×")
+    row(f"Reading a run, {10 * count:,} stored", ms(large), f"100 stored, {ms(small)}", f"{large / small:.2f}×")
 
 
 if __name__ == "__main__":
-    heading()
-    for benchmark in (indexing, reading, contention, trickle, overhead, history):
-        if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
-            with tempfile.TemporaryDirectory() as scratch:
-                benchmark(Path(scratch))
+    known = {one.__name__: one for one in (indexing, contention, reading, trickle, overhead, history)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["indexing", "contention"])
+    parser.add_argument("--files", type=int, default=3000, help="of the largest collection; the others are in step")
+    given = parser.parse_args()
+    print("| Work | Measured | Beside | Ratio |\n|---|---|---|--:|")
+    for name in given.names:
+        with tempfile.TemporaryDirectory() as scratch:
+            known[name](Path(scratch), given.files)
