@@ -58,7 +58,8 @@ def _gutters(lines: list[Line]) -> Iterator[_Gutter]:
     for index, free in enumerate([*spaces, []]):
         narrowed: list[tuple[float, float, int]] = []
         for left, right, start in going:
-            rest = [(max(left, a), min(right, b), start) for a, b in free if min(right, b) - max(left, a) > _NARROWEST]
+            met = [(max(left, a), min(right, b), start) for a, b in free if a < right and b > left]
+            rest = [space for space in met if space[1] - space[0] > _NARROWEST]
             narrowed += rest
             if not rest and index - start > 1 and math.isfinite(right - left):
                 while start and any(min(right, b) - max(left, a) > _NARROWEST for a, b in spaces[start - 1]):

@@ -19,7 +19,8 @@ class Box(NamedTuple):
     def of(cls, sides: Sequence[float], turn: int) -> "Box":
         """From PDF's own coordinates, for text that is `turn` quarter turns from the horizontal."""
         west, south, east, north = sides
-        return cls(min(west, east), -max(south, north), max(west, east), -min(south, north)).turned(turn)
+        box = cls(min(west, east), -max(south, north), max(west, east), -min(south, north))
+        return box.turned(turn) if turn else box
 
     def turned(self, turn: int) -> "Box":
         left, top, right, bottom = self

@@ -60,9 +60,9 @@ class Results:
 
 
 def numbers(function: Callable[..., Any], kind: str, width: int, count: int, *arguments: Iterable[int]) -> list[Any]:
-    """Calls it `count` times with room for `width` numbers of an array's `kind`. Returns `width` lists."""
+    """Calls it `count` times with room for `width` numbers of an array's `kind`. Returns `width` arrays."""
     results = array(kind, bytes(array(kind).itemsize * width * count))
     first, step = results.buffer_info()[0], results.itemsize * width
     rooms = [range(first + offset, first + step * count, step) for offset in range(0, step, results.itemsize)]
     deque(map(function, *arguments, *(rooms[:1] if function in _TAKE_A_STRUCTURE else rooms)), 0)
-    return [results[index::width].tolist() for index in range(width)]
+    return [results[index::width] for index in range(width)]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
+from operator import attrgetter
 
 from citewell.formats.layout.shapes import Rule, Ruling, Sorted
 from citewell.formats.pdf.words import Letters, Word
@@ -14,12 +16,17 @@ class Strokes:
     def __init__(self, letters: Letters, words: list[Word], turn: int) -> None:
         self._letters = letters
         self._words = words
-        self._by_base = Sorted(
-            (word for word in words if word.style.turn == turn and word.text), lambda word: word.base
-        )
-        self._reach = max((word.style.size for word in words), default=0)
+        self._turn = turn
         self._instead: dict[int, list[Word]] = {}
         self.has_struck = False
+
+    @cached_property
+    def _by_base(self) -> Sorted[Word]:
+        return Sorted((word for word in self._words if word.style.turn == self._turn and word.text), attrgetter("base"))
+
+    @cached_property
+    def _reach(self) -> float:
+        return max(map(attrgetter("style.size"), self._words), default=0)
 
     def apply(self, ruling: Ruling, crossed_out: Iterable[Rule]) -> list[Word]:
         """`crossed_out` has the lines that a reviewer drew through words."""

@@ -7,6 +7,7 @@ signs pick out the words that may be so. Then the page is drawn with and without
 import ctypes
 from collections.abc import Iterator
 from itertools import count, pairwise
+from operator import attrgetter
 
 import pypdfium2 as pdfium
 from PIL import Image, ImageChops
@@ -67,9 +68,9 @@ def _doubted(words: list[Word], drawing: Drawing, turn: int) -> Iterator[Word]:
     yield from (word for word in words if word.drawn_by in drawing.veiled) if drawing.veiled else ()
     yield from _set_apart(words)
     inks = {style.colour for style in styles}
-    by_base = Sorted((word for word in words if word.style.turn == turn), lambda word: word.base)
-    left = _MAX_COMPARISONS
     covers = [*drawing.pictures, *(shape for shape in drawing.shapes if shape.fill)]
+    by_base = Sorted((word for word in (words if covers else ()) if word.style.turn == turn), attrgetter("base"))
+    left = _MAX_COMPARISONS
     drawn = dict(zip(drawing.texts[: max((shape.order for shape in covers), default=0)], count(), strict=False))
     for box, order, fill in covers:
         alike = [ink for ink in inks if fill and _is_alike(ink, fill)]

@@ -20,7 +20,7 @@ from citewell.formats.pdf import calls
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(ital)?\b|cmbx|sfbx", re.IGNORECASE)
 _ITALIC = re.compile(r"ital|oblique|-it\b|cmti|sfti", re.IGNORECASE)
-_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+_UNPAINTED = {raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP}
 SLANTING = 4
 """The `turn` of text that is neither level nor upright, such as a watermark."""
 
@@ -86,15 +86,13 @@ class Letters:
     def words(self) -> list[Word]:
         """In the order in which they are drawn. Most are alike from their first letter to their last."""
         found = list(_WORD.finditer(self.text))
-        texts = [each[0] for each in found]
-        starts, ends = [each.start() for each in found], [each.end() for each in found]
+        texts = list(map(re.Match.group, found))
+        starts, ends = list(map(re.Match.start, found)), list(map(re.Match.end, found))
         objects, styles, bases = self._look_up(starts)
         lasts = [end - 1 for end in ends]
         uneven = self._uneven(texts, starts, lasts, objects, styles)
-        are_generated = map(calls.is_generated, repeat(self._page), [start - 1 for start in starts])
-        spaced = [
-            not made and self.text[start - 1] in " \xa0" for made, start in zip(are_generated, starts, strict=True)
-        ]
+        text, page = self.text, self._page
+        spaced = [text[start - 1] in " \xa0" and not calls.is_generated(page, start - 1) for start in starts]
         (lefts, tops, _, bottoms), (_, last_tops, rights, last_bottoms) = self._boxes(starts), self._boxes(lasts)
         words: list[Word] = []
         for word, top, last_top, bottom, last_bottom in zip(
@@ -134,11 +132,11 @@ class Letters:
             done += count
         return uneven
 
-    def _boxes(self, indexes: Sequence[int]) -> list[list[float]]:
+    def _boxes(self, indexes: Sequence[int]) -> list[Sequence[float]]:
         """The western, northern, eastern and southern edges of those letters."""
         return calls.numbers(calls.letter_box, "f", 4, len(indexes), repeat(self._page), indexes)
 
-    def _edges(self, start: int, end: int, turn: int) -> tuple[list[float], list[float]]:
+    def _edges(self, start: int, end: int, turn: int) -> tuple[Sequence[float], Sequence[float]]:
         """The left and right edges of those letters, as they are read."""
         west, north, east, south = self._boxes(range(start, end))
         low, high = (south, north) if turn % 2 else (west, east)
@@ -160,7 +158,7 @@ class Letters:
     def _part(self, word: Word, start: int, end: int) -> Word:
         text, (lefts, rights) = self.text[start:end], self._edges(start, end, word.style.turn)
         if self._is_mixed:
-            text = direction.as_seen(text, lefts, rights)
+            text = direction.as_seen(text, list(lefts), list(rights))
         spaced = word.follows_space and start == word.start
         return replace(word, text=text, left=min(lefts), right=max(rights), start=start, end=end, follows_space=spaced)
 
@@ -192,15 +190,11 @@ class Letters:
 
     def _colours(self, objects: list[int]) -> list[Colour]:
         """Text that is not painted has no opacity."""
-        distinct = list(dict.fromkeys(objects))
-        red, green, blue, opacity = calls.numbers(calls.fill_colour, "I", 4, len(distinct), distinct)
-        painted = [
-            0 if mode in _UNPAINTED else own
-            for mode, own in zip(map(calls.render_mode, distinct), opacity, strict=True)
-        ]
-        return list(
-            map(dict(zip(distinct, zip(red, green, blue, painted, strict=True), strict=True)).__getitem__, objects)
-        )
+        red, green, blue, opacity = calls.numbers(calls.fill_colour, "I", 4, len(objects), objects)
+        modes = list(map(calls.render_mode, objects))
+        if not _UNPAINTED.isdisjoint(modes):
+            opacity = [0 if mode in _UNPAINTED else own for mode, own in zip(modes, opacity, strict=True)]
+        return list(zip(red, green, blue, opacity, strict=True))
 
     def _look_up(self, indexes: Sequence[int]) -> tuple[list[int], list[Style], list[float]]:
         """The object, style and baseline of each of those letters. PDFium is asked for all at once, for speed."""
