@@ -3,6 +3,7 @@
 import pytest
 
 from citewell.library.files.change_log import read_manifest
+from citewell.library.ingest.steps import is_slow_locally
 from tests.library.test_erasing import ASKED, holders
 from tests.model_endpoint import Failure, Held
 from tests.reports import DISK, REPORTS, WHY
@@ -111,3 +112,12 @@ def test_erasing_reaches_a_file_that_has_no_vectors_yet(tmp_path, endpoint):
         assert "/ops/disk.md" not in waiting.collection.paths(ASKED)
         waiting.end()
         assert holders(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "parts", "passages", "is_early"),
+    [(1, 1, 199, False), (1, 1, 200, True), (2, 2, 5, True), (400, 2, 1, False), (400, 2, 3, True)],
+    ids=["a short file", "a long file", "large files", "many notes", "many reports"],
+)
+def test_keywords_go_first_only_where_the_vectors_take_much_longer(files, parts, passages, is_early):
+    assert is_slow_locally(files, parts, [passages] * (files // parts)) == is_early

@@ -146,12 +146,10 @@ class Ingest:
         job, group = self._find(job_id), self.working(job_id, number)
         if not (job and group) or group.unread or group.in_place:
             return False
-        waiting = sum(made.derived.passages - made.derived.embedded for made in group.outcomes if made.derived)
+        waiting = [one.derived.passages - one.derived.embedded if one.derived else 0 for one in group.outcomes]
         if self._models.settings.models.embedding_model:
-            return waiting > 0
-        # A note of one passage takes nearly as long to index twice as to embed.
-        are_notes = 2 * job.total > _FILES_A_GROUP * job.state.parts and waiting < 2 * len(group.outcomes)
-        return not are_notes and waiting >= (1 if job.state.parts > 1 else _SLOW_TO_EMBED_FROM)
+            return any(waiting)
+        return is_slow_locally(job.total, job.state.parts, waiting)
 
     def set_aside(self, job_id: str, number: int) -> bool:
         """Parsing used up its retries. Fails the file that is the cause, once known, and says whether any is left."""
@@ -238,6 +236,13 @@ class Ingest:
             stage="staged", version=0, outcomes=tuple(map(settled, group.outcomes)), due_at=time.time() + 60
         )
         self._table.transact([group.delete(), staged.put()])
+
+
+def is_slow_locally(files: int, groups: int, waiting: list[int]) -> bool:
+    """For a job of that size, and the passages that each file of one group has yet to have embedded."""
+    # Indexing a note of one passage twice adds much to its whole cost.
+    are_notes = 2 * files > _FILES_A_GROUP * groups and sum(waiting) < 2 * len(waiting)
+    return not are_notes and sum(waiting) >= (1 if groups > 1 else _SLOW_TO_EMBED_FROM)
 
 
 def _fitted(warnings: list[str]) -> tuple[str, ...]:
