@@ -152,7 +152,7 @@ class Models:
         """Trained on claims such as "This text is about sport". It never says that a text contradicts one."""
         from citewell.models.entailment import Entailment
 
-        return Entailment(self._folder_of(CLASSIFIER))
+        return Entailment(self._optional(CLASSIFIER))
 
     def chat(self, role: Role = "openai") -> "Chat | None":
         endpoint = self.settings.models.endpoint(role)

@@ -41,6 +41,12 @@ class Answer(NamedTuple):
     """The candidates that say the same, best first, one for each passage."""
 
     choices: list[Choice]
+    follows: float | None = None
+    """The logarithm of the odds that its sentence bears it out, if the classifier was asked."""
+
+    @property
+    def best(self) -> Candidate:
+        return self.choices[0].candidate
 
     @property
     def odds(self) -> float:
@@ -53,7 +59,7 @@ def pooled(choices: Sequence[Choice]) -> list[Answer]:
     """Best first."""
     answers: list[Answer] = []
     for choice in sorted(choices, key=lambda one: -one.odds):
-        same = next((one for one in answers if says_the_same(one.choices[0].candidate, choice.candidate)), None)
+        same = next((one for one in answers if says_the_same(one.best, choice.candidate)), None)
         if same is None:
             answers.append(Answer([choice]))
         elif all(choice.candidate.row != other.candidate.row for other in same.choices):

@@ -10,7 +10,7 @@ from citewell.models.catalog import Models
 from citewell.research.answers.findings import Statement, Verdict
 from citewell.research.answers.fitting import fits
 from citewell.research.modes import weights
-from citewell.research.modes.standard import answerable, choosing, judging, settling
+from citewell.research.modes.standard import answerable, choosing, confirming, judging, settling
 from citewell.research.modes.standard.choosing import Answer, Choice
 from citewell.research.modes.standard.reading import Candidate, read
 from citewell.research.plans.cues import OPERATIONS
@@ -26,6 +26,8 @@ from citewell.work.budget import Budget
 # The passages that are read at once, and those that are read in all while the answer is unsure.
 READ_FIRST, READ_AT_MOST = 3, 12
 SURE_FROM = 0.8
+# Between these chances of being right, an answer gets a second opinion.
+_CONFIRMED_FROM, _CONFIRMED_BELOW = 0.03, 0.7
 _WEIGHED = 8
 _LEADERS = 5
 # In logarithms of odds. A passage this far behind the best is never chosen, so it is not read.
@@ -43,7 +45,11 @@ _KINDS_OF_FILE = frozenset(terms("document file report policy page guide notes m
 
 
 def _is_apart(answer: Answer, other: Candidate) -> bool:
-    return set(plain(other.words).split()).isdisjoint(plain(answer.choices[0].candidate.words).split())
+    return set(plain(other.words).split()).isdisjoint(plain(answer.best.words).split())
+
+
+def _chance_of_right(signals: dict[str, float]) -> float:
+    return weights.chance(weights.ANSWERED, signals) * weights.chance(weights.SHORT, signals)
 
 
 class Study:
@@ -81,12 +87,21 @@ class Study:
         return self.answers
 
     def weigh(self) -> dict[str, float]:
-        """The signals of the best answer. It reads on while that is unsure."""
+        """The signals of the best answer. It reads on while that is unsure, and then asks for a second opinion."""
         signals = self.signals(self.read(READ_FIRST)[0])
-        is_sure = weights.chance(weights.ANSWERED, signals) * weights.chance(weights.SHORT, signals) >= SURE_FROM
-        if is_sure or not self.plan.wants_a_value or self.plan.is_narrated or self._budget.remaining() <= 0:
+        if not self.plan.wants_a_value or self.plan.is_narrated:
             return signals
-        return self.signals(self.read(READ_AT_MOST)[0])
+        if _chance_of_right(signals) < SURE_FROM and self._budget.remaining() > 0:
+            signals = self.signals(self.read(READ_AT_MOST)[0])
+        if _CONFIRMED_FROM <= _chance_of_right(signals) < _CONFIRMED_BELOW and self._budget.remaining() > 0:
+            try:
+                self.answers = confirming.confirmed(self.answers, self._models, self._budget)
+            except Unavailable as error:
+                self._view.warnings.append(
+                    f"The model that confirms a doubtful answer could not be loaded. {error.message}"
+                )
+            signals = self.signals(self.answers[0])
+        return signals
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -104,6 +119,7 @@ class Study:
             "stands_out": (logits[0] - logits[-1]) / 10,
             "off_subject": max(-self._covered, 0) / 5,
             "rival": math.exp(min(rival, 0)),
+            "follows": (answer.follows or 0) / 4,
         }
 
     @cached_property
