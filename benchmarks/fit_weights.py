@@ -42,11 +42,11 @@ NEAR_MISS_WEIGHT = 1.35
 # Long files give few examples of each signal, so the fit starts from the way that each ought to count.
 CHOICE_PRIOR = {
     **dict.fromkeys(["margin", "field"], 2),
-    **dict.fromkeys(["open_margin", "score", "relevance", "fits", "counts_it"], 1),
-    **dict.fromkeys(["a_name", "opening", "of_the_whole", "one_of_many_fields"], 0.5),
+    **dict.fromkeys(["open_margin", "score", "relevance", "fits", "counts_it", "covers", "phrase"], 1),
+    **dict.fromkeys(["a_name", "opening", "of_the_whole", "one_of_many_fields", "money"], 0.5),
     **dict.fromkeys(["acronym", "older_file", "distance", "other_names", "lesser", "percentage", "wordy"], -0.5),
-    **dict.fromkeys(["repeats", "no_name", "a_part", "narrowed_after", "narrowed_before"], -1),
-    "longer_name": -2,
+    **dict.fromkeys(["repeats", "no_name", "a_part", "narrowed_after", "narrowed_before", "half_a_name"], -1),
+    **dict.fromkeys(["longer_name", "others_file"], -2),
 }
 PRIOR_WEIGHT = 4
 

@@ -15,7 +15,7 @@ from citewell.search.keywords import Mask
 from citewell.search.links import Links
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.rewording import Rewording
-from citewell.search.synonyms import in_another_sense, in_words_of, other_wordings
+from citewell.search.synonyms import in_another_sense, in_words_of, other_wordings, swaps_in
 from citewell.search.targets import ABOUT_FROM, HAS_A_SUBJECT_FROM, YEAR, Target, target_of
 from citewell.search.view import LONG_FILE, View
 from citewell.text.specifics import Specific, specifics_in
@@ -75,6 +75,8 @@ class Focus:
         # A file may give capitals to what is no name, so one that only the files show binds nothing.
         shown = {one.written for one in plain_names}
         specifics = [*plain_names, *(one for one in specifics if not any(one.written in name for name in shown))]
+        # "CEO" has capitals, and is no file's subject.
+        specifics = [one for one in specifics if not (one.written.isupper() and swaps_in(one.written))]
         subject_from = HAS_A_SUBJECT_FROM if wording.is_plain else LONG_FILE
         self.targets = [target_of(one, self.links, subject_from) for one in (*specifics, *context.specifics)]
 
@@ -130,10 +132,11 @@ class Focus:
             seen[columns] += 1
         return scores
 
-    def worded_for(self, row: int, question: str) -> str:
-        """As that passage would put it: in its words, and without what its file takes for granted."""
+    def worded_for(self, row: int, question: str, part: str = "") -> str:
+        """As that passage, or that part of it, would put it: in its words, and without what its file takes for granted."""
         node = self.links.node(row)
-        return in_words_of(self._without_subjects(question, row, node.text), node.terms if self._has_synonyms else ())
+        text, own = (part, frozenset(terms(part))) if part else (node.text, node.terms)
+        return in_words_of(self._without_subjects(question, row, text), own if self._has_synonyms else ())
 
     @cached_property
     def homes(self) -> list[range]:
@@ -153,6 +156,11 @@ class Focus:
                 return []
         is_about = all(any(target.is_subject_at(rows.start) for target in self._worths) for rows in files)
         return sorted(files, key=min) if is_about else []
+
+    def has_closer_home(self, row: int) -> bool:
+        """Another file is more surely about a name of the question: it has it in its title, say."""
+        names = (target for target in self._worths if target.specific.kind == "name")
+        return any(one.in_file(rows.start) > one.in_file(row) for one in names for rows in self.homes)
 
     def has_later_home(self, row: int) -> bool:
         """Another file on the same subject is of a later year."""

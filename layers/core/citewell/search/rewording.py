@@ -8,6 +8,7 @@ from itertools import chain, filterfalse
 from string import ascii_lowercase
 
 from citewell.errors import Unavailable
+from citewell.search.synonyms import swaps_in
 from citewell.search.view import View
 from citewell.text.acronyms import acronyms_in, definition_of, spelled_out
 from citewell.text.evidence import Evidence
@@ -75,12 +76,18 @@ class Rewording:
         """Gives each acronym its words, and words their acronym. `closest` are the best passages so far."""
         asked = self.text
         for acronym in acronyms_in(asked)[:_MAX_ACRONYMS]:
-            if not any(spelled_out(acronym, asked)) and (meaning := self._meaning(acronym, closest)):
+            is_known = any(spelled_out(acronym, asked)) or swaps_in(acronym)
+            if not is_known and (meaning := self._meaning(acronym, closest)):
                 self._replace(acronym, f"{meaning[0]} ({acronym})", meaning[1])
         for passage in closest[:_ROWS_READ]:
             for acronym in acronyms_in(passage.in_context):
                 words = next(spelled_out(acronym, asked), None) if len(acronym) > 2 else None
-                if words and acronym not in self.text and words.lower() not in passage.in_context.lower():
+                if (
+                    words
+                    and not swaps_in(acronym)
+                    and acronym not in self.text
+                    and words.lower() not in passage.in_context.lower()
+                ):
                     self._replace(words, f"{words} ({acronym})", passage.origin)
 
     def _meaning(self, acronym: str, closest: Sequence[Evidence]) -> tuple[str, str] | None:

@@ -10,7 +10,7 @@ from citewell.text.speech import cues
 from citewell.text.tables import RowInText
 
 _MARKUP = re.compile(
-    r"\]\([^\s()]{1,500}\)|!?\[(?=[^\[\]]{0,300}\]\()|\*\*|`+|^\s*#{1,6} |</?[a-z][^<>@]{0,100}>", re.MULTILINE
+    r"\]\([^\s()]{1,500}\)|!?\[(?=[^\[\]]{0,300}\]\()|\*\*|`+|/s/ ?|^\s*#{1,6} |</?[a-z][^<>@]{0,100}>", re.MULTILINE
 )
 _RULE = re.compile(r"[-=*_|:+~`\s]*")
 _LINE = re.compile(r"[^\r\n]+")
@@ -93,6 +93,7 @@ def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bo
                     else _listed(text, [one.span() for one in _PART.finditer(text, *line.span())])
                 )
             continue
+        yield "Signed by " if line[0].startswith("/s/") else ""
         sent_at = _SENT_AT.search(line[0])
         yield from _without_markup(text, line.start(), line.start() + sent_at.start() if sent_at else line.end())
         yield from _without_markup(text, line.start() + sent_at.end(), line.end()) if sent_at else ()

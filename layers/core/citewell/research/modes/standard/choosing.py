@@ -15,7 +15,7 @@ from citewell.research.modes import weights
 from citewell.research.modes.standard.reading import LEGAL_FORMS, Candidate
 from citewell.search.focus import Focus
 from citewell.text.excerpts import is_row
-from citewell.text.figures import figures_in
+from citewell.text.figures import Number, figures_in
 from citewell.text.folding import plain
 from citewell.text.mentions import mentions_in
 from citewell.text.words import key_terms, terms
@@ -28,6 +28,7 @@ _JOINS = frozenset({"of", "for", "in", ","})
 _NEAR = 8
 _USUAL_WORDS = 4
 _OPENING_SHARE = 0.06
+_DOUBTS = ("narrowed_after", "narrowed_before", "longer_name", "a_part", "lesser", "others_file", "acronym", "no_name")
 
 
 class Choice(NamedTuple):
@@ -35,6 +36,11 @@ class Choice(NamedTuple):
     signals: dict[str, float]
     odds: float
     """In logarithms, and only for comparing."""
+
+    @property
+    def doubts(self) -> float:
+        """How many signs there are that it answers a slightly different question."""
+        return sum(self.signals[name] for name in _DOUBTS)
 
 
 class Answer(NamedTuple):
@@ -86,6 +92,7 @@ def signals(candidate: Candidate, focus: Focus, score: float, relevance: float) 
     names = [word for word in re.findall(r"[^\W\d_]{2,}", candidate.words) if word[0].isupper()]
     has_a_name = not all(map(view.models.reader.is_ordinary, names))
     counted = counted_by(candidate.words, candidate.sentence)
+    units = {one.unit for one in figures_in(candidate.words) if isinstance(one, Number)}
     return {
         "margin": margin * is_fact,
         "open_margin": margin * (not is_fact),
@@ -104,6 +111,9 @@ def signals(candidate: Candidate, focus: Focus, score: float, relevance: float) 
         "opening": view.is_in_long_file(row) and row - rows.start < _OPENING_SHARE * len(rows),
         "of_the_whole": is_subject and bool(_THE_WHOLE.search(candidate.sentence)),
         "older_file": focus.has_later_home(row),
+        "others_file": focus.has_closer_home(row),
+        "half_a_name": plan.type == "name" and len(names) == len(candidate.words.split()) == 1 and is_subject,
+        "money": plan.type == "price" and not units <= {None, "%"},
         **{name: value * is_fact for name, value in _qualifiers(candidate, focus, is_subject=is_subject).items()},
     }
 
@@ -140,7 +150,11 @@ def _qualifiers(candidate: Candidate, focus: Focus, *, is_subject: bool) -> dict
         if named.intersection(terms(word)) and after.istitle() and not known.issuperset(key_terms(after))
     )
     around = " ".join(word[0] for word in words[max(at - _NEAR // 2, 0) : at + length + _NEAR])
+    pairs = {pair for pair in pairwise(key_terms(candidate.asked.asking)) if asked.issuperset(pair)}
+    pairs = {pair for pair in pairs if named.isdisjoint(pair)}
     return {
+        "covers": len(asked.intersection(stems) - named) / max(len(asked - named), 1),
+        "phrase": len(pairs.intersection(pairwise(filter(None, stems)))) / max(len(pairs), 1),
         "distance": math.log(max(gap, 1)) / 2,
         "narrowed_after": is_subject and narrowed,
         "narrowed_before": is_subject and any(is_new_name(index - 1) and index > 1 for index in near),

@@ -6,9 +6,11 @@ officer, another fee or another year.
 
 from collections.abc import Sequence
 
-from citewell.models.catalog import Models
 from citewell.research.modes import weights
 from citewell.research.modes.standard.choosing import Answer
+from citewell.research.modes.standard.reading import Candidate
+from citewell.research.plans.plan import Plan
+from citewell.search.focus import Focus
 from citewell.work.budget import Budget
 
 _CONFIRMED = 3
@@ -16,17 +18,16 @@ _CONFIRMED = 3
 _WITHIN, _WEIGHT = 3, 0.3
 
 
-def confirmed(answers: Sequence[Answer], models: Models, budget: Budget) -> list[Answer]:
+def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budget) -> list[Answer]:
     """The same answers, best first, and the leading ones with what the classifier says of them."""
     leading = [one for one in answers[:_CONFIRMED] if one.odds >= answers[0].odds - _WITHIN and one.best.words]
-    pairs = [
-        (
-            f"{best.quote.heading or best.quote.title or ''}. {best.before} {best.sentence}",
-            f"{best.asked.asking} {best.words}.",
-        )
-        for best in (one.best for one in leading)
-    ]
-    inferred = models.classifier.infer(pairs, budget) if pairs else []
+    pairs = [_text_and_claim(one.best, plan, focus) for one in leading]
+    inferred = focus.view.models.classifier.infer(pairs, budget) if pairs else []
     judged = [one._replace(follows=weights.log_odds(own.follows)) for one, own in zip(leading, inferred, strict=True)]
     judged.sort(key=lambda one: -one.odds - _WEIGHT * (one.follows or 0))
     return [*judged, *(one for one in answers if not any(one is own for own in leading))]
+
+
+def _text_and_claim(candidate: Candidate, plan: Plan, focus: Focus) -> tuple[str, str]:
+    text = f"{candidate.quote.heading or candidate.quote.title or ''}. {candidate.before} {candidate.sentence}"
+    return text, f"{focus.worded_for(candidate.row, focus.reworded(plan.asking), text)} {candidate.words}."

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -26,8 +28,8 @@ from citewell.work.budget import Budget
 # The passages that are read at once, and those that are read in all while the answer is unsure.
 READ_FIRST, READ_AT_MOST = 3, 12
 SURE_FROM = 0.8
-# Between these chances of being right, an answer gets a second opinion.
-_CONFIRMED_FROM, _CONFIRMED_BELOW = 0.03, 0.7
+# An unsure answer gets a second opinion, unless it has less than this chance of being right.
+_CONFIRMED_FROM = 0.03
 _WEIGHED = 8
 _LEADERS = 5
 # In logarithms of odds. A passage this far behind the best is never chosen, so it is not read.
@@ -72,7 +74,7 @@ class Study:
 
     def read(self, count: int) -> list[Answer]:
         """What that many of the best passages offer, best first."""
-        odds = {row: weights.log_odds(score) for row, score in islice(self.hits.items(), count)}
+        odds = {row: weights.log_odds(score) for row, score in islice(self._page_by_page(), count)}
         unread = [row for row in odds if odds[row] >= max(odds.values()) - _READ_WITHIN and row not in self._read]
         found = read(self.focus, self.plan, unread, self._budget)
         found = sorted(found, key=lambda one: -one.margin / 5 - odds[one.row] - 2 * one.is_field)[
@@ -86,6 +88,15 @@ class Study:
         self.answers = choosing.pooled(self.choices)
         return self.answers
 
+    def _page_by_page(self) -> Iterator[tuple[int, float]]:
+        """The hits, but only the best few of one page: a list of signatures would crowd out every other page."""
+        seen: Counter[object] = Counter()
+        for row, score in self.hits.items():
+            passage = self._view.evidence(row)
+            seen[page := (passage.origin, passage.page) if passage.page else row] += 1
+            if seen[page] <= READ_FIRST:
+                yield row, score
+
     def weigh(self) -> dict[str, float]:
         """The signals of the best answer. It reads on while that is unsure, and then asks for a second opinion."""
         signals = self.signals(self.read(READ_FIRST)[0])
@@ -93,9 +104,9 @@ class Study:
             return signals
         if _chance_of_right(signals) < SURE_FROM and self._budget.remaining() > 0:
             signals = self.signals(self.read(READ_AT_MOST)[0])
-        if _CONFIRMED_FROM <= _chance_of_right(signals) < _CONFIRMED_BELOW and self._budget.remaining() > 0:
+        if _CONFIRMED_FROM <= _chance_of_right(signals) < SURE_FROM and self._budget.remaining() > 0:
             try:
-                self.answers = confirming.confirmed(self.answers, self._models, self._budget)
+                self.answers = confirming.confirmed(self.answers, self.plan, self.focus, self._budget)
             except Unavailable as error:
                 self._view.warnings.append(
                     f"The model that confirms a doubtful answer could not be loaded. {error.message}"
@@ -119,6 +130,8 @@ class Study:
             "stands_out": (logits[0] - logits[-1]) / 10,
             "off_subject": max(-self._covered, 0) / 5,
             "rival": math.exp(min(rival, 0)),
+            "doubts": min(best.doubts, 2),
+            "covers": best.signals["covers"],
             "follows": (answer.follows or 0) / 4,
         }
 
