@@ -138,6 +138,7 @@ def test_an_edit_sends_only_what_was_changed_and_never_overwrites_a_newer_change
     assert labels() == [["board"], {"year": 2025}]
     edited_during({"metadata": {"year": 2026}}, "Principals", "chair")
     expect(console.row("pay.md")).to_contain_text("Seen by chair")
+    expect(console.row("pay.md")).to_contain_text("Narrowed by hand")
     assert labels() == [["chair"], {"year": 2026}]
     edited_during({"principals": ["auditor"]}, "Principals", "chair, staff")
     expect(console.dialog.get_by_role("alert")).to_contain_text("changed elsewhere")

@@ -54,7 +54,7 @@ def test_a_chain_of_amendments_is_followed_to_its_end_and_named(view, mode):
         ("What was the monthly rent of Okapi Cycles in 2023?", "$950"),
         ("What was the monthly rent of Okapi Cycles in June 2021?", "$900"),
         ("What was the monthly rent of Okapi Cycles in 2015?", None),
-        ("What was the original rent of Okapi Cycles?", "$900"),
+        ("What was the original rent of Okapi Cycles?", "$900 a month"),
         ("How much is the rent in okapi.md?", "$900 a month"),
         ("How much is the deposit for Okapi Cycles?", "$1,800"),
         ("What is the monthly rent of Zebu Prints?", "$700"),

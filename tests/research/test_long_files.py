@@ -2,6 +2,8 @@
 
 import pytest
 
+from citewell.errors import Unavailable
+from citewell.models.catalog import Models
 from citewell.research.plans.steps import first_steps
 from tests.formats.pdf_samples import long_report
 from tests.quality import labelled, office
@@ -64,6 +66,22 @@ def test_a_row_of_totals_is_of_what_its_columns_count(shared_index):
     staff.append(["Total Company", "2,365", "2,140"])
     view = shared_index.view_of({"/a.pdf": long_report("Norvik", tables=[staff])})
     assert ask(view, "How many staff did Norvik have at the end of 2024?").answer.startswith("2,365")
+
+
+def test_a_file_that_goes_by_the_name_comes_before_one_that_opens_with_it(shared_index):
+    hire = "# Castellan news\n\nMia Holt, former Chief Executive Officer of Norvik, is our new CEO.\n\n"
+    files = {"/norvik.md": report("Norvik", 2024, "2,365", "Ida Brandt"), "/news.md": hire + "\n\n".join(FILLER)}
+    assert ask(shared_index.view_of(files), "Who is the CEO of Norvik?").short == "Ida Brandt"
+
+
+def test_without_the_classifier_a_doubtful_answer_says_that_it_was_not_confirmed(reports, monkeypatch):
+    def missing(_):
+        raise Unavailable("It is not there.")
+
+    monkeypatch.setattr(Models, "classifier", property(missing))
+    warnings = ask(reports, "How many engineers did Norvik have in 2023?").findings.warnings
+    reports.warnings.clear()
+    assert warnings == ["The model that confirms a doubtful answer could not be loaded. It is not there."]
 
 
 @pytest.mark.parametrize("question", ["Who is the chief executive of Dunmore?", "Who runs Bellamy?"])

@@ -10,8 +10,9 @@ from citewell.research.modes.table import cells
 from citewell.research.modes.table.sheet import Sheet
 from citewell.research.plans.columns import Column, Columns
 from tests.archives import export, restore
-from tests.servers import ok, refused
+from tests.servers import ON_LOOPBACK, ok, refused, serving
 from tests.tables.leases import COLUMNS, LEASES, start, table, values
+from tests.watches.watching import NEVER, Watching
 
 END = {"name": "end", "formula": "start + term"}
 TWO = {path: LEASES[path] for path in ("/bakery.md", "/kiosk.md")}
@@ -91,6 +92,28 @@ def test_corrections_obey_principals_travel_in_archives_and_go_with_their_file(s
     assert values(run) == {"/bakery.md": {"city": "Secretville"}}
     ok(leases.delete(f"/files/{files['/bakery.md']['id']}"))
     assert "Secretville" not in str(ok(leases.post(f"/research/{run['id']}/rows", json={})))
+
+
+def test_a_watchs_runs_keep_a_correction_and_erasing_the_file_takes_it(tmp_path, receiver):
+    def holders():
+        return [
+            path for path in (tmp_path / "blobs").rglob("*") if path.is_file() and b"Secretville" in path.read_bytes()
+        ]
+
+    with serving(tmp_path, ON_LOOPBACK) as api:
+        leases = api.collection({"/bakery.md": TWO["/bakery.md"]})
+        watch = Watching(leases, receiver, when=NEVER, request={"mode": "table", "columns": COLUMNS[:1]})
+        first = leases.run(watch.runs()[0]["id"])
+        ok(leases.put(cell_of(first, "city"), json={"value": "Secretville"}))
+        leases.add({"/kiosk.md": TWO["/kiosk.md"]})
+        watch.run()
+        later = leases.run(watch.event()["research_id"])
+        assert values(made(leases, COLUMNS[:1]))["/bakery.md"] == values(later)["/bakery.md"] == {"city": "Secretville"}
+        assert holders()
+        erasure = ok(leases.delete(f"/files/{first['table']['rows'][0]['file_id']}", params={"erase": "true"}), 202)
+        assert (api.task(erasure["id"])["status"], holders()) == ("completed", [])
+        leases.add({"/bakery.md": TWO["/bakery.md"]})
+        assert values(made(leases, COLUMNS[:1]))["/bakery.md"] == {"city": "Leeds"}
 
 
 def test_doubtful_cells_say_so_and_so_does_what_rests_on_them(api, monkeypatch):

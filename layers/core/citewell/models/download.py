@@ -42,7 +42,7 @@ def fetch_all(settings: Settings, *, entailment: bool = True) -> None:
         fetch(LOCAL_EMBEDDERS[settings.local_embedder], settings.model_dir)
     fetch(LOCAL_EMBEDDERS["english"], settings.model_dir)
     fetch(RERANKER, settings.model_dir)
-    for name in [settings.reader_model, *([settings.entailment_model, CLASSIFIER] if entailment else [])]:
+    for name in [settings.reader_model, CLASSIFIER, *([settings.entailment_model] if entailment else [])]:
         with suppress(Unavailable):
             fetch(name, settings.model_dir)
 

@@ -133,7 +133,7 @@ class Focus:
         return scores
 
     def worded_for(self, row: int, question: str, part: str = "") -> str:
-        """As that passage, or that part of it, would put it: in its words, and without what its file takes for granted."""
+        """As that passage or part would put it: in its words, and without what its file takes for granted."""
         node = self.links.node(row)
         text, own = (part, frozenset(terms(part))) if part else (node.text, node.terms)
         return in_words_of(self._without_subjects(question, row, text), own if self._has_synonyms else ())

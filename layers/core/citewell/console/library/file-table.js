@@ -74,6 +74,7 @@ export function fileTable(collection, files, { open, changed }) {
       file.connector_id && h("p.hint", "Copied by a connector"),
       sourceLink(file),
       collection.guarded && h("p.hint", `Seen by ${asNames(file.principals)}`),
+      file.narrowed && h("p.hint", "Narrowed by hand. No sync or import widens it."),
       labels(file),
       isEarly(file) && h("p.hint.warn", "Questions find it by its words already. Search by meaning is on its way."),
       file.error && h("p.hint.bad", file.error.message),

@@ -11,6 +11,7 @@ from citewell.research.modes.standard.choosing import Answer
 from citewell.research.modes.standard.reading import Candidate
 from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
+from citewell.search.targets import ABOUT_FROM
 from citewell.work.budget import Budget
 
 _CONFIRMED = 3
@@ -30,4 +31,8 @@ def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budge
 
 def _text_and_claim(candidate: Candidate, plan: Plan, focus: Focus) -> tuple[str, str]:
     text = f"{candidate.quote.heading or candidate.quote.title or ''}. {candidate.before} {candidate.sentence}"
-    return text, f"{focus.worded_for(candidate.row, focus.reworded(plan.asking), text)} {candidate.words}."
+    question = focus.worded_for(candidate.row, focus.reworded(plan.asking), text)
+    # A lease names its tenant at the top, and not beside the rent.
+    known = (one for one in focus.targets if one.in_file(candidate.row) >= ABOUT_FROM and one.in_text(text) < 1)
+    about = [one.specific.written for one in known if one.specific.written in question]
+    return ". ".join([*about, text]), f"{question} {candidate.words}."

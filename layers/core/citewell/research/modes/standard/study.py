@@ -131,7 +131,6 @@ class Study:
             "off_subject": max(-self._covered, 0) / 5,
             "rival": math.exp(min(rival, 0)),
             "doubts": min(best.doubts, 2),
-            "covers": best.signals["covers"],
             "follows": (answer.follows or 0) / 4,
         }
 
