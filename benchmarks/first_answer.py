@@ -39,7 +39,7 @@ FILINGS = [
     "BOEING_2022",
     "NETFLIX_2017",
 ]
-# One for each company, since the time depends on its files.
+# One for each company. The time depends on its files, and on whether the answer is likely enough without the others.
 QUESTIONS = {
     "How many employees did 3M have at the end of 2018?": "93,516",
     "How many employees did Amazon have at the end of 2019?": "798,000",
@@ -48,7 +48,6 @@ QUESTIONS = {
     "What was Boeing's headcount in 2022?": "156,000",
     "How many employees did Netflix have at the end of 2017?": "5,500",
 }
-UNNAMED = "Who is the chief executive of Airbus?"
 _BARE = """
 import sys, pypdfium2
 for path in sys.argv[1:]:
@@ -58,10 +57,10 @@ for path in sys.argv[1:]:
 
 
 def python(*arguments: object, source: Path = ROOT) -> tuple[float, str]:
-    """How long it ran, and the first line that it printed."""
+    """How long it ran, and what it printed above any sources."""
     command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
     done = subprocess.run(command, env=environment_for(source), capture_output=True, check=True, text=True)
-    return time.perf_counter() - began, done.stdout.partition("\n")[0]
+    return time.perf_counter() - began, done.stdout.partition("\n[SRC:")[0]
 
 
 def speed(folder: Path) -> None:
@@ -73,23 +72,23 @@ def speed(folder: Path) -> None:
     with released_source() as source:
         for each in (source, ROOT):
             python("-m", "compileall", "-q", each / "layers" / "core")
-        turns = [(asking(one, f"old{n}", source), asking(one, f"new{n}")) for n, one in enumerate(QUESTIONS)]
-        unnamed_before, unnamed = asking(UNNAMED, "old", source)[0], asking(UNNAMED, "new")[0]
-    bare = min(python("-c", _BARE, *files)[0] for _ in range(2))
-    (before, right_before), (now, right) = (
-        (
-            statistics.mean(seconds for seconds, _ in own),
-            sum(answer in line for (_, line), answer in zip(own, QUESTIONS.values(), strict=True)),
-        )
-        for own in zip(*turns, strict=True)
-    )
-    beside = f"{RELEASED}, {before:.1f} s, {right_before} right"
-    row(f"First question, mean of {len(turns)}", f"{now:.1f} s, {right} right", beside, f"{before / now:.2f}× as fast")
-    row("The same", f"{now:.1f} s", f"pdfium's bare text, {bare:.1f} s", f"{now / bare:.2f}×")
-    (old, _), (new, _) = max(turns, key=lambda turn: turn[1][0])
-    row("The slowest of them", f"{new:.1f} s", f"{RELEASED}, {old:.1f} s", f"{old / new:.2f}× as fast")
-    beside, ratio = f"{RELEASED}, {unnamed_before:.1f} s", f"{unnamed_before / unnamed:.2f}× as fast"
-    row("One that needs every file", f"{unnamed:.1f} s", beside, ratio)
+        old, new = [], []
+        for number, question in enumerate(QUESTIONS):
+            # The release reads every file whatever is asked, so every other turn is enough.
+            old += [asking(question, f"old{number}", source)[0]] if number % 2 else []
+            new.append(asking(question, f"new{number}"))
+    before, bare = statistics.median(old), min(python("-c", _BARE, *files)[0] for _ in range(2))
+    right = sum(answer in said for (_, said), answer in zip(new, QUESTIONS.values(), strict=True))
+    times = [seconds for seconds, _ in new]
+    now = statistics.median(times)
+    for work, seconds in {
+        f"First question, median of {len(times)} ({right} right)": now,
+        "Their mean": statistics.mean(times),
+        "The quickest": min(times),
+        "The slowest": max(times),
+    }.items():
+        row(work, f"{seconds:.1f} s", f"{RELEASED}, {before:.1f} s", f"{before / seconds:.2f}× as fast")
+    row("The median", f"{now:.1f} s", f"pdfium's bare text, {bare:.1f} s", f"{now / bare:.2f}×")
     again = statistics.median(asking(one, f"new{n}")[0] for n, one in enumerate(QUESTIONS) if n % 2)
     row("The same question again", f"{again:.1f} s", f"the first time, {now:.1f} s", f"{again / now:.2f}×")
 
