@@ -138,7 +138,7 @@ Globals:
         # An import has to end within one function's 900 seconds. docs/limits.md gives the measured rates.
         CITEWELL_MAX_ARCHIVE_BYTES: "10737418240"
         CITEWELL_MAX_TRANSFER_SECONDS: "840"
-        CITEWELL_MAX_COLLECTION_PASSAGES: "1000000"
+        CITEWELL_MAX_COLLECTION_PASSAGES: "10000000"
         CITEWELL_MAX_FUNCTION_PASSAGES: "500000"
         CITEWELL_MAX_GRAPH_PASSAGES: "500000"
         CITEWELL_INDEX_CACHE_MB: "6144"

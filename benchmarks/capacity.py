@@ -46,10 +46,12 @@ A_FEW = {
     "op": "in",
     "value": [f"{copy}/{n}.pdf" for copy in ("", "/2") for n in range(0, 99_000, 9900)],
 }
+TWO_COPIES = {"or": [{"field": "path", "op": "prefix", "value": f"/{copy}/"} for copy in (2, 3)]}
 RUNS = {
     "standard": {"query": "Who directed the film Mrs. Doubtfire?"},
     "ultra": {"query": questions(1)[0]},
     "recall": {"query": "Find every footballer."},
+    "recall of 200,000": {"query": "List every file.", "filter": TWO_COPIES},
     "table": {"query": "Whose nationality is what?", "columns": NATIONALITY, "filter": A_FEW},
     "brief": {"query": "What are the main themes?"},
 }
@@ -153,7 +155,7 @@ def spread(data: Path, modes: list[str]) -> None:
         collection = api.at("acme/big")
         for mode in modes:
             calls.clear()
-            run = collection.wait(ok(collection.start(**RUNS[mode], mode=mode))["id"], 3000)
+            run = collection.wait(ok(collection.start(**RUNS[mode], mode=mode.split()[0]))["id"], 3000)
             assert run["status"] == "succeeded", run["error"]
             until(lambda: "synthesize" in calls)
             for stage, costs in calls.items():

@@ -59,11 +59,12 @@ class Erasure:
         ):
             return False
         self._blobs.delete(unused)
-        drop_stale_copies(self._segment_cache, self._blobs)
         if file_ids:
             self._jobs.update(job, result=self._remains.remove(collection, file_ids, job.state.began, budget))
             # Again, because the fan-out may have been copying an event at the time.
             erase_quotes(self._table, collection.full_name, file_ids)
+        # After the runs, since one that was spread has segments of its own.
+        drop_stale_copies(self._segment_cache, self._blobs)
         if files:
             self._remains.shred(collection)
         for file in files:
