@@ -49,10 +49,10 @@ A_FEW = {
 TWO_COPIES = {"or": [{"field": "path", "op": "prefix", "value": f"/{copy}/"} for copy in (2, 3)]}
 RUNS = {
     "standard": {"query": "Who directed the film Mrs. Doubtfire?"},
-    "ultra": {"query": questions(1)[0]},
+    "ultra": {"query": "Where was the director of the film Mrs. Doubtfire born?"},
     "recall": {"query": "Find every footballer."},
     "recall of 200,000": {"query": "List every file.", "filter": TWO_COPIES},
-    "table": {"query": "Whose nationality is what?", "columns": NATIONALITY, "filter": A_FEW},
+    "table": {"query": "", "columns": NATIONALITY, "filter": A_FEW},
     "brief": {"query": "What are the main themes?"},
 }
 GRAPH_REQUESTS = {

@@ -114,6 +114,8 @@ class Upkeep:
         return swept is not None
 
     def _fill_in_facts(self, collection: Collection, budget: Budget) -> bool:
+        if "has_facts" in (self._table.get(compacted_key(collection)) or {}):
+            return True
         store = FileStore(self._table, collection, EVERYONE)
         lacking = (file for file in store.in_id_order() if file.status == "ready" and not file.facts)
         for files in batched(with_facts(self._blobs, lacking), _FILES_A_STEP):
@@ -141,7 +143,8 @@ class Upkeep:
         position = last_change(self._table, collection)
         sizes, live, saw_all = self._usage(job)
         holed = {key for key, size in sizes.items() if 0 < live[key] < size}
-        movers = (file for file in store.in_id_order() if any(piece.blob in holed for piece in file.slices))
+        records = store.in_id_order() if holed else ()
+        movers = (file for file in records if any(piece.blob in holed for piece in file.slices))
         pack = PackWriter(self._blobs, collection.packs_of(job.id))
         for files in groups_by_size(movers, lambda file: [piece for piece in file.slices if piece.blob in holed]):
             data = read_many(self._blobs, [piece for file in files for piece in file.slices if piece.blob in holed])

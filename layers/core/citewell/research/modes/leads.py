@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from citewell.research.plans.plan import Brief, Plan
+from citewell.research.plans.plan import Plan
 from citewell.search.links import Links
 from citewell.search.narrowing import Search
 from citewell.search.standing.editions import Edition
@@ -29,9 +29,8 @@ def from_the_plan(plan: Plan) -> Iterator[Search]:
     if earlier and earlier.subject:
         for before in dict.fromkeys([earlier.subject, *earlier.questions[-1:], " ".join(earlier.questions)]):
             yield Search(text=f"{before} {question}", files=_FOR_A_QUESTION // 2, is_followed=True)
-    sections = plan.ask.sections if isinstance(plan.ask, Brief) else ()
-    for part in filter(None, [earlier.first if earlier else None, *(section.plan for section in sections)]):
-        yield from from_the_plan(part)
+    if earlier and earlier.first:
+        yield from from_the_plan(earlier.first)
 
 
 def for_queries(queries: Iterable[str]) -> Iterator[Search]:

@@ -45,6 +45,11 @@ class Briefing(Mode):
 
         return combine(findings, readings)
 
+    def first_searches(self, plan: "Plan") -> Iterable["Search"]:
+        from citewell.research.modes.brief.survey import for_the_questions
+
+        return for_the_questions(plan)
+
     def further_searches(
         self, inquiry: Inquiry, leads: Sequence["Lead"], asked: Sequence["Search"]
     ) -> Iterable["Search"]:

@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from citewell.research.modes.brief.scope import Chosen, choose, goes_by_names, namesakes
 from citewell.research.modes.brief.summary import MOST_SUMMARISED
-from citewell.research.modes.leads import for_rules
+from citewell.research.modes.leads import for_rules, from_the_plan
 from citewell.research.modes.mode import Inquiry, Survey
-from citewell.research.plans.plan import Brief
+from citewell.research.plans.plan import Brief, Plan
 from citewell.search.narrowing import Search
 
 
@@ -44,6 +44,13 @@ def joined(surveys: Sequence[Survey], found: Sequence[str], room: int) -> Survey
         sample = Survey({file_id: files[file_id] for file_id in sorted(files, key=lambda one: one[::-1])}).within(room)
         files = sample | {file_id: files[file_id] for file_id in found if file_id in files}
     return Survey(files, whole.model_dump())
+
+
+def for_the_questions(plan: Plan) -> list[Search]:
+    """A comparison that finds no files to compare is answered as a question too."""
+    assert isinstance(plan.ask, Brief)
+    asked = [*(section.plan for section in plan.ask.sections), plan if goes_by_names(plan, plan.ask) else None]
+    return [search for one in asked if one for search in from_the_plan(one)]
 
 
 def for_the_summarised(inquiry: Inquiry) -> list[Search]:
