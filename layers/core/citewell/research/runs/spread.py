@@ -7,7 +7,7 @@ could matter into a small segment, an extract, and words the next round's search
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import Any
 
 from pydantic import BaseModel
@@ -147,9 +147,10 @@ class Spread:
         state.warnings += warnings_of(report.warnings for report in reports)
         census = census_of(report.found for report in reports)
         state.census = Census(census.passages, census.counts | state.census.counts)
+        # A passage and its copies are the best match for their own names, and would crowd out what they lead to.
         ranked = [
-            best_of_each_file([one for report in reports for one in report.found.candidates[at]], state.census)
-            for at in range(len(state.searches))
+            best_of_each_file([one for one in chain(*found) if one.file_id not in state.followed], state.census)
+            for found in zip(*(report.found.candidates for report in reports), strict=True)
         ]
         wanted = self._within_room(ranked, inquiry.view)
         if not self.number:
@@ -195,13 +196,13 @@ class Spread:
         return [search for search in dict.fromkeys(searches) if search not in state.asked]
 
     def _leads(self, ranked: Sequence[_Ranked], inquiry: Inquiry) -> Iterator[Lead]:
-        """The best passages of this round, of files that have not been followed."""
+        """The best passages of this round."""
         view, best = inquiry.view, dict[str, tuple[Lead, str]]()
         found = [
             (score, one, search)
             for search, own in zip(self.round.searches, ranked, strict=True)
             for score, one in (own[: search.files] if search.is_followed else ())
-            if one.file_id not in self.round.followed and one.place < len(view.rows_of(one.file_id))
+            if one.place < len(view.rows_of(one.file_id))
         ]
         for _, one, search in sorted(found, key=lambda each: -each[0]):
             lead = Lead(view.rows_of(one.file_id)[one.place], search.text)
