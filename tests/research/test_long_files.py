@@ -4,7 +4,10 @@ import pytest
 
 from citewell.errors import Unavailable
 from citewell.models.catalog import Models
+from citewell.research.plans.planner import make_plan
 from citewell.research.plans.steps import first_steps
+from citewell.search.synonyms import in_words_of
+from citewell.text.words import terms
 from tests.formats.pdf_samples import long_report
 from tests.quality import labelled, office
 from tests.research.asking import ask
@@ -68,6 +71,13 @@ def test_a_row_of_totals_is_of_what_its_columns_count(shared_index):
     assert ask(view, "How many staff did Norvik have at the end of 2024?").answer.startswith("2,365")
 
 
+def test_a_word_in_a_name_asks_for_no_extreme_and_a_department_has_no_chief_executive():
+    assert getattr(make_plan("What share of Best Buy's sales was online?").ask, "operation", None) is None
+    has = terms("chief executive officer")
+    assert in_words_of("Who runs payroll?", has) == "Who runs payroll?"
+    assert in_words_of("Who runs Norvik?", has) == "Who is the chief executive officer of Norvik?"
+
+
 def test_a_file_that_goes_by_the_name_comes_before_one_that_opens_with_it(shared_index):
     hire = "# Castellan news\n\nMia Holt, former Chief Executive Officer of Norvik, is our new CEO.\n\n"
     files = {"/norvik.md": report("Norvik", 2024, "2,365", "Ida Brandt"), "/news.md": hire + "\n\n".join(FILLER)}
@@ -84,7 +94,10 @@ def test_without_the_classifier_a_doubtful_answer_says_that_it_was_not_confirmed
     assert warnings == ["The model that confirms a doubtful answer could not be loaded. It is not there."]
 
 
-@pytest.mark.parametrize("question", ["Who is the chief executive of Dunmore?", "Who runs Bellamy?"])
+@pytest.mark.parametrize(
+    "question",
+    ["Who is the chief executive of Dunmore?", "Who runs Bellamy?", "Who is the CEO of IBM?", "Who audits 3M?"],
+)
 def test_a_company_that_no_file_is_about_does_not_get_anothers_officer(reports, question):
     assert ask(reports, question).cited == []
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import islice
@@ -31,6 +31,7 @@ _OTHER_WORDINGS = 3
 _SAME_TABLE, _OTHER_SENSE = 0.85, 0.5
 _ALIKE_WITHIN = 0.15
 _EARLIER_PERIOD_WORTH = 0.3
+_BEFORE_A_PARTY = re.compile(r"\b(?:did|does) $|^who\b.*\b(?:of|at|runs|audits) $", re.IGNORECASE)
 _FISCAL_YEAR = re.compile(r"\bFY ?['’]?(?:20|(?=19\d\d))?(\d\d|19\d\d)(?![\d])", re.IGNORECASE)
 
 
@@ -75,8 +76,7 @@ class Focus:
         # A file may give capitals to what is no name, so one that only the files show binds nothing.
         shown = {one.written for one in plain_names}
         specifics = [*plain_names, *(one for one in specifics if not any(one.written in name for name in shown))]
-        # "CEO" has capitals, and is no file's subject.
-        specifics = [one for one in specifics if not (one.written.isupper() and swaps_in(one.written))]
+        specifics = list(self._with_short_names(specifics, respelled))
         subject_from = HAS_A_SUBJECT_FROM if wording.is_plain else LONG_FILE
         self.targets = [target_of(one, self.links, subject_from) for one in (*specifics, *context.specifics)]
 
@@ -159,8 +159,11 @@ class Focus:
 
     def has_closer_home(self, row: int) -> bool:
         """Another file is more surely about a name of the question: it has it in its title, say."""
-        names = (target for target in self._worths if target.specific.kind == "name")
-        return any(one.in_file(rows.start) > one.in_file(row) for one in names for rows in self.homes)
+        return any(one.in_file(rows.start) > one.in_file(row) for one in self._names for rows in self.homes)
+
+    @cached_property
+    def _names(self) -> list[Target]:
+        return [target for target in self._worths if target.specific.kind == "name"]
 
     def has_later_home(self, row: int) -> bool:
         """Another file on the same subject is of a later year."""
@@ -223,6 +226,10 @@ class Focus:
         """
         rest = question
         for target in self._worths:
+            is_second = target in self._names and any(one.in_file(row) > target.in_file(row) for one in self._names)
+            if is_second and not (target.is_subject_at(row) and target.alias_at(row)):
+                # A report on Acme keeps mentioning the U.S., and does not take that for granted.
+                continue
             written = rf"(?<!\w){re.escape(target.specific.written)}(?!\w)"
             if target.is_subject_at(row) and not target.specific.period:
                 # In "the Acme agreement" it only says which one.
@@ -237,6 +244,15 @@ class Focus:
             rest = re.sub(rf"(?i)(?:\bthe )?{written}", f"the {called}".replace("\\", ""), rest)
         rest = re.sub(r" (?:between|with|by) the company and the company", "", rest)
         return rest if set(key_terms(rest)) - {"compani"} else question
+
+    def _with_short_names(self, specifics: Iterable[Specific], question: str) -> Iterator[Specific]:
+        """In "the CFO of IBM", one word in capitals stands for others, and one is a name that the answer must have."""
+        for one in specifics:
+            is_short = one.written.isupper() and not one.period and f"({one.written})" not in self.question
+            if is_short and swaps_in(one.written):
+                continue
+            is_a_party = is_short and not one.is_firm and _BEFORE_A_PARTY.search(question, 0, one.start)
+            yield one._replace(kind="name", is_firm=True) if is_a_party else one
 
     def _plain_names(self, question: str, known: Sequence[Specific], closest: Iterable[int]) -> list[Specific]:
         """Names that were typed in lower case or open the question: the files give them capitals, always."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from citewell.text.words import key_terms, terms
 
 _WORD = re.compile(r"[^\W_]+")
+_A_NAME = re.compile(r" (?:the )?(?:company\b|[A-Z\d])")
 _MAX_PHRASE_WORDS = 7
 _MAX_SWAPS = 3
 
@@ -31,7 +32,10 @@ def swaps_in(question: str) -> list[Swap]:
         end = next((end for end in ends if " ".join(stems[at:end]) in _groups()), at)
         # In "chief executive officer (CEO)" the words have been given twice already.
         if end > at and not question.endswith("(", 0, words[at].start()):
-            found.append(Swap(words[at].start(), words[end - 1].end(), *_groups()[" ".join(stems[at:end])]))
+            others, related = _groups()[" ".join(stems[at:end])]
+            is_before_a_name = _A_NAME.match(question, words[end - 1].end())
+            others = tuple(one.rstrip("*") for one in others if is_before_a_name or not one.endswith("*"))
+            found.append(Swap(words[at].start(), words[end - 1].end(), others, related))
         at = max(end, at + 1)
     return found
 

@@ -120,7 +120,7 @@ class _Name(Target):
     def in_text(self, text: str) -> float:
         if self.specific.owns and not self._is_capitalised_in(text):
             return 0
-        if self._whole.search(fold(text)):
+        if self._whole.search(folded := fold(text)) or self._with_a_title.search(folded):
             return 1
         # Five letters equate Mongol and Mongolian.
         present = {term[:5] for term in terms(with_parts(text))}
@@ -164,6 +164,11 @@ class _Name(Target):
     @cached_property
     def _name(self) -> Name:
         return Name.of(self.specific.written)
+
+    @cached_property
+    def _with_a_title(self) -> re.Pattern[str]:
+        """Mary Dillon is Ms. Dillon too."""
+        return re.compile(rf"\b(?:mr|mrs|ms|dr)\.? {re.escape(self._name.plain.rpartition(' ')[2])}\b")
 
     @cached_property
     def _together(self) -> re.Pattern[str]:

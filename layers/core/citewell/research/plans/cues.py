@@ -110,7 +110,8 @@ WAYS_OF_ASKING = _pattern(
 _EXTREME = r"\b(?:most|least|\w{3,}(?<!inter)(?<!requ)(?<!\bfor)(?<!harv)(?<!inv)est|best|worst|top)\b"
 OPERATIONS = {
     "extreme": (
-        _pattern(_EXTREME),
+        # With a capital it is part of a name, as in Best Buy or Northwest.
+        _pattern(rf"(?:^|(?-i:(?![A-Z][a-z]))){_EXTREME}"),
         _pattern(rf"{_EXTREME}|\b(?:up to|max|min|limit|lead|led\b|main|major|record|first|only)"),
     ),
     "mean": (_pattern(r"\b(?:average|mean|median)\b"), _pattern(r"\b(?:average|mean|median|typical)")),

@@ -22,7 +22,7 @@ from citewell.text.words import key_terms, terms
 
 _WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*|[^\w\s]")
 _THE_WHOLE = re.compile(r"\b(?:we|our|the company|the registrant|total|consolidated|overall)\b", re.IGNORECASE)
-_LESSER = frozenset(terms("deputy vice assistant associate former acting interim subsidiary"))
+_LESSER = frozenset(terms("deputy vice senior assistant associate former acting interim subsidiary"))
 _A_PART = re.compile(r"(?:%|percent) of\b|\bof these\b|\bsegment\b", re.IGNORECASE)
 _JOINS = frozenset({"of", "for", "in", ","})
 _NEAR = 8
