@@ -3,6 +3,7 @@
 The first process stays the only one to open the database: the second one's calls to the table are sent to it.
 """
 
+import gc
 import itertools
 import json
 import logging
@@ -161,6 +162,9 @@ def main() -> None:
     from citewell.app.services import Services
 
     logging.basicConfig(level=logging.WARNING, format=LOG_FORMAT)
+    # The embedder's threads need the interpreter between texts, and by default would idle for up to 5 ms each time.
+    sys.setswitchinterval(0.0005)
+    gc.set_threshold(20_000, 20, 20)
     connection = Connection(int(sys.argv[2]))
     data_dir, settings = connection.recv()
     line = _Line(connection, lambda payload: services.run_task(payload))
