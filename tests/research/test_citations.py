@@ -71,3 +71,8 @@ def test_a_documents_text_stays_text_in_an_export():
     markdown = export_run(run, more, "md")
     assert not re.search(r"<|(?<!\\)\[link", markdown)
     assert "/b.md" in markdown
+
+
+def test_a_quote_that_is_both_cited_and_uncertain_is_numbered_once():
+    quote = Evidence(text="The rent is due.", score=0.4, file_id="a", path="/a.md")
+    assert list(render(["It is due.", quote], [], with_sources=True, also=[quote])["sources"]) == ["[SRC:0001]"]

@@ -48,8 +48,10 @@ def render(
     listed = {_identity(e): e for e in (*list(best.values())[:_BEST_FILES], *found[:_BEST_PASSAGES])}
     uncited = [evidence for identity, evidence in listed.items() if identity not in cited]
     uncited = [e for e in uncited if not any(e.overlaps(quote) and quote.score >= e.score for quote in cited.values())]
+    shown = {*cited, *map(_identity, uncited)}
+    uncited += [evidence for evidence in also if _identity(evidence) not in shown]
     ranked = sorted(
-        [*cited.values(), *[*uncited, *also][: max(0, MAX_SOURCES - len(cited))]], key=lambda evidence: -evidence.score
+        [*cited.values(), *uncited[: max(0, MAX_SOURCES - len(cited))]], key=lambda evidence: -evidence.score
     )
     names = {_identity(evidence): f"[SRC:{number:04}]" for number, evidence in enumerate(ranked, 1)}
     pieces: list[str] = []
