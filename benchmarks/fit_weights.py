@@ -46,7 +46,7 @@ CHOICE_PRIOR = {
     **dict.fromkeys(["a_name", "opening", "of_the_whole", "one_of_many_fields", "money"], 0.5),
     **dict.fromkeys(["acronym", "older_file", "distance", "other_names", "lesser", "percentage", "wordy"], -0.5),
     **dict.fromkeys(["repeats", "no_name", "a_part", "narrowed_after", "narrowed_before", "half_a_name"], -1),
-    **dict.fromkeys(["longer_name", "others_file"], -2),
+    **dict.fromkeys(["longer_name", "others_file", "a_change"], -2),
 }
 PRIOR_WEIGHT = 4
 

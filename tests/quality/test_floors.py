@@ -46,9 +46,11 @@ def test_plain_facts_in_long_files(index):
         for one in (*asked, *labelled.held_out("filings"))
         if any(f"/{path.lstrip('/')}" in files for path in one.paths or ()) or (not one.paths and "Ulta" in one.query)
     ]
-    right, wrong = right_and_wrong(index.view_of(files), questions)
+    right, wrong = right_and_wrong(view := index.view_of(files), questions)
     assert right >= 21
     assert wrong <= 3
+    # The balance, and not the line of that name among the cash flows.
+    assert leading_value(ask(view, "What were Netflix's accounts payable at the end of 2017?")) == 359_555_000
 
 
 def test_chains(index):

@@ -71,6 +71,26 @@ def test_a_row_of_totals_is_of_what_its_columns_count(shared_index):
     assert ask(view, "How many staff did Norvik have at the end of 2024?").answer.startswith("2,365")
 
 
+@pytest.mark.parametrize(
+    ("sentences", "question", "fact"),
+    [
+        (
+            "Freight expense increased by $40 million in 2024. We spent $310 million on freight in 2024.",
+            "What was Norvik's freight expense in 2024?",
+            "$310 million",
+        ),
+        ("---", "How much is it?", None),
+    ],
+)
+def test_a_change_is_not_the_amount_and_a_passage_may_have_nothing_to_read(shared_index, sentences, question, fact):
+    files = (
+        {"/norvik.md": f"{report('Norvik', 2024, '2,365', 'Ida Brandt')}\n\n{sentences}"}
+        if fact
+        else {"/a.txt": sentences}
+    )
+    assert ask(shared_index.view_of(files), question).short == fact
+
+
 def test_a_word_in_a_name_asks_for_no_extreme_and_a_department_has_no_chief_executive():
     assert getattr(make_plan("What share of Best Buy's sales was online?").ask, "operation", None) is None
     has = terms("chief executive officer")

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from citewell.compute.frames import Frame
-from citewell.compute.linking.accounts import main_statements, statements_for
+from citewell.compute.linking.accounts import preferred_for, statements_for
 from citewell.compute.linking.lines import MAX_ROWS
 from citewell.compute.linking.readings import Prose, Source
 from citewell.compute.linking.words import stem, stems
@@ -102,7 +102,7 @@ class Tables:
         subject, frames = _subject(view.evidence(rows.start)), view.frames(file_id)
         subject |= _joined_in(self._question, subject)
         places = list(range(len(frames)))
-        main = list(main_statements(frames).values()) if len(frames) > _FEW_TABLES else []
+        main = preferred_for(self._question, frames) if len(frames) > _FEW_TABLES else []
         length = view.evidence(rows[-1]).end
         if len(frames) > _FEW_TABLES:
             spans = [(frame.table.starts[0], frame.table.ends[-1]) if frame.table else (0, 0) for frame in frames]

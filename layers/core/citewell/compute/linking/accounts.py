@@ -50,7 +50,12 @@ _STATEMENTS = (
         ),
     ),
 )
+_CASH_FLOWS = 2
 _LEAST_LINES = 5
+BALANCE = re.compile(
+    r"\b(?:assets?|liabilit\w+|equity|inventor\w+|receivables?|payables?|debt|borrowings|balance|goodwill|due)\b",
+    re.IGNORECASE,
+)
 
 
 _MAIN: WeakKeyDictionary[Frame, dict[int, int]] = WeakKeyDictionary()
@@ -69,6 +74,13 @@ def statements_for(question: str, frames: Sequence[Frame]) -> list[int]:
     kinds = [kind for kind, one in enumerate(_STATEMENTS) if _has(one.name, question)]
     kinds = kinds or [kind for kind, one in enumerate(_STATEMENTS) if _has(one.measures, question)]
     return [place for kind, place in (main_statements(frames) if kinds else {}).items() if kind in kinds]
+
+
+def preferred_for(question: str, frames: Sequence[Frame]) -> list[int]:
+    """The places of those whose lines mean what the question's words do. In a cash flow, "Inventories" is a change."""
+    flows = _STATEMENTS[_CASH_FLOWS]
+    is_a_balance = BALANCE.search(question) and not _has(f"{flows.name}|{flows.measures}", question)
+    return [place for kind, place in main_statements(frames).items() if not (is_a_balance and kind == _CASH_FLOWS)]
 
 
 def _fit(statement: _Statement, frame: Frame) -> int:

@@ -20,7 +20,7 @@ _LEAST_SCORE = 0.6
 _CLEAR_FROM = 2
 _OF_RECORDS = 2
 """What a reading of records is worth beyond its words: the table itself accounts for every one of them."""
-_OF_MAIN = 0.5
+_OF_MAIN = 1
 _MAX_TIED = 8
 _TIE = 0.05
 _CALCULATION = re.compile(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from citewell.compute.linking.accounts import BALANCE
 from citewell.compute.linking.finding import IDLE, Found, Place, find, places_of, respelled
 from citewell.compute.linking.lines import MONTH_STEMS, YEAR, label_words, years_in
 from citewell.compute.linking.ratios import defined_ratio
@@ -47,10 +48,6 @@ _ASKS_FOR_WORDS = re.compile(
 _RANGE = re.compile(r"\d\s*(?:-|–|to|through)\s*\D{0,20}(?:\d\d?, )?\d{4}|\bbetween\b", re.IGNORECASE)
 _COUNT_OF_YEARS = re.compile(
     r"\b(?:(?:last|past) )?(\d|two|three|four|five)[- ](?:fiscal )?years?(?: period)?\b", re.IGNORECASE
-)
-_BALANCE = re.compile(
-    r"\b(?:assets?|liabilit\w+|equity|inventor\w+|receivables?|payables?|debt|borrowings|balance|goodwill|due)\b",
-    re.IGNORECASE,
 )
 _MAX_LINES = 20
 _SPELLED = {"two": 2, "three": 3, "four": 4, "five": 5}
@@ -158,7 +155,7 @@ def _over_years(op: Operation, rest: str, places: list[Place]) -> Iterator[Readi
         elif op in ("mean", "add"):
             if len(years) == 2 and _RANGE.search(rest) and all(map(str.isdigit, years)):
                 years = [str(year) for year in range(int(min(years)), int(max(years)) + 1)]
-            if op == "mean" and len(years) == 1 and years[0].isdigit() and _BALANCE.search(rest):
+            if op == "mean" and len(years) == 1 and years[0].isdigit() and BALANCE.search(rest):
                 # A balance's average over a year is that of its opening and its close.
                 years.append(str(int(years[0]) - 1))
             if not years and (op == "mean" or count or re.search(r"(?i)\b(?:both|all|across)\b.*\byears\b", rest)):

@@ -23,12 +23,28 @@ from citewell.text.words import key_terms, terms
 _WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*|[^\w\s]")
 _THE_WHOLE = re.compile(r"\b(?:we|our|the company|the registrant|total|consolidated|overall)\b", re.IGNORECASE)
 _LESSER = frozenset(terms("deputy vice senior assistant associate former acting interim subsidiary"))
-_A_PART = re.compile(r"(?:%|percent) of\b|\bof these\b|\bsegment\b", re.IGNORECASE)
+_A_PART = re.compile(r"(?:%|percent) of\b|\bof these\b|\bsegment\b|\bquarter\b|\bthree months\b", re.IGNORECASE)
+_A_CHANGE = re.compile(
+    r"\b(?:(?:in|de)creas\w+|chang\w+|r[io]se|f[ae]ll|gr[eo]w\w*|up|down|more|less)\b", re.IGNORECASE
+)
+_BY_SO_MUCH = re.compile(rf"{_A_CHANGE.pattern}(?: by| of)?(?: about| approximately)? \W?$", re.IGNORECASE)
+_IN_PERCENT = re.compile(r"(?:%|percent(?:age)?) of\b", re.IGNORECASE)
 _JOINS = frozenset({"of", "for", "in", ","})
 _NEAR = 8
 _USUAL_WORDS = 4
 _OPENING_SHARE = 0.06
-_DOUBTS = ("narrowed_after", "narrowed_before", "longer_name", "a_part", "lesser", "others_file", "acronym", "no_name")
+_DOUBTS = (
+    "percentage",
+    "a_change",
+    "narrowed_after",
+    "narrowed_before",
+    "longer_name",
+    "a_part",
+    "lesser",
+    "others_file",
+    "acronym",
+    "no_name",
+)
 
 
 class Choice(NamedTuple):
@@ -92,6 +108,8 @@ def signals(candidate: Candidate, focus: Focus, score: float, relevance: float) 
     names = [word for word in re.findall(r"[^\W\d_]{2,}", candidate.words) if word[0].isupper()]
     has_a_name = not all(map(view.models.reader.is_ordinary, names))
     counted = counted_by(candidate.words, candidate.sentence)
+    is_under_percent = is_row(candidate.quote.text) and _IN_PERCENT.search(candidate.quote.in_context.partition("|")[0])
+    is_percentage = "%" in candidate.words or bool(is_under_percent)
     units = {one.unit for one in figures_in(candidate.words) if isinstance(one, Number)}
     return {
         "margin": margin * is_fact,
@@ -101,7 +119,7 @@ def signals(candidate: Candidate, focus: Focus, score: float, relevance: float) 
         "fits": fits(plan.type, candidate.words, candidate.sentence),
         "field": candidate.is_field and not is_subject,
         "one_of_many_fields": candidate.is_field and is_subject,
-        "percentage": plan.type in ("number", "price") and "%" in candidate.words,
+        "percentage": plan.type in ("number", "price") and is_percentage and "percent" not in plan.asking,
         "wordy": is_fact and math.log(max(len(candidate.words.split()) / _USUAL_WORDS, 1)),
         "repeats": len(plan.terms.intersection(key_terms(candidate.words))) / max(len(key_terms(candidate.words)), 1),
         "no_name": plan.type == "name" and not has_a_name,
@@ -161,5 +179,7 @@ def _qualifiers(candidate: Candidate, focus: Focus, *, is_subject: bool) -> dict
         "longer_name": is_subject and any(longer),
         "other_names": is_subject * min(len(others), 3) / 2,
         "a_part": is_subject and bool(_A_PART.search(sentence)) and not _A_PART.search(candidate.asked.asking),
+        "a_change": bool(_BY_SO_MUCH.search(sentence, 0, candidate.at))
+        and not _A_CHANGE.search(candidate.asked.asking),
         "lesser": bool(_LESSER.intersection(terms(around)) - known),
     }

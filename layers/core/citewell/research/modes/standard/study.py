@@ -196,7 +196,7 @@ class Study:
     def _is_anothers(self, lead: Candidate) -> bool:
         """A long file states the fact of its own subject, and only then mentions the one that was asked about."""
         names = [one for one in self.focus.targets if one.specific.kind == "name" and one.specific.is_firm]
-        before, sentence, after = lead.text.partition(lead.sentence or lead.text)
+        before, sentence, after = lead.text.partition(lead.sentence) if lead.sentence else (lead.text, "", "")
         is_long = len(self._view.file_rows_at(lead.row)) >= HAS_A_SUBJECT_FROM
         is_named = any(one.is_subject_at(lead.row) or one.in_text(before + sentence) for one in names)
         return self.plan.wants_a_value and is_long and not is_named and any(one.in_text(after) == 1 for one in names)
