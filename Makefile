@@ -45,6 +45,8 @@ bench: models
 	$(BIN)/python -m benchmarks.transfer
 	$(BIN)/python -m benchmarks.connectors
 	$(BIN)/python -m benchmarks.capacity
+	$(BIN)/python -m benchmarks.capacity spread
+	$(BIN)/python -m benchmarks.spread
 	$(BIN)/python -m benchmarks.models
 	$(BIN)/python -m benchmarks.reading_models
 	$(BIN)/python -m benchmarks.first_answer

@@ -6,6 +6,7 @@ Entities are known here by their rank, so that the result is the same in every p
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ _NEIGHBOURS = 3
 _STATED_WEIGHT = 3
 _MIN_OVERLAP = 0.7
 _SHARES = 16
+_MENTIONS_A_LOT = 500_000
 _LEFT_OUT = -1
 
 
@@ -76,11 +78,12 @@ def _links(entities: Entities, rank: Numbers) -> Iterator[tuple[Numbers, Numbers
 
     Each mention is linked to the next few in its passage, so links grow with the mentions and not their square.
     """
-    named, places = rank[entities.named], entities.places
+    places = entities.places
     stated = [(rank[s], rank[t]) for place in entities.occurrences.stated_at for s, t, _ in entities.stated_at(place)]
     yield _ordered(*np.array(stated * _STATED_WEIGHT, np.int32).reshape(-1, 2).T)
-    for step in range(1, _NEIGHBOURS + 1):
-        is_near = places[:-step] == places[step:]
+    for step, start in product(range(1, _NEIGHBOURS + 1), range(0, len(places), _MENTIONS_A_LOT)):
+        lot = slice(start, start + _MENTIONS_A_LOT + step)
+        named, is_near = rank[entities.named[lot]], places[lot][:-step] == places[lot][step:]
         yield _ordered(named[:-step][is_near], named[step:][is_near])
 
 
