@@ -83,6 +83,13 @@ def cell(report: dict, measure: str) -> str:
     return "" if ours is None else f"{ours:.1f}" + (f" ({plain:.1f})" if is_ranking else "")
 
 
+def right_and_wrong(outcomes: list[dict]) -> list[str]:
+    """Right leads with the value, or declines rightly. Wrong leads with another value, or its quotes lack the answer."""
+    right = [one["is_right"] and bool(one["short_answer"] or not one["cited"]) for one in outcomes]
+    wrong = [bool(one["cited"]) and not one["is_right"] for one in outcomes]
+    return [f"{100 * sum(own) / len(own):.0f}" for own in (right, wrong)]
+
+
 def print_reliability(outcomes: list[dict]) -> None:
     bands = reliability([(one["confidence"], one["is_right"]) for one in outcomes])
     print("\n| Confidence | Answers | Mean confidence | Right |\n|---|--:|--:|--:|")
@@ -100,11 +107,13 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.sets) - set(TRIALS):
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
-    print(f"| Set | Mode | Questions | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 3)}|")
+    print(f"| Set | Mode | Questions | {' | '.join(COLUMNS)} | Right | Wrong |\n{'|---' * (len(COLUMNS) + 5)}|")
     with_near_misses = []
     for name in options.sets or TRIALS:
         report = evaluate(TRIALS[name], options)
-        row(name, report["mode"], str(report["questions"]), *(cell(report, one) for one in COLUMNS.values()))
+        cells = [cell(report, one) for one in COLUMNS.values()]
+        cells += right_and_wrong(report["outcomes"]) if name.startswith("plain-") else ["", ""]
+        row(name, report["mode"], str(report["questions"]), *cells)
         with_near_misses += report["outcomes"] if name in SPLITS else []
         if options.reports:
             options.reports.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from citewell.research.plans.plan import Brief
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
-from citewell.text.words import key_terms
+from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
 
 FEWEST_FOR_THEMES = 6
@@ -24,6 +24,8 @@ _LONG_FROM = 6
 _TITLING_FILES, _TITLING_CHARS = 40, 600
 _TITLES_WEIGHED, _TITLES_KEPT = 80, 8
 _SHARE_WORTH, _ELSEWHERE_COST, _ONE_WORD_COST = 0.4, 0.5, 0.2
+# A phrase that one file alone has names its case, and seldom the theme.
+_ONE_FILE_COST = 0.1
 
 
 def find_themes(files: Sequence[range], brief: Brief, matter: str, view: View, budget: Budget) -> list[Part]:
@@ -84,8 +86,8 @@ def _titles(members: list[int], points: Points, view: View, budget: Budget) -> d
     holders, spellings = defaultdict[str, list[str]](list), dict[str, str]()
     texts = {points.quotes[n].origin: points.words[n][:_TITLING_CHARS] for n in members[:_TITLING_FILES]}
     for file_id, text in texts.items():
-        for phrase in dict.fromkeys(phrases_in(text)):
-            holders[spellings.setdefault(phrase.lower(), phrase)].append(file_id)
+        for phrase in dict.fromkeys(spellings.setdefault(" ".join(terms(one)), one) for one in phrases_in(text)):
+            holders[phrase].append(file_id)
     having = [set(key_terms(text)) for text in texts.values()]
 
     inside = set(members)
@@ -105,5 +107,6 @@ def _titles(members: list[int], points: Points, view: View, budget: Budget) -> d
         return {}
     towards = unit(points.vectors[members].mean(axis=0)) - _ELSEWHERE_COST * unit(points.vectors.mean(axis=0))
     closeness = dict(zip(phrases, (embedded(phrases, view, budget) @ towards).tolist(), strict=True))
-    phrases.sort(key=lambda one: _ONE_WORD_COST * (" " not in one) - closeness[one] - _SHARE_WORTH * shares[one])
+    costs = {one: _ONE_WORD_COST * (" " not in one) + _ONE_FILE_COST * (len(holders[one]) == 1) for one in phrases}
+    phrases.sort(key=lambda one: costs[one] - closeness[one] - _SHARE_WORTH * shares[one])
     return {phrase[0].upper() + phrase[1:]: holders[phrase] for phrase in phrases[:_TITLES_KEPT]}
