@@ -94,7 +94,6 @@ def by_connector(kind: str, url: str, files: int, command: Cost, source: Server 
             str(first),
             f"`citewell sync`, {command}",
             first.beside(command),
-            "at most 1.2×",
         )
         # Merging segments goes on for a moment after the last file is ready.
         until(lambda: cost(lambda: subprocess.run(["sleep", "1"], check=True)).processor < 0.05, 600)
@@ -109,7 +108,7 @@ def by_connector(kind: str, url: str, files: int, command: Cost, source: Server 
             asked = len(source.asked) if source else 0
             again = cost(lambda: synced(lambda: ok(collection.post(route)), "unchanged"))
             requests = f", requests: {len(source.asked) - asked}" if source else ""
-            row(f"{kind}: {case}", f"{again}{requests}", "the first sync", again.beside(first), "at most 0.02×")
+            row(f"{kind}: {case}", f"{again}{requests}", "the first sync", again.beside(first))
 
 
 def main(files: int = 10_000, *kinds: str) -> None:

@@ -56,7 +56,7 @@ class Memory:
 
 
 def heading() -> None:
-    print("| Work | Measured | Beside | Result | Target |\n|---|---|---|---|---|")
+    print("| Work | Measured | Beside | Ratio |\n|---|---|---|--:|")
 
 
 def row(*cells: str) -> None:

@@ -84,7 +84,7 @@ def cell(report: dict, measure: str) -> str:
 
 
 def right_and_wrong(outcomes: list[dict]) -> list[str]:
-    """Right leads with the value, or declines rightly. Wrong leads with another value, or its quotes lack the answer."""
+    """Right leads with the value, or declines rightly. Wrong leads with another, or its quotes lack the answer."""
     right = [one["is_right"] and bool(one["short_answer"] or not one["cited"]) for one in outcomes]
     wrong = [bool(one["cited"]) and not one["is_right"] for one in outcomes]
     return [f"{100 * sum(own) / len(own):.0f}" for own in (right, wrong)]

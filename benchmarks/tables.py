@@ -78,12 +78,12 @@ def main():
 
     work = f"{len(run['table']['rows'])} agreements, {len(columns)} columns"
     heading()
-    row(work, f"{first:.1f} s", f"its budget, {BUDGET_SECONDS} s", f"{first / BUDGET_SECONDS:.2f}×", "at most 1×")
-    row("The same run", f"{first:.1f} s", f"the bare models, {bare:.1f} s", f"{first / bare:.2f}×", "at most 1.3×")
-    row("The same run", f"{first:.1f} s", f"the reader alone, {plain:.1f} s", f"{first / plain:.2f}×", "at most 1.3×")
-    row("In CPU time", f"{first_cpu:.1f} s", f"the bare models, {bare_cpu:.1f} s", f"{first_cpu / bare_cpu:.2f}×", "")
-    row("Again, with one file added", f"{second:.1f} s", "the first run", f"{second / first:.3f}×", "at most 0.1×")
-    row("Cells whose quote is exact and holds their text", str(sum(exact)), f"filled, {len(exact)}", "", "all")
+    row(work, f"{first:.1f} s", f"its budget, {BUDGET_SECONDS} s", f"{first / BUDGET_SECONDS:.2f}×")
+    row("The same run", f"{first:.1f} s", f"the bare models, {bare:.1f} s", f"{first / bare:.2f}×")
+    row("The same run", f"{first:.1f} s", f"the reader alone, {plain:.1f} s", f"{first / plain:.2f}×")
+    row("In CPU time", f"{first_cpu:.1f} s", f"the bare models, {bare_cpu:.1f} s", f"{first_cpu / bare_cpu:.2f}×")
+    row("Again, with one file added", f"{second:.1f} s", "the first run", f"{second / first:.3f}×")
+    row("Cells whose quote is exact and holds their text", str(sum(exact)), f"filled, {len(exact)}", "")
 
 
 if __name__ == "__main__":
