@@ -142,3 +142,13 @@ def test_a_table_in_a_report_is_not_counted_or_ranked_for_a_fact(question):
 def test_a_start_date_does_not_say_who_was_there_in_a_year():
     staff = sources_of({"/staff.csv": "Name,Start date\nAna Roy,2023-01-05\nBo Lind,2024-03-01\n"})
     assert (value_of("How many staff in 2024?", staff), value_of("How many staff started in 2024?", staff)) == (None, 1)
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells", "total"),
+    [(";", ("66.000", "1.250"), 67250), (";", ("0.250", "1.250"), 1.5), (",", ("66.000", "1.250"), 67.25)],
+)
+def test_semicolons_settle_what_a_point_means_where_no_cell_does(separator, cells, total):
+    rows = [("Name", "Salary"), *zip(("Ana", "Ben"), cells, strict=True)]
+    sources = sources_of({"/staff.csv": "\n".join(map(separator.join, rows))})
+    assert compute("What is the total salary?", sources, [], date(2026, 1, 1)).result.value == total

@@ -199,12 +199,13 @@ class Frame:
 
     @classmethod
     def of(cls, table: Table, name: str = "", language: str | None = None) -> "Frame":
-        """The file's `language` settles how numbers and dates are written, where the cells leave that open."""
+        """The file's separator and `language` settle how numbers and dates are written, where cells leave that open."""
 
         def decimal_comma() -> bool:
             sample = [cell for cells in table.cells for cell in cells[:_SAMPLE]]
             shown = values.has_decimal_comma(sample)
-            return writes_decimal_comma(language, " ".join(sample)) if shown is None else shown
+            is_usual = table.has_semicolons or writes_decimal_comma(language, " ".join(sample))
+            return is_usual if shown is None else shown
 
         named = zip(table.names, table.cells, strict=True)
         columns = [Column(name, cells, decimal_comma, language) for name, cells in named]

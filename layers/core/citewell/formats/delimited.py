@@ -38,7 +38,7 @@ def read(text: str, draft: Draft) -> None:
         require_within("max_table_rows", sum(map(any, _rows(text, separator))) - headers.SAMPLE_ROWS)
     if len(text) > LIMITS["max_text_chars"] / 20:
         require_text_within(_rows(text, separator))
-    quoting = _quotes_close(text, separator)
+    quoting, draft.has_semicolons = _quotes_close(text, separator), separator == ";"
     if not quoting:
         draft.warnings.append("A quotation mark is never closed, so all of them were read as ordinary characters.")
     write_sheet(draft, _rows(text, separator, quoting))

@@ -61,6 +61,8 @@ class Draft:
         self._place = Place()
         self._above = Headings()
         self._tables: list[KeptTable | Table] = []
+        self.has_semicolons = False
+        """They part the cells of its tables."""
         self.last_paragraph = ""
         """The end of what was written last, if that is prose. It may introduce a table."""
 
@@ -162,6 +164,7 @@ class Draft:
         text = "".join(self._parts)
         self._parts.clear()
         tables = list(filter(None, (one.finish() if isinstance(one, KeptTable) else one for one in self._tables)))
+        tables = [one.model_copy(update={"has_semicolons": True}) for one in tables] if self.has_semicolons else tables
         return Document(
             text=text,
             title=label(tidy(self.title)),

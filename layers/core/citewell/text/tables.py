@@ -43,6 +43,8 @@ class Table(BaseModel, frozen=True):
     page_breaks: list[int] = []
     """The first row of each later page."""
     sheet: str | None = None
+    has_semicolons: bool = False
+    """They part its cells, as spreadsheets do where the comma is the decimal mark."""
 
     def __len__(self) -> int:
         return len(self.starts)
