@@ -178,14 +178,14 @@ def test_137_matches_among_5000_files_are_all_listed(index):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_real_accident_reports_are_sorted_by_cause(index):
     view = index.view_of(public_sets.corpus("osha-accidents"))
     questions = public_sets.questions("osha-accidents")
     assert mean(f1(recall.explore(every(q.text), view, index.models, Budget()), q.paths) for q in questions) >= 0.52
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_a_broad_topic_lists_files_that_never_use_its_word(index):
     articles = public_sets.corpus("hotpotqa")
     games = re.compile(r"football|basketball|baseball|hockey|tennis|soccer|cricket|rugby|olympic|golf", re.IGNORECASE)
@@ -197,7 +197,7 @@ def test_a_broad_topic_lists_files_that_never_use_its_word(index):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_long_reports_on_software_list_nothing_for_accidents_at_work(index):
     view = index.view_of(public_sets.incident_reports())
     questions = public_sets.questions("osha-accidents")

@@ -68,7 +68,7 @@ def test_a_burst_of_uploads_starts_one_run_and_an_edit_is_a_change_too(api, rece
     assert watch.change() == ([], ["/beta.md"])
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_a_thousand_uploads_start_one_run(api, receiver):
     collection = api.collection(printer("alpha"))
     watch = Watching(collection, receiver, settle_seconds=2)
