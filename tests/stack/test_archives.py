@@ -1,7 +1,7 @@
 import pytest
 
 from tests.archives import check, kept, undo
-from tests.servers import ok
+from tests.servers import ok, serving
 
 pytestmark = pytest.mark.stack
 
@@ -26,14 +26,21 @@ def move(source, target):
     assert task["status"] == "completed", task
 
 
-def test_a_library_moves_from_local_mode_to_the_stack_and_back(api, serve):
-    here = serve().collection(FILES, name="moved/reports")
+@pytest.fixture
+def local_servers(tmp_path):
+    with serving(tmp_path / "first") as first, serving(tmp_path / "second") as second:
+        yield first, second
+
+
+def test_a_library_moves_from_local_mode_to_the_stack_and_back(api, local_servers):
+    first, back = local_servers
+    here = first.collection(FILES, name="moved/reports")
     earlier = api.collection({"/earlier.md": "The pump failed."})
     move(here.root, api)
     there = api.at("moved/reports")
     assert there.search("connection pool") == here.search("connection pool") != []
     there.add({"/disk.md": "# Orders\n\nThe orders database filled its disk."})
-    move(api, back := serve())
+    move(api, back)
     assert back.at("moved/reports").search("full disk") == there.search("full disk")
     assert back.at("moved/reports").paths("full disk")[0] == "/disk.md"
 

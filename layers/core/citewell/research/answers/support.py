@@ -8,11 +8,10 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from citewell.errors import Unavailable
 from citewell.models.catalog import Models
-from citewell.models.entailment import Inference
 from citewell.research.answers.grounding import Grounds, belongs_elsewhere, has_the_only_figures, with_english_digits
 from citewell.research.answers.quoting import Line, covering, is_copied, lines_of, premise_of, quotes_of
 from citewell.research.answers.reversals import NEGATION, negates, reverses, swaps_parties
@@ -22,6 +21,9 @@ from citewell.text.language import is_english
 from citewell.text.particulars import Particular, Particulars
 from citewell.text.sentences import Span
 from citewell.work.budget import Budget
+
+if TYPE_CHECKING:
+    from citewell.models.entailment import Inference
 
 _MAX_CLAUSES = 6
 _MAX_ASKED = 4
@@ -227,7 +229,7 @@ class Checker:
             alone.contradicts < _CONTRADICTS_FROM or (len(chosen) > 1 and wider[0].follows >= _FOLLOWS_FROM)
         )
 
-    def _infer(self, claim: str, chosen: list[Line]) -> list[Inference]:
+    def _infer(self, claim: str, chosen: list[Line]) -> list["Inference"]:
         """From the best sentence, from all that were chosen, from those under their headings, and from the passage."""
         source, premise = chosen[0].source, premise_of(chosen)
         named = self.shown.files[source.origin].with_parties_named

@@ -45,7 +45,8 @@ def signals(best: Candidate, focus: Focus, embedder: Embedder, budget: Budget) -
         "doubt_despite_words": 0 if missing else min(margin, 0),
         "misfit": not fits(plan.type, best.words, best.sentence),
         "in_passage": 1 - links.weight(missing) / max(links.weight(plan.terms), 1e-9),
-        "unknown_words": min(len(unknown), 3),
+        # A story is told in the asker's own words.
+        "unknown_words": min(len(unknown), 3) * (not plan.is_narrated),
         "words_elsewhere": min(links.weight(missing - unknown), 2),
         "unlike_words": _unlike(best, plan, missing, links, embedder, budget),
         # A word that brings the question closer to the sentence is there in another wording.

@@ -129,7 +129,8 @@ class Study:
             "reranker": self.ranking.logits[best.candidate.row] / 10,
             "stands_out": (logits[0] - logits[-1]) / 10,
             "off_subject": max(-self._covered, 0) / 5,
-            "rival": math.exp(min(rival, 0)),
+            # In a story's passage the reader finds many spans alike, whether or not it is the right one.
+            "rival": math.exp(min(rival, 0)) * (not self.plan.is_narrated),
             "doubts": min(best.doubts, 2),
             "follows": (answer.follows or 0) / 4,
         }
