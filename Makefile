@@ -22,7 +22,7 @@ demo: $(READY)
 	$(BIN)/citewell ask "Why did checkout run out of database connections?" examples/incidents
 
 test: models
-	$(IN_MEMORY) $(BIN)/pytest --numprocesses 3 --dist loadfile --quiet -ra
+	$(IN_MEMORY) $(BIN)/pytest --numprocesses 4 --dist loadfile --quiet -ra
 
 test-slow: models
 	$(IN_MEMORY) $(BIN)/pytest -m slow --numprocesses 3 --dist loadfile --timeout 600 --quiet -ra

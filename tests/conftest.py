@@ -1,6 +1,7 @@
 import os
 import signal
 from contextlib import ExitStack
+from functools import lru_cache
 from itertools import count
 
 import httpx
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from citewell.models.catalog import Models
+from citewell.models.encoder import Encoder
 from citewell.settings import ModelSettings, Settings
 from tests.model_endpoint import ModelEndpoint
 from tests.search.indexing import Index
@@ -20,6 +22,21 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A test run that a shell started in the background ignores Ctrl-C, and the commands that it starts would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+_run_model = Encoder.outputs
+
+
+@lru_cache(maxsize=20_000)
+def _remembered(encoder, ids, types):
+    return _run_model(encoder, list(ids), list(types))
+
+
+@pytest.fixture(autouse=True)
+def each_input_once(request, monkeypatch):
+    """Many tests give the real models the same few texts. The models' own tests run them every time."""
+    if request.path.parent.name != "models":
+        monkeypatch.setattr(Encoder, "outputs", lambda own, ids, types: _remembered(own, tuple(ids), tuple(types)))
 
 
 @pytest.fixture(scope="session")

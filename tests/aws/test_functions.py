@@ -27,6 +27,8 @@ from tests.servers import ON_LOOPBACK, environment
 from tests.streams import events_in
 from tests.webhooks.receiver import Receiver
 
+pytestmark = pytest.mark.slow
+
 SAMPLE_ID = "01J8Z3K4N5P6Q7R8S9T0V1W2X3"
 CONTEXT = SimpleNamespace(function_name="f", memory_limit_in_mb=1, invoked_function_arn="arn", aws_request_id="1")
 

@@ -13,6 +13,8 @@ from tests.reports import CERTIFICATE, CHECKOUT, DISK
 from tests.servers import ON_LOOPBACK, ok, refused, serving
 from tests.waiting import until
 
+pytestmark = pytest.mark.slow
+
 BOTH, BOARD = ["staff", "board"], ["board"]
 PAY = "The board set the salary of the director at 180,000 a year, with a bonus that depends on the sale of the works."
 EDITED = PAY.replace("180,000", "195,000") + " It is reviewed in May."
@@ -191,7 +193,6 @@ def test_a_file_that_is_deleted_while_its_new_version_is_fetched_stays_out(api, 
     assert counts(connector.sync()) == {"unchanged": 2, "skipped": 1}
 
 
-@pytest.mark.slow
 def test_decisions_hold_through_an_older_archive_an_undo_and_a_move_to_another_cluster(serve, site):
     api, other = serve(ON_LOOPBACK), serve(ON_LOOPBACK)
     url = publish(site, OPEN | {"pay.md": PAY, "tls.md": CERTIFICATE, "away.md": "A salary."})

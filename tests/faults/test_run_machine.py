@@ -26,6 +26,8 @@ from tests.reports import REPORTS, WHY
 from tests.servers import serving
 from tests.waiting import until
 
+pytestmark = pytest.mark.slow
+
 STAGES = ["research.plan", "research.explore", "research.synthesize"]
 LIFE = ["queued", "running", "planning", "exploring", "synthesizing"]
 
@@ -175,7 +177,6 @@ def test_a_run_keeps_its_promises_whatever_the_order(world):
 
 
 @pytest.mark.parametrize("after", [False, True])
-@pytest.mark.slow
 def test_a_run_succeeds_and_is_billed_once_whichever_port_call_fails(world, after):
     faults = Counter()
     for step in ("start", "relay", *STAGES):

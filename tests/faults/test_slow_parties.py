@@ -17,6 +17,8 @@ from tests.reports import REPORTS, WHY
 from tests.servers import cited, ok, serving
 from tests.waiting import until
 
+pytestmark = pytest.mark.slow
+
 MORE_THAN_THE_THREADS = 45
 
 

@@ -9,6 +9,8 @@ from tests.model_endpoint import Failure, Held
 from tests.servers import ok
 from tests.waiting import until
 
+pytestmark = pytest.mark.slow
+
 CREWS = {
     f"/{number:02}.md": f"Workers {number}: ask Lead{number}, Mate{number} or Cook{number}." for number in range(20)
 }

@@ -17,7 +17,7 @@ def squeezed(text):
     return " ".join(text.split())
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_each_ordinary_document_is_found_on_its_page_or_fails_naming_the_cause(api):
     folder, collection = shared("documents"), api.collection()
     expected = rows(folder / "expected.jsonl")

@@ -18,6 +18,8 @@ from tests.library import test_vector_sizes
 from tests.servers import CLUSTER_KEY, ServerProcess, ok, refused, serving
 from tests.waiting import until
 
+pytestmark = pytest.mark.slow
+
 BY_HAND = {"CITEWELL_REREAD_OUTDATED": "false"}
 
 
@@ -205,7 +207,6 @@ def test_the_call_is_refused_if_the_collection_goes_meanwhile(api, monkeypatch):
     refused(collection.post("/files:reprocess"), 404)
 
 
-@pytest.mark.slow
 def test_it_goes_on_after_a_crash(tmp_path):
     with serving(tmp_path, BY_HAND) as api:
         name = aged(api, 600).full_name

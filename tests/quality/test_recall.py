@@ -168,7 +168,7 @@ def test_a_list_past_the_limit_counts_all_and_cites_the_best():
     assert draft.cited == matches[:MAX_SOURCES]
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_137_matches_among_5000_files_are_all_listed(index):
     view, expected = collection(index, 5000, 137)
     assert f1(recall.explore(every(MEMORY), view, index.models, Budget()), expected) >= 0.98

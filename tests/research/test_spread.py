@@ -13,6 +13,8 @@ from tests.research.spreading import ASKED, SPREAD, STAFF, outcome, several_segm
 from tests.servers import ok, refused, serving
 from tests.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
@@ -38,7 +40,6 @@ def large(stored):
         yield api, api.at(name)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ASKED)
 def test_every_mode_answers_as_in_one_function(in_one_function, large, name):
     assert outcome(large[1], name) == in_one_function[name]
@@ -78,7 +79,6 @@ def test_a_models_searches_go_to_every_group(stored, endpoint):
     assert run["usage"]["input_tokens"] == 100 * len(endpoint.requests)
 
 
-@pytest.mark.slow
 def test_a_brief_of_more_files_than_fit_says_that_it_rests_on_a_sample(large):
     with mock.patch.object(spread, "_ROOM_FOR_A_SURVEY", 20):
         run = large[1].research("Summarise the files in the rooms folder.", mode="brief", **STAFF)

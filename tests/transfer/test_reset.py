@@ -1,8 +1,12 @@
+import pytest
+
 from tests.archives import fill, library_of
 from tests.model_endpoint import Held
 from tests.reports import REPORTS, WHY
 from tests.servers import ok, refused
 from tests.waiting import until
+
+pytestmark = pytest.mark.slow
 
 NOTHING = dict.fromkeys(
     ("delete_documents", "delete_uploaded_files", "delete_custom_inputs", "delete_collections"), False

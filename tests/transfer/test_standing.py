@@ -13,6 +13,8 @@ from tests.waiting import until
 from tests.watches.watching import NEVER, Watching, printer
 from tests.webhooks.receiver import Receiver
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "tok-5f4dcc3b5aa7"
 
 

@@ -11,6 +11,8 @@ from tests.servers import ok
 from tests.transfer.test_cortex import MEMBERS
 from tests.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 def sweep_at(api, seconds_from_now):
     """Has the sweep attend to the generations that will be due by then, and then to the garbage."""

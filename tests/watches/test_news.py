@@ -16,6 +16,8 @@ from tests.servers import cited, ok
 from tests.waiting import until
 from tests.watches.watching import EVERY_FILE, NEVER, Watching, printer
 
+pytestmark = pytest.mark.slow
+
 HOLIDAY = {"query": "How many days of holiday do employees get?", "mode": "standard"}
 POLICY = "# Holiday\n\nEmployees get {} days of holiday each year.\n\n## Parking\n\nThe car park opens at {}."
 NOTHING = {"added": [], "changed": [], "removed": []}
