@@ -228,7 +228,8 @@ def test_decisions_hold_through_an_older_archive_an_undo_and_a_move_to_another_c
         "principals",
         "absence",
         "older archive",
-        *(pytest.param(one, marks=pytest.mark.slow) for one in ("erasure", "its own archive")),
+        "erasure",
+        "its own archive",
     ],
 )
 def test_what_release_0_1_0_narrowed_or_erased_stays_so(tmp_path, site, first):
