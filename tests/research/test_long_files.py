@@ -91,6 +91,12 @@ def test_a_change_is_not_the_amount_and_a_passage_may_have_nothing_to_read(share
     assert ask(shared_index.view_of(files), question).short == fact
 
 
+def test_a_subsidiarys_row_does_not_answer_for_the_company(shared_index):
+    rows = "| Name | State of incorporation |\n|---|---|\n| Norvik Valves, Inc. | Ohio |\n| Tarn Pumps, Inc. | Utah |"
+    text = f"{report('Norvik', 2024, '2,365', 'Ida Brandt')}\n\n## Subsidiaries\n\n{rows}"
+    assert ask(shared_index.view_of({"/norvik.md": text}), "In which state is Norvik incorporated?").short is None
+
+
 def test_a_word_in_a_name_asks_for_no_extreme_and_a_department_has_no_chief_executive():
     assert getattr(make_plan("What share of Best Buy's sales was online?").ask, "operation", None) is None
     has = terms("chief executive officer")

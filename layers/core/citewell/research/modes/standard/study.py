@@ -21,6 +21,7 @@ from citewell.search.copies import distinct
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Hits, best_first
 from citewell.search.targets import HAS_A_SUBJECT_FROM
+from citewell.text.excerpts import is_row
 from citewell.text.folding import plain
 from citewell.text.words import terms
 from citewell.work.budget import Budget
@@ -102,7 +103,7 @@ class Study:
         signals = self.signals(self.read(READ_FIRST)[0])
         if not self.plan.wants_a_value or self.plan.is_narrated:
             return signals
-        if _chance_of_right(signals) < SURE_FROM and self._budget.remaining() > 0:
+        if (_chance_of_right(signals) < SURE_FROM or self._is_a_namesakes) and self._budget.remaining() > 0:
             signals = self.signals(self.read(READ_AT_MOST)[0])
         if _CONFIRMED_FROM <= _chance_of_right(signals) < SURE_FROM and self._budget.remaining() > 0:
             try:
@@ -153,7 +154,8 @@ class Study:
         signals = self.weigh()
         lead = self.candidates[0]
         answered, is_an_input = weights.chance(weights.ANSWERED, signals), self._is_an_input(lead)
-        answered = min(answered, _DOUBTED) if is_an_input or self._is_anothers(lead) else answered
+        is_doubted = is_an_input or self._is_anothers(lead) or self._is_a_namesakes
+        answered = min(answered, _DOUBTED) if is_doubted else answered
         further = self._further(lead)
         short = weights.chance(weights.SHORT, signals)
         is_short = self._may_be_short(lead) and not further
@@ -193,6 +195,12 @@ class Study:
         return isinstance(ask, Compute) and bool(
             ask.operation and not OPERATIONS[ask.operation][1].search(lead.sentence)
         )
+
+    @property
+    def _is_a_namesakes(self) -> bool:
+        """The best answer is from a table's row on a longer name, as a subsidiary's is."""
+        best = self.answers[0].choices[0]
+        return bool(best.signals["longer_name"]) and is_row(best.candidate.quote.text)
 
     def _is_anothers(self, lead: Candidate) -> bool:
         """A long file states the fact of its own subject, and only then mentions the one that was asked about."""
