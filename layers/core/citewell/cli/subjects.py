@@ -9,7 +9,7 @@ from pathlib import Path
 
 from citewell.errors import CitewellError
 from citewell.formats.isolation import Skim
-from citewell.text.folding import fold, plain
+from citewell.text.folding import fold, name_pattern, plain
 from citewell.text.specifics import Specific
 
 _LONG_FROM_PAGES = 30
@@ -52,10 +52,4 @@ def off_subject(specifics: Sequence[Specific], files: Mapping[str, Path], skim: 
 
 
 def _names(specifics: Sequence[Specific]) -> dict[Specific, re.Pattern[str]]:
-    return {one: _pattern(one.written) for one in specifics if one.kind != "period" and plain(one.written)}
-
-
-def _pattern(name: str) -> re.Pattern[str]:
-    """However it is spaced: Best Buy is BESTBUY too, and bare text may break a word anywhere."""
-    letters = r"[\W_]{0,3}".join(map(re.escape, plain(name).replace(" ", "")))
-    return re.compile(rf"(?<![^\W_]){letters}(?![^\W\d_])")
+    return {one: name_pattern(one.written) for one in specifics if one.kind != "period" and plain(one.written)}

@@ -12,7 +12,7 @@ from citewell.search.filters import FileAttributes
 from citewell.search.keywords import Phrase
 from citewell.search.links import Links, Name
 from citewell.text.dates import first_day
-from citewell.text.folding import fold
+from citewell.text.folding import fold, name_pattern
 from citewell.text.identifiers import identifier_pattern, identifier_phrases
 from citewell.text.periods import periods_in
 from citewell.text.proper_names import definitions_in
@@ -178,9 +178,7 @@ class _Name(Target):
 
     @cached_property
     def _whole(self) -> re.Pattern[str]:
-        """Best Buy is BESTBUY too."""
-        letters = r"[\W_]{0,3}".join(map(re.escape, self._name.plain.replace(" ", "")))
-        return re.compile(rf"(?<![^\W_]){letters}(?![^\W\d_])")
+        return name_pattern(self.specific.written)
 
 
 class _File(Target):

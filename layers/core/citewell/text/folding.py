@@ -34,3 +34,9 @@ def plain(text: str) -> str:
     if text.isascii():
         return b" ".join(text.encode().lower().translate(_MARKS_AS_SPACES).split()).decode()
     return " ".join(runs_of_letters(fold(text)))
+
+
+def name_pattern(name: str) -> re.Pattern[str]:
+    """Finds it in folded text however it is spaced: Best Buy is BESTBUY too."""
+    letters = r"[\W_]{0,3}".join(map(re.escape, plain(name).replace(" ", "")))
+    return re.compile(rf"(?<![^\W_]){letters}(?![^\W\d_])")

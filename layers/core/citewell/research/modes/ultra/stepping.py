@@ -60,6 +60,6 @@ def _study(question: str, whole: Plan, view: View, budget: Budget) -> Study:
 
 def _answer(question: str, whole: Plan, view: View, budget: Budget) -> Candidate | None:
     study = _study(question, whole, view, budget)
-    best = study.read(READ_FIRST)[0].choices[0].candidate if study.first_hits else None
+    best = study.read(READ_FIRST)[0].best if study.first_hits else None
     is_a_new_name = best and not best.words.islower() and not set(key_terms(best.words)) <= set(key_terms(question))
     return best if best and is_a_new_name and best.margin >= _TAKEN_FROM else None
