@@ -15,7 +15,7 @@ from pathlib import Path
 
 from citewell.models.catalog import Models
 from citewell.settings import Settings
-from tests.quality import ledgers
+from tests.quality import ledgers, odd_tables, workbooks
 from tests.quality.figures import is_right, leading_value
 from tests.quality.labelled import SETS, files_in
 from tests.research.asking import ask
@@ -40,6 +40,13 @@ def asked(index, name, tuning):
     if name == "ledgers":
         view = index.view_of(prose | ledgers.FILES)
         yield from (({"query": query, "answer": answer}, view) for query, answer in ledgers.QUESTIONS.items())
+    elif name == "workbooks":
+        view = index.view_of(prose | workbooks.FILES)
+        questions = workbooks.TUNING if tuning else workbooks.HELD_OUT
+        yield from (({"query": query, "answer": answer}, view) for query, answer in questions.items())
+    elif name == "odd-tables":
+        for case in odd_tables.TUNING if tuning else odd_tables.HELD_OUT:
+            yield {"query": case.query, "answer": case.answer}, index.view_of({case.path: case.data})
     elif name == "sheets":
         view = index.view_of(prose | files_in(SETS / "sheets/files"))
         yield from ((question, view) for question in questions_of(name, tuning))
@@ -54,7 +61,7 @@ def asked(index, name, tuning):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=["sheets", "statements", "wiki-tables"])
+    parser.add_argument("sets", nargs="*", default=["sheets", "workbooks", "odd-tables", "statements", "wiki-tables"])
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--show", default="", help="such as wrong,declined")
     parser.add_argument("--first", type=int, help="only so many questions of each set")
