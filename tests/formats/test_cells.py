@@ -7,7 +7,10 @@ import json
 import docx
 import pytest
 
+from citewell.formats.catalog import FORMATS
 from citewell.formats.reader import read_document, read_text
+from citewell.formats.versions import reads_differently
+from tests.formats.pdf_samples import blank_pdf, put, read
 from tests.formats.samples import refusal, saved, workbook
 
 
@@ -121,3 +124,34 @@ def test_json_records_are_a_table(wrap):
 
 def test_a_table_of_more_than_two_million_rows_is_refused():
     assert "max_table_rows" in refusal(b"a,b\n" + b"1,2\n" * 2_000_100, "a.csv").message
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Part | Count\nBolt | 30\nNut | 25\n\nRun `ls | sort | wc -l` to count.",
+        "+------+-------+\n| Part | Count |\n+======+=======+\n| Bolt | 30 |\n| Nut | 25 |\n",
+    ],
+)
+def test_a_table_typed_with_bars_in_plain_text_keeps_its_cells(table):
+    [kept] = read_text(f"Stock\n\nWe hold these.\n\n{table}".replace("\n", "\r\n"), "a.rst").tables
+    assert (kept.names, kept.cells, kept.notes) == (
+        ["Part", "Count"],
+        [["Bolt", "Nut"], ["30", "25"]],
+        "We hold these.",
+    )
+
+
+def test_a_label_left_blank_below_is_in_each_row_of_a_pdf():
+    pdf = blank_pdf()
+    rows = [("Ashby", "Wheat", "410"), ("", "Oats", "95"), ("Birch", "Rye", "380"), ("", "Oats", "60")]
+    put(pdf, [("Farm", "Crop", "Tonnes"), *rows], [60, 200, 340])
+    assert read(pdf).tables[0].cells[0] == ["Ashby", "Ashby", "Birch", "Birch"]
+
+
+@pytest.mark.parametrize(
+    ("version", "outdated"), [(2, ["a.pdf", "a.xlsx", "a.json"]), (3, ["a.pdf", "a.xlsx"]), (4, [])]
+)
+def test_files_whose_tables_an_earlier_reader_missed_are_outdated(version, outdated):
+    paths = ["a.pdf", "a.xlsx", "a.json", "a.py"]
+    assert [path for path in paths if reads_differently(version, path, FORMATS[path[2:]].content_type)] == outdated

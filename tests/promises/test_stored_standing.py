@@ -52,11 +52,13 @@ def test_each_key_can_do_what_it_could(upgraded, then):
         return upgraded.at("acme/handbook").using(then["keys"][name]["key"])
 
     able = {name for name in then["keys"] if finds_the_bonus(naming(name), "board")}
-    assert able - {"revoked"} == {"plain", "manage"}
+    # Since 0.2 a key may name any principal only if it was made so.
+    could = then["keys"]["plain"].get("any_principal", True)
+    assert able - {"revoked"} == ({"plain", "manage"} if could else set())
     assert naming("staff").search("holiday", principals=["staff"])
     refused(naming("nobody").post("/search", json=BONUS | {"principals": ["staff"]}), 403)
     route = f"/api/admin/api-keys/{then['keys']['plain']['id']}"
-    assert ok(upgraded.patch(route, json={"name": "Renamed"}))["any_principal"] is True
+    assert ok(upgraded.patch(route, json={"name": "Renamed"}))["any_principal"] is could
     ok(upgraded.patch(route, json={"any_principal": False}))
     assert not finds_the_bonus(naming("plain"), "board")
 

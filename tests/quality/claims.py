@@ -8,6 +8,7 @@ from citewell.research.answers.support import Checker, Standing
 from citewell.settings import Settings
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget
+from tests.search.indexing import with_rows
 
 
 def labelled(held_out):
@@ -20,7 +21,7 @@ def labelled(held_out):
 def verdicts(models, held_out):
     """Each claim, whether it is true, and what the check made of it."""
     for passage, claim, is_true in labelled(held_out):
-        source = Evidence(text=passage, score=1, file_id="fil_a", path="/a.md")
+        source = with_rows(Evidence(text=passage, score=1, file_id="fil_a", path="/a.md"))
         checker = Checker("What happened?", Shown([source]), models, Budget())
         yield claim, is_true, checker.judge(claim, [source]).standing
 

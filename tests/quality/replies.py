@@ -23,7 +23,7 @@ from citewell.work.budget import Budget
 from tests.model_endpoint import ModelEndpoint
 from tests.quality.labelled import SETS, files_in
 from tests.research.asking import ask
-from tests.search.indexing import Index
+from tests.search.indexing import Index, with_rows
 from tests.shared_data import ROOT
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -91,7 +91,8 @@ def replay_rated(row, endpoint, models):
 
     endpoint.default = replay
     sources = [
-        Evidence(text=text, score=1, file_id=f"fil_{n}", path=f"/{n}.md") for n, text in enumerate(row["passages"])
+        with_rows(Evidence(text=text, score=1, file_id=f"fil_{n}", path=f"/{n}.md"))
+        for n, text in enumerate(row["passages"])
     ]
     return model.write(row["query"], Findings(evidence=sources), models, Budget())
 

@@ -9,6 +9,7 @@ from citewell.research.answers.support import Checker
 from citewell.text.evidence import Evidence
 from citewell.work.budget import Budget, OutOfTime
 from tests.model_endpoint import Failure
+from tests.search.indexing import with_rows
 
 QUESTION = "What caused the outage?"
 CAUSE = "The outage was caused by a full disk on the primary database."
@@ -18,7 +19,7 @@ REPAIR = "Priya Raman restored service by deleting old backups."
 
 
 def evidence(text, name="a", **fields):
-    return Evidence(text=text, score=0.9, start=100, file_id=f"fil_{name}", path=f"/{name}.md", **fields)
+    return with_rows(Evidence(text=text, score=0.9, start=100, file_id=f"fil_{name}", path=f"/{name}.md", **fields))
 
 
 SOURCES = [evidence(OUTAGE), evidence(REPAIR, "b")]

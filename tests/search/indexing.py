@@ -1,5 +1,6 @@
 """Builds real segments from texts, with no server."""
 
+import re
 from collections import defaultdict
 from itertools import count
 
@@ -21,6 +22,12 @@ def attributes(path, **fields):
 
 def with_attributes(file, **fields):
     return file._replace(attributes=file.attributes.model_copy(update=fields))
+
+
+def with_rows(quote):
+    """For one that no file gave: its lines with a bar are a table's."""
+    rows = tuple((quote.start + row.start(), quote.start + row.end()) for row in re.finditer(r".* \| .*", quote.text))
+    return quote.model_copy(update={"table_lines": rows})
 
 
 class Index:

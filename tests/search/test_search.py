@@ -133,3 +133,11 @@ def test_before_the_vectors_are_in_the_best_keyword_matches_rank_as_they_will_wi
     )
     assert paths(early) == paths(whole) == ["/car.md", "/flat.md"]
     assert [one.score for one in early] == pytest.approx([one.score for one in whole], abs=0.01)
+
+
+def test_a_passage_knows_its_rows_from_the_stored_table_and_not_from_bars(index):
+    text = 'Run `ps | grep web | wc -l` first.\n\n| Part | Note |\n|---|---|\n| Bolt | "starts":[1],"ends":[9] |\n'
+    view = index.view_of({"/a.md": text})
+    passages = map(view.evidence, view.rows_of("/a.md"))
+    rows = [text[slice(*span)] for passage in passages for span in passage.table_lines]
+    assert rows == ["| Part | Note |", '| Bolt | "starts":[1],"ends":[9] |']

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
 from citewell.text.mentions import mentions_in
+from tests.search.indexing import with_rows
 
 PIECES = [
     "Word",
@@ -42,7 +43,7 @@ def test_an_excerpt_is_a_row_or_whole_sentences_without_headings():
     first = "Dr. Ada King, of the U.S. office, e.g. its second floor, signed the order on a Monday."
     second = "It was delivered on the following Friday, which was two days later than agreed."
     text = f"## Orders\n\n{first} {second}\n\nItem: bolt | Count: 4\nItem: nut | Count: 9"
-    parts = [part.text for part in excerpts(Evidence(text=text, score=1), 100)]
+    parts = [part.text for part in excerpts(with_rows(Evidence(text=text, score=1)), 100)]
     assert parts == [first, second, "Item: bolt | Count: 4", "Item: nut | Count: 9"]
 
 

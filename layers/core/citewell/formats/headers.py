@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import dropwhile, pairwise, zip_longest
+from itertools import dropwhile, islice, pairwise, zip_longest
 from statistics import median_high
 
 from citewell.compute.values import amount_in, stated_scale
@@ -26,7 +26,7 @@ SAMPLE_ROWS = 50
 MAX_NAME_CHARS = 100
 
 _MAX_HEADER_ROWS = 3
-_MAX_NAMING_ROWS = 6
+_MAX_NAMING_ROWS = 12
 _WITH_YEAR = re.compile(r"(?:19|20)\d\d(?![\d.,%]).*")
 _MAX_FORM_ROWS = 30
 _MAX_UNSURE_ROWS = 12
@@ -67,19 +67,51 @@ def locate(rows: Sequence[Row]) -> range:
     return range(top, top + depth(rows[top:], bottom + 1 - top))
 
 
-def depth(rows: Sequence[Row], least: int) -> int:
-    """How many rows a header has. It goes on while they stand above figures and hold none, as years or units do."""
-    count = least
-    while count < min(_MAX_NAMING_ROWS, len(rows) - 1):
-        figures = figure_columns(rows[count + 1 :])
-        names = column_names(rows[:count])
-        is_needed = len({names[at] if at < len(names) else "" for at in figures} - {""}) < len(figures)
-        is_note = len(rows[count]) == 1 and stated_scale(rows[count][0]) and rows[count][0][0] in "(Ii$€£"
-        is_above = len(rows[count]) == 1 and is_needed and names_figures(rows[count + 1], figures, is_needed=True)
-        if not (names_figures(rows[count], figures, is_needed=is_needed) or (figures and (is_note or is_above))):
-            break
-        count += 1
-    return count
+def depth(rows: Sequence[Row], least: int = 0) -> int:
+    """How many rows a header has. It goes on down to the first figures, through years, units and wrapped names."""
+    figures = figure_columns(rows)
+    # A year is a name above amounts, and a value among other years.
+    kinds = {at: list(map(kind, column_of(rows[1:], at))) for at in figures}
+    of_years = [at for at, own in kinds.items() if own.count("year") > own.count("number") + 1]
+    for count, row in islice(enumerate(rows), least, _MAX_NAMING_ROWS if figures else 0):
+        cells = {at: row[at] for at in figures if at < len(row) and row[at]}
+        is_set_alike = any(map(is_bold, cells.values())) and any(map(is_bold, rows[0]))
+        values = sum(
+            not kind(cell)
+            or (kind(cell) in _FIGURES if at in of_years else _is_bare(cell) if is_set_alike else not _is_naming(cell))
+            for at, cell in cells.items()
+        )
+        if values > len(cells) / 3 or _is_row_of_words(row, rows[:count], figures):
+            while count > least and _is_section(rows[count - 1], rows[: count - 1], figures):
+                count -= 1
+            return count
+    return least
+
+
+def _is_bare(cell: str) -> bool:
+    """In a bold header, "1 year" and "4th" are names."""
+    return kind(cell) == "number" and is_value(cell) and not cell.endswith(",")
+
+
+def _is_row_of_words(row: Row, above: Sequence[Row], figures: Sequence[int]) -> bool:
+    """It has a label, and the columns have their names already."""
+    if not (is_wide(row) and row[0]) or any(kind(row[at]) in ("year", "date") for at in figures if at < len(row)):
+        return False
+    if not any(each and each[0] and all(at < len(each) and each[at] for at in figures) for each in above):
+        return False
+    return not any(map(is_bold, row)) if any(map(is_bold, above[0])) else not re.match(r"[(a-z]", row[0])
+
+
+def _is_section(row: Row, above: Sequence[Row], figures: Sequence[int]) -> bool:
+    """Words alone in a row, unless they say how to read the figures, or tell their columns apart."""
+    if filled(row) != 1:
+        return not row
+    if len(row) == 1:
+        return not (stated_scale(row[0]) and row[0][0] in "(Ii$€£")
+    names = column_names(above) if above else []
+    are_named = len({names[at] for at in figures if at < len(names)} - {""}) == len(figures) > 1
+    is_words = kind(row[-1]) == "words" and not stated_scale(row[-1]) and row[-1][0] != "("
+    return is_words and (are_named or len(row) - 1 not in figures)
 
 
 def figure_columns(rows: Sequence[Row]) -> list[int]:
@@ -133,8 +165,11 @@ def judge(row: Row, later: Sequence[Row], *, marked: bool = False) -> Verdict:
     if not below:
         return Verdict.NO
     cells = own(row)
-    marked = marked or (is_bold(cells[-1]) and not is_bold(below[-1][-1]) and all(map(is_bold, cells[1:])))
     pairs = [(kind(cell), usual_kind(column_of(below, at))) for at, cell in enumerate(row) if cell]
+    if len(row) == 2 and (pairs[-1][0] == "number" or pairs[-1] == ("date", "words")):
+        # A label and its value, however they are set.
+        return Verdict.NO
+    marked = marked or (all(map(is_bold, cells[1:] or cells)) and not all(is_bold(each[-1]) for each in below))
     stands_out = any(name and under not in (None, "words", name) and name not in _FIGURES for name, under in pairs)
     if _is_form([row, *below]) and not (marked and (stands_out or len(cells) > 2)):
         return Verdict.UNSURE if stands_out else Verdict.FORM

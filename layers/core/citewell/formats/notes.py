@@ -1,13 +1,19 @@
-"""The structure of plain text: its headings, or the turns of a transcript or chat."""
+"""The structure of plain text: its headings and tables, or the turns of a transcript or chat."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
+from citewell.formats.cells import trimmed
+from citewell.formats.draft import one_line
 from citewell.formats.exchanges import exchanges, sentences
+from citewell.formats.headers import SAMPLE_ROWS, find_header
 from citewell.formats.passages import Headings, Section
+from citewell.formats.table_cells import MAX_NOTES_CHARS
+from citewell.formats.typed_tables import TypedRow, typed_tables, unnamed_table
 from citewell.formats.verbatim import Outline
 from citewell.text.speech import Turn, cues
+from citewell.text.tables import Table
 
 _TITLE_LINE = re.compile(r"\s{0,20}(?:[=#]+\s)?(\w[^\n\t]{0,100}(?<![.,:;。\s])) *\n(?:[=~-]{3,} *\n| *\n)\s{0,20}\S")
 _MARK = r"""[-=~^"'`*+#_:.]"""
@@ -24,6 +30,9 @@ _WHEN = r"[\[(]?\d[\d/.,: \u202f-]{3,24}(?:[AaPp][Mm])?[\])]?"
 _MESSAGE = re.compile(
     rf"^(?:{_WHEN} (?:- )?)?(?:<([^<>\n]{{1,40}})>|([^\W\d_][^\n:\[(]{{0,40}}?)(?: ?{_WHEN})?:)[ \n]", re.MULTILINE
 )
+_BARRED = re.compile(r"(?:^(?:[ \t]*\||[^\n|]*[ \t]\|[ \t]|[ \t]*\+?[-=]+[+|]).*\n?){2,}", re.MULTILINE)
+_LINE = re.compile(r"\S.*")
+_RULE = re.compile(r"[-=+|:\s]*")
 _SAMPLE_CHARS = 10_000
 
 Heading = tuple[int, int, int, str]
@@ -44,7 +53,21 @@ def note_outline(text: str, extension: str = "txt") -> Outline:
         sections += [Section(start, end, headings.path, bare=True), Section(end, len(text), headings.path)]
     if len(sections) == 1 and _is_chat(text[:_SAMPLE_CHARS]):
         return _conversation(title, text, _messages(text))
-    return Outline(title, sections)
+    return Outline(title, sections, list(_barred(text, sections)) if "|" in text else ())
+
+
+def _barred(text: str, sections: list[Section]) -> Iterator[Table]:
+    """Tables typed with bars: lines that each have as many, with or without rules between them."""
+    for section in sections:
+        for block in _BARRED.finditer(text, section.start, section.end):
+            lines = [line for line in _LINE.finditer(text, *block.span()) if not _RULE.fullmatch(line[0])]
+            if len(lines) > 1 and len({line[0].count("|") for line in lines}) == 1:
+                cells = (trimmed(map(one_line, line[0].removeprefix("|").split("|"))) for line in lines)
+                rows = [TypedRow(own, *line.span()) for own, line in zip(cells, lines, strict=True)]
+                before = text[max(section.start, block.start() - MAX_NOTES_CHARS) : block.start()].strip()
+                about = section.headings[-1] if section.headings else "", one_line(before.rpartition("\n\n")[2])
+                is_named = find_header([row.cells for row in rows[:SAMPLE_ROWS]]) is not None
+                yield from typed_tables(rows, *about) if is_named else unnamed_table(rows, *about)
 
 
 def _marked(text: str, extension: str) -> Iterator[Heading]:

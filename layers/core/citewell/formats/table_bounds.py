@@ -7,9 +7,23 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from citewell.formats import headers
-from citewell.formats.cells import Row, column_of, indent, is_bold, is_covered, is_wide, kind, own, trimmed, usual_kind
+from citewell.formats.cells import (
+    Row,
+    column_of,
+    filled,
+    indent,
+    is_bold,
+    is_covered,
+    is_wide,
+    kind,
+    own,
+    trimmed,
+    usual_kind,
+)
 from citewell.formats.field_names import NOUNS, is_field_name, share_of_names
 from citewell.formats.headers import MAX_NAME_CHARS, SAMPLE_ROWS, Verdict
+
+_FULL = 0.7
 
 
 @dataclass
@@ -137,13 +151,16 @@ def opening(ahead: list[Row], last: Table, *, marked: bool, is_sheet: bool) -> O
 def carried_columns(body: Sequence[Row]) -> int:
     """How many columns, from the left, have a label that is written once for the rows below it too."""
     rows = list(filter(is_wide, body))
+    width = max(map(len, rows), default=0)
     for at in range(min(map(len, rows), default=1) - 1):
         labels, beside = column_of(rows, at), column_of(rows, at + 1)
         blanks = [row for row in rows if not row[at] and not row[at + 1].lower().endswith("total")]
         is_sparse = rows[0][at] and len(blanks) >= max(2, len(rows) / 4) and usual_kind(labels) != "number"
-        # A label that comes twice running was simply left out elsewhere.
+        # A label that comes twice running was simply left out elsewhere. So it was where other cells are missing too.
+        is_patchy = sum(filled(row[at + 1 :]) for row in blanks) < _FULL * len(blanks) * (width - at - 1)
         if (
             not is_sparse
+            or is_patchy
             or any(one == other for one, other in pairwise(labels))
             or usual_kind(beside) in ("number", None)
         ):

@@ -62,6 +62,13 @@ def typed_tables(typed: Iterable[TypedRow], title: str, notes: str) -> Iterator[
     yield from filter(None, [kept.finish()])
 
 
+def unnamed_table(rows: Iterable[TypedRow], title: str, notes: str) -> Iterator[Table]:
+    kept = KeptTable([], title, notes, Place())
+    for row in rows:
+        kept.add(*row)
+    yield from filter(None, [kept.finish()])
+
+
 def _is_like(row: Row, header: list[Row]) -> bool:
     """It is filled where the band at the top of the header is."""
     return len(header) > 1 and not row[0] and list(map(bool, row[1:])) == list(map(bool, header[0][1:]))

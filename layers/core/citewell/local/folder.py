@@ -11,7 +11,7 @@ from citewell.errors import CitewellError
 from citewell.local.blobs import sync_folder
 from citewell.store.release import require_format
 
-FOLDER_FORMAT = 2
+FOLDER_FORMAT = 3
 
 
 @contextmanager

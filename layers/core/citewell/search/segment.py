@@ -40,7 +40,7 @@ from citewell.text.document import Passage
 from citewell.text.evidence import in_context
 from citewell.text.facts import OPENING_CHARS, facts_of
 from citewell.text.language import ENGLISH
-from citewell.text.tables import unpacked
+from citewell.text.tables import RowLines, Span, unpacked
 
 SEGMENT_FORMAT = 2
 _NAMES_MEMBERS = "spellings.txt", "digests.bin", "mentions.bin"
@@ -132,6 +132,7 @@ class Segment:
             self.keywords = KeywordIndex(folder)
             self._names = [_contents(folder / member) for member in _NAMES_MEMBERS if (folder / member).exists()]
         self._frames: dict[int, list[Frame]] = {}
+        self._row_lines: dict[int, RowLines] = {}
         self.size = len(self._offsets) - 1
         self.dimension, stray = divmod(len(vectors), max(self.size, 1))
         if stray:
@@ -196,6 +197,16 @@ class Segment:
         for oldest in list(self._frames)[:-_FILES_KEPT_TYPED]:
             self._frames.pop(oldest, None)
         return frames
+
+    def table_lines(self, row: int, passage: StoredPassage) -> tuple[Span, ...]:
+        """The rows and headers of tables that a passage overlaps."""
+        number = int(self.file_of_row[row])
+        start, end = self.files[number].tables
+        if start == end:
+            return ()
+        if number not in self._row_lines:
+            self._row_lines[number] = RowLines(self._tables, start, end)
+        return self._row_lines[number].within(passage.text, passage.place.start)
 
     def digest(self, file_number: int) -> str:
         rows = self.rows_of(file_number)

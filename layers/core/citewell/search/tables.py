@@ -127,8 +127,10 @@ class Tables:
             first, last = (self._row_at(file_id, at) for at in (frame.table.starts[0], frame.table.starts[-1]))
             reach = 1 if len(rows) > _SHORT_FILE_PASSAGES else _PASSAGES_AROUND
             passages = [self._view.evidence(row) for row in range(first - reach, last + reach + 1) if row in rows]
-            lines = (line for one in passages for line in (*one.text.split("\n"), one.section) if "|" not in line)
-            _NEARBY[frame] = frozenset(stems(" ".join(lines)))
+            lines = (
+                line[0] for one in passages for line in re.finditer(".+", one.text) if not one.has_row(*line.span())
+            )
+            _NEARBY[frame] = frozenset(stems(" ".join([*lines, *(one.section for one in passages)])))
         return _NEARBY[frame]
 
     def _row_at(self, file_id: str, offset: int) -> int:

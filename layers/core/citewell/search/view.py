@@ -263,9 +263,10 @@ class View:
     def evidence(self, row: int, score: float = 0) -> Evidence:
         visible, row = self._locate(row)
         file = visible.segment.file_at(row)
-        place, text, _ = visible.segment.passage(row)
+        place, text, _ = passage = visible.segment.passage(row)
         return Evidence(
             text=text,
+            table_lines=visible.segment.table_lines(row, passage),
             score=score,
             file_id=file.attributes.id,
             path=file.attributes.path,

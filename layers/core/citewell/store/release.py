@@ -2,7 +2,7 @@
 
 from citewell.errors import CitewellError
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 
 def require_format(what: str, found: int, known: int) -> None:

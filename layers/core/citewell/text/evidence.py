@@ -42,6 +42,8 @@ class Evidence(BaseModel, frozen=True):
     slide: int | None = None
     sheet: str | None = None
     columns: str | None = None
+    table_lines: tuple[tuple[int, int], ...] = ()
+    """Where in the file's text the rows and headers of tables are that it overlaps."""
     flagged: bool = False
     standing: shapes.Standing | None = None
     """`None` where nothing shows it, as for a report of what happened."""
@@ -75,6 +77,11 @@ class Evidence(BaseModel, frozen=True):
     def in_context(self) -> str:
         return in_context(self.text, self.title, self.sheet, *self.parents, self.heading, self.columns)
 
+    def has_row(self, start: int = 0, end: int | None = None) -> bool:
+        """Whether any of `text[start:end]` is of a table's row or header."""
+        first, last = self.start + start, self.end if end is None else self.start + end
+        return any(row[0] < last and first < row[1] for row in self.table_lines)
+
     def overlaps(self, other: "Evidence") -> bool:
         return self.origin == other.origin and self.start < other.end and other.start < self.end
 
@@ -83,7 +90,8 @@ class Evidence(BaseModel, frozen=True):
         later = tuple(offset for offset in self.page_breaks if offset > self.start + start)
         page = self.page and self.page + len(self.page_breaks) - len(later)
         place = {"start": self.start + start, "page": page, "page_breaks": later}
-        return self.model_copy(update={"text": self.text[start:end], **place})
+        lines = tuple(row for row in self.table_lines if row[0] < self.start + end and self.start + start < row[1])
+        return self.model_copy(update={"text": self.text[start:end], "table_lines": lines, **place})
 
     def as_source(self) -> shapes.Passage:
         place = self.model_dump(include=set(shapes.Location.model_fields), exclude_none=True)

@@ -34,10 +34,6 @@ def excerpts(passage: Evidence, size: int = EXCERPT_CHARS) -> list[Evidence]:
     return [passage.narrow(start, end) for start, end in kept if start < end] or [passage]
 
 
-def is_row(line: str) -> bool:
-    return " | " in line or line.count("|") > 2
-
-
 def _speeches(turns: list[Turn], size: int) -> Iterator[Span]:
     """Runs of cues that end where a sentence does, and not on a question."""
     start, length = None, 0
@@ -57,11 +53,12 @@ def _blocks(passage: Evidence) -> Iterator[tuple[int, int, bool]]:
         skipped = _NOT_PROSE.fullmatch(line[0]) or line[0].strip() in (passage.heading, passage.title)
         # A message that asks is quoted with the one that follows it.
         opens_a_message = bool(block and _MESSAGE.match(line[0]) and "?" not in text[slice(*block)].rpartition("\n")[2])
-        stands_apart = is_row(line[0]) or _ITEM.match(line[0]) or opens_a_message
+        is_row = passage.has_row(*line.span())
+        stands_apart = is_row or _ITEM.match(line[0]) or opens_a_message
         if block and (skipped or stands_apart or text.count("\n", block[1], line.start()) > 1):
             yield *block, False
             block = None
-        if is_row(line[0]) and not skipped:
+        if is_row and not skipped:
             yield *line.span(), True
         elif not skipped:
             block = (block[0] if block else line.start(), line.end())

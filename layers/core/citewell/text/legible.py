@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from citewell.text.evidence import Evidence
-from citewell.text.excerpts import is_row
 from citewell.text.sentences import Span, trimmed
 from citewell.text.speech import cues
 from citewell.text.tables import RowInText
@@ -14,8 +13,6 @@ _MARKUP = re.compile(
 )
 _RULE = re.compile(r"[-=*_|:+~`\s]*")
 _LINE = re.compile(r"[^\r\n]+")
-_PART = re.compile(r"[^|\s](?:[^|]*[^|\s])?")
-_NAMED_PART = re.compile(r"([^|]{1,120}?): +(?=\S)")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,3}[.)]\s|\[?\d[\d:\- ]+\]|[\w ()-]{1,50}: |#)")
 _SENT_AT = re.compile(r"^\[\d[\d:/.,\- APM]{4,25}\] | \(\d{4}-\d\d-\d\d[^()]{0,15}\)(?=: )")
 _TIMING = re.compile(r"-->[^\r\n]*\s*")
@@ -84,14 +81,9 @@ def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bo
     lines = [line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])]
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         row = next((row for row in rows if row.line[0] < line.end() and line.start() < row.line[1]), None)
-        if row or is_row(line[0]):
-            is_first = row is None or line.start() <= row.line[0]
-            if is_first and (row is None or any(row.cells)) and keeps_row(line[0]):
-                yield from (
-                    _row(text, row)
-                    if row
-                    else _listed(text, [one.span() for one in _PART.finditer(text, *line.span())])
-                )
+        if row:
+            if line.start() <= row.line[0] and any(row.cells) and keeps_row(line[0]):
+                yield from _row(text, row)
             continue
         yield "Signed by " if line[0].startswith("/s/") else ""
         sent_at = _SENT_AT.search(line[0])

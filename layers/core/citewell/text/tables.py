@@ -1,10 +1,14 @@
 """A table as its file has it: the cells' own words, what labels them, and where each row is in the text."""
 
+import mmap
+import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel, TypeAdapter
+from pydantic_core import from_json
 
 Span = tuple[int, int]
 
@@ -103,11 +107,38 @@ class Table(BaseModel, frozen=True):
 
 
 _TABLES = TypeAdapter(list[Table])
+# Within a cell a quotation mark is escaped, so no cell can look like this.
+_PLACES = re.compile(
+    rb'"starts":(?P<starts>\[[\d,]+\]),"ends":(?P<ends>\[[\d,]+\])(?:,"header":(?P<header>\[[\d,]+\]))?'
+)
 
 
 def packed(tables: list[Table]) -> bytes:
     """One line of JSON, or nothing."""
     return _TABLES.dump_json(tables, exclude_defaults=True) if tables else b""
+
+
+class RowLines:
+    """Where a file's rows and headers are. It skips the cells, which are most of a long table."""
+
+    def __init__(self, packed: bytes | mmap.mmap, start: int, end: int) -> None:
+        self._tables: list[tuple[array[int], array[int]]] = []
+        self._headers: list[Span] = []
+        for found in _PLACES.finditer(packed, start, end):
+            self._tables.append((array("I", from_json(found["starts"])), array("I", from_json(found["ends"]))))
+            self._headers += [tuple(from_json(found["header"]))] if found["header"] else []
+
+    def within(self, text: str, start: int) -> tuple[Span, ...]:
+        """Those that overlap `text`, which is the file's from `start` on. A record of several lines reads as prose."""
+        end = start + len(text)
+        rows = [
+            (starts[row], ends[row])
+            for starts, ends in self._tables
+            if starts[0] < end and start < ends[-1]
+            for row in range(bisect_right(ends, start), bisect_left(starts, end))
+            if "\n" not in text[max(0, starts[row] - start) : ends[row] - start]
+        ]
+        return tuple(sorted([*rows, *(span for span in self._headers if span[0] < end and start < span[1])]))
 
 
 def unpacked(data: bytes) -> list[Table]:

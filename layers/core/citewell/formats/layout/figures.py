@@ -39,8 +39,9 @@ def is_amount(text: str) -> bool:
     return is_figure(text) and not is_period(text)
 
 
-def is_bare_number(text: str) -> bool:
-    return _MARKS.sub("", text).strip().replace(".", "", 1).isdecimal()
+def without_marks(text: str) -> str:
+    """Those of footnotes."""
+    return _MARKS.sub("", text).strip() or text
 
 
 def is_marker(text: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from citewell.formats.layout.columns import Columns
 from citewell.formats.layout.figures import is_amount, is_figure
-from citewell.formats.layout.header import Header, find_header
+from citewell.formats.layout.header import Header, header_lines
 from citewell.formats.layout.names import column_names
 from citewell.formats.layout.rows import Row, rows_of
 from citewell.formats.layout.shapes import Line, Ruling, Run
@@ -63,7 +63,7 @@ def tables_of(lines: list[Line], ruling: Ruling) -> list[Table]:
 
 
 def _table_of(lines: list[Line], ruling: Ruling, header: Header | None = None) -> Table:
-    count, is_sure = header or find_header(lines, ruling)
+    count, is_sure = header or header_lines(lines, ruling)
     body = lines[count:]
     columns = Columns(body, ruling)
     names = column_names(lines[:count], body[0][0].middle, columns, ruling)

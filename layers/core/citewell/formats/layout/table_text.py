@@ -7,11 +7,14 @@ from statistics import median
 from typing import NamedTuple
 
 from citewell.formats.catalog import require_within
+from citewell.formats.cells import trimmed
 from citewell.formats.draft import ROW_LEVEL, Draft, one_line
+from citewell.formats.headers import SAMPLE_ROWS
 from citewell.formats.layout.figures import closed_up, is_amount
 from citewell.formats.layout.rows import Row
 from citewell.formats.layout.shapes import Run
 from citewell.formats.layout.table import Table
+from citewell.formats.table_bounds import carried_columns, carry_down
 from citewell.formats.table_cells import KeptTable
 
 _MAX_NAME_CHARS = 150
@@ -58,6 +61,10 @@ class TableWriter:
             kept.header = kept.header or span
         rows = [self._cells(row, len(names)) for row in table.rows]
         sections = _sections(table.rows) if any(names) else {}
+        carried = carried_columns(list(map(trimmed, rows[:SAMPLE_ROWS]))) if names[0] else 0
+        for index in range(1, len(rows) if carried else 0):
+            if len(table.rows[index].cells) > 1 and index - 1 not in sections:
+                rows[index] = carry_down(rows[index], rows[index - 1], carried)
         labels = [cells[0] for cells in rows if cells[0]]
         needs_headings = names[0] or len(set(labels)) < 0.8 * len(labels)
         prefix, end, is_tight = "", 0, bool(table.header)

@@ -101,7 +101,7 @@ def check(sentences: list[Sentence], checker: Checker) -> None:
 def doubt_what_spans_rows(sentences: list[Sentence], question: str) -> None:
     """For a long table: the total, the number or the highest of the rows that it cites need not be that of all."""
     for sentence in sentences:
-        rows = " ".join(quote.in_context for quote in sentence.quotes if " | " in quote.text).lower()
+        rows = " ".join(quote.in_context for quote in sentence.quotes if quote.has_row()).lower()
         words = _OF_ALL_ROWS.findall(f"{sentence.text} {question}".lower())
         is_counted = sentence.is_computed and "how many" in question.lower()
         if rows and sentence.standing >= Standing.OPEN and (is_counted or any(word not in rows for word in words)):

@@ -24,6 +24,10 @@ class Line(NamedTuple):
     """As it is compared: regular, and with its parties named."""
     terms: frozenset[str]
 
+    @property
+    def is_row(self) -> bool:
+        return self.source.has_row(self.start, self.end)
+
 
 def locate(words: str, passages: Sequence[Evidence]) -> Evidence:
     """The exact quote that a model meant by `words`, which it may have copied loosely."""

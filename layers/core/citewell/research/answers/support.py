@@ -204,7 +204,7 @@ class Checker:
         if self.grounds.misplaces(clause, files) or belongs_elsewhere(clause, files):
             return True
         # One statement is about one row. Its name from this row and its figure from that one is a mix-up.
-        mixes_rows = sum(" | " in sentence.text for sentence in chosen) > 1 and not _JOINED.search(clause)
+        mixes_rows = sum(sentence.is_row for sentence in chosen) > 1 and not _JOINED.search(clause)
         is_close = self._share(clause, chosen[:1]) >= _SAME_SUBJECT_FROM and not is_copied(clause, chosen[0].text)
         return mixes_rows or (is_close and reverses(Particulars(clause), Particulars(chosen[0].text)))
 
@@ -246,7 +246,7 @@ class Checker:
         if is_copied(claim, best.text):
             return True
         # Rows are so alike that the reader mixes them up, and the claim's own words have already chosen among them.
-        around = [best.source.model_copy(update={"text": premise_of(chosen)})] if " | " in best.text else sources
+        around = [best.source.model_copy(update={"text": premise_of(chosen)})] if best.is_row else sources
         used = {sentence.source.origin for sentence in chosen}
         text = "\n".join(
             self.shown.files[one.origin].with_parties_named(regular(one.in_context))

@@ -4,7 +4,6 @@ import re
 import textwrap
 
 from citewell.text.evidence import Evidence
-from citewell.text.excerpts import is_row
 from citewell.text.speech import as_speech
 
 _MAX_LABEL_CHARS = 200
@@ -27,7 +26,7 @@ def quoted(quote: Evidence, limit: int = 2000) -> str:
 
 def place(quote: Evidence) -> str:
     """What a reader of the quote would see above it in the file, to go before it."""
-    labels = (quote.sheet, *quote.parents, quote.heading, quote.columns if is_row(quote.text) else None)
+    labels = (quote.sheet, *quote.parents, quote.heading, quote.columns if quote.has_row() else None)
     shown = [" ".join(label.split()) for label in labels if label and label != quote.title and label not in quote.text]
     return "".join(f"{label.rstrip(':')}: " for label in dict.fromkeys(shown) if len(label) <= _MAX_LABEL_CHARS)
 

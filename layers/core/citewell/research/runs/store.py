@@ -17,7 +17,7 @@ from citewell.store.records import batched, retrying, scan
 from citewell.store.release import require_format
 from citewell.work.events import Event, Launch
 
-RESULT_FORMAT = 2
+RESULT_FORMAT = 3
 _ACTIVE, _ENDED = "open#runs", "ended#runs"
 _WAITER_SECONDS = 20
 

@@ -11,7 +11,6 @@ from citewell.text import changes
 from citewell.text.changes import Value
 from citewell.text.dates import dates_in
 from citewell.text.evidence import Evidence
-from citewell.text.excerpts import is_row
 from citewell.text.figures import figures_in
 from citewell.text.periods import Period
 from citewell.text.sentences import Span, sentence_spans
@@ -54,6 +53,10 @@ class Claim:
     @cached_property
     def text(self) -> str:
         return self.passage.text[slice(*self.span)]
+
+    @property
+    def is_row(self) -> bool:
+        return self.passage.has_row(*self.span)
 
     @cached_property
     def _whole(self) -> str:
@@ -130,7 +133,7 @@ class Claim:
             or changes.CHANGES.search(text)
             or (changes.OPENS_WITH_A_START.match(text) and self.starts)
         )
-        if not is_worded or changes.KEEPS.search(self.text) or (is_row(self.text) and not edition.is_amendment):
+        if not is_worded or changes.KEEPS.search(self.text) or (self.is_row and not edition.is_amendment):
             return False
         if changes.ALLOWS_A_CHANGE.search(text) and not (edition.is_amendment or changes.SUGGESTS.search(text)):
             return False
@@ -146,7 +149,7 @@ class Claim:
         """It tells what happened, which nothing later undoes."""
         is_told = changes.is_past(self.text) and not (self.edition.is_versioned or self.edition.is_mail)
         return not self.is_change and (
-            is_told or (self.edition.is_record and is_row(self.text) and not self.edition.is_versioned)
+            is_told or (self.edition.is_record and self.is_row and not self.edition.is_versioned)
         )
 
     @cached_property
@@ -193,7 +196,7 @@ def claims_in(row: int, passage: Evidence, edition: Edition, quoted_above: int) 
     text, introduction, previous = passage.text, "", 0
     sent = [(line.start(), found[0].value) for line in _SENT.finditer(text) if (found := dates_in(line[0]))]
     is_dated = edition.is_mail or text.startswith("[")
-    for start, end in _sentences(text):
+    for start, end in _sentences(passage):
         sentence = text[start:end]
         # What an amendment brings in runs to the end of its paragraph.
         if ("\n" in text[previous:start] and not text[:previous].endswith(":")) or changes.PARTS.search(sentence):
@@ -206,7 +209,7 @@ def claims_in(row: int, passage: Evidence, edition: Edition, quoted_above: int) 
         written = next((day for at, day in reversed(sent) if at <= start), None) if is_dated else None
         depth = quoted_above + quotings(text[:end]) if edition.is_mail else 0
         if not sentence.endswith(":"):
-            for span in _halves(text, start, end):
+            for span in [(start, end)] if passage.has_row(start, end) else _halves(text, start, end):
                 yield Claim(row, edition, passage, span, (start, end), introduction, written, depth)
         if changes.REWRITES_A_PART.search(sentence) or sentence.endswith(":"):
             introduction = sentence.partition(":")[0]
@@ -218,12 +221,13 @@ def quotings(text: str) -> int:
     return sum(found[0] != "> " for found in marks) or bool(marks)
 
 
-def _sentences(text: str) -> list[Span]:
+def _sentences(passage: Evidence) -> list[Span]:
     """A long line that ends in no stop was wrapped."""
     spans: list[Span] = []
+    text = passage.text
     for start, end in sentence_spans(text):
         line = text[: spans[-1][1]].rpartition("\n")[2] if spans else ""
-        is_wrapped = len(line) >= _WRAPPED_FROM and re.search(r" [a-z]+,?$", line) and not is_row(line)
+        is_wrapped = len(line) >= _WRAPPED_FROM and re.search(r" [a-z]+,?$", line) and not passage.has_row(*spans[-1])
         joins = (
             is_wrapped
             and text[spans[-1][1] : start] == "\n"
@@ -239,10 +243,6 @@ def _halves(text: str, start: int, end: int) -> list[Span]:
     for join in _JOINS.finditer(text, start, end) if len(re.findall(r"\d+", text[start:end])) > 1 else ():
         halves = [(start, join.start()), (join.end(), end)]
         pieces = [changes.PARTS.sub("", text[first:last]) for first, last in halves]
-        if (
-            not is_row(text[start:end])
-            and all(figures_in(one) and re.match(r"\D*[^\W\d]{4}", one) for one in pieces)
-            and "insert" not in pieces[1]
-        ):
+        if all(figures_in(one) and re.match(r"\D*[^\W\d]{4}", one) for one in pieces) and "insert" not in pieces[1]:
             return [halves[0], *_halves(text, *halves[1])]
     return [(start, end)]

@@ -8,7 +8,6 @@ from citewell.search.standing.claims import Claim
 from citewell.search.standing.editions import compared
 from citewell.search.vectors import Floats
 from citewell.text import changes
-from citewell.text.excerpts import is_row
 from citewell.text.folding import plain
 from citewell.text.words import key_terms
 from citewell.work.budget import Budget
@@ -200,4 +199,4 @@ def _bare(claim: Claim) -> str:
 
 
 def _headed(claim: Claim) -> str:
-    return _bare(claim) if is_row(claim.text) else f"{claim.heading}: {_bare(claim)}"
+    return _bare(claim) if claim.is_row else f"{claim.heading}: {_bare(claim)}"

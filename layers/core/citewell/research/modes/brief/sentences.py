@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from citewell.text.evidence import Evidence
-from citewell.text.excerpts import EXCERPT_CHARS, excerpts, is_row
+from citewell.text.excerpts import EXCERPT_CHARS, excerpts
 from citewell.text.sentences import Span, sentence_spans
 
 _HEADING = re.compile(r"^#{1,6} +(.+)$|^([A-Z]\w*(?: [\w-]+){0,3}):? *\r?$(?=\s+[^\sa-z])", re.MULTILINE)
@@ -35,7 +35,7 @@ class Sentence(NamedTuple):
         return (
             is_long
             and letters > _PROSE_LETTERS * len(self.words.replace(" ", ""))
-            and not (is_row(self.words) or is_header)
+            and not (self.quote.has_row() or is_header)
         )
 
 
@@ -63,7 +63,7 @@ def lead_of(passage: Evidence) -> Evidence:
 def _under(heading: str, stretch: Evidence) -> Iterator[Sentence]:
     for part in excerpts(stretch):
         label = heading
-        for start, end in _unwrapped(part.text):
+        for start, end in _unwrapped(part):
             if bullet := _BULLET.match(part.text, start, end):
                 start = bullet.end()
             if bullet or "\n" in part.text[max(start - 2, 0) : start]:
@@ -76,14 +76,15 @@ def _under(heading: str, stretch: Evidence) -> Iterator[Sentence]:
                 yield Sentence(quote, label, words, bool(field))
 
 
-def _unwrapped(text: str) -> list[Span]:
+def _unwrapped(part: Evidence) -> list[Span]:
     """A full line that ends in no stop runs on, even into a capital or a figure."""
     spans: list[Span] = []
+    text = part.text
     for start, end in sentence_spans(text):
         last = spans[-1][1] if spans else 0
         is_full = last - text.rfind("\n", 0, last) > _WRAPPED_FROM and text.count("\n", last, start) == 1
         opens = _BULLET.match(text, start) or _FIELD.match(text, start) or re.match(r"\W*\d+[:-]\d", text[start:end])
-        if is_full and not opens and text[last - 1] not in '.!?:"”。' and not is_row(text[start:end]):
+        if is_full and not opens and text[last - 1] not in '.!?:"”。' and not part.has_row(start, end):
             start = spans.pop()[0]
         spans.append((start, end))
     return spans

@@ -14,7 +14,6 @@ from citewell.research.answers.fitting import counted_by, fits
 from citewell.research.modes import weights
 from citewell.research.modes.standard.reading import LEGAL_FORMS, Candidate
 from citewell.search.focus import Focus
-from citewell.text.excerpts import is_row
 from citewell.text.figures import Number, figures_in
 from citewell.text.folding import plain
 from citewell.text.mentions import mentions_in
@@ -108,7 +107,7 @@ def signals(candidate: Candidate, focus: Focus, score: float, relevance: float) 
     names = [word for word in re.findall(r"[^\W\d_]{2,}", candidate.words) if word[0].isupper()]
     has_a_name = not all(map(view.models.reader.is_ordinary, names))
     counted = counted_by(candidate.words, candidate.sentence)
-    is_under_percent = is_row(candidate.quote.text) and _IN_PERCENT.search(candidate.quote.in_context.partition("|")[0])
+    is_under_percent = candidate.quote.has_row() and _IN_PERCENT.search(candidate.quote.in_context.partition("|")[0])
     is_percentage = "%" in candidate.words or bool(is_under_percent)
     units = {one.unit for one in figures_in(candidate.words) if isinstance(one, Number)}
     return {
@@ -161,7 +160,7 @@ def _qualifiers(candidate: Candidate, focus: Focus, *, is_subject: bool) -> dict
     before = " ".join(word[0] for word in words[max(at - 2 * _NEAR, 0) : at])
     others = [name for name in mentions_in(f"so {before}") if not known.issuperset(key_terms(name))]
     # A row's label may be in another sentence than its cell.
-    own = [word[0] for word in _WORD.finditer(candidate.quote.text if is_row(candidate.quote.text) else sentence)]
+    own = [word[0] for word in _WORD.finditer(candidate.quote.text if candidate.quote.has_row() else sentence)]
     longer = (
         after
         for word, after in pairwise(own)

@@ -23,7 +23,7 @@ from citewell.search.focus import Focus
 from citewell.search.ranking import Hits, best_first, top_rows
 from citewell.search.standing.standings import Standings
 from citewell.text.evidence import Evidence
-from citewell.text.excerpts import excerpts, is_row
+from citewell.text.excerpts import excerpts
 from citewell.text.folding import plain
 from citewell.text.forms import form_of, forms_in, splits, without_small_words
 from citewell.text.language import ENGLISH, is_english, language_of
@@ -109,8 +109,8 @@ class Lookup:
     def needs_many_rows(self) -> bool:
         """The best is a row of a table, and another row has as much of the question: it may ask for their sum."""
         best = self.windows[0]
-        rows = (one for one in self._all if one.quote.origin == best.quote.origin and is_row(one.quote.text))
-        return is_row(best.quote.text) and sum(one.shared >= best.shared for one in rows) > 1
+        rows = (one for one in self._all if one.quote.origin == best.quote.origin and one.quote.has_row())
+        return best.quote.has_row() and sum(one.shared >= best.shared for one in rows) > 1
 
     @cached_property
     def windows(self) -> list[Window]:
@@ -218,7 +218,7 @@ def _has_another_kind(text: str, compound: str, language: str) -> bool:
 def _windows(row: int, passage: Evidence) -> Iterator[Window]:
     """Each table row, and each two sentences in a row."""
     for block in excerpts(passage, _WHOLE_BLOCKS):
-        spans = [(0, len(block.text))] if is_row(block.text) else _sentences(block.text)
+        spans = [(0, len(block.text))] if block.has_row() else _sentences(block.text)
         pairs = [pair for pair in pairwise(spans) if pair[1][1] - pair[0][0] <= _QUOTE_CHARS]
         paired = {span for pair in pairs for span in pair}
         for own in [*pairs, *((span,) for span in spans if span not in paired)]:

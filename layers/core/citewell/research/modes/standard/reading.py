@@ -12,7 +12,7 @@ from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
 from citewell.search.synonyms import in_another_sense
 from citewell.text.evidence import Evidence
-from citewell.text.excerpts import excerpts, is_row
+from citewell.text.excerpts import excerpts
 from citewell.text.figures import figures_in
 from citewell.text.legible import Legible
 from citewell.text.sentences import Span, sentence_spans
@@ -157,8 +157,8 @@ def _rows_to_read(focus: Focus, row: int, plan: Plan, passage: Evidence) -> Call
     scores = {
         line: 3 * sum(target.in_text(line) for target in targets)
         + focus.links.weight(plan.terms.difference(granted).intersection(terms(with_parts(line))))
-        for line in passage.text.splitlines()
-        if is_row(line)
+        for start, end in passage.table_lines
+        for line in passage.text[max(0, start - passage.start) : end - passage.start].splitlines()
     }
     best = sorted(scores, key=lambda line: -scores[line])
     is_telling = bool(best) and scores[best[0]] > scores[best[-1]]

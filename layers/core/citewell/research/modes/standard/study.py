@@ -21,7 +21,6 @@ from citewell.search.copies import distinct
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Hits, best_first
 from citewell.search.targets import HAS_A_SUBJECT_FROM
-from citewell.text.excerpts import is_row
 from citewell.text.folding import plain
 from citewell.text.words import terms
 from citewell.work.budget import Budget
@@ -200,7 +199,7 @@ class Study:
     def _is_a_namesakes(self) -> bool:
         """The best answer is from a table's row on a longer name, as a subsidiary's is."""
         best = self.answers[0].choices[0]
-        return bool(best.signals["longer_name"]) and is_row(best.candidate.quote.text)
+        return bool(best.signals["longer_name"]) and best.candidate.quote.has_row()
 
     def _is_anothers(self, lead: Candidate) -> bool:
         """A long file states the fact of its own subject, and only then mentions the one that was asked about."""

@@ -57,31 +57,34 @@ class Layout:
             headings = tuple(filter(None, (passage.sheet, *passage.parents, passage.heading)))
             if headings != self._headings:
                 self._headings, self._intro, self._open = headings, "", None
-            self._read(number, passage.text, rows_of(passage))
+            self._read(number, passage, rows_of(passage))
 
-    def _read(self, number: int, text: str, rows: Sequence[RowInText]) -> None:
+    def _read(self, number: int, passage: Evidence, rows: Sequence[RowInText]) -> None:
+        text = passage.text
         above: Span | None = None
-        for start, end in _blocks(text):
+        for start, end in _blocks(passage):
             line = text[start:end]
             row = next((row for row in rows if row.line[0] < end and start < row.line[1]), None)
-            is_row = row is not None
+            bullet = None if row else _BULLET.match(line)
             if row:
                 self._row(number, text, row, (start, end))
-            elif bullet := _BULLET.match(line):
-                self._bullet(
-                    Mark(number, stripped(text, start + bullet.end(), end), stripped(text, start, end, " \t")), text
-                )
-            beside = [] if is_row else list(_fields(text, start + (bullet.end() if bullet else 0), end))
-            self.fields += [Field(label, Mark(number, value, (start, end)), "beside") for label, value in beside]
-            if above and not is_row and not bullet and not line.startswith("#"):
-                label = text[slice(*stripped(text, *above, _EDGES + "#:"))]
-                self.fields.append(Field(label, Mark(number, stripped(text, start, end), (above[0], end)), "below"))
-            above = None
-            if not is_row and not bullet and _is_label(line):
+            else:
+                beside = _fields(text, start + (bullet.end() if bullet else 0), end)
+                self.fields += [Field(label, Mark(number, value, (start, end)), "beside") for label, value in beside]
+            if bullet:
+                words = stripped(text, start + bullet.end(), end)
+                self._bullet(Mark(number, words, stripped(text, start, end, " \t")), text)
+            under, above = above, None
+            if row or bullet:
+                continue
+            if under and not line.startswith("#"):
+                label = text[slice(*stripped(text, *under, _EDGES + "#:"))]
+                self.fields.append(Field(label, Mark(number, stripped(text, start, end), (under[0], end)), "below"))
+            if _is_label(line):
                 above, self._intro, self._open = (start, end), line.strip(_EDGES + "#:"), None
-            elif not is_row and not bullet and line.rstrip(_EDGES).endswith(":"):
+            elif line.rstrip(_EDGES).endswith(":"):
                 self._intro, self._open = line[-200:], None
-            elif not is_row and not bullet:
+            else:
                 self._intro = self._intro if self._open is None or self._open.kind == "lines" else ""
                 self._listing("lines").items.append(Item(Mark(number, stripped(text, start, end), (start, end))))
 
@@ -129,13 +132,18 @@ def stripped(text: str, start: int, end: int, edges: str = _EDGES) -> Span:
     return (first, first + len(inner)) if inner else (start, start)
 
 
-def _blocks(text: str) -> Iterator[Span]:
+def _blocks(passage: Evidence) -> Iterator[Span]:
     """Lines, each with those that it wraps on to."""
+    text = passage.text
     block: Span | None = None
     for line in _LINE.finditer(text):
         if _RULE.fullmatch(line[0]):
             continue
-        if block and _wraps(text[slice(*block)], text[block[1] : line.start()], line[0]):
+        if (
+            block
+            and not passage.has_row(block[0], line.end())
+            and _wraps(text[slice(*block)], text[block[1] : line.start()], line[0])
+        ):
             block = block[0], line.end()
             continue
         if block:
@@ -146,7 +154,7 @@ def _blocks(text: str) -> Iterator[Span]:
 
 
 def _wraps(above: str, between: str, line: str) -> bool:
-    if between.count("\n") > 1 or above.startswith("#") or "|" in above + line or _BULLET.match(line):
+    if between.count("\n") > 1 or above.startswith("#") or _BULLET.match(line):
         return False
     if _FIELD.match(line) and not line[0].isspace():
         return False

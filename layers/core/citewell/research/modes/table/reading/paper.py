@@ -155,7 +155,7 @@ class Paper:
 
     def context(self, number: int, label: str = "") -> Context:
         passage = self.passages[number]
-        return Context(self._day_first, passage.in_context if " | " in passage.text else "", label)
+        return Context(self._day_first, passage.in_context if passage.has_row() else "", label)
 
     def ranked(self, column: Column) -> list[int]:
         """The numbers of all passages, best first, by the column's words and its meaning."""
