@@ -150,7 +150,7 @@ class _Added:
                 if not wording.has(key):
                     return None
                 here[key] = " ".join(name.split())
-                self.writer.add(passage.row, key, here[key])
+                self.writer.add(passage.row, {key: here[key]})
             self.keys.add(key)
             return key
 

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tantivy import Document, Index, Occur, Query, SchemaBuilder
 
-from citewell.text.folding import runs_of_letters
+from citewell.text.folding import count_words
 from citewell.text.forms import FORM, forms_in
 from citewell.text.words import ANALYZER, spaced, with_parts
 
@@ -60,7 +60,7 @@ def keyword_writer(folder: Path) -> Iterator[AddPassage]:
     def add(row: int, text: str, language: str | None) -> None:
         nonlocal surplus
         words = spaced(with_parts(text)).replace(_FILLER, " ")
-        surplus += len(runs_of_letters(words)) - _AVERAGE_TERMS
+        surplus += count_words(words) - _AVERAGE_TERMS
         writer.add_document(Document(text=words, row=row, forms=" ".join(sorted(forms_in(text, language)))))
 
     try:

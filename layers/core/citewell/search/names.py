@@ -1,14 +1,13 @@
 """Which names each passage of a segment has, as arrays that can be joined without reading any passage."""
 
-from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from citewell.text.names import Wording, id_of, key_of
+from citewell.text.names import Wording, hash_of, key_of
 
 MENTION = np.dtype([("row", "<i4"), ("spelling", "<i4"), ("is_title", "?")])
 _PACKED_MENTION = Struct("<ii?")
@@ -35,21 +34,21 @@ def digest_of(entity_id: str) -> int:
 class NamesWriter:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
-        self._digests = array("Q")
+        self._digests = bytearray()
         self._mentions = bytearray()
 
     def add_passage(self, row: int, title: str, text: str, mentions: Sequence[str]) -> None:
         """A name counts only where the passage has it, and so does the file's title."""
-        title_key = key_of(title)
-        for key, spelling in Wording(text).among([title, *mentions]).items():
-            self.add(row, key, spelling, is_title=key == title_key)
+        self.add(row, Wording(text).among([title, *mentions]), key_of(title))
 
-    def add(self, row: int, key: str, spelling: str, *, is_title: bool = False) -> None:
-        number = self._numbers.setdefault(spelling, len(self._numbers))
-        if number == len(self._digests):
-            self._digests.append(digest_of(id_of(key)))
-        self._mentions += _PACKED_MENTION.pack(row, number, is_title)
+    def add(self, row: int, spellings: Mapping[str, str], title_key: str = "") -> None:
+        numbers = self._numbers
+        for key, spelling in spellings.items():
+            if (number := numbers.get(spelling)) is None:
+                number = numbers[spelling] = len(numbers)
+                self._digests += hash_of(key)[: DIGEST.itemsize]
+            self._mentions += _PACKED_MENTION.pack(row, number, key == title_key)
 
     def names(self) -> Names:
-        spellings = "".join(f"{spelling}\n" for spelling in self._numbers).encode()
-        return Names(spellings, np.array(self._digests, DIGEST), np.frombuffer(bytes(self._mentions), MENTION))
+        digests = np.frombuffer(self._digests, ">u8").astype(DIGEST)
+        return Names("\n".join([*self._numbers, ""]).encode(), digests, np.frombuffer(bytes(self._mentions), MENTION))

@@ -1,7 +1,6 @@
 """The names by which a question or another file may refer to a file."""
 
 import re
-from pathlib import PurePosixPath
 
 from citewell.search.snapshot import IndexedFile
 from citewell.text.folding import plain
@@ -27,7 +26,8 @@ def subjects_of(file: IndexedFile) -> list[str]:
         if not file.title and 2 < len(words) <= 5 and introduced.istitle():
             # People are mentioned without their middle names.
             names.append(f"{words[0]} {words[-1]}")
-    names.append(PurePosixPath(file.attributes.path).stem)
+    own = file.attributes.path.rpartition("/")[2]
+    names.append(own.rpartition(".")[0] or own)
     return [name for name in dict.fromkeys(map(plain, names)) if _is_a_name(name)]
 
 

@@ -1,6 +1,6 @@
 """What reading a file gives."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from citewell.text.tables import Table
 
@@ -43,5 +43,5 @@ class Document(BaseModel, frozen=True):
     """The title that the document gives itself, or empty. Never the file's name."""
     content_type: str
     passages: list[Passage]
-    tables: list[Table] = []
-    warnings: list[str] = []
+    tables: list[Table] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)

@@ -27,7 +27,7 @@ _PROSE = re.compile(r"(?:\W*+\w++){25}")
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _BETWEEN_FIELDS = re.compile(r"\s[·•|]\s|\s{3,}|\t")
 _FIELD = re.compile(r"([^\W\d]{1,20}(?:[ .-][^\W\d]{1,20}){0,2})\s?[:：](?!//)\s*(\S.*)")
-_OPENING_MARKUP = re.compile(r"^[\s>#*•-]+")
+_AFTER_MARKUP = re.compile(r"[^\s>#*•-].*")
 # Lines such as "Ada: hello" are fields only in the company of one of these.
 _USUAL_FIELDS = frozenset({"date", "status", "author", "owner", "from", "subject", "version", "severity"})
 _OWN_DATE = (
@@ -37,7 +37,7 @@ _OWN_DATE = (
 _EDITED = r"(?:last[ _-]?)?(?:updated|modified|revised|edited|mod)|created(?:[ _-]?(?:at|on))?|written|posted"
 _DATE_FIELDS = [re.compile(names, re.IGNORECASE) for names in (_OWN_DATE, _EDITED)]
 _INTRODUCTION = rf"{_OWN_DATE}|{_EDITED}|as of|valid|in force"
-_MAY_INTRODUCE = re.compile(rf"[.(,;:|–—-]\s*(?i:{_INTRODUCTION}|this )")
+_MAY_INTRODUCE = re.compile(rf"[.(,;:|–—-]\s*+(?:{_INTRODUCTION}|this )")
 _INTRODUCES_THE_DATE = re.compile(
     rf"(?:^|[(,;:|–—-]\s*)(?:{_INTRODUCTION})(?: (?:on|from|as of|since))?\W*$"
     r"|^this [\w ,()\"“”'’-]{0,120}\b(?:dated|made|entered into|effective)(?: effective)?(?: (?:as of|on|from))?"
@@ -62,11 +62,11 @@ class Facts(BaseModel, frozen=True):
 
 
 def facts_of(path: str, title: str, text: str) -> Facts:
-    opening = re.sub(r"\r\n?", "\n", text[:OPENING_CHARS])
+    opening = text[:OPENING_CHARS].replace("\r\n", "\n").replace("\r", "\n")
     front = _FRONT_MATTER.match(opening)
     stated = _front_matter(front[1], front[2]) if front else {}
     body = opening[front.end() :] if front else opening
-    bare = (_OPENING_MARKUP.sub("", line).replace("**", "").replace("__", "").strip() for line in body.split("\n"))
+    bare = (line[0].replace("**", "").replace("__", "").strip() for line in _AFTER_MARKUP.finditer(body))
     lines = _above_any_table(list(islice(filter(None, bare), _OPENING_LINES)))
     fields = dict(reversed(list(_fields(lines))))
     shown = (
@@ -127,7 +127,7 @@ def _date_among(fields: Mapping[str, Any]) -> str | None:
 def _date_in_lines(lines: list[str], title: str) -> str | None:
     """A date that has a line to itself, is in the title, or is introduced as the document's."""
     for line in lines:
-        if _PROSE.match(line) and line != title and not _MAY_INTRODUCE.search("." + line[:400]):
+        if _PROSE.match(line) and line != title and not _MAY_INTRODUCE.search("." + line[:400].lower()):
             continue
         for start, end, value in dates_in(line[:400]):
             before, after = line[:start], line[end:]

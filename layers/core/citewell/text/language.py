@@ -31,7 +31,7 @@ def language_of(text: str) -> str:
     pieces = [text[start : start + _SAMPLE_CHARS] for start in range(0, len(text), step)]
     sample = ("" if step == _SAMPLE_CHARS else " ").join(pieces)
     words = sample.encode(errors="ignore").decode().split()
-    if sum(len(word) + 1 for word in words if word in _ONLY_ENGLISH) >= max(len(sample) * _ENGLISH_FROM, 20):
+    if len(" ".join(filter(_ONLY_ENGLISH.__contains__, words))) + 1 >= max(len(sample) * _ENGLISH_FROM, 20):
         return ENGLISH
     found = _detected(" ".join(words))
     # The model takes short Chinese for Japanese, which is not written without kana.

@@ -14,9 +14,13 @@ def key_of(name: str) -> str:
     return plain(name).removeprefix("the ")
 
 
+def hash_of(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()
+
+
 def id_of(key: str) -> str:
     """An id depends on the name alone, so it holds through replacing files, export and import."""
-    return f"ent_{hashlib.sha256(key.encode()).hexdigest()[:26]}"
+    return f"ent_{hash_of(key).hex()[:26]}"
 
 
 def opening(key: str) -> str:
@@ -36,7 +40,7 @@ class Wording:
     def among(self, names: Iterable[str]) -> dict[str, str]:
         """The names that the text has, by key, each in its first spelling."""
         found: dict[str, str] = {}
-        for name in names:
+        for name in filter(None, names):
             if (key := key_of(name)) not in found and self.has(key):
                 found[key] = " ".join(name.split())
         return found

@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from citewell.library.files.file import Derived, File
 from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
@@ -43,7 +44,7 @@ def store_document(pack: PackWriter, document: Document) -> Derived:
 def store_vectors(
     pack: PackWriter, derived: Derived, embedder: str, vectors: bytes, mentions: list[list[str]]
 ) -> Derived:
-    piece = pack.add(json.dumps(mentions).encode() + b"\n" + vectors)
+    piece = pack.add(to_json(mentions) + b"\n" + vectors)
     dimension: int | None = len(vectors) // len(mentions)
     if derived.embedded and derived.dimension != dimension:
         dimension = derived.dimension and BLANK_DIMENSION

@@ -280,6 +280,5 @@ class File(Record, frozen=True):
         return shapes.File.of(self, **own, outdated=self.is_outdated)
 
     def attributes(self) -> FileAttributes:
-        fields = self.model_dump(include={"id", "revision", "path", "content_type", "metadata", "principals"})
-        own = {"facts": self.facts, "source_url": self.source_url, "language": self.language}
-        return FileAttributes(**fields | own, created_at=iso(self.created_at))
+        names = "id", "revision", "path", "content_type", "metadata", "principals", "facts", "source_url", "language"
+        return FileAttributes(**{name: getattr(self, name) for name in names}, created_at=iso(self.created_at))
