@@ -77,7 +77,6 @@ def build(folder: Path, passages: int) -> None:
 @contextmanager
 def cold(data: Path) -> Iterator[tuple[CollectionApi, Callable[..., None]]]:
     """The collection in a new process with nothing cached, and a function that prints a row."""
-    shutil.rmtree(data / "cache", ignore_errors=True)
     with ServerProcess(data) as server:
         memory = Memory(server.process.pid)
         yield server.api.at("acme/big"), lambda work, seconds: row(work, f"{seconds:.2f}", f"{memory.peak():,.0f}")

@@ -25,7 +25,7 @@ def test_erasing_takes_a_files_text_out_of_everything_and_spares_the_rest(tmp_pa
         quoting = [collection.research(ASKED), collection.wait(ok(collection.start(ASKED, return_sources=False))["id"])]
         ok(collection.post("/answer", json={"query": ASKED}))
         other = collection.research(WHY, filter={"field": "path", "op": "prefix", "value": "/incidents/"})
-        assert {path.relative_to(tmp_path).parts[0] for path in holders(tmp_path)} == {"blobs", "cache"}
+        assert {path.relative_to(tmp_path).parts[0] for path in holders(tmp_path)} == {"blobs"}
 
         job = ok(collection.delete(f"/files/{file['id']}", params={"erase": "true"}), 202)
         for run in quoting:
@@ -41,12 +41,14 @@ def test_erasing_takes_a_files_text_out_of_everything_and_spares_the_rest(tmp_pa
             assert collection.get(f"/files/{kept['id']}/content").text == REPORTS[kept["path"]]
 
 
-def test_a_deleted_files_text_leaves_the_cache_with_its_segment(tmp_path):
+def test_a_deleted_files_text_leaves_the_folder_with_its_segment(tmp_path):
+    (tmp_path / "cache" / "segments").mkdir(parents=True)
+    (tmp_path / "cache" / "segments" / "of-an-earlier-release.segment").write_bytes(SECRET)
     with serving(tmp_path, {"CITEWELL_GRACE_SECONDS": 0.2}) as api:
         collection = api.collection()
         file = collection.add(REPORTS)["/ops/disk.md"]
         collection.search(ASKED)
-        assert holders(tmp_path / "cache")
+        assert holders(tmp_path)
         ok(collection.delete(f"/files/{file['id']}"))
         for task in (api.services.cleanup, api.services.sweep):
             until(lambda: not api.services.jobs.open(), what="the jobs to end")

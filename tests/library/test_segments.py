@@ -44,20 +44,12 @@ def test_an_index_with_no_files_finds_nothing(index, mode, segments):
     assert ask(view, "Why did the pump leak?", mode).findings.evidence == []
 
 
-def test_a_damaged_cached_copy_is_fetched_again(index):
-    ref = index.write(index.prepared(FILES))
-    running = index.view(ref)
-    (cached,) = (index.folder / "cache").glob("*.segment")
-    cached.write_bytes(b"torn")
-    assert best(running) == best(restarted(index).view(ref)) == ["/pump.md"]
-    assert cached.read_bytes() == index.blobs.get(ref.blob)
-
-
-def test_a_cached_segment_is_not_fetched_again(index):
+def test_an_open_segment_is_not_fetched_again_and_leaves_no_file(index):
     ref = index.write(index.prepared(FILES))
     index.view(ref)
     index.blobs.delete([ref.blob])
-    assert best(restarted(index).view(ref)) == ["/pump.md"]
+    assert best(index.view(ref)) == ["/pump.md"]
+    assert not list((index.folder / "cache").iterdir())
 
 
 @pytest.mark.parametrize("harm", ["changed", "cut short", "missing"])
@@ -91,4 +83,4 @@ def test_the_cache_stays_within_its_size_while_threads_search(index):
     small = restarted(index, cache_mb=1)
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda ref: best(small.view(ref)), refs * 3)) == [["/pump.md"]] * 24
-    assert sum(path.stat().st_size for path in (index.folder / "cache").rglob("*")) <= 1 << 20
+    assert 0 < sum(slot.size for slot in small.segments._slots.values()) <= 1 << 20

@@ -21,7 +21,6 @@ from citewell.library.files.pages import Pages
 from citewell.library.files.uploads import Uploads
 from citewell.library.index.garbage import Garbage, Removal, collect
 from citewell.library.index.indexer import Indexer, Publisher
-from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
 from citewell.library.index.views import Index
 from citewell.library.ingest.groups import FileGroup
@@ -98,10 +97,7 @@ class Services:
         jobs.register(ImportJob, self._restore)
         jobs.register(UndoJob, lambda: Undo(ports.table, jobs, self.generations, self.indexer, self.runs).step)
         jobs.register(ResetJob, self._reset)
-        jobs.register(
-            EraseJob,
-            lambda: Erasure(ports, jobs, self.generations, self.upkeep, self.remains, self.segment_cache).step,
-        )
+        jobs.register(EraseJob, lambda: Erasure(ports, jobs, self.generations, self.upkeep, self.remains).step)
 
     @cached_property
     def webhooks(self) -> "Webhooks":
@@ -247,7 +243,6 @@ class Services:
             Watch.kind: lambda item: Watch.of(item).overdue(self.ports.table),
         }
         schedules.sweep(self.ports.table, attend)
-        drop_stale_copies(self.segment_cache, self.ports.blobs)
         if self.settings.reread_outdated:
             reread_outdated(self.ports.table, self.jobs, only_if_new=True)
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from citewell.app.relay import relay
 from citewell.library.ingest.steps import SMALLEST
 from citewell.local.blobs import FolderBlobs
-from citewell.local.database import Database
+from citewell.local.database import FILE_NAME, Database
 from citewell.local.folder import own_folder
 from citewell.local.indexing import IndexingProcess
 from citewell.local.machine import load_machines
@@ -44,7 +45,7 @@ def open_local(data_dir: Path, settings: Settings, *, index_apart: bool = False)
 
     With `index_apart`, all but the smallest uploads are indexed in a process of their own.
     """
-    with own_folder(data_dir), closing(Database(data_dir / "citewell.sqlite")) as database:
+    with own_folder(data_dir), closing(Database(data_dir / FILE_NAME)) as database:
         home = _Home(data_dir, settings, database, index_apart)
         try:
             home.start()
@@ -106,6 +107,8 @@ class _Home:
     def start(self) -> None:
         free_all_leases(self._table)
         self._blobs.discard_unfinished()
+        # What a crash or an earlier release left there may have the text of a file that is deleted later.
+        shutil.rmtree(self.services.segment_cache, ignore_errors=True)
         self._runner.resume()
         # A batch whose request died half-way would otherwise wait for the sweep.
         for job in self.services.jobs.open():

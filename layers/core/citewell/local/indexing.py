@@ -1,6 +1,7 @@
 """Runs indexing tasks in a second process at a lower priority, so that requests never wait for its interpreter.
 
-The first process stays the only one to open the database: the second one's calls to the table are sent to it.
+It reads the database for itself, and sends its writes to the first process. A request would otherwise wait for a lock
+that is held at that priority.
 """
 
 import gc
@@ -24,6 +25,8 @@ from typing import Any, cast
 
 from citewell.errors import Unavailable
 from citewell.local.blobs import FolderBlobs
+from citewell.local.database import FILE_NAME, Readers
+from citewell.local.table import TableReader
 from citewell.local.workers import Workers
 from citewell.settings import Settings
 from citewell.store.ports import Ports
@@ -158,6 +161,12 @@ class _RemotePort:
         return lambda *given, **named: self._call(name, given, named)
 
 
+class _RemoteTable(TableReader):
+    def __init__(self, data_dir: Path, port: _RemotePort) -> None:
+        super().__init__(Readers(data_dir / FILE_NAME), port.commit)
+        self.shred = port.shred
+
+
 def main() -> None:
     from citewell.app.services import Services
 
@@ -169,6 +178,7 @@ def main() -> None:
     data_dir, settings = connection.recv()
     line = _Line(connection, lambda payload: services.run_task(payload))
     remote = {port: cast(Any, _RemotePort(line, port)) for port in ("table", "workflows", "bus", "queue")}
+    remote["table"] = _RemoteTable(data_dir, remote["table"])
     services = Services(settings, Ports(blobs=FolderBlobs(data_dir / "blobs"), **remote), data_dir / "cache")
     line.listen()
     # The folder may soon have a new owner, so nothing here may go on.

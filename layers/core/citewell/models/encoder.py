@@ -27,13 +27,16 @@ Input = str | tuple[str, str]
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # The budget is checked after this many texts.
 _TURN = 16 * _CORES
+_NICEST = 19
 
 
 def _give_way() -> None:
     """Indexing fills every core, and requests should not queue behind it. Only Linux has a priority for each thread."""
     if sys.platform == "linux":
         with suppress(OSError):
-            os.nice(10)
+            if os.nice(10) == _NICEST:
+                # Even the nicest thread may finish its turn while a request waits for the core. An idle one may not.
+                os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], budget: Budget) -> list[Result]:

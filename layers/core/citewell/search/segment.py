@@ -102,7 +102,7 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
         (folder / "manifest.json").write_bytes(
             _Manifest(format=SEGMENT_FORMAT, files=stored).model_dump_json().encode()
         )
-        with tarfile.open(fileobj=output, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        with tarfile.TarFile(fileobj=output, mode="w", format=tarfile.GNU_FORMAT, copybufsize=1 << 20) as archive:
             for path in sorted(folder.rglob("*")):
                 if path.is_file() and not path.name.endswith(".lock"):
                     archive.add(path, path.relative_to(folder).as_posix())
@@ -115,7 +115,7 @@ def _once_each(rows: str) -> str:
 
 
 class Segment:
-    """It maps a private copy of the data, so nothing that happens to the cached file can harm a running query."""
+    """It maps a private copy of the data, whose files have no names: they go with it, however the process ends."""
 
     def __init__(self, source: IO[bytes], scratch: Path) -> None:
         with (

@@ -47,7 +47,8 @@ def item_size(item: Mapping[str, Any]) -> int:
     return size
 
 
-def check_writes(writes: Sequence[Write]) -> None:
+def check_writes(writes: Sequence[Write]) -> list[int]:
+    """Gives the size of each item that is put."""
     keys = {key_of(write) for write in writes}
     if len(writes) > MAX_TRANSACTION_ITEMS:
         raise ValueError(f"A transaction of {len(writes)} items is over the limit of {MAX_TRANSACTION_ITEMS}.")
@@ -55,9 +56,10 @@ def check_writes(writes: Sequence[Write]) -> None:
         raise ValueError("A transaction names one key twice.")
     if not all(map(storable, keys)):
         raise ValueError("A partition key has 1 to 2,048 bytes, and a sort key 1 to 1,024.")
-    size = sum(item_size(write.item) for write in writes if isinstance(write, Put))
-    if size > MAX_TRANSACTION_BYTES:
-        raise ValueError(f"A transaction of {size} bytes is over the limit of {MAX_TRANSACTION_BYTES}.")
+    sizes = [item_size(write.item) for write in writes if isinstance(write, Put)]
+    if sum(sizes) > MAX_TRANSACTION_BYTES:
+        raise ValueError(f"A transaction of {sum(sizes)} bytes is over the limit of {MAX_TRANSACTION_BYTES}.")
+    return sizes
 
 
 def check_blob_key(key: str) -> str:

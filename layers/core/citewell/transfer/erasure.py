@@ -3,12 +3,10 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from citewell.library.files.collections import Collections
 from citewell.library.files.departures import Departed, Erased, being_erased
 from citewell.library.files.store import FileEdit, FileStore
-from citewell.library.index.segment_cache import drop_stale_copies
 from citewell.library.index.upkeep import Upkeep
 from citewell.store.collection import EVERYONE, Collection
 from citewell.store.ports import Delete, Key, Ports, Put
@@ -26,16 +24,13 @@ _REQUEST_SECONDS = 1
 
 
 class Erasure:
-    def __init__(
-        self, ports: Ports, jobs: Jobs, generations: Generations, upkeep: Upkeep, remains: Remains, segment_cache: Path
-    ) -> None:
+    def __init__(self, ports: Ports, jobs: Jobs, generations: Generations, upkeep: Upkeep, remains: Remains) -> None:
         self._table = ports.table
         self._blobs = ports.blobs
         self._jobs = jobs
         self._generations = generations
         self._upkeep = upkeep
         self._remains = remains
-        self._segment_cache = segment_cache
 
     def step(self, job: EraseJob, budget: Budget) -> bool:
         """Compacts the collection, waits for whoever may still read its old blobs, and deletes them."""
@@ -63,8 +58,6 @@ class Erasure:
             self._jobs.update(job, result=self._remains.remove(collection, file_ids, job.state.began, budget))
             # Again, because the fan-out may have been copying an event at the time.
             erase_quotes(self._table, collection.full_name, file_ids)
-        # After the runs, since one that was spread has segments of its own.
-        drop_stale_copies(self._segment_cache, self._blobs)
         if files:
             self._remains.shred(collection)
         for file in files:

@@ -1,4 +1,4 @@
-"""Writes segments to the blob store, and opens them through a cache on disk and one in the process."""
+"""Writes segments to the blob store, and keeps those that are read open in the process."""
 
 import hashlib
 import math
@@ -13,14 +13,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
 
-from citewell.library.index.segment_cache import cached_path, cached_paths, drop_stale_copies
 from citewell.models.catalog import Models
 from citewell.search.filters import FileAttributes
 from citewell.search.segment import Segment, listed_files, write_segment
 from citewell.search.snapshot import DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
 from citewell.search.view import View, Visibility
+from citewell.store.aws_limits import forward_only
 from citewell.store.ports import BlobMissing, Blobs, StorageUnavailable
 
 _MAX_OPEN = 256
@@ -42,26 +41,29 @@ class _Slot:
 
 
 class Segments:
-    """Safe to share between threads. Half of `cache_mb` is for cached blobs, and half for open segments."""
+    """Safe to share between threads. Open segments are unpacked below `cache_dir`, and take up to `cache_mb`."""
 
     def __init__(self, blobs: Blobs, cache_dir: Path, cache_mb: int, most_passages: int | None = None) -> None:
         self._blobs = blobs
         self._folder = cache_dir
-        self._share = (cache_mb << 20) // 2
+        self._most_bytes = cache_mb << 20
         # Each open segment's list of files is in memory, and a function may be given another group in every call.
         self._most_passages = 2 * (most_passages or math.inf)
         self._lock = threading.Lock()
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
 
     def write(self, blob_key: str, files: Iterable[IndexedFile], embedder: str) -> SegmentRef:
-        with _disk_errors(), tempfile.TemporaryFile() as packed:
-            stored = write_segment(files, packed)
-            sha256 = _checksum(packed)
-            with self._blobs.writer(blob_key) as blob:
-                shutil.copyfileobj(packed, blob, _COPY_BYTES)
+        digest = hashlib.sha256()
+
+        def store(chunk: bytes) -> None:
+            digest.update(chunk)
+            blob.write(chunk)
+
+        with _disk_errors(), self._blobs.writer(blob_key) as blob:
+            stored = write_segment(files, forward_only(store))
         return SegmentRef(
             blob=blob_key,
-            sha256=sha256,
+            sha256=digest.hexdigest(),
             files=len(stored),
             passages=sum(file.passages for file in stored),
             embedder=embedder,
@@ -125,9 +127,8 @@ class Segments:
             slot.used = time.monotonic()
         with slot.lock:
             if slot.segment is None:
-                with _disk_errors(), self._cached(ref) as source:
-                    slot.segment = Segment(source, self._folder)
-                    slot.size = source.tell()
+                with _disk_errors():
+                    slot.segment, slot.size = self._fetch(ref)
                 self._close_idle()
             return slot.segment, slot
 
@@ -136,69 +137,29 @@ class Segments:
         with self._lock:
             while len(self._slots) > 1 and (
                 len(self._slots) > _MAX_OPEN
-                or sum(slot.size for slot in self._slots.values()) > self._share
+                or sum(slot.size for slot in self._slots.values()) > self._most_bytes
                 or sum(slot.segment.size for slot in self._slots.values() if slot.segment) > self._most_passages
                 or next(iter(self._slots.values())).used < time.monotonic() - _IDLE_SECONDS
             ):
                 self._slots.popitem(last=False)
 
-    @contextmanager
-    def _cached(self, ref: SegmentRef) -> Iterator[IO[bytes]]:
-        """The segment's bytes, checked."""
-        path = cached_path(self._folder, ref.blob)
-        try:
-            cached = path.open("rb")
-        except FileNotFoundError:
-            pass
-        else:
-            with cached:
-                if _checksum(cached) == ref.sha256:
-                    path.touch()
-                    yield cached
-                    return
+    def _fetch(self, ref: SegmentRef) -> tuple[Segment, int]:
         self._folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self._folder, prefix="scratch-") as scratch:
-            fetched = Path(scratch) / path.name
-            with fetched.open("w+b") as copy:
-                self._fetch(ref, copy)
-                yield copy
-            fetched.replace(path)
-        self._trim_disk()
-
-    def _fetch(self, ref: SegmentRef, copy: IO[bytes]) -> None:
-        try:
-            with self._blobs.reader(ref.blob) as blob:
-                shutil.copyfileobj(blob, copy, _COPY_BYTES)
-        except BlobMissing:
-            raise DamagedSegment(ref) from None
-        if _checksum(copy) != ref.sha256:
-            raise DamagedSegment(ref)
-
-    def _trim_disk(self) -> None:
-        drop_stale_copies(self._folder, self._blobs)
-        cached = []
         for path in self._folder.glob("scratch-*"):
             # A killed process leaves its scratch folders behind.
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                     shutil.rmtree(path, ignore_errors=True)
-        for path in cached_paths(self._folder):
-            with suppress(FileNotFoundError):
-                cached.append((path.stat(), path))
-        total = 0
-        for count, (stat, path) in enumerate(sorted(cached, key=lambda entry: -entry[0].st_mtime)):
-            total += stat.st_size
-            if total > self._share or count >= _MAX_OPEN:
-                path.unlink(missing_ok=True)
-
-
-def _checksum(file: IO[bytes]) -> str:
-    file.seek(0)
-    digest = hashlib.sha256()
-    while block := file.read(_COPY_BYTES):
-        digest.update(block)
-    file.seek(0)
-    return digest.hexdigest()
+        with tempfile.TemporaryFile(dir=self._folder) as copy:
+            digest = hashlib.sha256()
+            with suppress(BlobMissing), self._blobs.reader(ref.blob) as blob:
+                while block := blob.read(_COPY_BYTES):
+                    digest.update(block)
+                    copy.write(block)
+            if digest.hexdigest() != ref.sha256:
+                raise DamagedSegment(ref)
+            copy.seek(0)
+            return Segment(copy, self._folder), copy.tell()
 
 
 @contextmanager
