@@ -1,4 +1,3 @@
-import shutil
 import time
 
 import pytest
@@ -6,6 +5,7 @@ import pytest
 from citewell.library.files.change_log import FOLD_EVERY, read_manifest, snapshot_of
 from citewell.library.index import indexer
 from citewell.library.index.merge_policy import next_merge
+from citewell.library.ingest.groups import FileGroup
 from citewell.search.snapshot import SegmentRef
 from citewell.work.budget import Budget
 from tests.reports import REPORTS, WHY
@@ -61,7 +61,6 @@ def test_a_damaged_segment_is_detected_and_rebuilt_from_the_stored_files(tmp_pat
         idle(api)
         [segment] = read_manifest(api.services.ports.table, api.services.collections.get(name)).segments
         api.services.ports.blobs.put(segment.blob, b"damaged")
-    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
     with serving(tmp_path) as api:
         assert cited(api.at(name).research(WHY))[0] == "/incidents/checkout.md"
         assert segment.blob not in str(read_manifest(api.services.ports.table, api.services.collections.get(name)))
@@ -103,6 +102,28 @@ def test_a_large_index_is_rebuilt_a_part_at_a_time_and_has_each_file_once(three_
     rebuilt = after(lambda publisher: publisher.rebuild(before[1:])).segments
     assert [ref in rebuilt for ref in before] == [True, False, True]
     assert sorted(hit["path"] for hit in collection.search("valve")) == ["/0.md", "/1.md", "/2.md"]
+
+
+def test_merging_waits_for_groups_that_are_on_their_way_but_not_for_ever(serve, endpoint, monkeypatch):
+    monkeypatch.setattr(indexer, "TINY_PASSAGES", 0)
+    monkeypatch.setattr(indexer, "_SEGMENTS_WHILE_BUSY", 4)
+    api = serve(endpoint.env("embedding"))
+    collection, table = api.collection(), api.services.ports.table
+    stored = api.services.collections.get(collection.full_name)
+    table.transact([(coming := FileGroup(collection=stored, job_id="other", number=0, outcomes=())).put()])
+
+    def sizes_after(*names):
+        for name in names:
+            collection.add({f"/{name}.md": "A valve."})
+            until(lambda: not table.query("leases").items and not api.services.jobs.open())
+        return sorted(ref.passages for ref in read_manifest(table, stored).segments)
+
+    assert sizes_after(*"abc") == [1, 1, 1]
+    assert sizes_after("d") == [4]
+    assert sizes_after(*"ef") == [1, 1, 4]
+    monkeypatch.setattr(indexer, "_SEGMENTS_WHILE_BUSY", 16)
+    table.transact([coming.stored().delete()])
+    assert sizes_after("g") == [3, 4]
 
 
 def test_merging_keeps_segments_few_and_rewrites_each_passage_a_few_times():

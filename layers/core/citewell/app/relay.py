@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from citewell.errors import Unavailable
 from citewell.store.ports import Item, Ports
-from citewell.work.events import Event, Launch, Nudge
+from citewell.work.events import Event, Launch, nudge_for
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,5 @@ def relay(ports: Ports, items: Sequence[Item]) -> list[Item]:
 def _pass_on(ports: Ports, items: Sequence[Item]) -> None:
     for launch in (Launch.of(item) for item in items if item["kind"] == Launch.kind):
         ports.workflows.start(launch.workflow, launch.name, launch.state)
-    events = [Event.of(item) for item in items if item["kind"] == Event.kind]
-    if events:
-        ports.bus.publish([Nudge.model_validate(event, from_attributes=True).model_dump() for event in events])
+    if events := [item for item in items if item["kind"] == Event.kind]:
+        ports.bus.publish(list(map(nudge_for, events)))

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 
 from citewell.clock import iso, new_id
 from citewell.store.collection import Collection
-from citewell.store.ports import Key, Table
-from citewell.store.records import Record
+from citewell.store.ports import Item, Key, Table
+from citewell.store.records import TABLE_FORMAT, Record
+from citewell.store.release import require_format
 
 EventType = Literal["research.updated", "research.progress", "file.updated", "job.updated", "watch.changed"]
 """What a webhook can ask for."""
@@ -65,6 +66,11 @@ class Nudge(BaseModel):
     type: LoggedType
     namespace: str | None
     collection: str | None
+
+
+def nudge_for(event: Item) -> dict[str, Any]:
+    require_format("A stored record", event["format"], TABLE_FORMAT)
+    return vars(Nudge.model_validate_json(event["body"]))
 
 
 class Launch(Record, frozen=True):

@@ -52,6 +52,10 @@ def _corrected_key(file: File) -> Key:
     return Key(file.partition, f"corrected#{file.id}")
 
 
+def _bytes_in(writes: Iterable[Write]) -> int:
+    return sum(len(put.item.get("body", "")) for put in writes if isinstance(put, Put))
+
+
 class FileStore:
     """A collection's files as one audience sees them. To every method, a hidden file is one that does not exist."""
 
@@ -177,16 +181,17 @@ class FileEdit:
         """Decisions and traces. The last word on each counts."""
         self._changes: list[Change] = []
         self._counts: Counter[str] = Counter()
-        self._files = 0
+        self._files = self._measured = self._bytes = 0
         self._putting_back: IngestJob | None = None
 
     @property
     def is_full(self) -> bool:
-        writes = [*self._writes, *self._notes.values()]
+        self._bytes += _bytes_in(self._writes[self._measured :])
+        self._measured = len(self._writes)
         return (
             self._files >= _FILES_A_TRANSACTION
-            or len(writes) + len(self._changes) >= _WRITES_A_TRANSACTION
-            or sum(len(put.item.get("body", "")) for put in writes if isinstance(put, Put)) >= _BYTES_A_TRANSACTION
+            or len(self._writes) + len(self._notes) + len(self._changes) >= _WRITES_A_TRANSACTION
+            or self._bytes + _bytes_in(self._notes.values()) >= _BYTES_A_TRANSACTION
         )
 
     def save(self, before: File | None, after: File | None) -> None:

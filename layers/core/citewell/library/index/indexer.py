@@ -1,7 +1,7 @@
 """The one publisher of a collection's index: adds staged files, merges segments and folds the change log in."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from citewell.library.index.segments import Segments
 
 _GROUPS_A_SEGMENT = 8
+_SEGMENTS_WHILE_BUSY = 16
+"""While groups are on their way, fewer are not merged: what was merged now would soon be written again."""
 _FETCHES_AT_ONCE = 4
 REBUILT_AT_ONCE = 1_000_000
 """In passages. It takes about a third of a function's 15 minutes."""
@@ -100,15 +102,19 @@ class Publisher:
         while groups := _staged(self._indexer, self._collection):
             try:
                 groups = self._within_limit(groups)
-                if fresh := [group for group in groups if group.stage == "staged"]:
-                    for group in fresh:
-                        while group.in_place and retrying(partial(self._replace_some, group)):
-                            pass
-                    self._add(fresh)
+                fresh = [group for group in groups if group.stage == "staged"]
+                for group in fresh:
+                    while group.in_place and retrying(partial(self._replace_some, group)):
+                        pass
+                applied = {group.name: self._applied(group, Outcome.applied_to) for group in groups}
+                if fresh:
+                    self._add(fresh, applied)
                 for group in groups:
-                    self._announce(group.stored() if group in fresh else group)
+                    self._announce(group.stored() if group in fresh else group, applied[group.name])
                 self._indexer.published(self._collection)
                 while doomed := next_merge((manifest := self._manifest()).segments):
+                    if len(manifest.segments) < _SEGMENTS_WHILE_BUSY and self._expects_more():
+                        break
                     snapshot = snapshot_of(self._table, self._collection, manifest)
                     self._swap(manifest, doomed, [self._write(self._live(doomed, snapshot), doomed[0].space)])
             except DamagedSegment as damage:
@@ -118,13 +124,12 @@ class Publisher:
         """Makes a parsed group searchable in an early segment, which goes when the group itself is published."""
         if FileGroup.load(self._table, group.key) is None:
             return
-        manifest, outcomes = self._manifest(), {outcome.file_id: outcome for outcome in group.outcomes}
-        current = (file for file in self._store.by_ids(list(outcomes)) if file and outcomes[file.id].is_for(file))
-        files = [outcomes[file.id].applied_early(file) for file in current if outcomes[file.id].derived]
+        manifest, applied = self._manifest(), self._applied(group, Outcome.applied_early)
+        files = [applied[made.file_id] for made in group.outcomes if made.derived and made.file_id in applied]
         if files and group.name not in manifest.early:
             ref = self._write(indexed_files(self._indexer.blobs, files), (NO_EMBEDDER, None))
             self._table.transact([self._fence, manifest.but(early=manifest.early | {group.name: ref}).put()])
-        self._apply(group, Outcome.applied_early)
+        self._apply(group, Outcome.applied_early, applied)
 
     def fold(self, budget: Budget | None = None) -> None:
         """Rewrites the segments that the log's tail touches, so that queries no longer have to read it.
@@ -174,7 +179,7 @@ class Publisher:
         """
         for group in FileGroup.scan(self._table, self._collection.partition, "staged#"):
             if group.stage == "published":
-                self._announce(group)
+                self._announce(group, self._applied(group, Outcome.applied_to))
         manifest = self._manifest()
         # Read before the files: a change that the scan misses is then still in the tail.
         position = last_change(self._table, self._collection)
@@ -218,13 +223,13 @@ class Publisher:
 
         return [group.but(outcomes=tuple(map(fitted, group.outcomes))) if group in new else group for group in groups]
 
-    def _add(self, groups: Sequence[FileGroup]) -> None:
+    def _expects_more(self) -> bool:
+        return any(self._table.query(self._collection.partition, kind, limit=1).items for kind in ("part#", "staged#"))
+
+    def _add(self, groups: Sequence[FileGroup], applied: Mapping[str, Mapping[str, File]]) -> None:
         manifest = self._manifest()
-        outcomes = [outcome for group in groups for outcome in group.outcomes if not outcome.error]
-        current = self._store.by_ids([outcome.file_id for outcome in outcomes])
-        files = [
-            made.applied_to(file) for made, file in zip(outcomes, current, strict=True) if file and made.is_for(file)
-        ]
+        good = ((group.name, made.file_id) for group in groups for made in group.outcomes if not made.error)
+        files = [applied[name][file_id] for name, file_id in good if file_id in applied[name]]
         absorbed, added = self._segments_with(manifest, files)
         absorbed += [manifest.early[group.name] for group in groups if group.name in manifest.early]
         self._swap(manifest, absorbed, added, *(group.but(stage="published").put() for group in groups))
@@ -256,9 +261,9 @@ class Publisher:
             absorbed += tiny
         return absorbed, added
 
-    def _announce(self, group: FileGroup) -> None:
+    def _announce(self, group: FileGroup, applied: Mapping[str, File]) -> None:
         """`ready` follows publication, so that it means the next query finds the file."""
-        self._apply(group, Outcome.applied_to)
+        self._apply(group, Outcome.applied_to, applied)
         failures = sum(outcome.error is not None for outcome in group.outcomes)
 
         def advance(job: Job) -> Job:
@@ -271,17 +276,20 @@ class Publisher:
             return
         self._table.transact([group.delete()])
 
-    def _apply(self, group: FileGroup, apply: Callable[[Outcome, File], File]) -> None:
+    def _applied(self, group: FileGroup, apply: Callable[[Outcome, File], File]) -> dict[str, File]:
+        """By id, the files that are still waiting for the group, as they are going to be."""
+        pairs = zip(group.outcomes, self._store.by_ids([made.file_id for made in group.outcomes]), strict=True)
+        files = (apply(made, file) for made, file in pairs if file and made.is_for(file))
+        return {file.id: file for file in with_facts(self._indexer.blobs, files)}
+
+    def _apply(self, group: FileGroup, apply: Callable[[Outcome, File], File], applied: Mapping[str, File]) -> None:
         outcomes = {outcome.file_id: outcome for outcome in group.outcomes}
-        waiting = [file for file in self._store.by_ids(list(outcomes)) if file and outcomes[file.id].is_for(file)]
-        applied = with_facts(self._indexer.blobs, (apply(outcomes[file.id], file) for file in waiting))
-        facts = {file.id: file.facts for file in applied}
 
         def announced(file: File) -> File:
             made = outcomes[file.id]
-            return apply(made, file).but(facts=facts[file.id]) if made.is_for(file) else file
+            return apply(made, file).but(facts=applied[file.id].facts) if made.is_for(file) else file
 
-        self._store.update(facts, announced)
+        self._store.update(applied, announced)
 
     def _segments_of(self, files: Iterable[File]) -> list[SegmentRef]:
         blobs = self._indexer.blobs

@@ -112,7 +112,7 @@ class Ingest:
             if file is None or not outcome.is_for(file):
                 outcomes[file_id] = outcome.model_copy(update={"error": _INTERRUPTED.failure()})
                 continue
-            if file.is_moving and file.derived and not group.in_place:
+            if file.is_moving and file.derived and not outcome.in_place:
                 kept = {"content_type": file.content_type, "warnings": tuple(file.warnings)}
                 outcomes[file_id] = outcome.model_copy(
                     update=kept | {"derived": copied(self._blobs, pack, file.derived)}
@@ -128,7 +128,7 @@ class Ingest:
                 outcomes[file_id] = outcome.model_copy(update={"error": document.failure()})
                 continue
             derived = store_document(pack, document)
-            if group.in_place and file.status == "ready" and file.derived:
+            if outcome.in_place and file.status == "ready" and file.derived:
                 derived = with_vectors_if_alike(self._blobs, pack, derived, document, file.derived)
             made = {
                 "derived": derived,
