@@ -32,11 +32,12 @@ def test_the_converted_reranker_tells_an_answer_from_its_topic(models):
     assert answer > 5 > 0 > topic > unrelated
 
 
-def test_models_that_are_present_load_without_the_download_libraries(models):
+def test_models_that_are_present_load_without_the_libraries_for_downloads_or_endpoints(models):
     fetch_all(models.settings)
     assert {path.name for path in fetch(RERANKER, models.settings.model_dir).iterdir()} >= {GRAPH, TOKENIZER}
     result = python(
         "import sys; sys.modules.update(dict.fromkeys(['huggingface_hub', 'onnx', 'safetensors', 'filelock']))\n"
+        "sys.modules['openai'] = None; import citewell.research.runs.stages, citewell.research.answers.writing\n"
         "from citewell.models.catalog import Models, Settings\n"
         "models = Models(Settings()); models.embedder, models.reranker"
     )

@@ -2,13 +2,16 @@
 
 import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from citewell.errors import ModelError, Unavailable
-from citewell.models.chat import Chat
 from citewell.models.prompting import fence, instructions, pack, with_context
 from citewell.research.answers.claims import Sentence
 from citewell.research.answers.support import Checker, Standing, bare
 from citewell.text.evidence import Evidence
+
+if TYPE_CHECKING:
+    from citewell.models.chat import Chat
 
 _INSTRUCTIONS = instructions(__file__, "second_look.txt")
 _LINE = re.compile(r"^\W*QUOTE\W*(\d{1,3})\W*?:(.+)$", re.IGNORECASE | re.MULTILINE)
@@ -17,7 +20,7 @@ _LEAST_CHARS, _MOST_CHARS = 12, 1500
 _LEAST_SECONDS, _MOST_SECONDS = 5, 60
 
 
-def look_again(sentences: list[Sentence], checker: Checker, chat: Chat) -> None:
+def look_again(sentences: list[Sentence], checker: Checker, chat: "Chat") -> None:
     """Words that a source really has settle a sentence, unless something in them speaks against it."""
     unsettled = [one for one in sentences if one.is_claim and one.standing is Standing.OPEN]
     unsettled = [one for one in unsettled if len(one.text) <= _MOST_CHARS][:_MAX_CLAIMS]

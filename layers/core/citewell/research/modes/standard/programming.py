@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -12,13 +13,15 @@ from citewell.compute.linking.choosing import Computed
 from citewell.compute.linking.readings import Reading, Source
 from citewell.compute.programs import PROGRAM, Arithmetic, Cell, Choice, Constant, Program, Quoted, Select
 from citewell.compute.results import Unable, Used
-from citewell.models.chat import Chat
 from citewell.models.prompting import fence, instructions, tokens
 from citewell.research.plans.plan import Plan
 from citewell.search.tables import Tables, key_parts
 from citewell.text.figures import Number, figures_in
 from citewell.text.words import key_terms
 from citewell.work.budget import Budget
+
+if TYPE_CHECKING:
+    from citewell.models.chat import Chat
 
 _INSTRUCTIONS = instructions(__file__, "program.txt")
 _MAX_TABLES = 8
@@ -29,7 +32,7 @@ _MAX_COLUMNS, _CELL_CHARS = 60, 80
 _EVERYDAY_NUMBERS = frozenset(map(Decimal, (1, 2, 4, 7, 12, 24, 52, 60, 100, 365, 1000)))
 
 
-def program_for(plan: Plan, sources: Sequence[Source], tables: Tables, chat: Chat, budget: Budget) -> Computed | None:
+def program_for(plan: Plan, sources: Sequence[Source], tables: Tables, chat: "Chat", budget: Budget) -> Computed | None:
     """`None` when the reply is no program, or one that cannot be run. Its inputs have the sources' own keys."""
     asked = f"Today is {plan.today}.\n{fence('question', plan.question)}"
     room, shown = chat.room(_INSTRUCTIONS, asked), ""
