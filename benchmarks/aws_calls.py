@@ -211,6 +211,8 @@ def measure_collection(files: int, url: str, scratch: Path) -> dict[str, Counter
             "POST", "/webhooks", json={"url": receiver.url, "events": ["research.updated", "research.progress"]}
         )
         rows["Run, warm, with a webhook"] = cloud.measure(run)
+    # The first sweep of a new release also looks for outdated files.
+    cloud.measure(cloud.services.sweep)
     rows["Sweep, idle"] = cloud.measure(cloud.services.sweep)
     cloud.services.close()
     return rows
