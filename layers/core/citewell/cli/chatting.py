@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from citewell import shapes
-from citewell.cli.options import connect, names_a_collection
+from citewell.cli.options import connect, names_a_collection, taken_for_a_collection
 from citewell.cli.research import canceled_if_interrupted
 from citewell.cli.terminal import note, print_answer, progress
 from citewell.client.connection import given
@@ -26,12 +26,9 @@ def converse(targets: Sequence[str], options: Json, exclude: Sequence[str], data
 
 
 def _on_a_server(name: str, options: Json) -> None:
-    try:
+    with taken_for_a_collection(name):
         collection = connect().collection(name)
         collection.info()
-    except CitewellError as error:
-        error.message += f" (There is no folder {name} here, so it was taken for a collection.)"
-        raise
 
     def ask(body: Json) -> shapes.Run:
         research = collection.research(**body)

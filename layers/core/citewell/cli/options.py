@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from citewell.errors import InvalidRequest
+from citewell.errors import CitewellError, InvalidRequest
 from citewell.research.modes.catalog import SUMMARIES, QuestionMode
 
 if TYPE_CHECKING:
@@ -45,6 +46,16 @@ def names_a_collection(targets: Sequence[str], *, has_folder_options: bool) -> b
     if has_folder_options:
         raise InvalidRequest(f"There is no folder {targets[0]}. For a collection, leave out --exclude and --data-dir.")
     return True
+
+
+@contextmanager
+def taken_for_a_collection(name: str) -> Iterator[None]:
+    """A mistyped folder looks like a collection, so a server's refusal says how the name was taken."""
+    try:
+        yield
+    except CitewellError as error:
+        error.message += f" (There is no folder {name} here, so it was taken for a collection.)"
+        raise
 
 
 def form_of(as_json: bool, as_csv: bool) -> Form:

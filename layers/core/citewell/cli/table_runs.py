@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from citewell import shapes
-from citewell.cli.options import connect, names_a_collection
+from citewell.cli.options import connect, names_a_collection, taken_for_a_collection
 from citewell.cli.research import canceled_if_interrupted
 from citewell.cli.table_options import Change, Selection
 from citewell.cli.terminal import progress
 from citewell.client.connection import given
-from citewell.errors import CitewellError, InvalidRequest
+from citewell.errors import InvalidRequest
 from citewell.library.files.store import FileStore
 from citewell.research.modes.table.correcting import correct
 from citewell.research.modes.table.mode import Table
@@ -45,11 +45,8 @@ def build(
 
 
 def _on_a_server(name: str, body: Json, selection: Selection, changes: Sequence[Change]) -> Result:
-    try:
+    with taken_for_a_collection(name):
         research = connect().collection(name).research(**body)
-    except CitewellError as error:
-        error.message += f" (There is no folder {name} here, so it was taken for a collection.)"
-        raise
     with canceled_if_interrupted(research), progress() as show:
         run = shapes.as_json(research.wait(on_progress=show)) | {"query": body.get("query", "")}
 

@@ -32,8 +32,6 @@ SECTION = "Section"
 
 _SAMPLE = 200
 _TYPED_SHARE = 0.7
-_TICKS = dict.fromkeys(("yes", "y", "true", "✓", "✔", "☑", "☒", "ja", "oui"), True)
-_TICKS |= dict.fromkeys(("no", "n", "false", "✗", "✘", "☐", "nein", "non"), False)
 _TOTAL_WORD = r"(?:(?:grand|sub)[ -]?)?totals?|(?:zwischen|gesamt)?summe|(?:ins)?gesamt|totale|totaal"
 _ONLY_TOTAL = re.compile(rf"\W*(?:{_TOTAL_WORD}|sum|overall|average|mean)\W*(?:\(.*\))?")
 _WITH_TOTAL = re.compile(rf"^\W*(?:{_TOTAL_WORD}|all)\b|\b(?:{_TOTAL_WORD})\W*$")
@@ -94,7 +92,7 @@ class Column:
     @cached_property
     def kind(self) -> Kind:
         sample = [text for text in self.sample if not _ONLY_TOTAL.fullmatch(text.lower())]
-        if sample and all(text.lower() in _TICKS for text in sample):
+        if sample and all(text.lower() in values.BOOLEANS for text in sample):
             return "boolean"
         tests: dict[Kind, Callable[[str], object]] = {
             "date": lambda text: values.day_in(text) or values.day_in(text, day_first=False),
@@ -134,7 +132,7 @@ class Column:
             case "date":
                 return [values.day_in(text, day_first=self.day_first is not False) for text in self.texts]
             case "boolean":
-                return [_TICKS.get(text.lower()) for text in self.texts]
+                return [values.BOOLEANS.get(text.lower()) for text in self.texts]
         return [text if text.strip("-–— ") else None for text in self.texts]
 
     @cached_property
@@ -295,8 +293,16 @@ class Frame:
                 for rows, form in ((sure, _ONLY_TOTAL.fullmatch), (likely, _WITH_TOTAL.search)):
                     texts = {text for text, line in lines.items() if form(line)}
                     rows.update(row for row, cell in enumerate(column.cells) if cell in texts)
+        # A label may stand right beside its sum, with nothing before it.
+        own = self.columns[: len(self.table.names)]
+        if len(own) > 3 and "" in own[0].code_of:
+            unlabelled = [row for row, cell in enumerate(own[0].cells) if not cell][-_MAX_CHECKED_TOTALS:]
+            forms = (_ONLY_TOTAL.fullmatch, _WITH_TOTAL.search)
+            likely.update(
+                row for row in unlabelled if any(form(fold(one.cells[row])) for one in own[3:] for form in forms)
+            )
         # A status or a kind of row may be called "Total" or "Average" too, but then its row is as full as any.
-        labels = [column for column in self.columns[: len(self.table.names)] if column.kind in ("text", "date")]
+        labels = [column for column in own if column.kind in ("text", "date")]
         if len(sure) > self.size / 2 or len(labels) > 2:
             likely, sure = likely | sure, set()
         if self.size > 2 and not any(column.cells[-1] for column in labels):
@@ -306,7 +312,20 @@ class Frame:
             is_named = len(filled) < len(labels) and any(_ONLY_TOTAL.fullmatch(fold(cell)) for cell in filled)
             if is_named or len(filled) == 1 < len(labels) or self._adds_up(row, sure):
                 sure.add(row)
+        # The last may go by any name, such as "Whole school".
+        is_bare = not all(column.cells[-1] for column in labels)
+        if self.size > 3 and (is_bare or self.size <= _SAMPLE) and self._sums_in_last(sure) > (not is_bare):
+            sure.add(self.size - 1)
         return frozenset(sure)
+
+    def _sums_in_last(self, totals: set[int]) -> int:
+        """How many figures of the last row are the sum of all those above."""
+        count = 0
+        for column in (column for column in self.columns if column.kind == "number" and column.cells[-1]):
+            *above, last = (column.value(row) for row in range(self.size) if row not in totals or row == self.size - 1)
+            parts = [value for value in above if isinstance(value, Decimal) and value]
+            count += len(parts) > 2 and sum(parts) == last
+        return count
 
     def _adds_up(self, row: int, totals: set[int]) -> bool:
         """Whether one of its figures is the sum of those right above it."""

@@ -8,13 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from citewell.text.dates import dates_in, first_day
-from citewell.text.figures import Duration, Number, figures_in
+from citewell.text.figures import SCALES, SHORT_SCALES, Duration, Number, figures_in
 
 Value = Decimal | date | Duration | bool | str
 
 SIGNS = tuple("$€£¥₹₩")
-_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
-_SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "mm": 10**6, "mio": 10**6, "b": 10**9, "bn": 10**9}
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _BLANKS = frozenset(["", "?", "n/a", "na", "n.a.", "nan", "none", "null", "tbc", "tbd", "tba", "unknown", "#n/a", "nm"])
 _DASH = re.compile(r"[$€£¥]?\s*[-–—−]+\s*%?")
@@ -31,14 +29,17 @@ _POINT_DECIMAL = re.compile(r"\d\.(?:\d\d?|\d{4,})(?![\d,.])|\d,\d{3}[.,]\d|(?<!
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?|\d*\.?\d+")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]|$)")
 _EITHER_WAY = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?:[ T,]+\d\d?:.*)?")
+_NUMERIC_DATE = re.compile(r"(?<![\d/-])(\d\d?)([/-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/-])")
 _STATED_SCALE = re.compile(
-    r"(?:\bin|\(|^|[$€£¥]|\b[A-Z]{3})\s*(?:[$€£¥]\s*|(?-i:[A-Z]{2,3}\$?)\s+)?(?P<word>thousand|million|billion)s?\b"
+    r"(?:\bin|\(|^|[$€£¥]|\b(?-i:[A-Z]{3}))\s*(?:[$€£¥]\s*|(?-i:[A-Z]{2,3}\$?)\s+)?(?P<word>thousand|million|billion)s?\b"
     r"|(?P<zeros>['’$€£(]\s?000(?:['’]?s)?\b|\b000s|\bT€|\b[TK]EUR\b)"
     r"|(?:[$€£¥]|\b(?:USD|EUR|GBP|CHF))\s?['’]?(?P<short>k|mn?|mm|mio|bn)\b|\b(?P<first>k|m)(?=[€$£])",
     re.IGNORECASE,
 )
 _STATED_UNIT = re.compile(r"[$€£¥₹₩%]|\b(?:USD|EUR|GBP|CHF|JPY|dollars|euros|(?i:percent))\b")
 _IN_BRACKETS = re.compile(r"[(\[](?:in )?([^\W\d_][^()\[\]]{0,11})[)\]]$")
+BOOLEANS = dict.fromkeys(("yes", "y", "true", "✓", "✔", "☑", "☒", "ja", "oui"), True)
+BOOLEANS |= dict.fromkeys(("no", "n", "false", "✗", "✘", "☐", "nein", "non"), False)
 
 
 class Amount(NamedTuple):
@@ -85,7 +86,7 @@ def amount_in(text: str, *, decimal_comma: bool = False) -> Amount | None:
         # A class, a room or a size.
         return None
     is_short = found["before"] or word in ("k", "K", "bn")
-    scale = _SCALES.get(word.lower()) or (_SHORT_SCALES.get(word.lower()) if is_short else None)
+    scale = SCALES.get(word.lower()) or (SHORT_SCALES.get(word.lower()) if is_short else None)
     unit = found["before"] or (rest if scale else None if word in ("st", "nd", "rd", "th") else found["after"])
     return Amount(number * (scale or 1), unit_named(unit) if unit else None, bool(scale))
 
@@ -107,7 +108,7 @@ def stated_scale(label: str) -> int | None:
     if not (found := _STATED_SCALE.search(label)):
         return None
     word = (found["word"] or found["short"] or found["first"] or "k").lower()
-    return _SCALES.get(word) or _SHORT_SCALES[word]
+    return SCALES.get(word) or SHORT_SCALES[word]
 
 
 def stated_unit(name: str) -> str | None:
@@ -119,14 +120,21 @@ def stated_unit(name: str) -> str | None:
     return unit_named(found[1]) if found and is_unit else None
 
 
+def day_first_in(text: str) -> bool | None:
+    """Whether it has 25/12/2025 or 12/25/2025. None when it has neither, or both."""
+    parts = ((int(found[1]) > 12, int(found[3]) > 12) for found in _NUMERIC_DATE.finditer(text))
+    orders = {first for first, second in parts if first != second}
+    return orders.pop() if len(orders) == 1 else None
+
+
 def has_day_first(texts: Sequence[str]) -> bool | None:
     """For dates such as 03/04/2025. None when every one of them could be either way round."""
-    parts = [(int(found[1]), int(found[2])) for text in texts if (found := _EITHER_WAY.fullmatch(text))]
-    if all(first == second for first, second in parts) or any(first > 12 for first, _ in parts):
-        return True
-    if any(second > 12 for _, second in parts):
-        return False
-    return True if any(text.count(".") == 2 for text in texts) else None
+    dates = [found for text in texts if (found := _EITHER_WAY.fullmatch(text))]
+    if (shown := day_first_in("\n".join(found[0] for found in dates))) is not None:
+        return shown
+    # With dots the day comes first wherever dates are written so.
+    is_same = all(int(found[1]) == int(found[2]) for found in dates)
+    return True if is_same or any(found[0].count(".") == 2 for found in dates) else None
 
 
 def day_in(text: str, *, day_first: bool = True) -> date | None:
@@ -159,17 +167,26 @@ def worded(value: Value | None, unit: str | None = None) -> str:
             digits = f"{abs(value):,.{places}f}"
             is_money = unit is not None and unit.endswith(SIGNS)
             digits = digits.removesuffix(".00") if is_money and places == 2 else digits.rstrip("0").rstrip(".")
-            sign = "-" * (value < 0)
-            return (
-                f"{sign}{unit}{digits}" if is_money else f"{sign}{digits}{' ' * (unit not in (None, '%'))}{unit or ''}"
-            )
+            return with_unit(digits, unit, is_negative=value < 0)
     return "" if value is None else str(value)
+
+
+def with_unit(digits: str, unit: str | None, *, is_negative: bool) -> str:
+    """A currency's sign goes before them, and any other unit after."""
+    if unit and unit.endswith(SIGNS):
+        return f"{'-' * is_negative}{unit}{digits}"
+    return f"{'-' * is_negative}{digits}{' ' * (bool(unit) and unit != '%')}{unit or ''}"
+
+
+def as_number(value: Decimal) -> int | float:
+    """JSON readers lose the digits of larger integers anyway."""
+    return int(value) if value == value.to_integral_value() and abs(value) < 2**63 else float(f"{value:.15g}")
 
 
 def as_json(value: Value | None) -> bool | int | float | str | None:
     match value:
         case Decimal():
-            return int(value) if value == value.to_integral_value() else float(f"{value:.15g}")
+            return as_number(value)
         case date():
             return value.isoformat()
         case Duration():

@@ -21,8 +21,8 @@ _WORDS |= {
     word: 10 * n
     for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
 }
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "mm": 10**6, "mio": 10**6, "b": 10**9, "bn": 10**9}
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "mm": 10**6, "mio": 10**6, "b": 10**9, "bn": 10**9}
 _FOREIGN_SCALES = {
     word: 10 ** int(power)
     for word, power in _table(
@@ -65,7 +65,7 @@ def _any_of(spellings: Iterable[str]) -> str:
 
 _MARK = r"[,.'’\u00a0\u202f\u2009]"
 _DIGITS = rf"\d{{1,3}}(?:{_MARK}\d{{2,3}})*?{_MARK}\d{{3}}(?:[.,]\d+)?|\d{{1,30}}(?:[.,]\d{{1,30}})?|\.\d{{1,30}}"
-_WORD, _SCALE = (rf"(?:{_any_of(words)})\b" for words in (_WORDS, _SCALES))
+_WORD, _SCALE = (rf"(?:{_any_of(words)})\b" for words in (_WORDS, SCALES))
 _BELOW_100 = rf"(?:[a-z]+ty[\s-](?={_WORD}))?{_WORD}"
 # In "a second copy" it is no unit.
 _ARTICLE = rf"(?:half\s)?an?(?=\s(?:{_SCALE}|(?:minute|hour|day|week|month|year|decade)\b))"
@@ -76,7 +76,7 @@ _FIGURE = re.compile(
     (?:(?P<digits>{_DIGITS})(?![.,:/]?\d)|(?P<words>{_SPELLED})(?:\s?\(\d+\))?)
     (?P<half>\sand\sa\shalf)?(?(bracket)(?P<closed>\))?)
     (?:[\s-]?(?P<scale>{_SCALE}|(?:{_any_of(_FOREIGN_SCALES)})(?![a-zа-я])(?:\.(?=\s(?:€|eur|руб)))?
-       |(?(currency)(?:{_any_of(_SHORT_SCALES)})|(?<=\d)(?-i:[kKM]|bn))\b))?
+       |(?(currency)(?:{_any_of(SHORT_SCALES)})|(?<=\d)(?-i:[kKM]|bn))\b))?
     (?:[\s-]{{0,2}}(?:(?:business|working|calendar|full|consecutive)\s)?
        (?P<unit>{_any_of(_UNITS | _TIME_UNITS)})(?:(?<=%)|(?![^\W_])))?
     (?(unit)|(?:st|nd|rd|th|x)?(?![a-z_\d]))""",
@@ -163,7 +163,7 @@ def _figures(text: str) -> Iterator[Number | Duration]:
     for match in _FIGURE.finditer(_RANGE.sub(r"\1–", "".join(letters))):
         value, step = _spelled(match["words"]) if match["words"] else _written(match["digits"], text)
         name, unit = (match["scale"] or "").lower().rstrip("."), " ".join((match["unit"] or "").lower().split())
-        scale = (_SCALES | _SHORT_SCALES | _FOREIGN_SCALES).get(name, 1)
+        scale = (SCALES | SHORT_SCALES | _FOREIGN_SCALES).get(name, 1)
         value = (value + Decimal("0.5") * bool(match["half"])) * scale
         start, end = match.start() + bool(match["bracket"] and not match["currency"]), match.end()
         if unit in _TIME_UNITS and not match["currency"]:
@@ -191,9 +191,9 @@ def _written(digits: str, text: str) -> tuple[Decimal, Decimal]:
 def _spelled(words: str) -> tuple[Decimal, Decimal]:
     total, current, step = Decimal(), Decimal(), Decimal(1)
     for word in re.findall(r"half an?|\w+", words.lower()):
-        if word in _SCALES:
-            current, step = current * _SCALES[word], Decimal(_SCALES[word])
-            total, current = (total + current, Decimal()) if _SCALES[word] > 100 else (total, current)
+        if word in SCALES:
+            current, step = current * SCALES[word], Decimal(SCALES[word])
+            total, current = (total + current, Decimal()) if SCALES[word] > 100 else (total, current)
         elif word != "and":
             current, step = current + (Decimal("0.5") if word.startswith("half") else _WORDS.get(word, 1)), Decimal(1)
     return total + current, step

@@ -11,7 +11,7 @@ from citewell.text.tables import RowInText
 _MARKUP = re.compile(
     r"\]\([^\s()]{1,500}\)|!?\[(?=[^\[\]]{0,300}\]\()|\*\*|`+|/s/ ?|^\s*#{1,6} |</?[a-z][^<>@]{0,100}>", re.MULTILINE
 )
-_RULE = re.compile(r"[-=*_|:+~`\s]*")
+RULE = re.compile(r"[-=*_|:+~`\s]*")
 _LINE = re.compile(r"[^\r\n]+")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,3}[.)]\s|\[?\d[\d:\- ]+\]|[\w ()-]{1,50}: |#)")
 _SENT_AT = re.compile(r"^\[\d[\d:/.,\- APM]{4,25}\] | \(\d{4}-\d\d-\d\d[^()]{0,15}\)(?=: )")
@@ -78,7 +78,7 @@ def _spoken(text: str) -> Iterator[_Piece]:
 
 
 def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bool]) -> Iterator[_Piece]:
-    lines = [line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])]
+    lines = [line for line in _LINE.finditer(text) if not RULE.fullmatch(line[0])]
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         row = next((row for row in rows if row.line[0] < line.end() and line.start() < row.line[1]), None)
         if row:

@@ -19,6 +19,12 @@ def sentence_spans(text: str) -> list[Span]:
     return [(start, end) for start, end in spans if start < end]
 
 
+def sentences_around(text: str, start: int, end: int) -> Span:
+    """That stretch, widened to the whole of the sentences that it touches."""
+    touched = [span for span in sentence_spans(text) if span[0] < end and start < span[1]] or [(start, end)]
+    return min(start, touched[0][0]), max(end, touched[-1][1])
+
+
 def trimmed(text: str, start: int, end: int) -> Span:
     """Without the white space at either end."""
     stretch = text[start:end]

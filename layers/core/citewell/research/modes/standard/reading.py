@@ -15,7 +15,7 @@ from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
 from citewell.text.figures import figures_in
 from citewell.text.legible import Legible
-from citewell.text.sentences import Span, sentence_spans
+from citewell.text.sentences import Span, sentence_spans, sentences_around
 from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
@@ -146,7 +146,7 @@ def quote_around(passage: Evidence, start: int, end: int) -> Evidence:
     parts = [(part.start - passage.start, part.end - passage.start) for part in excerpts(passage)]
     touched = [(first, last) for first, last in parts if first < end and start < last]
     # A heading is in no excerpt.
-    touched = touched or [span for span in sentence_spans(passage.text) if span[0] < end and start < span[1]]
+    touched = touched or [sentences_around(passage.text, start, end)]
     return passage.narrow(min(start, touched[0][0]), max(end, touched[-1][1]))
 
 

@@ -10,7 +10,7 @@ from citewell.research.answers.computed import MAX_QUOTED_INPUTS, Computed
 from citewell.research.answers.findings import Draft, Findings
 from citewell.research.modes.table.conditions import Entry, columns_in, find_column, row_test
 from citewell.research.modes.table.planning import Workload
-from citewell.research.modes.table.querying import groups_of, result_of
+from citewell.research.modes.table.querying import groups_of, result_of, sifted
 from citewell.research.modes.table.values import comparable, marked, worded
 from citewell.research.modes.table.writing import corrected_rows, counted, evidence_of, plain
 from citewell.research.plans.plan import Across
@@ -39,18 +39,17 @@ class _Answer:
         self._at, self._by = (
             None if name is None else find_column(load.columns, name, "") for name in (across.column, across.group_by)
         )
-        filtered, needed = columns_in(across.filter, load.columns), {self._at, self._by} - {None}
+        filtered, needed = (
+            columns_in(across.filter, load.columns),
+            {at for at in (self._at, self._by) if at is not None},
+        )
         self._shown = [at for at in range(len(load.columns)) if at in filtered | needed]
-        self._used: list[Entry] = []
-        self._others: list[Entry] = []
-        self._unknown: list[Entry] = []
-        self._doubtful = 0
         holds = row_test(across.filter, load.columns)
-        for entry in (Entry.of(file_id, row, row["file"]) for file_id, row in self._rows.items()):
-            verdict = holds(self._comparable(entry))
-            is_known = verdict and all(entry.values[at] is not None for at in needed if at is not None)
-            (self._used if is_known else self._others if verdict is False else self._unknown).append(entry)
-            self._doubtful += sum(at in filtered or (bool(verdict) and at in needed) for at in entry.doubts)
+        entries = [Entry.of(file_id, row, row["file"]) for file_id, row in self._rows.items()]
+        self._used, self._unknown, self._doubtful = sifted(
+            entries, lambda one: holds(self._comparable(one)), filtered, needed
+        )
+        self._others = [entry for entry in entries if holds(self._comparable(entry)) is False]
 
     def draft(self) -> Draft:
         names = " or ".join(self._columns[at].name for at in self._shown)

@@ -26,6 +26,10 @@ class Mark(NamedTuple):
     words: Span
     quote: Span
 
+    def part(self, start: int, end: int) -> "Mark":
+        """Those of its words, with the same quote."""
+        return self._replace(words=(self.words[0] + start, self.words[0] + end))
+
 
 class Found(BaseModel, frozen=True):
     """It holds places and no words, so a quote is exact whoever found it, and a stored cell has no document's text."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from citewell.compute.values import unit_named
 from citewell.errors import InvalidRequest, NotFound
 from citewell.library.files.corrections import Correction, within_limit
 from citewell.library.files.file import File
@@ -64,7 +65,7 @@ def _correction(column: Column, cell: dict[str, Any] | None, new: NewValue, key_
     if column.options and value is not None:
         value = next(one for one in column.options if comparable("choice", one) == comparable("choice", value))
     if new.unit:
-        unit = as_typed(column, f"1 {new.unit}")[1] or as_typed(column, f"{new.unit}1")[1] or new.unit
+        unit = unit_named(new.unit)
     elif "unit" not in new.model_fields_set and value is not None:
         unit = unit or (cell or {}).get("unit")
     return Correction(question=column.question, type=column.type, value=value, unit=unit, key_id=key_id)

@@ -1,7 +1,7 @@
 """Filtering, sorting, grouping and adding up rows: those of a table run, or of a file's own table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -12,7 +12,7 @@ from citewell.compute.results import Unable
 from citewell.compute.totals import only_unit, total_of
 from citewell.compute.values import as_json
 from citewell.errors import InvalidRequest
-from citewell.research.modes.table.conditions import Entry, columns_in, find_column, row_test
+from citewell.research.modes.table.conditions import Entry, Test, columns_in, find_column, row_test
 from citewell.research.modes.table.values import comparable, differ, duration_like
 from citewell.research.plans.columns import Column
 from citewell.store.records import paged, position_in
@@ -74,18 +74,8 @@ def query_rows(
     summed = aggregated(columns, asked.aggregate, "aggregate.column")
     needed = [at for at in (sorted_by, grouped_by, summed) if at is not None]
     start = _offset(asked.cursor)
-    matches: list[Entry] = []
-    unknown: list[Entry] = []
-    # A row that a doubtful cell keeps out is as much in doubt as one that it lets in.
-    filtered, doubtful = columns_in(asked.filter, columns), 0
-    for entry in entries:
-        if asked.doubtful_only and not entry.doubts:
-            continue
-        verdict = holds(entry)
-        doubtful += sum(at in filtered or (bool(verdict) and at in needed) for at in entry.doubts)
-        if verdict is not False:
-            is_known = verdict and all(entry.values[at] is not None for at in needed)
-            (matches if is_known else unknown).append(entry)
+    among = (entry for entry in entries if entry.doubts or not asked.doubtful_only)
+    matches, unknown, doubtful = sifted(among, holds, columns_in(asked.filter, columns), needed)
     if sorted_by is None:
         matches.sort(key=lambda entry: entry.file["path"], reverse=falling)
     else:
@@ -116,6 +106,23 @@ def query_rows(
         "groups": [group | result(among, may_mix=False) for group, among in groups],
         "next_cursor": page.next_cursor,
     } | result(matches, may_mix=bool(groups))
+
+
+def sifted(
+    entries: Iterable[Entry], holds: Test, filtered: set[int], needed: Collection[int]
+) -> tuple[list[Entry], list[Entry], int]:
+    """The rows that match, those that a blank leaves open, and how many doubtful cells all that rests on."""
+    matches: list[Entry] = []
+    unknown: list[Entry] = []
+    doubtful = 0
+    for entry in entries:
+        verdict = holds(entry)
+        # A row that a doubtful cell keeps out is as much in doubt as one that it lets in.
+        doubtful += sum(at in filtered or (bool(verdict) and at in needed) for at in entry.doubts)
+        if verdict is not False:
+            is_known = verdict and all(entry.values[at] is not None for at in needed)
+            (matches if is_known else unknown).append(entry)
+    return matches, unknown, doubtful
 
 
 def groups_of(column: Column, at: int, matches: list[Entry]) -> list[tuple[dict[str, Any], list[Entry]]]:

@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from citewell.compute.values import as_json
+from citewell.compute.values import BOOLEANS, as_json, with_unit
 from citewell.research.modes.table.cells import MAX_ITEMS, is_doubtful
 from citewell.research.plans.columns import Column, ColumnType
 from citewell.text.dates import as_date, first_day
@@ -21,7 +21,6 @@ _ISO_DURATION = re.compile(
 TIME_UNITS = {"Y": "year", "M": "month", "W": "week", "D": "day", "H": "hour", "TM": "minute", "S": "second"}
 # C and C++ differ, and so do 1.5 and 15.
 _WORD = re.compile(r"[^\W_]+[+#]*")
-_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 _EXAMPLES: dict[ColumnType, str] = {
     "number": "a number",
     "date": "a date such as 2026-10-06, 2026-10 or 2026",
@@ -87,7 +86,7 @@ def as_typed(column: Column, text: str) -> tuple[Any, str | None]:
         case "date", _:
             return as_date(text[:100]) or text, None
         case "boolean", _:
-            return _BOOLEANS.get(text.lower(), text), None
+            return BOOLEANS.get(text.lower(), text), None
     return text, None
 
 
@@ -128,9 +127,7 @@ def worded(kind: ColumnType, cell: Mapping[str, Any]) -> str:
             unit = cell.get("unit") or ""
             # 2025 may be a year.
             digits = f"{Decimal(str(abs(value))):{',' * (abs(value) >= 10_000 or bool(unit))}f}"
-            if unit.endswith(tuple("$€£¥₹₩")):
-                return f"{'-' * (value < 0)}{unit}{digits}"
-            return f"{'-' * (value < 0)}{digits}{' ' * (unit not in ('', '%'))}{unit}"
+            return with_unit(digits, unit, is_negative=value < 0)
     return str(value)
 
 

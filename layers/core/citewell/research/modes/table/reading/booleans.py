@@ -29,11 +29,7 @@ def _from_fields(paper: Paper, column: Column) -> Iterator[Guess]:
         mark, words = field.mark, paper.words(field.mark)
         ticked = TICKED.search(words)
         if said := _YES_OR_NO.match(words, *ticked.span(1)) if ticked else _YES_OR_NO.match(words):
-            yield Guess(
-                score,
-                [mark._replace(words=(mark.words[0] + said.start(), mark.words[0] + said.end()))],
-                bool(said["yes"]),
-            )
+            yield Guess(score, [mark.part(*said.span())], bool(said["yes"]))
         elif UNSTATED.fullmatch(words) or (BOX.search(words) and not ticked):
             yield Guess(score, [])
     boxed = {

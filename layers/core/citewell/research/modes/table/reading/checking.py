@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from citewell.compute.values import BOOLEANS
 from citewell.research.modes.table.cells import MAX_ITEMS, Found, Mark
 from citewell.research.modes.table.reading import booleans, choices, places, tasks
 from citewell.research.modes.table.reading.asking import Claim
@@ -17,7 +18,6 @@ from citewell.text.sentences import Span
 # When the quote bears the value out, and when it is in the file but the local models cannot tell what it shows.
 _BORNE_OUT, _UNCONFIRMED = 0.9, 0.6
 _SILENCE = ("not stated", "not found")
-_BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
 _MAX_CHARS = 2000
 _WORD = re.compile(r"[^\W_]+")
 
@@ -82,7 +82,7 @@ def _typed(paper: Paper, column: Column, value: str, quote: Mark) -> Found:
 def _verdict(paper: Paper, column: Column, said: str, quote: Mark) -> Found:
     """Such a value is no stretch of the quote. It stands unless the quote alone plainly gives another."""
     options: dict[str, bool | str] = {comparable("choice", option): option for option in column.options or ()}
-    value = (options or _BOOLEANS).get(comparable("choice", said), _BOOLEANS.get(plain(said)) if not options else None)
+    value = (options or BOOLEANS).get(comparable("choice", said), BOOLEANS.get(plain(said)) if not options else None)
     own = (choices if options else booleans).shown_by(paper, column, quote)
     if value is None or own not in (None, value):
         raise Unsupported

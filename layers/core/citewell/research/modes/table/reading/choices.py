@@ -49,7 +49,7 @@ def shown_by(paper: Paper, column: Column, quote: Mark) -> object:
 def _of_field(paper: Paper, column: Column, mark: Mark, score: float) -> Guess | None:
     words = paper.words(mark)
     if ticked := TICKED.search(words):
-        mark, words = mark._replace(words=(mark.words[0] + ticked.start(1), mark.words[0] + ticked.end(1))), ticked[1]
+        mark, words = mark.part(*ticked.span(1)), ticked[1]
     said = f" {comparable('text', words)} "
     named = [option for option in column.options or () if f" {comparable('text', option)} " in said]
     # "Non-exclusive" names "exclusive" too.

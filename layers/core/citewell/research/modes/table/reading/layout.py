@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 from citewell.research.modes.table.cells import Mark
 from citewell.text.evidence import Evidence
+from citewell.text.legible import RULE
 from citewell.text.sentences import Span
 from citewell.text.tables import RowInText
 
 _LINE = re.compile(r"[^\r\n]*\S[^\r\n]*")
-_RULE = re.compile(r"[-=*_|:+~`\s]+")
 _BULLET = re.compile(r"\s*(?:(?:[-*+•◦▪‣–]|\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)])\s+|(?=\[[ xX]\]|[☐☑☒✓✔✅❌⬜]))")
 _PIECE = re.compile(r"(?:(?!\s[·•|]\s|\s{3}|\t).)+")
 _LABEL = r"[\s>#*_\"•·|-]*(?P<label>[^\W\d][^:=?|\"*]{0,70}?)[*_\"]*"
@@ -137,7 +137,7 @@ def _blocks(passage: Evidence) -> Iterator[Span]:
     text = passage.text
     block: Span | None = None
     for line in _LINE.finditer(text):
-        if _RULE.fullmatch(line[0]):
+        if RULE.fullmatch(line[0]):
             continue
         if (
             block

@@ -98,7 +98,7 @@ def _line(paper: Paper, mark: Mark) -> tuple[tasks.State | None, Mark]:
     state, (start, end) = tasks.state_of(text)
     ending = _AT_THE_END.search(text, start, end)
     start, end = stripped(text, start, ending.start() if ending else end, " \t")
-    return state, mark._replace(words=(mark.words[0] + start, mark.words[0] + end))
+    return state, mark.part(start, end)
 
 
 def _row(paper: Paper, listing: Listing, item: Item, scores: dict[str, float]) -> tuple[tasks.State | None, Mark]:
@@ -129,7 +129,7 @@ def _from_fields(paper: Paper, column: Column) -> Iterator[Guess]:
             if BOX.search(words)
             else members_of(words, 0, len(words))
         )
-        marks = [mark._replace(words=(mark.words[0] + start, mark.words[0] + end)) for start, end in spans]
+        marks = [mark.part(start, end) for start, end in spans]
         is_prose = any(end - start > 80 for start, end in spans)
         yield Guess(min(score, LIKELY if is_prose else EXACT - 0.1), marks[:MAX_ITEMS])
 

@@ -4,18 +4,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from citewell.compute.values import day_first_in
 from citewell.models.catalog import Models
 from citewell.models.reader import Reading
 from citewell.research.modes.table.cells import Mark, Value
 from citewell.research.modes.table.reading.labels import LIKELY, Synonyms, fit
 from citewell.research.modes.table.reading.layout import Field, Layout
-from citewell.research.modes.table.reading.typed import Context, is_day_first
+from citewell.research.modes.table.reading.typed import Context
 from citewell.research.plans import cues
 from citewell.research.plans.columns import Column
 from citewell.search.vectors import Floats
@@ -23,7 +24,7 @@ from citewell.search.view import View
 from citewell.text.evidence import in_context
 from citewell.text.legible import Legible
 from citewell.text.proper_names import definitions_in
-from citewell.text.sentences import Span, sentence_spans
+from citewell.text.sentences import Span, sentence_spans, sentences_around
 from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
 
@@ -94,7 +95,7 @@ class Paper:
         self._desk = desk
         self._rows = rows
         self.embedded = desk.embedded
-        self._late_vectors: dict[int, Floats] = {}
+        self._embedded_late = cache(lambda text: desk.models.english_embedder.embed([text], desk.budget)[0])
 
     @cached_property
     def layout(self) -> Layout:
@@ -147,11 +148,7 @@ class Paper:
 
     def mark(self, number: int, words: Span) -> Mark:
         """Quoted with the whole of its sentences."""
-        around = [
-            span for span in sentence_spans(self.passages[number].text) if span[0] < words[1] and words[0] < span[1]
-        ]
-        edges = [*words, *(edge for span in around for edge in span)]
-        return Mark(number, words, (min(edges), max(edges)))
+        return Mark(number, words, sentences_around(self.passages[number].text, *words))
 
     def context(self, number: int, label: str = "") -> Context:
         passage = self.passages[number]
@@ -190,13 +187,10 @@ class Paper:
     def _cosines(self, question: str, keywords: Floats) -> Floats:
         if (vector := self._desk.vector(question)) is not None and self._vectors.any():
             return self._vectors @ vector
-        # The file's vectors are not in yet. A stored cell is not read again, so it must not be the worse for that.
+        # The endpoint is down. A stored cell is not read again, so it must not be the worse for that.
         best = np.argsort(-keywords, kind="stable")[:_EMBEDDED_LATE].tolist()
-        new = [number for number in best if number not in self._late_vectors]
-        made = self.models.english_embedder.embed([self.passages[number].in_context for number in new], self.budget)
-        self._late_vectors |= zip(new, made, strict=True)
         cosines = np.full(len(self.passages), -1, np.float32)
-        cosines[best] = [self._late_vectors[number] @ self.embedded([question])[0] for number in best]
+        cosines[best] = [self._embedded_late(self.passages[n].in_context) @ self.embedded([question])[0] for n in best]
         return cosines
 
     def _keyword_scores(self, wanted: Sequence[str]) -> Floats:
@@ -220,4 +214,4 @@ class Paper:
 
     @cached_property
     def _day_first(self) -> bool | None:
-        return is_day_first("\n".join(passage.text for passage in self.passages))
+        return day_first_in("\n".join(passage.text for passage in self.passages))

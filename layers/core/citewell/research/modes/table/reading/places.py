@@ -70,4 +70,4 @@ def among(paper: Paper, column: Column, guesses: Iterable[Guess], *, is_law: boo
         else:
             continue
         score = min(guess.score, LIKELY) if doubt and guess.score < EXACT else guess.score
-        yield Guess(score, [mark._replace(words=(mark.words[0] + start, mark.words[0] + end))], value)
+        yield Guess(score, [mark.part(start, end)], value)

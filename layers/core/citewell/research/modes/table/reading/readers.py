@@ -16,7 +16,7 @@ from citewell.research.plans.columns import Column
 from citewell.search.view import View
 from citewell.work.budget import Budget
 
-METHOD = 3
+METHOD = 4
 """Raise it with any change to how cells are read, so that stored ones are read again."""
 
 _FAILURES_IN_A_ROW = 2

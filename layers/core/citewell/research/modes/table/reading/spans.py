@@ -9,7 +9,6 @@ from itertools import islice
 from citewell.research.answers.fitting import COUNTED
 from citewell.research.modes import weights
 from citewell.research.modes.standard.reading import candidates_in
-from citewell.research.modes.table.cells import Mark
 from citewell.research.modes.table.reading.labels import EXACT, spoken, words_of
 from citewell.research.modes.table.reading.layout import Field, stripped
 from citewell.research.modes.table.reading.paper import Guess, Paper, Read
@@ -82,23 +81,21 @@ def _of_field(paper: Paper, column: Column, field: Field, score: float) -> Guess
         return Guess(score, [])
     # What stands under a heading need not be its value.
     is_prose = len(words) > _SHORT_VALUE_CHARS
-
-    def part(start: int, end: int) -> list[Mark]:
-        return [mark._replace(words=(mark.words[0] + start, mark.words[0] + end))]
-
     if column.type in PARSED:
         typed = values_in(column, words, paper.context(mark.passage, field.label))
         if not typed or (is_prose and (field.place == "below" or typed[0].start > 12)):
             return None
         first = typed[0]
-        return Guess(score, part(first.start, first.end) if first.value is not None else [], first.value, first.unit)
+        return Guess(
+            score, [mark.part(first.start, first.end)] if first.value is not None else [], first.value, first.unit
+        )
     if BOX.search(words):
-        return Guess(score, part(*ticked.span(1)) if (ticked := TICKED.search(words)) else [])
+        return Guess(score, [mark.part(*ticked.span(1))] if (ticked := TICKED.search(words)) else [])
     sentence = stripped(words, *sentence_spans(words)[0]) if is_prose else (0, len(words))
     if field.place == "below" and (is_prose or (words.endswith(".") and len(words.split()) > _SHORT_VALUE_WORDS)):
         # The reader may find the very words in that sentence.
-        return Guess(min(score, _A_WHOLE_SENTENCE), part(*sentence))
-    return Guess(score, part(*sentence))
+        return Guess(min(score, _A_WHOLE_SENTENCE), [mark.part(*sentence)])
+    return Guess(score, [mark.part(*sentence)])
 
 
 def _own_date(paper: Paper, column: Column) -> Iterator[Guess]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from citewell.compute.values import as_number, day_in, stated_scale
 from citewell.research.modes.table.cells import Value
 from citewell.research.modes.table.values import TIME_UNITS, seconds_in
 from citewell.research.plans.columns import Column
@@ -22,9 +23,6 @@ _ANNIVERSARY = re.compile(rf"\b(?:({'|'.join(_ORDINALS)})(?: \(\w+\))?|(\d\d?)(?
 _TIME_UNIT = re.compile(rf"\b({'|'.join(TIME_UNITS.values())})s\b", re.IGNORECASE)
 _UNIT_LETTERS = {name: letter for letter, name in TIME_UNITS.items()}
 _GRADE = re.compile(r"\b([A-Za-z]{1,10})-?(\d{1,2})\b(?![-.]\d)")
-_NUMERIC_DATE = re.compile(r"(?<![\d/-])(\d\d?)([/-])(\d\d?)\2(\d{4}|\d\d)(?![\d/-])")
-_SCALE_NOTE = re.compile(r"\bin (thousand|million|billion)s\b", re.IGNORECASE)
-_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 
 class Typed(NamedTuple):
@@ -45,12 +43,6 @@ class Context(NamedTuple):
     """Of the value's field."""
 
 
-def is_day_first(text: str) -> bool | None:
-    """Whether a file writes 25/12/2025 or 12/25/2025. `None` when it does not show, or does both."""
-    orders = {int(one) > 12 for one, _, other, _ in _NUMERIC_DATE.findall(text) if (int(one) > 12) != (int(other) > 12)}
-    return orders.pop() if len(orders) == 1 else None
-
-
 def values_in(column: Column, text: str, context: Context) -> list[Typed]:
     """In order."""
     if column.type == "date":
@@ -62,10 +54,8 @@ def values_in(column: Column, text: str, context: Context) -> list[Typed]:
 
 def _dates(text: str, context: Context) -> Iterator[Typed]:
     for start, end, value in dates_in(text):
-        if value is None and context.day_first is not None and (parts := _NUMERIC_DATE.fullmatch(text[start:end])):
-            day, month = (parts[1], parts[3]) if context.day_first else (parts[3], parts[1])
-            year = dates_in(f"31/12/{parts[4]}")[0].value or ""
-            value = f"{year[:4]}-{int(month):02}-{int(day):02}"
+        if value is None and context.day_first is not None:
+            value = str(day_in(text[start:end], day_first=context.day_first) or "") or None
         yield Typed(start, end, value)
     if context.label and re.fullmatch(r"[12]\d{3}", text):
         yield Typed(0, len(text), text)
@@ -94,18 +84,18 @@ def _minutes(hour: str, minute: str, half: str | None) -> int:
 
 def _numbers(column: Column, text: str, context: Context) -> Iterator[Typed]:
     asked = _TIME_UNIT.search(f"{column.question} {column.name.replace('_', ' ')}")
-    note = _SCALE_NOTE.search(f"{context.label} {context.heading}")
+    stated = stated_scale(context.label) or stated_scale(context.heading) or 1
     for figure in figures_in(text):
         if isinstance(figure, Number):
             # Such a table also has years, shares of a whole and prices in cents.
-            is_scaled = note and figure.scale == 1 and figure.unit != "%" and figure.step > Decimal("0.01")
+            is_scaled = figure.scale == 1 and figure.unit != "%" and figure.step > Decimal("0.01")
             is_year = re.fullmatch(r"(?:19|20)\d\d", text[figure.start : figure.end])
-            scale = _SCALES[note[1].lower()] if note and is_scaled and not is_year else 1
-            yield Typed(figure.start, figure.end, _plain(figure.value * scale), figure.unit)
+            scale = stated if is_scaled and not is_year else 1
+            yield Typed(figure.start, figure.end, as_number(figure.value * scale), figure.unit)
         elif asked:
             amount = figure.seconds / seconds_in(_UNIT_LETTERS[asked[1].lower()])
             yield Typed(
-                figure.start, figure.end, _plain(round(amount, 4) if amount < 10**20 else amount), asked[0].lower()
+                figure.start, figure.end, as_number(round(amount, 4) if amount < 10**20 else amount), asked[0].lower()
             )
     # SEV-2 for a severity, and P1 in a field that is called Priority.
     words = re.findall(r"[a-z]+", f"{column.name} {column.question}".lower())
@@ -113,8 +103,3 @@ def _numbers(column: Column, text: str, context: Context) -> Iterator[Typed]:
         letters = grade[1].lower()
         if (context.label and not grade.start()) or (len(letters) > 2 and any(w.startswith(letters) for w in words)):
             yield Typed(*grade.span(), int(grade[2]))
-
-
-def _plain(number: Decimal) -> int | float:
-    """JSON readers lose the digits of larger integers anyway."""
-    return int(number) if number == number.to_integral_value() and abs(number) < 2**53 else float(number)
