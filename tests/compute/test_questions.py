@@ -6,12 +6,14 @@ from datetime import date
 import pytest
 
 from citewell.compute.frames import Frame
-from citewell.compute.linking.choosing import Declined, compute
+from citewell.compute.linking.choosing import Declined, against_its_dates, compute
+from citewell.compute.linking.fiscal import calendar_of
 from citewell.compute.linking.readings import Prose, Source
 from citewell.compute.linking.words import stems
 from citewell.compute.values import as_json
 from citewell.formats.reader import read_document
-from tests.quality import ledgers
+from citewell.text.evidence import Evidence
+from tests.quality import ledgers, odd_tables, workbooks
 from tests.quality.figures import is_right
 
 STATEMENT = """# Results
@@ -37,7 +39,7 @@ def sources_of(files):
             frozenset(stems(f"{path[1:].partition('.')[0]} {document.title}")),
         )
         for path, text in files.items()
-        for document in [read_document(text.encode(), path)]
+        for document in [read_document(text.encode() if isinstance(text, str) else text, path)]
         for number, table in enumerate(document.tables)
     ]
 
@@ -56,6 +58,21 @@ def value_of(question, sources, prose=()):
 @pytest.mark.parametrize(("question", "answer"), ledgers.QUESTIONS.items())
 def test_everyday_sheets_answer_or_decline(question, answer):
     assert is_right(value := value_of(question, SHEETS), answer), value
+
+
+def test_sheets_as_people_save_them_answer_or_decline():
+    sources = sources_of(workbooks.FILES)
+    values = {question: value_of(question, sources) for question in workbooks.QUESTIONS}
+    missed = {
+        question: value for question, value in values.items() if not is_right(value, workbooks.QUESTIONS[question])
+    }
+    assert set(missed.values()) <= {None}, missed
+    assert len(missed) < 0.05 * len(values), missed
+
+
+@pytest.mark.parametrize("case", odd_tables.TUNING, ids=lambda case: case.kind)
+def test_an_odd_table_answers_or_declines(case):
+    assert is_right(value := value_of(case.query, sources_of({case.path: case.data})), case.answer), value
 
 
 @pytest.mark.parametrize(
@@ -79,6 +96,76 @@ def test_everyday_sheets_answer_or_decline(question, answer):
 )
 def test_a_statement_answers_or_declines(question, answer):
     assert is_right(value := value_of(question, RESULTS), answer), value
+
+
+def retailer(prose, ends=("January 28, 2023", "January 29, 2022")):
+    text = f"{prose}\n\n| | {' | '.join(ends)} |\n|---|---|---|\n| Net sales | 900 | 700 |\n| Rent | 50 | 40 |\n"
+    return [
+        one._replace(calendar=lambda: calendar_of([Evidence(text=prose, score=1)]))
+        for one in sources_of({"/r.md": text})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("prose", "in_fiscal_2022"),
+    [
+        ("Fiscal 2022 ended on January 28, 2023.", 900),
+        ('This is for the year ended January 29, 2022 ("fiscal 2021").', 900),
+        ("# Fiscal 2022 results\n\nFor fiscal 2023 we planned more stores.", 900),
+        ("We opened stores in fiscal 2022. We closed some in fiscal 2021.", 900),
+        ("Fiscal 2023, which ended January 28, 2023, was good.", 700),
+        ("We opened more stores in fiscal 2023 than in fiscal 2022.", 700),
+    ],
+)
+def test_a_fiscal_year_is_the_one_that_its_file_calls_so(prose, in_fiscal_2022):
+    assert value_of("What were net sales in FY22?", retailer(prose)) == in_fiscal_2022
+    assert value_of("What were net sales at January 29, 2022?", retailer(prose)) == 700
+
+
+@pytest.mark.parametrize(
+    ("prose", "ends", "year"),
+    [
+        ("", ("January 1, 2023", "January 2, 2022"), 2022),
+        ("", ("June 30, 2023", "June 30, 2022"), 2023),
+        ("See our report for the year ended June 30, 2022.", ("December 31, 2022", "December 31, 2021"), 2023),
+    ],
+)
+def test_a_date_is_in_the_fiscal_year_that_ends_next(prose, ends, year):
+    assert value_of(f"What were net sales in fiscal {year}?", retailer(prose, ends)) == 900
+
+
+@pytest.mark.parametrize(
+    ("prose", "cause"),
+    [("", "is fiscal 2023 or fiscal 2022"), ("Fiscal 2022 ended January 28, 2023.", "2023-01-28 is in fiscal 2022")],
+)
+def test_a_fiscal_year_is_not_taken_for_a_columns_calendar_year(prose, cause):
+    question, [source] = "What were net sales in fiscal 2023?", retailer(prose)
+    assert value_of(question, [source]) is None
+    assert cause in against_its_dates(question, source)
+
+
+def test_a_year_is_not_answered_by_its_last_quarter():
+    ends = ("13 weeks ended June 30, 2023", "52 weeks ended June 30, 2023")
+    assert value_of("What were net sales in fiscal 2023?", retailer("", ends)) == 700
+
+
+def test_a_figure_in_the_sentence_above_a_table_is_no_scale():
+    text = "We sent two million letters.\n\n| Depot | Cost |\n|---|---|\n| Ayr | 5 |\n| Rye | 7 |\n"
+    assert value_of("What is the total cost?", sources_of({"/post.md": text})) == 12
+
+
+def test_a_line_goes_by_its_own_section_and_by_the_wider_one():
+    lines = (
+        "Revenue:||",
+        "Licences|5|4",
+        "Services:||",
+        "Support|3|2",
+        "Total revenue|8|6",
+        "Cost of revenue:||",
+        "Support|1|1",
+    )
+    sources = sources_of({"/r.md": "| | 2025 | 2024 |\n|---|---|---|\n" + "".join(f"|{line}|\n" for line in lines)})
+    assert value_of("What was the revenue from support services in 2025?", sources) == 3
 
 
 def test_a_section_is_added_up_and_a_balance_is_averaged_over_its_year():

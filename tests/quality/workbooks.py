@@ -1,6 +1,6 @@
 """Invented sheets as people save them, with model-written questions. Each answer is worked out here, from the rows.
 
-The questions of `HELD_OUT` are on other sheets than those of `TUNING`. None is what the sheets cannot say.
+The linker is tuned on these, and measured on `unseen_workbooks.py`. None is what the sheets cannot say.
 """
 
 import random
@@ -18,21 +18,21 @@ def _day(days=360):
     return date(2025, 1, 2) + timedelta(_between(0, days))
 
 
-def _german(number):
+def german(number):
     return f"{number:,.2f}".translate(str.maketrans(",.", ".,"))
 
 
-def _sum(rows, field, **wanted):
-    return sum(getattr(row, field) for row in _those(rows, **wanted))
+def total(rows, field, **wanted):
+    return sum(getattr(row, field) for row in those(rows, **wanted))
 
 
-def _those(rows, **wanted):
+def those(rows, **wanted):
     return [row for row in rows if all(getattr(row, name) == value for name, value in wanted.items())]
 
 
-def _top(rows, by, field=None):
+def top(rows, by, field=None):
     labels = sorted({getattr(row, by) for row in rows})
-    return max(labels, key=lambda one: _sum(rows, field, **{by: one}) if field else len(_those(rows, **{by: one})))
+    return max(labels, key=lambda one: total(rows, field, **{by: one}) if field else len(those(rows, **{by: one})))
 
 
 STORES = [
@@ -93,7 +93,7 @@ UNITS = [
 ]  # fmt: skip
 
 
-def _once(rows):
+def once(rows):
     """The first label is written once, and left blank below."""
     return [["" if n and row[0] == rows[n - 1][0] else row[0], *row[1:]] for n, row in enumerate(rows)]
 
@@ -101,10 +101,10 @@ def _once(rows):
 def _store_rows():
     figures = ("q1", "q2", "q3", "q4", "year", "staff")
     for region in ("North", "Midlands", "South"):
-        own = _those(STORES, region=region)
-        yield from _once([[region, row.store, *(getattr(row, name) for name in figures)] for row in own])
-        yield [f"{region} total", "", *(_sum(own, name) for name in figures)]
-    yield ["Grand total", "", *(_sum(STORES, name) for name in figures)]
+        own = those(STORES, region=region)
+        yield from once([[region, row.store, *(getattr(row, name) for name in figures)] for row in own])
+        yield [f"{region} total", "", *(total(own, name) for name in figures)]
+    yield ["Grand total", "", *(total(STORES, name) for name in figures)]
 
 
 FILES = {
@@ -116,139 +116,172 @@ FILES = {
     ),
     "/projects/timesheet_export.csv": as_csv(
         [["Date", "Consultant", "Client", "Activity", "Hours", "Billable", "Hourly rate"],
-         *([f"{r.day:%d.%m.%Y}", r.who, r.client, r.task, _german(r.hours), r.billable, f"{_german(r.rate)} €"]
+         *([f"{r.day:%d.%m.%Y}", r.who, r.client, r.task, german(r.hours), r.billable, f"{german(r.rate)} €"]
            for r in TIME),
-         ["Total", "", "", "", _german(_sum(TIME, "hours")), "", ""]],
+         ["Total", "", "", "", german(total(TIME, "hours")), "", ""]],
         ";",
     ),
     "/board/Grants report.docx": as_docx(
         "Grants report", "The table below lists the grants that we hold. The trustees review it twice a year.",
         [["Project", "Funder", "Amount awarded", "Spent to date", "End date", "Status"],
          *([r.name, r.funder, f"£{r.awarded:,}", f"£{r.spent:,}", f"{r.ends:%d %B %Y}", r.state] for r in GRANTS),
-         ["Total", "", f"£{_sum(GRANTS, 'awarded'):,}", f"£{_sum(GRANTS, 'spent'):,}", "", ""]],
+         ["Total", "", f"£{total(GRANTS, 'awarded'):,}", f"£{total(GRANTS, 'spent'):,}", "", ""]],
     ),
     "/it/servers.md": as_markdown(
         "Server inventory", "Update this page when you add or retire a machine.",
         [["Host", "Environment", "OS", "vCPUs", "RAM", "Monthly cost", "Team"],
          *([f"`{r.host}`", r.env, r.os, r.cpus, f"{r.ram} GB", f"${r.cost}", r.team] for r in SERVERS),
-         ["**Total**", "", "", _sum(SERVERS, "cpus"), "", f"**${_sum(SERVERS, 'cost'):,}**", ""]],
+         ["**Total**", "", "", total(SERVERS, "cpus"), "", f"**${total(SERVERS, 'cost'):,}**", ""]],
     ),
     "/estates/Energy use.xlsx": as_xlsx(
         [["Energy use by building"], [],
          ["Site", "Building", "Electricity (kWh)", "", "Gas (kWh)", "", "Floor area (m²)"],
          ["", "", 2024, 2025, 2024, 2025, ""],
-         *_once([[r.site, r.building, r.power24, r.power25, r.gas24, r.gas25, r.area] for r in ENERGY]),
-         ["Total", "", *(_sum(ENERGY, name) for name in ("power24", "power25", "gas24", "gas25", "area"))], [],
+         *once([[r.site, r.building, r.power24, r.power25, r.gas24, r.gas25, r.area] for r in ENERGY]),
+         ["Total", "", *(total(ENERGY, name) for name in ("power24", "power25", "gas24", "gas25", "area"))], [],
          ["Source: meter readings"]],
         merged=["A3:A4", "B3:B4", "C3:D3", "E3:F3", "G3:G4"], bold=[2, 3],
     ),
     "/fundraising/donations 2025.csv": as_csv(
         [["Donations 2025", "", "", "", "", ""], [""] * 6,
          ["Date", "Donor", "Campaign", "Payment method", "Amount (EUR)", "Receipt sent"],
-         *([f"{r.day:%d.%m.%Y}", r.donor, r.campaign, r.way, _german(r.amount), r.receipt] for r in GIFTS),
-         ["", "", "", "Sum", _german(_sum(GIFTS, "amount")), ""]],
+         *([f"{r.day:%d.%m.%Y}", r.donor, r.campaign, r.way, german(r.amount), r.receipt] for r in GIFTS),
+         ["", "", "", "Sum", german(total(GIFTS, "amount")), ""]],
         ";",
     ),
     "/hr/Training review.docx": as_docx(
         "Training review 2025", "We ran these courses in 2025. Participants rated each out of 5.",
         [["Course", "Trainer", "Date", "Places", "Attendees", "Fee per person", "Rating"],
          *([r.name, r.trainer, f"{r.day:%d %b %Y}", r.seats, r.came, f"€{r.fee}", r.score] for r in COURSES),
-         ["All courses", "", "", _sum(COURSES, "seats"), _sum(COURSES, "came"), "", ""]],
+         ["All courses", "", "", total(COURSES, "seats"), total(COURSES, "came"), "", ""]],
     ),
     "/property/Rent roll.xlsx": as_xlsx(
         [["Flat", "Property", "Bedrooms", "Size", "Monthly rent", "Tenant", "Lease end", "Status"],
          ["", "", "", "sq m", "GBP", "", "", ""],
          *([r.unit, r.house, r.beds, r.size, r.rent, r.tenant, r.ends, r.state] for r in UNITS), [],
-         ["TOTAL", "", "", _sum(UNITS, "size"), _sum(UNITS, "rent")]],
+         ["TOTAL", "", "", total(UNITS, "size"), total(UNITS, "rent")]],
         bold=[0],
     ),
 }  # fmt: skip
 
 _STORE, _GRANT, _BUILDING = {r.store: r for r in STORES}, {r.name: r for r in GRANTS}, {r.building: r for r in ENERGY}
-TUNING = {
-    "What were total sales in Q3?": _sum(STORES, "q3"),
+QUESTIONS = {
+    "What were total sales in Q3?": total(STORES, "q3"),
     "What were the full year sales of the Derby store?": _STORE["Derby"].year,
-    "Which store had the highest sales in Q4?": _top(STORES, "store", "q4"),
-    "What were Q1 sales in the Midlands?": _sum(STORES, "q1", region="Midlands"),
+    "Which store had the highest sales in Q4?": top(STORES, "store", "q4"),
+    "What were Q1 sales in the Midlands?": total(STORES, "q1", region="Midlands"),
     "How many stores are there in the South?": 3,
-    "Which region sold the most over the full year?": _top(STORES, "region", "year"),
+    "Which region sold the most over the full year?": top(STORES, "region", "year"),
     "How much did York's sales change from Q1 to Q2?": _STORE["York"].q2 - _STORE["York"].q1,
     "What is the average number of staff per store?": mean(r.staff for r in STORES),
-    "What were total store sales in 2025?": _sum(STORES, "year"),
+    "What were total store sales in 2025?": total(STORES, "year"),
     "What share of full year sales came from the North?": (
-        100 * _sum(STORES, "year", region="North") / _sum(STORES, "year")
+        100 * total(STORES, "year", region="North") / total(STORES, "year")
     ),
     "What were online sales in Q2?": None,
     "What were Q1 sales in Scotland?": None,
-    "How many hours did Carla Wendt log?": _sum(TIME, "hours", who="Carla Wendt"),
-    "How many billable hours were there for Orbis?": _sum(TIME, "hours", client="Orbis", billable="yes"),
-    "How many hours were spent on testing in March?": _sum(TIME, "hours", task="Testing", month=3),
-    "Which consultant worked the most hours?": _top(TIME, "who", "hours"),
-    "What percentage of hours were billable?": 100 * _sum(TIME, "hours", billable="yes") / _sum(TIME, "hours"),
-    "What is the average hourly rate for workshops?": mean(r.rate for r in _those(TIME, task="Workshop")),
-    "How many non-billable hours did Boris book?": _sum(TIME, "hours", who="Boris Maier", billable="no"),
-    "Total hours for Pike & Sons in Q2 2025": sum(r.hours for r in _those(TIME, client="Pike & Sons") if r.month > 3),
-    "Which client took up the most time?": _top(TIME, "client", "hours"),
-    "How many different clients did Deniz work for?": len({r.client for r in _those(TIME, who="Deniz Kaya")}),
+    "How many hours did Carla Wendt log?": total(TIME, "hours", who="Carla Wendt"),
+    "How many billable hours were there for Orbis?": total(TIME, "hours", client="Orbis", billable="yes"),
+    "How many hours were spent on testing in March?": total(TIME, "hours", task="Testing", month=3),
+    "Which consultant worked the most hours?": top(TIME, "who", "hours"),
+    "What percentage of hours were billable?": 100 * total(TIME, "hours", billable="yes") / total(TIME, "hours"),
+    "What is the average hourly rate for workshops?": mean(r.rate for r in those(TIME, task="Workshop")),
+    "How many non-billable hours did Boris book?": total(TIME, "hours", who="Boris Maier", billable="no"),
+    "Total hours for Pike & Sons in Q2 2025": sum(r.hours for r in those(TIME, client="Pike & Sons") if r.month > 3),
+    "Which client took up the most time?": top(TIME, "client", "hours"),
+    "How many different clients did Deniz work for?": len({r.client for r in those(TIME, who="Deniz Kaya")}),
     "How many overtime hours did Anke Roth log?": None,
     "How many hours were worked remotely for Orbis?": None,
-    "How much has the Arts Fund awarded us in total?": _sum(GRANTS, "awarded", funder="Arts Fund"),
-    "How many grants are on hold?": len(_those(GRANTS, state="On hold")),
-    "Which project got the largest grant?": _top(GRANTS, "name", "awarded"),
+    "How much has the Arts Fund awarded us in total?": total(GRANTS, "awarded", funder="Arts Fund"),
+    "How many grants are on hold?": len(those(GRANTS, state="On hold")),
+    "Which project got the largest grant?": top(GRANTS, "name", "awarded"),
     "How much has been spent so far on the roof repair?": _GRANT["Roof repair"].spent,
     "How many grants end in 2026?": sum(r.ends.year == 2026 for r in GRANTS),
     "What is the average grant size?": mean(r.awarded for r in GRANTS),
     "Who funds the night shelter?": _GRANT["Night shelter"].funder,
-    "What is the total amount awarded for active grants?": _sum(GRANTS, "awarded", state="Active"),
+    "What is the total amount awarded for active grants?": total(GRANTS, "awarded", state="Active"),
     "How many grants are worth more than £50,000?": sum(r.awarded > 50000 for r in GRANTS),
     "How many grants were rejected?": None,
     "What is the total amount awarded by the Lottery?": None,
-    "How many servers run Ubuntu?": len(_those(SERVERS, os="Ubuntu")),
-    "What do the prod servers cost per month?": _sum(SERVERS, "cost", env="prod"),
+    "How many servers run Ubuntu?": len(those(SERVERS, os="Ubuntu")),
+    "What do the prod servers cost per month?": total(SERVERS, "cost", env="prod"),
     "How much RAM does db-06 have?": SERVERS[5].ram,
-    "What is the total number of vCPUs in staging?": _sum(SERVERS, "cpus", env="staging"),
-    "Which server is the most expensive?": _top(SERVERS, "host", "cost"),
+    "What is the total number of vCPUs in staging?": total(SERVERS, "cpus", env="staging"),
+    "Which server is the most expensive?": top(SERVERS, "host", "cost"),
     "How many servers have at least 32 GB of RAM?": sum(r.ram >= 32 for r in SERVERS),
-    "How many servers have no team?": len(_those(SERVERS, team="")),
+    "How many servers have no team?": len(those(SERVERS, team="")),
     "What is the median monthly cost of a server?": median(r.cost for r in SERVERS),
-    "How many production servers do we have?": len(_those(SERVERS, env="prod")),
+    "How many production servers do we have?": len(those(SERVERS, env="prod")),
     "How many servers are encrypted?": None,
     "What is the total disk space of the Debian servers?": None,
-}
-HELD_OUT = {
-    "How much electricity did we use in 2025?": _sum(ENERGY, "power25"),
+    "What were the sales of the Bath store in Q2?": _STORE["Bath"].q2,
+    "What was the percentage change in total sales from Q3 to Q4?": 100
+    * (total(STORES, "q4") / total(STORES, "q3") - 1),
+    "How many staff work in the North?": total(STORES, "staff", region="North"),
+    "How many staff does Leeds have?": _STORE["Leeds"].staff,
+    "Which region has the most staff?": top(STORES, "region", "staff"),
+    "What were average Q4 sales per store in the South?": mean(r.q4 for r in those(STORES, region="South")),
+    "What were sales in the first quarter?": total(STORES, "q1"),
+    "How many regions are there?": 3,
+    "What were Leeds's sales in 2024?": None,
+    "What was the profit of Dover in Q1?": None,
+    "What was the longest entry in hours?": max(r.hours for r in TIME),
+    "How many hours were logged in total?": total(TIME, "hours"),
+    "What percentage of entries were for Orbis?": 100 * mean(r.client == "Orbis" for r in TIME),
+    "How much time did Anke spend on design?": total(TIME, "hours", who="Anke Roth", task="Design"),
+    "How many consultants are there?": 4,
+    "How many workshops did we hold for Orbis?": len(those(TIME, task="Workshop", client="Orbis")),
+    "How many hours were not billable in May?": total(TIME, "hours", billable="no", month=5),
+    "How much did we bill Orbis?": None,
+    "How many days did Carla work?": None,
+    "What percentage of grants are active?": 100 * mean(r.state == "Active" for r in GRANTS),
+    "How many grants did the City Council give us?": len(those(GRANTS, funder="City Council")),
+    "When does the Food bank grant end?": str(_GRANT["Food bank"].ends),
+    "How much was awarded to the Youth choir?": _GRANT["Youth choir"].awarded,
+    "Which funder gave the most money?": top(GRANTS, "funder", "awarded"),
+    "How much of the Reading club grant is left?": None,
+    "How many grants did we apply for?": None,
+    "What percentage of servers run Windows?": 100 * mean(r.os == "Windows" for r in SERVERS),
+    "How many servers have 8 vCPUs?": len(those(SERVERS, cpus=8)),
+    "What is the average cost of 16-vCPU servers?": mean(r.cost for r in those(SERVERS, cpus=16)),
+    "What is the total RAM of the Data team's servers?": total(SERVERS, "ram", team="Data"),
+    "Which server is the cheapest?": min(SERVERS, key=lambda r: r.cost).host,
+    "What is the total annual cost of the servers?": None,
+    "How many servers were retired?": None,
+    "How many backup servers are there?": None,
+    "How much electricity did we use in 2025?": total(ENERGY, "power25"),
     "What was the gas use of the Hangar in 2024?": _BUILDING["Hangar"].gas24,
-    "Which building used the most electricity in 2024?": _top(ENERGY, "building", "power24"),
-    "What was the total gas use at Riverside in 2025?": _sum(ENERGY, "gas25", site="Riverside"),
+    "Which building used the most electricity in 2024?": top(ENERGY, "building", "power24"),
+    "What was the total gas use at Riverside in 2025?": total(ENERGY, "gas25", site="Riverside"),
     "By how much did the Mill's electricity use change from 2024 to 2025?": (
         _BUILDING["Mill"].power25 - _BUILDING["Mill"].power24
     ),
-    "What is the total floor area of the Hilltop site?": _sum(ENERGY, "area", site="Hilltop"),
+    "What is the total floor area of the Hilltop site?": total(ENERGY, "area", site="Hilltop"),
     "How many buildings are there at the Airfield?": 2,
     "What was the percentage change in total gas use between 2024 and 2025?": (
-        100 * (_sum(ENERGY, "gas25") / _sum(ENERGY, "gas24") - 1)
+        100 * (total(ENERGY, "gas25") / total(ENERGY, "gas24") - 1)
     ),
-    "Which site has the largest total floor area?": _top(ENERGY, "site", "area"),
+    "Which site has the largest total floor area?": top(ENERGY, "site", "area"),
     "How much water did the Canteen use in 2025?": None,
     "How much electricity did the Library use in 2023?": None,
-    "How much did we receive in donations in total?": _sum(GIFTS, "amount"),
-    "How much did the Marathon raise?": _sum(GIFTS, "amount", campaign="Marathon"),
+    "How much did we receive in donations in total?": total(GIFTS, "amount"),
+    "How much did the Marathon raise?": total(GIFTS, "amount", campaign="Marathon"),
     "What was the average donation?": mean(r.amount for r in GIFTS),
-    "How many donations were made in cash?": len(_those(GIFTS, way="Cash")),
-    "What was the largest donation in June?": max(r.amount for r in _those(GIFTS, month=6)),
-    "Which campaign raised the most money?": _top(GIFTS, "campaign", "amount"),
+    "How many donations were made in cash?": len(those(GIFTS, way="Cash")),
+    "What was the largest donation in June?": max(r.amount for r in those(GIFTS, month=6)),
+    "Which campaign raised the most money?": top(GIFTS, "campaign", "amount"),
     "How many donations were over €1,000?": sum(r.amount > 1000 for r in GIFTS),
-    "How many donations have no receipt sent?": len(_those(GIFTS, receipt="")),
+    "How many donations have no receipt sent?": len(those(GIFTS, receipt="")),
     "What percentage of donations were paid by card?": 100 * mean(r.way == "Card" for r in GIFTS),
     "How many different donors gave to the Winter appeal?": len(
-        {r.donor for r in _those(GIFTS, campaign="Winter appeal")}
+        {r.donor for r in those(GIFTS, campaign="Winter appeal")}
     ),
     "How many donations were anonymous?": None,
     "What is the total of donations by cheque?": None,
-    "How many attendees were there in total across all courses?": _sum(COURSES, "came"),
-    "Which course had the best rating?": _top(COURSES, "name", "score"),
-    "How many courses did Sam Petit run?": len(_those(COURSES, trainer="Sam Petit")),
-    "What is the average rating of Ruth Adler's courses?": mean(r.score for r in _those(COURSES, trainer="Ruth Adler")),
+    "How many attendees were there in total across all courses?": total(COURSES, "came"),
+    "Which course had the best rating?": top(COURSES, "name", "score"),
+    "How many courses did Sam Petit run?": len(those(COURSES, trainer="Sam Petit")),
+    "What is the average rating of Ruth Adler's courses?": mean(r.score for r in those(COURSES, trainer="Ruth Adler")),
     "How many people attended the Negotiation course?": COURSES[3].came,
     "What was the fee for First aid?": COURSES[0].fee,
     "When was the Fire warden course?": str(COURSES[4].day),
@@ -256,15 +289,15 @@ HELD_OUT = {
     "Which course was the cheapest?": min(COURSES, key=lambda r: r.fee).name,
     "How many courses were held online?": None,
     "How many attendees failed Forklift safety?": None,
-    "What is the total monthly rent?": _sum(UNITS, "rent"),
+    "What is the total monthly rent?": total(UNITS, "rent"),
     "How many flats are vacant?": 4,
-    "What is the average rent at Elm Court?": mean(r.rent for r in _those(UNITS, house="Elm Court")),
+    "What is the average rent at Elm Court?": mean(r.rent for r in those(UNITS, house="Elm Court")),
     "Who is the tenant of flat 3B?": UNITS[9].tenant,
     "How many leases end in 2026?": sum(bool(r.ends) and r.ends.year == 2026 for r in UNITS),
     "Which flat is the smallest by size?": min(UNITS, key=lambda r: r.size).unit,
-    "How many flats have 3 bedrooms?": len(_those(UNITS, beds=3)),
+    "How many flats have 3 bedrooms?": len(those(UNITS, beds=3)),
     "How much rent does Novak pay?": UNITS[7].rent,
-    "What is the average rent of two-bedroom flats?": mean(r.rent for r in _those(UNITS, beds=2)),
+    "What is the average rent of two-bedroom flats?": mean(r.rent for r in those(UNITS, beds=2)),
     "What percentage of flats are let?": 80,
     "How many flats are furnished?": None,
     "What is the total deposit held for Quay House?": None,

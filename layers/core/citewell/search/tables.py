@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from citewell.compute.frames import Frame
 from citewell.compute.linking.accounts import preferred_for, statements_for
+from citewell.compute.linking.fiscal import Calendar, calendar_of
 from citewell.compute.linking.lines import MAX_ROWS
 from citewell.compute.linking.readings import Prose, Source
 from citewell.compute.linking.words import stem, stems
@@ -26,8 +28,10 @@ _FEW_TABLES = 12
 _SHORT_FILE_PASSAGES = 40
 _PASSAGES_AROUND = 3
 _PROSE_PASSAGES = 12
+_PASSAGES_FOR_A_CALENDAR = 1000
 
 _NEARBY: WeakKeyDictionary[Frame, frozenset[str]] = WeakKeyDictionary()
+_CALENDARS: WeakKeyDictionary[Frame, Calendar] = WeakKeyDictionary()
 
 
 def key_parts(key: str) -> tuple[str, int]:
@@ -102,7 +106,7 @@ class Tables:
         subject, frames = _subject(view.evidence(rows.start)), view.frames(file_id)
         subject |= _joined_in(self._question, subject)
         places = list(range(len(frames)))
-        main = preferred_for(self._question, frames) if len(frames) > _FEW_TABLES else []
+        main = preferred_for(self._question, frames) if len(frames) > 1 else []
         length = view.evidence(rows[-1]).end
         if len(frames) > _FEW_TABLES:
             spans = [(frame.table.starts[0], frame.table.ends[-1]) if frame.table else (0, 0) for frame in frames]
@@ -114,10 +118,19 @@ class Tables:
                 if start - 500 < one.end and one.start < end
             )
             places = list(dict.fromkeys([*main, *near]))[: 2 * _FEW_TABLES]
+        calendar = partial(self._calendar, file_id)
         for place in places:
             frame, table = frames[place], frames[place].stored
             is_whole = table.sheet is not None or table.ends[-1] - table.starts[0] > length / 2
-            yield Source(f"{file_id}#{place}", frame, subject, self._nearby(file_id, frame), is_whole, place in main)
+            yield Source(
+                f"{file_id}#{place}", frame, subject, self._nearby(file_id, frame), is_whole, place in main, calendar
+            )
+
+    def _calendar(self, file_id: str) -> Calendar:
+        if (first := self._view.frames(file_id)[0]) not in _CALENDARS:
+            passages = map(self._view.evidence, self._view.rows_of(file_id)[:_PASSAGES_FOR_A_CALENDAR])
+            _CALENDARS[first] = calendar_of(passages)
+        return _CALENDARS[first]
 
     def _nearby(self, file_id: str, frame: Frame) -> frozenset[str]:
         if frame.table is None or frame.size > MAX_ROWS:

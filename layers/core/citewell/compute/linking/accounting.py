@@ -32,7 +32,18 @@ def require_every_column(linked: Linked) -> None:
 
 def _is_unknown(linked: Linked, place: int) -> bool:
     word, roles = linked.words[place], linked.roles
-    if place in linked.words.taken or word.is_filler or roles.names_rows(word.stem):
+    if place in linked.words.taken or word.is_filler:
+        return False
+    # In "production servers" and "sales staff" it picks out some of the rows, whatever else it could mean.
+    following = linked.words[place + 1]
+    is_modifier = following.stem in roles.row_words and following.is_plural and not word.is_participle
+    if (
+        is_modifier
+        and linked.words[place - 1].text in ("many", "of", "the")
+        and word.stem not in roles.about | roles.row_words
+    ):
+        return True
+    if roles.names_rows(word.stem):
         return False
     # What is counted is a noun, however much "containers" or "runs" look like verbs.
     is_counted = linked.words[place - 1].text == "many" and word.is_plural
@@ -55,7 +66,7 @@ def _may_be_status(linked: Linked, place: int) -> bool:
         return False
     if word.stem in OUTCOMES and not roles.is_nameless and _counts_rows(linked):
         return True
-    is_of_all = word.is_filler or word.text in MAKING or word.stem in roles.about or _is_verb_of_rows(linked, place)
+    is_of_all = word.is_filler or word.text in MAKING or word.stem in roles.titles or _is_verb_of_rows(linked, place)
     if is_of_all or not word.is_participle:
         return False
     is_passive = before in ("is", "are", "was", "were", "been") and after.text not in ("by", "to", "as", "for")

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from citewell.compute.evaluation import evaluate
 from citewell.compute.frames import Frame
-from citewell.compute.linking.lines import table_figures, years_in
+from citewell.compute.linking import doubts, fiscal
+from citewell.compute.linking.lines import in_fiscal_years, table_figures, years_in
 from citewell.compute.linking.readings import Prose, Reading, Source, Unlinked
 from citewell.compute.linking.records import read_records
 from citewell.compute.linking.statements import read_statements
-from citewell.compute.programs import Arithmetic, Cell, Choice, Program, Select
+from citewell.compute.programs import Cell, Program, Select
 from citewell.compute.results import NoRows, Result, Unable, Used
 from citewell.compute.values import stated_scale
 
@@ -31,11 +32,13 @@ _CALCULATION = re.compile(
 _RELATIVE = re.compile(
     r"(?i)\b(?:first|last|next|previous|before|after|same|only|other|than|top|(?:tall|long|short|old|young)e(?:r|st))\b"
 )
+_MOVED = r"\b(?:(?:in|de)crease|chang|differ|gr[eo]w|rose|fell|up|down)"
 _RESULTS = {
-    r"\b(?:change|difference) (?:in|of|between)\b": r"\b(?:(?:in|de)crease|chang|differ|gr[eo]w|rose|fell|up|down)",
+    r"\b(?:change|difference) (?:in|of|for|from|between)\b": _MOVED,
     r"\baverage\b": r"\b(?:averag|mean|typical|usual|about|around|per\b)",
     r"\bsum of\b": r"\b(?:sum|total|combined|together)",
-    r"\bas a (?:percentage|proportion) of\b": r"%|per ?cent",
+    r"\b(?:percentage|proportion) (?:of|change)\b": r"%|per ?cent|half|third|quarter|fifth|\bout of\b",
+    r"\bratio of\b.*\bto\b": r"\bratio|\btimes\b|\d ?: ?\d",
 }
 _EXPLANATION = re.compile(
     r"^\W*(?:why|explain|describe|summari[sz]e"
@@ -65,6 +68,9 @@ def spans_rows(question: str) -> bool:
 def lacks_the_result(question: str, quote: str) -> bool:
     """Whether the question asks for arithmetic, and the quote gives at most the figures that it is done on."""
     if re.search(r"(?i)\b(?:total|sum|combined|average)\b", question) and len(years_in(question)) > 1:
+        return True
+    # A change between two years is stated with the later one.
+    if is_calculation(question) and len(years := years_in(question)) > 1 and max(years) not in years_in(quote):
         return True
     return any(
         re.search(asks, question, re.IGNORECASE) and not re.search(states, quote, re.IGNORECASE)
@@ -103,8 +109,9 @@ def compute(question: str, sources: Sequence[Source], passages: Sequence[Prose],
     ]
     best = max((reading.score for reading in readings), default=0)
     for reading in [one for one in readings if one.score > max(_LEAST_SCORE, best - _TIE)][:_MAX_TIED]:
+        signs = doubts.of_statements(question, reading.program, lines)
         try:
-            found.append(Computed(reading, evaluate(reading.program, frames)))
+            found.append(Computed(reading._replace(doubts=signs), evaluate(reading.program, frames)))
         except Unable as unable:
             failures |= {key: Unlinked(str(unable), reading.score, is_certain=True) for key in _tables(reading.program)}
     key = max(failures, key=lambda key: (failures[key].is_certain, failures[key].score), default=None)
@@ -117,6 +124,18 @@ def compute(question: str, sources: Sequence[Source], passages: Sequence[Prose],
             str(failures[key]), [key], is_clear=failures[key].is_certain or failures[key].score >= _CLEAR_FROM
         )
     return None
+
+
+def against_its_dates(question: str, source: Source) -> str | None:
+    """Why the year in a column's date cannot be taken for the fiscal year that is asked about, if it cannot."""
+    if not fiscal.NAMED.search(question) or (figures := in_fiscal_years(source, question)) == table_figures(source):
+        return None
+    day = max(one.day for one in table_figures(source) if one.day)
+    if figures is None:
+        years = f"fiscal {day.year} or fiscal {day.year - 1}"
+        return f"{source.frame.name} does not say whether the year that ends on {day} is {years}. Ask by its last day."
+    year = source.calendar().year_of(day, day)
+    return f"No one figure in {source.frame.name} fits. There, {day} is in fiscal {year}."
 
 
 def _of_records(question: str, source: Source, today: date) -> Computed | None:
@@ -170,12 +189,7 @@ def _is_statement(source: Source) -> bool:
 
 
 def _tables(program: Program) -> list[str]:
-    match program:
-        case Arithmetic():
-            return [key for each in program.of for key in _tables(each)]
-        case Choice():
-            return [key for each in program.among.values() for key in _tables(each)]
-    return [program.table] if isinstance(program, Cell) else []
+    return [cell.table for cell in doubts.inputs_of(program) if isinstance(cell, Cell)]
 
 
 def _only(found: list[Computed], frames: Mapping[str, Frame]) -> Computed | None:

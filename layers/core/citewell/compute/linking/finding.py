@@ -6,9 +6,18 @@ from difflib import get_close_matches
 from itertools import pairwise
 from typing import NamedTuple
 
-from citewell.compute.linking.lines import MONTH_STEMS, Figure, label_words, prose_figures, table_figures, years_in
+from citewell.compute.linking.fiscal import days_in
+from citewell.compute.linking.lines import (
+    MONTH_STEMS,
+    Figure,
+    in_fiscal_years,
+    label_words,
+    prose_figures,
+    table_figures,
+    years_in,
+)
 from citewell.compute.linking.readings import Prose, Source
-from citewell.compute.linking.words import FILLER, SAME, STATEMENT, WEAK, stem
+from citewell.compute.linking.words import FILLER, MOVES, SAME, STATEMENT, WEAK, stem
 from citewell.compute.programs import Cell
 
 IDLE = frozenset(SAME.get(word, word) for word in STATEMENT | set(map(stem, FILLER)))
@@ -19,8 +28,9 @@ _CONTRASTS = frozenset(
     label_words("non not other less excluding before after without per gross diluted basic adjusted percent")
 )
 """A label with such a word is another figure than the label without it."""
-_OPERATIONS = frozenset(label_words("change increase decrease difference average ratio proportion percent growth sum"))
-"""With one of these, a label that lacks it is not what was asked for."""
+_KINDS = frozenset(label_words("expense revenue income"))
+"""Prose may say this of a line whose own label does not."""
+_PARTS_OF_A_YEAR = frozenset(label_words("quarter half months weeks"))
 _BOUNDS = frozenset(["more", "less", "over", "under"])
 _MAX_FROM_PROSE = 1
 """How many of the question's words may be only in the prose around a table."""
@@ -58,11 +68,18 @@ class _Asked(NamedTuple):
     pairs: frozenset[tuple[str, str]]
 
 
-def places_of(sources: Sequence[Source], passages: Sequence[Prose], asked: frozenset[str]) -> list[Place]:
-    places = []
+def places_of(sources: Sequence[Source], passages: Sequence[Prose], question: str) -> list[Place]:
+    places, asked = [], frozenset(label_words(question))
+    # A quarter's figure is not its year's. It may be meant where its file has nothing else.
+    with_years = {
+        one.frame.name for one in sources if any(own.year and not own.is_part_year for own in table_figures(one))
+    }
+    is_of_years = bool(years_in(question)) and asked.isdisjoint(_PARTS_OF_A_YEAR) and not days_in(question)
     for source in sources:
-        table = source.frame.table
-        if table and (figures := table_figures(source)):
+        table, figures = source.frame.table, in_fiscal_years(source, question) or []
+        if is_of_years and source.frame.name in with_years:
+            figures = [one for one in figures if not one.is_part_year]
+        if table and figures:
             about = f"{table.title} {table.notes} {table.names[0]} {table.sheet or ''}"
             title = frozenset(label_words(about)) | _same(source.subject)
             own = set(years_in(about)) or set(years_in(" ".join(source.subject)))
@@ -80,7 +97,7 @@ def respelled(question: str, places: Sequence[Place]) -> str:
 
     def mended(word: re.Match[str]) -> str:
         own = label_words(word[0])
-        if not own or own[0] in known or own[0] in _OPERATIONS:
+        if not own or own[0] in known or own[0] in MOVES:
             return word[0]
         spelled = (one.name for place in places for one in place.figures)
         words = {
@@ -139,7 +156,7 @@ def _dates(said: frozenset[str]) -> frozenset[str]:
 def _score(figure: Figure, asked: _Asked, place: Place) -> float | None:
     """About a point for each word that its labels have. None when it cannot be the figure that is meant."""
     matched, row, known = asked.said & figure.words, figure.row, asked.known
-    missing = asked.needed - matched - _TOTALS
+    missing = asked.needed - matched - _TOTALS - figure.above
     if not isinstance(figure.program, Cell):
         return len(matched - IDLE) - 0.5 if matched - IDLE and missing <= place.title else None
     if _lacks_what_is_asked(figure, asked, missing, place) or _is_something_else(figure, asked, missing, place):
@@ -171,12 +188,16 @@ def _lacks_what_is_asked(figure: Figure, asked: _Asked, missing: frozenset[str],
         return True
     # A word that labels other figures here was meant to tell them from this one.
     rivalled = (missing & place.labels) - place.title and not (is_total and "total" in asked.said)
-    names_another = any(len(core) > 1 and core <= missing and "total" not in core for core in place.rows)
+    is_whole_label = len(row.core) > 1 and not is_total and row.core <= asked.said
+    if is_whole_label and missing <= _KINDS & place.nearby:
+        return False
+    names_another = any(len(core) > 1 and core <= missing - place.title and "total" not in core for core in place.rows)
     return bool(
         rivalled
         or names_another
-        or len(missing - place.title) > _MAX_FROM_PROSE
-        or (missing & _OPERATIONS) - (place.title & {"percent", "averag"})
+        or len(missing - place.title)
+        > _MAX_FROM_PROSE + (row.core | figure.column.core <= asked.known and not is_total)
+        or (missing & MOVES) - (place.title & {"percent", "averag"})
         or (missing & _CONTRASTS) - place.title - {"percent"}
         or (missing & MONTH_STEMS and place.labels & MONTH_STEMS)
     )

@@ -13,6 +13,9 @@ from citewell.compute.linking.words import CUES, IDENTIFIERS, LIGHT, THINGS, Wor
 
 ORDER_WORDS = ("first", "last", "next", "previous", "only", "earliest", "latest")
 _BEFORE_A_TOTAL = ("total", "many", "most", "more", "least", "fewest")
+_RATES = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "annual": "year", "yearly": "year"}
+_GENERAL = ("size", "value", "worth", "money")
+_QUARTERS = ("first", "second", "third", "fourth")
 # What counts towards a reading's score, beside a word that is a cell's or a column's own.
 _CONDITION_WORTH, _ALIKE_WORTH = 0.7, 0.5
 
@@ -22,11 +25,19 @@ class Linked:
         frame = source.frame
         self.source = source
         self.roles = roles = Roles(source)
+        for number, ordinal in enumerate(_QUARTERS, 1):
+            if any(f"Q{number}" in column.name for column in frame.columns):
+                question = re.sub(rf"(?i)\b{ordinal} quarter\b", f"Q{number}", question)
         self.words = words = Words(re.sub(r"(?i)\bun(\w{3,}ed|paid|sold)\b", partial(_negated, frame), question))
         self.guess = ""
         """What a word was taken to mean, where the table could not say."""
         words.take(r"than (?:any|all)(?: the)? others?")
         words.take("(?:work|find|figure) out")
+        words.take("(?:(?<=took )|(?<=take )|(?<=takes )|(?<=make )|(?<=makes )|(?<=made ))up")
+        words.take("over(?= the (?:full|whole|entire|year|period|last|past))")
+        for adverb, period in _RATES.items():
+            if any(adverb in column.name.lower() for column in frame.columns):
+                words.take(f"(?:per|an?|each|every) {period}")
         values = whole_values(words, frame, roles.row_words)
         self.mentions = named_columns(words, frame)
         """Of columns that have no part yet."""
@@ -44,8 +55,18 @@ class Linked:
             conditions.on_values(partial_values(words, frame, CUES | roles.about | THINGS))
         except Unlinked as failure:
             raise Unlinked(str(failure), self.score) from None
+        self._share_names()
         self.score += _CONDITION_WORTH * (len(self.said) - len(values))
         self.score += _ALIKE_WORTH * sum(not mention.is_exact for mention in self.mentions)
+
+    def _share_names(self) -> None:
+        """In "sales from Q1 to Q2" the first word is of both names."""
+        for shared in list(self.mentions):
+            others = [one for one in self.mentions if one is not shared and set(one.columns) & set(shared.columns)]
+            parts = [[at for at in one.columns if at in shared.columns] for one in others]
+            if len(parts) == 2 and len(parts[0]) == len(parts[1]) == 1 and parts[0] != parts[1]:
+                self.mentions.remove(shared)
+                others[0].columns, others[1].columns = parts
 
     def link_the_rest(self) -> None:
         """After the words of arithmetic have been taken."""
@@ -70,6 +91,9 @@ class Linked:
                 self.mentions.remove(other)
         if len(fitting) > 1:
             keys = [at for at in fitting if self.roles.is_key(at) and self.roles.name(at) & (IDENTIFIERS | {"name"})]
+            keys = keys or self.roles.main_of(
+                fitting, is_general=not mention.is_exact and self.words[mention.places[0]].text in _GENERAL
+            )
             if not keys:
                 said = self.words.written(mention.places)
                 raise Unlinked(f"“{said}” could mean {self.roles.listed(fitting)}. Say which.")

@@ -48,7 +48,7 @@ def usual_measure(linked: Linked) -> int:
     is_particular = words.has(r"(?:tall|long|short|old|young|heavi|light|cheap|fast|slow|quick)e(?:r|st)")
     if is_particular or (linked.guess and not totals and words.has("most|least|fewest|more|fewer|many")):
         raise Unlinked("No column has that figure.")
-    for choice in (totals, figures, money_columns(roles.frame)):
+    for choice in (totals, figures, money_columns(roles.frame), roles.main_of(figures, is_general=True)):
         if len(choice) == 1:
             return choice[0]
     raise Unlinked(f"It does not say which figure is meant. The table has {roles.listed(figures, ', ') or 'none'}.")
@@ -122,4 +122,5 @@ def are_rows_counted(linked: Linked, cue: int) -> bool:
     if heads[0].stem in _PEOPLE and not roles.is_nameless and not roles.first_words & (_PEOPLE | {"name"}):
         return False
     is_named = is_whole and any(cue + 1 in one.places and one.is_exact for one in linked.mentions)
+    is_named |= is_whole and any(words[cue + 1].stem in roles.name(said.column) for said in linked.said)
     return is_named or any(roles.is_nameless or said.column not in roles.times for said in linked.said)

@@ -15,6 +15,7 @@ _MAX_MEMBER_WORDS = 3
 _MAX_NAME_WORDS = 8
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
 _SEARCHING = frozenset(stems("mention contain"))
+_TIME_UNITS = frozenset(stems("minute hour day week month"))
 _RANKING = r"est$|^(?:long|short|tall|old|young|heavi|light|cheap)er$"
 
 
@@ -48,7 +49,7 @@ def whole_values(words: Words, frame: Frame, row_words: frozenset[str]) -> list[
     found: dict[tuple[int, int], dict[int, list[str]]] = {}
     for number, column in enumerate(frame.columns):
         for text in _candidates(words, column, whole=True):
-            for form in _forms(text):
+            for form in _forms(text) if not _is_of_totals(frame, column, text) else ():
                 for start in (at for at in range(len(asked)) if tuple(asked[at : at + len(form)]) == form):
                     run = range(start, start + len(form))
                     if _is_value(words, run, text, names, row_words):
@@ -64,6 +65,12 @@ def whole_values(words: Words, frame: Frame, row_words: frozenset[str]) -> list[
                 texts[number] = exact or [text for text in own if text[-1] not in "+#-"] or own
             mentions.append(Mention(list(range(start, end)), list(texts), texts))
     return mentions
+
+
+def _is_of_totals(frame: Frame, column: Column, text: str) -> bool:
+    """Such as "All courses". It picks out no rows."""
+    count = sum(column.cells[row] == text for row in frame.totals)
+    return count > 0 and count == column.cells.count(text)
 
 
 def partial_values(words: Words, frame: Frame, ignored: frozenset[str]) -> list[Mention]:
@@ -127,8 +134,11 @@ def named_columns(words: Words, frame: Frame) -> list[Mention]:
         if not ranked:
             return sorted(mentions, key=lambda mention: mention.places)
         places, columns = next(iter(ranked[max(ranked)].items()))
+        if len(columns) > 1:
+            # Where the words are only what several names share, a longer name is as likely.
+            columns = sorted(at for runs in ranked.values() for at in runs.get(places, ()))
         words.taken.update(places)
-        # Rate and Rating have one stem.
+        # Order and Ordered have one stem.
         spelled = [
             at
             for at in columns
@@ -150,6 +160,9 @@ def alike_columns(words: Words, frame: Frame, ignored: frozenset[str]) -> list[M
             columns = (
                 columns_meaning(frame, alike(word.stem)) or _shortened(frame, word.text) or _doers(frame, word.stem)
             )
+            if word.stem in _TIME_UNITS:
+                # Hours are no days.
+                columns = [at for at in columns if not name_stems(frame.columns[at].name)[0] & _TIME_UNITS]
             mentions += [Mention([place], columns, is_exact=False)] if columns else []
             words.taken.update([place] if columns else [])
     return mentions
@@ -158,7 +171,7 @@ def alike_columns(words: Words, frame: Frame, ignored: frozenset[str]) -> list[M
 def _doers(frame: Frame, verb: str) -> list[int]:
     """As Funder is of "who funds"."""
     forms = {verb + ending for ending in ("r", "er", "or", "ee")} if len(verb) > 2 else set()
-    return [at for at, column in enumerate(frame.columns) if column.name.lower() in forms]
+    return [at for at, column in enumerate(frame.columns) if column.name.lower().removesuffix("s") in forms]
 
 
 def _shortened(frame: Frame, word: str) -> list[int]:

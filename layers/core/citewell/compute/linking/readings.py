@@ -1,8 +1,10 @@
 """What a question is read against, and what comes of it."""
 
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from citewell.compute.frames import Frame
+from citewell.compute.linking.fiscal import Calendar
 from citewell.compute.programs import Program
 
 
@@ -19,6 +21,8 @@ class Source(NamedTuple):
     """The file is a sheet, or little but this table, so its name may say what the rows are."""
     is_main: bool = False
     """It is one of a report's main statements, whose figures are those of the whole company."""
+    calendar: Callable[[], Calendar] = Calendar
+    """Its file's, which takes reading all of that."""
 
 
 class Prose(NamedTuple):
@@ -39,6 +43,8 @@ class Reading(NamedTuple):
     """What was read, where the working is only figures."""
     is_loose: bool = False
     """The question has less than half of the words of the row's label."""
+    doubts: Mapping[str, float] = {}
+    """Signs that it is not what was asked, by their names in `doubts.py`."""
 
 
 class Unlinked(Exception):

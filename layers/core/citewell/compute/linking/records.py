@@ -6,7 +6,7 @@ from datetime import date
 from itertools import groupby, pairwise
 
 from citewell.compute.evaluation import evaluate
-from citewell.compute.linking import measures
+from citewell.compute.linking import doubts, measures
 from citewell.compute.linking.accounting import require_every_column, require_every_word
 from citewell.compute.linking.conditions import Said
 from citewell.compute.linking.cues import LOWER, take_cues, take_limit
@@ -56,6 +56,7 @@ _ROWS_COMPARED = 1000
 def read_records(question: str, source: Source, today: date) -> Reading:
     """Raises `Unlinked`."""
     linked = Linked(question, source, today)
+    inexact = sum(not mention.is_exact for mention in linked.mentions)
     try:
         program = _Planner(linked).program()
     except Unlinked as failure:
@@ -64,7 +65,7 @@ def read_records(question: str, source: Source, today: date) -> Reading:
     require_every_word(linked)
     require_every_column(linked)
     is_look_up = isinstance(program, Select) and program.order_by is None and not program.limit
-    return Reading(program, linked.score, is_look_up, linked.guess)
+    return Reading(program, linked.score, is_look_up, linked.guess, doubts=doubts.of_records(linked, program, inexact))
 
 
 class _Planner:
@@ -290,6 +291,11 @@ class _Planner:
         part = [said for said in part if said.column not in self._roles.times] or part
         if len({said.column for said in part}) != 1:
             raise Unlinked("It is not clear which conditions make the part, and which the whole.")
+        counted = self._words[noun + 1 + (self._words[noun + 1].text in ("the", "our", "all"))]
+        if counted.is_plural and self._roles.names_rows(counted.stem):
+            # In "what share of orders were paid by card" the verb asks for no sum of money.
+            mentions = self._linked.mentions
+            mentions[:] = [one for one in mentions if one.is_exact or one.places[0] < verb]
         of = self._aggregate(self._rows())
         return Arithmetic(op="percent", of=(of, _on(of, self._rows([said for said in self._said if said not in part]))))
 
@@ -399,6 +405,10 @@ class _Planner:
 
     def _look_up(self) -> Program:
         words, labels, rows, said = self._words, self._labels, self._rows(), self._said
+        named = [one for one in self._linked.mentions if len(one.places) > 1 and one.column in self._roles.figures]
+        if not said and named and self._linked.source.is_whole and self._roles.name(named[0].column) & _ADDITIVE:
+            # "What were sales in Q1?" is of all the rows.
+            return self._aggregate(rows)
         if not said:
             raise Unlinked("It names no row.")
         shift = self._take_shift()

@@ -5,6 +5,8 @@ from citewell.compute.linking.readings import Source
 from citewell.compute.linking.words import GRAMMAR, IDENTIFIERS, RANKS, ROW_NAMES, THINGS, alike, meaning, stem, stems
 
 _EACH_OWN = 0.9
+_ROWS_ADDED = 20
+_AMOUNTS = frozenset(stems("amount value"))
 
 
 class Roles:
@@ -17,6 +19,8 @@ class Roles:
         title = frozenset(stems(f"{table.title} {table.sheet or ''}") if table else ())
         self.about = (source.subject | title | frozenset(stems(table.notes) if table else ())) - GRAMMAR
         """The words of its file's name, its title and its notes."""
+        self.titles = source.subject | title
+        """Those of them that hold for every row, which a verb in a note need not."""
         named = title | source.subject if source.is_whole else title
         self.is_nameless = not any(word.isalpha() and len(word) > 2 for word in named)
         self.first_words = self.name(0) - IDENTIFIERS
@@ -40,6 +44,18 @@ class Roles:
 
     def meaning(self, word: str, kind: str | None = None) -> list[int]:
         return columns_meaning(self.frame, meaning(word), kind)
+
+    def main_of(self, columns: list[int], *, is_general: bool) -> list[int]:
+        """The one that is the sum of the others. For a general word such as "size", also the one that is an amount."""
+        columns = [at for at in columns if at in self.figures]
+        rows = [
+            [self.columns[at].value(row) or 0 for at in columns] for row in range(min(self.frame.size, _ROWS_ADDED))
+        ]
+        for place, at in enumerate(columns) if len(columns) > 2 else ():
+            if all(2 * row[place] == sum(row) for row in rows):  # type: ignore[arg-type, operator]
+                return [at]
+        amounts = [at for at in columns if is_general and self.name(at) & _AMOUNTS]
+        return amounts if len(amounts) == 1 else []
 
     def names_rows(self, word: str) -> bool:
         return word in self.row_words or word in THINGS

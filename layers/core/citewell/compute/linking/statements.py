@@ -60,7 +60,7 @@ class _Operands(NamedTuple):
 
 def read_statements(question: str, sources: Sequence[Source], passages: Sequence[Prose]) -> list[Reading]:
     """Every way to read it. Where figures fit equally, each gives a reading with the same score."""
-    places = places_of(sources, passages, frozenset(label_words(question)))
+    places = places_of(sources, passages, question)
     question = re.sub(
         r"(?i)\bover(?= (?:the |both |all )?(?:last |past )?(?:\w+[- ])?(?:fiscal )?(?:years?|periods?|\d{4})\b)",
         "in",

@@ -11,13 +11,12 @@ from citewell.text.words import terms
 
 _WORD = re.compile(r"n['’]t\b|[^\W_]+?(?=n['’]t\b)|[^\W_]+|%")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{2})(?=\d)")
-_IRREGULAR = {"%": "percent", "pct": "percent", "percentage": "percent", "won": "win", "lost": "lose"}
 _SPELLINGS = (("isation", "ization"), ("ised", "ized"), ("lling", "ling"), ("lled", "led"))
 
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    word = fold(word)
+    word = fold(word[:-1] if word.endswith("s") and len(word) > 3 and word[-3:-1].isupper() else word)
     for british, american in _SPELLINGS if len(word) > 7 else ():
         word = word.replace(british, american)
     found = terms(word)
@@ -43,11 +42,15 @@ def _stemmed(name: str) -> frozenset[str]:
 
 
 _LISTS = _lists()
+_IRREGULAR = {"%": "percent", "pct": "percent", "percentage": "percent", "won": "win", "lost": "lose"}
+_IRREGULAR |= dict.fromkeys(("rating", "ratings", "rated"), "rating")
+_IRREGULAR |= {word: max(line, key=len) for line in _LISTS["short"] for word in line}
 # These two are as written, and the others are stems.
 FILLER = frozenset[str]().union(*_LISTS["filler"])
 MAKING = frozenset[str]().union(*_LISTS["making"])
 LIGHT, THINGS, STATEMENT, WEAK = map(_stemmed, ("light", "things", "statement", "weak"))
 GRAMMAR, OUTCOMES, OPERATORS, CUES = map(_stemmed, ("grammar", "outcomes", "operators", "cues"))
+MOVES = _stemmed("moves")
 IDENTIFIERS, RANKS, RATES, PERSONS = map(_stemmed, ("identifiers", "ranks", "rates", "persons"))
 ALIKE = [frozenset(map(stem, line)) for line in _LISTS["alike"]]
 ROW_NAMES = [frozenset(map(stem, line)) for line in _LISTS["rows"]]

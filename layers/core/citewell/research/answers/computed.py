@@ -36,7 +36,8 @@ class Computed(BaseModel):
     used: list[UsedRows] = []
     is_own_words: bool = False
     """`shown` is one cell, in the first quote. It is then a short answer."""
-    confidence: float
+    confidence: float | None
+    """None for a program that a language model wrote."""
 
     def as_shape(self, keys: list[str]) -> shapes.Computed | None:
         shown: Mapping[str, Any] = self.model_dump(include={"value", "unit", "working", "groups"})

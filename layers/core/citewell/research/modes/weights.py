@@ -32,6 +32,8 @@ CLAUSE, PARTIES = _FITTED["CLAUSE"], _FITTED["PARTIES"]
 """That a value is an agreement's start, end or term; and that a list of its parties is right and whole."""
 VALUE, WORDS, OPTION = _FITTED["VALUE"], _FITTED["WORDS"], _FITTED["OPTION"]
 """That any other cell is this number, date or duration, these words or this option."""
+COMPUTED = {name: _FITTED[name] for name in ("OF_RECORDS", "OF_STATEMENTS")}
+"""That a computed answer is right. From `benchmarks.fit_computing`."""
 
 
 def odds(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:

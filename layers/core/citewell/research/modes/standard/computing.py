@@ -8,27 +8,32 @@ from itertools import groupby
 from citewell import shapes
 from citewell.compute.frames import Frame
 from citewell.compute.linking import choosing
-from citewell.compute.linking.choosing import Declined, is_calculation, lacks_the_result, spans_rows
+from citewell.compute.linking.choosing import Declined, against_its_dates, is_calculation, lacks_the_result, spans_rows
+from citewell.compute.linking.doubts import CAUSES
 from citewell.compute.linking.lines import years_in
-from citewell.compute.linking.readings import Source
+from citewell.compute.linking.readings import Reading, Source
 from citewell.compute.programs import Breakdown, Quoted
 from citewell.compute.results import Result, Used
 from citewell.compute.values import as_json, worded
 from citewell.research.answers.computed import MAX_QUOTED_INPUTS, Computed, UsedRows
 from citewell.research.answers.findings import Findings, Step
+from citewell.research.modes import weights
 from citewell.research.plans.cues import HOW_MUCH
 from citewell.research.plans.plan import Compute, Explain, Plan, YesNo
 from citewell.search.standing.shelf import Editions
 from citewell.search.tables import Tables, key_parts
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
-from citewell.text.sentences import sentence_spans
+from citewell.text.sentences import sentences_around
 from citewell.text.words import terms
 
 _FIRST_ROWS = 4
 _ANSWERED_FROM = 0.58
-# About the share that is right on held-out sheets and statements.
-_CONFIDENCE = 0.9
+_LEAST_CONFIDENCE = 0.5
+# The weights are fitted on tables that the linker was mended for. New ones have faults that no sign shows.
+_SUREST = 0.95
+# Of an input, among the sources.
+_SCORE = 0.9
 _JUST_BELOW = 0.99
 _SCALES = {10**3: "thousands", 10**6: "millions", 10**9: "billions"}
 _NOT_SETTLED = (
@@ -55,8 +60,12 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
     prose = tables.prose() if is_calculation(plan.question) else []
     try:
         found = choosing.compute(plan.question, sources, prose, plan.today) if sources or prose else None
+        if found:
+            _require_confidence(found)
     except Declined as declined:
         findings = read()
+        if misdated := _if_misdated(plan, findings, sources, tables, view):
+            return misdated
         lead = _answered_by(findings)
         file_ids = [key_parts(key)[0] for key in declined.tables]
         if _is_for_prose(plan, file_ids, view):
@@ -69,6 +78,8 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
         return _declined(plan, findings, f"I could not work this out. {declined}", file_ids, view)
     if found is None:
         findings = read()
+        if misdated := _if_misdated(plan, findings, sources, tables, view):
+            return misdated
         lead = _answered_by(findings)
         if lead and plan.wants_a_value and sources and _is_one_input(plan, lead, tables, view):
             return _declined(plan, findings, _NOT_SETTLED.format(path=lead.path), [lead.origin], view)
@@ -76,17 +87,36 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
     computed = as_answer(found, {source.key: source.frame for source in sources}, tables)
     is_a_figure = found.reading.is_look_up and not found.reading.is_loose and isinstance(computed.value, int | float)
     if not is_a_figure and _is_for_prose(plan, [quote.origin for quote in computed.quotes], view):
-        return read()
+        findings = read()
+        return _if_misdated(plan, findings, sources, tables, view) or findings
     computed.quotes = [editions.mark(quote) for quote in computed.quotes]
     findings = read() if found.reading.is_look_up else Findings(evidence=[])
     verdict = findings.verdict
     if verdict and _answered_by(findings) and (verdict.differing or verdict.caveat):
         # Files disagree, and the passages' reader knows which is in force.
         return findings
-    others = [one.model_copy(update={"score": min(one.score, _JUST_BELOW * _CONFIDENCE)}) for one in findings.evidence]
+    others = [one.model_copy(update={"score": min(one.score, _JUST_BELOW * _SCORE)}) for one in findings.evidence]
     evidence = [*computed.quotes, *others]
     step = Step.of(plan.question, evidence)
     return Findings(evidence=evidence, computed=computed, steps=[step], warnings=findings.warnings)
+
+
+def weights_for(reading: Reading) -> str:
+    return "OF_RECORDS" if "nameless" in reading.doubts else "OF_STATEMENTS"
+
+
+def confidence_in(reading: Reading) -> float | None:
+    return _SUREST * weights.chance(weights.COMPUTED[weights_for(reading)], reading.doubts) if reading.doubts else None
+
+
+def _require_confidence(found: choosing.Computed) -> None:
+    """What is likelier wrong than right is not given. The cause is the doubt that weighs most."""
+    reading, result = found
+    if (confidence_in(reading) or 1) < _LEAST_CONFIDENCE:
+        own = weights.COMPUTED[weights_for(reading)]
+        cause = CAUSES[min(reading.doubts, key=lambda name: own[name] * reading.doubts[name])]
+        keys = [one.table for one in result.inputs if isinstance(one, Used)]
+        raise Declined(f"The nearest reading is in doubt, as {cause}. Ask in the table's own words.", keys)
 
 
 def _is_for_prose(plan: Plan, file_ids: list[str], view: View) -> bool:
@@ -110,6 +140,16 @@ def _answered_by(findings: Findings) -> Evidence | None:
     if findings.chance_of_answer < _ANSWERED_FROM or not findings.evidence:
         return None
     return verdict.lead.quote if verdict and verdict.lead else findings.evidence[0]
+
+
+def _if_misdated(plan: Plan, findings: Findings, sources: list[Source], tables: Tables, view: View) -> Findings | None:
+    """The passages' reader would take fiscal 2022 from the column that has 2022 in its date."""
+    nearest = _answered_by(findings) or next(iter(findings.evidence), None)
+    table = nearest and tables.table_at(nearest)
+    for source in (source for source in sources if source.frame.table is table):
+        if cause := against_its_dates(plan.question, source):
+            return _declined(plan, findings, f"I could not work this out. {cause}", [key_parts(source.key)[0]], view)
+    return None
 
 
 def _is_one_input(plan: Plan, lead: Evidence, tables: Tables, view: View) -> bool:
@@ -170,7 +210,7 @@ def as_answer(found: choosing.Computed, frames: Mapping[str, Frame], tables: Tab
             UsedRows(key_parts(key)[0], frames[key].digest, key_parts(key)[1], _runs(own)) for key, own in rows.items()
         ],
         is_own_words=is_own,
-        confidence=_CONFIDENCE,
+        confidence=confidence_in(reading),
     )
 
 
@@ -199,12 +239,13 @@ def _quotes(
         assert table is not None
         spans = [(table.starts[row], table.ends[row]) for row in (own[:_FIRST_ROWS] if is_many else own)]
         header = [table.header or (table.starts[0], table.ends[0])] if is_many or not own else []
-        quotes += [tables.quote(file_id, *span, _CONFIDENCE) for span in (*header, *spans)]
+        quotes += [tables.quote(file_id, *span, _SCORE) for span in (*header, *spans)]
     for one in result.inputs:
         if isinstance(one, Quoted):
-            around = tables.quote(one.file_id, one.start, one.end, _CONFIDENCE, whole=True)
-            at = one.start - around.start
-            quotes += [around.narrow(start, end) for start, end in sentence_spans(around.text) if start <= at < end]
+            around = tables.quote(one.file_id, one.start, one.end, _SCORE, whole=True)
+            quotes.append(
+                around.narrow(*sentences_around(around.text, one.start - around.start, one.end - around.start))
+            )
     return list(dict.fromkeys(quotes))
 
 
