@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -36,7 +35,6 @@ _OTHER_WORDING = 0.7
 # A phrase in more passages than this is a common expression, not a pointer to a place.
 _DISTINCTIVE_UP_TO = 10
 _QUOTED_OR_JOINED = re.compile(r'["“]([^"“”]{1,300})["”]|(\w+(?:[-.,:/@]\w+)+|\w+)')
-_BESIDE = ThreadPoolExecutor(64, "keywords")
 
 
 class Ranking:
@@ -61,26 +59,19 @@ class Ranking:
         self._weights = {phrase: _OTHER_WORDING * weight for phrase, weight in others.items()}
         self._weights |= keyword_weights(view, query)
         view.embed_early(self._weights, budget, among)
-        limit = max(limit, _CANDIDATES)
-        # Neither half holds the interpreter for long, and this one changes nothing in the view.
-        keywords = _BESIDE.submit(
-            lambda: (_exact_matches(view, query, among), view.matching(self._weights, limit, among))
-        )
         self._vector = view.embed([query, *also], budget)
         self.cosines = view.similarities(None if self._vector is None else self._vector[0])
         for vector in () if self._vector is None else self._vector[1:]:
             self.cosines = np.maximum(self.cosines, view.similarities(vector))
-        self.exact, matches = keywords.result()
-        self._unpromoted = hybrid(matches, self._weights, self._cosines_among(among), limit)
+        self.exact = _exact_matches(view, query, among)
+        self._unpromoted = self.among(among, max(limit, _CANDIDATES))
         self.hits = _promoted(self._unpromoted, self.exact)
         self.logits: dict[int, float] = {}
 
     def among(self, rows: Mask | None, limit: int) -> Hits:
         """The best of these rows, or of all."""
-        return hybrid(self.view.matching(self._weights, limit, rows), self._weights, self._cosines_among(rows), limit)
-
-    def _cosines_among(self, rows: Mask | None) -> Floats:
-        return self.cosines if rows is None else np.where(rows, self.cosines, np.nan)
+        cosines = self.cosines if rows is None else np.where(rows, self.cosines, np.nan)
+        return hybrid(self.view, self._weights, cosines, limit, rows)
 
     def first_score(self, row: int) -> float:
         """Before reranking. A row that neither search reached has its meaning alone."""
@@ -146,9 +137,9 @@ def known_forms(view: View, query: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def hybrid(matches: tuple[Rows, Floats], weights: dict[Phrase, float], cosines: Floats, limit: int) -> Hits:
-    """The best `limit` rows by each measure, ranked by both. `matches` are from `View.matching`."""
-    matched, keyword_scores = matches
+def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int, among: Mask | None = None) -> Hits:
+    """The best `limit` rows by each measure, ranked by both."""
+    matched, keyword_scores = view.matching(weights, limit, among)
     rows = np.union1d(matched, top_rows(cosines, limit))
     keywords = np.zeros(len(rows), np.float32)
     if len(matched):
