@@ -8,6 +8,7 @@ from pathlib import Path
 import docx
 import olefile
 import pytest
+import xlsxwriter
 from docx.shared import RGBColor
 
 from citewell.formats import delimited
@@ -38,13 +39,26 @@ def test_a_page_leaves_out_text_in_the_colour_of_what_is_behind_it(page, is_show
     assert ("Word" in document.text, HIDDEN in document.warnings) == (is_shown, not is_shown)
 
 
-def test_white_words_on_white_paper_are_left_out_and_those_in_a_table_stay():
+@pytest.mark.parametrize(("style", "in_the_table"), [("Table Grid", []), ("Medium Shading 1", ["Header"])])
+def test_white_words_on_white_paper_are_left_out_and_those_in_a_shaded_table_stay(style, in_the_table):
     document = docx.Document()
-    table = document.add_table(1, 2)
+    table = document.add_table(1, 2, style)
     for paragraph, words in ((document.add_paragraph("Seen. "), "Unseen."), (table.cell(0, 0).paragraphs[0], "Header")):
         paragraph.add_run(words).font.color.rgb = RGBColor(255, 255, 255)
     read = read_document(saved(document), "a.docx")
-    assert (read.text.split(), read.warnings) == (["Header", "Seen."], [HIDDEN])
+    assert (read.text.split(), read.warnings) == ([*in_the_table, "Seen."], [HIDDEN])
+
+
+@pytest.mark.parametrize("behind", ["nothing", "fill", "rule"])
+def test_a_white_cell_is_left_out_unless_something_may_be_behind_it(behind):
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        sheet, navy = book.add_worksheet(), {"bg_color": "navy"}
+        sheet.write(0, 0, "Seen.")
+        sheet.write(1, 0, "White.", book.add_format({"font_color": "white"} | (navy if behind == "fill" else {})))
+        if behind == "rule":
+            sheet.conditional_format("A2", {"type": "no_blanks", "format": book.add_format(navy)})
+    read = read_document(out.getvalue(), "a.xlsx")
+    assert ("White." in read.text, read.warnings) == ((False, [HIDDEN]) if behind == "nothing" else (True, []))
 
 
 def test_a_deck_whose_list_names_a_page_that_was_dropped_is_read():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import dropwhile, islice, pairwise, zip_longest
+from itertools import compress, dropwhile, islice, pairwise, zip_longest
 from statistics import median_high
 
 from citewell.compute.values import amount_in, stated_scale
@@ -70,17 +70,10 @@ def locate(rows: Sequence[Row]) -> range:
 def depth(rows: Sequence[Row], least: int = 0) -> int:
     """How many rows a header has. It goes on down to the first figures, through years, units and wrapped names."""
     figures = figure_columns(rows)
-    # A year is a name above amounts, and a value among other years.
-    kinds = {at: list(map(kind, column_of(rows[1:], at))) for at in figures}
-    of_years = [at for at, own in kinds.items() if own.count("year") > own.count("number") + 1]
     for count, row in islice(enumerate(rows), least, _MAX_NAMING_ROWS if figures else 0):
         cells = {at: row[at] for at in figures if at < len(row) and row[at]}
         is_set_alike = any(map(is_bold, cells.values())) and any(map(is_bold, rows[0]))
-        values = sum(
-            not kind(cell)
-            or (kind(cell) in _FIGURES if at in of_years else _is_bare(cell) if is_set_alike else not _is_naming(cell))
-            for at, cell in cells.items()
-        )
+        values = sum(_is_figure(cell, rows, at, is_set_alike=is_set_alike) for at, cell in cells.items())
         if values > len(cells) / 3 or _is_row_of_words(row, rows[:count], figures):
             while count > least and _is_section(rows[count - 1], rows[: count - 1], figures):
                 count -= 1
@@ -88,9 +81,14 @@ def depth(rows: Sequence[Row], least: int = 0) -> int:
     return least
 
 
-def _is_bare(cell: str) -> bool:
-    """In a bold header, "1 year" and "4th" are names."""
-    return kind(cell) == "number" and is_value(cell) and not cell.endswith(",")
+def _is_figure(cell: str, rows: Sequence[Row], at: int, *, is_set_alike: bool) -> bool:
+    """A year is a name above amounts, and a value among other years. In a bold header "1 year" and "4th" are names."""
+    if kind(cell) in ("year", "date"):
+        kinds = list(map(kind, column_of(rows[1:], at)))
+        return kinds.count("year") > kinds.count("number") + 1
+    if kind(cell) and is_set_alike:
+        return kind(cell) == "number" and is_value(cell) and not cell.endswith(",")
+    return not (kind(cell) and _is_naming(cell))
 
 
 def _is_row_of_words(row: Row, above: Sequence[Row], figures: Sequence[int]) -> bool:
@@ -118,9 +116,11 @@ def figure_columns(rows: Sequence[Row]) -> list[int]:
     """Those beside the first in which most cells, from the first amount down, are amounts."""
     found = []
     for at in range(1, max(map(len, rows), default=0)):
-        cells = list(dropwhile(_is_naming, filter(kind, column_of(rows, at))))
-        if cells and sum(kind(cell) in ("number", "year") for cell in cells) > 0.6 * len(cells):
-            found.append(at)
+        cells = column_of(rows, at)
+        kinds = list(map(kind, cells))
+        if "number" in kinds or "year" in kinds:
+            below = [kind(cell) for cell in dropwhile(_is_naming, compress(cells, kinds))]
+            found += [at] * (below.count("number") + below.count("year") > 0.6 * len(below))
     return found
 
 

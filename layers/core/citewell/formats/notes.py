@@ -30,7 +30,7 @@ _WHEN = r"[\[(]?\d[\d/.,: \u202f-]{3,24}(?:[AaPp][Mm])?[\])]?"
 _MESSAGE = re.compile(
     rf"^(?:{_WHEN} (?:- )?)?(?:<([^<>\n]{{1,40}})>|([^\W\d_][^\n:\[(]{{0,40}}?)(?: ?{_WHEN})?:)[ \n]", re.MULTILINE
 )
-_BARRED = re.compile(r"(?:^(?:[ \t]*\||[^\n|]*[ \t]\|[ \t]|[ \t]*\+?[-=]+[+|]).*\n?){2,}", re.MULTILINE)
+_BARRED = re.compile(r"(?:^(?:[ \t]*\||[^\n|]*+(?<=[ \t])\|[ \t]|[ \t]*\+?[-=]+[+|]).*\n?){2,}", re.MULTILINE)
 _LINE = re.compile(r"\S.*")
 _RULE = re.compile(r"[-=+|:\s]*")
 _SAMPLE_CHARS = 10_000
@@ -59,15 +59,24 @@ def note_outline(text: str, extension: str = "txt") -> Outline:
 def _barred(text: str, sections: list[Section]) -> Iterator[Table]:
     """Tables typed with bars: lines that each have as many, with or without rules between them."""
     for section in sections:
-        for block in _BARRED.finditer(text, section.start, section.end):
+        for block in _blocks(text, section):
             lines = [line for line in _LINE.finditer(text, *block.span()) if not _RULE.fullmatch(line[0])]
             if len(lines) > 1 and len({line[0].count("|") for line in lines}) == 1:
                 cells = (trimmed(map(one_line, line[0].removeprefix("|").split("|"))) for line in lines)
                 rows = [TypedRow(own, *line.span()) for own, line in zip(cells, lines, strict=True)]
-                before = text[max(section.start, block.start() - MAX_NOTES_CHARS) : block.start()].strip()
+                before = text[max(section.start, block.start() - MAX_NOTES_CHARS) : block.start()].rstrip("-=+ \t\n")
                 about = section.headings[-1] if section.headings else "", one_line(before.rpartition("\n\n")[2])
                 is_named = find_header([row.cells for row in rows[:SAMPLE_ROWS]]) is not None
                 yield from typed_tables(rows, *about) if is_named else unnamed_table(rows, *about)
+
+
+def _blocks(text: str, section: Section) -> Iterator[re.Match[str]]:
+    """Few lines have a bar, so only those are tried."""
+    at = section.start
+    while (bar := text.find("|", at, section.end)) >= 0:
+        if block := _BARRED.match(text, max(at, text.rfind("\n", at, bar) + 1), section.end):
+            yield block
+        at = block.end() if block else text.find("\n", bar) + 1 or section.end
 
 
 def _marked(text: str, extension: str) -> Iterator[Heading]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from citewell.formats.catalog import LIMITS, require_within
 from citewell.formats.draft import Draft
-from citewell.formats.inline import LOWERED, PLAIN, RAISED, Look, Run
+from citewell.formats.inline import LOWERED, PLAIN, RAISED, WHITE, Look, Run
 from citewell.formats.number_formats import BUILT_IN, adds_meaning
 from citewell.formats.package import Element, Part, attribute, blocks_of, integer, link_id, local_name, parse_xml
 from citewell.formats.sheets.drawn import add_drawn
@@ -23,6 +23,8 @@ _PREFIX = re.compile(rb"(</?)\w+:")
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _THREADED = re.compile(r"\[Threaded comment\].*?Comment:", re.DOTALL)
 _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
+# A table's style, a rule or a picture may put a colour behind a cell that has none of its own.
+_BACKDROPS = (b"<tablePart ", b"<conditionalFormatting", b"<picture ")
 _MAX_COLUMNS = 16_384
 
 
@@ -34,12 +36,14 @@ class Workbook:
         self._is_stale = attribute(main.root.find("{*}calcPr"), "fullCalcOnLoad") in ("1", "true")
         self._styles = {b"%d" % index: mark for root in main.roots("styles") for index, mark in _styles(root)}
         self._styled = re.compile(rb'<c (?=[^>]*?\bs="(%b)")' % b"|".join(self._styles) + _AT[3:] + rb"[^>]*(?<!/)>")
+        self._has_white = any(mark.look.ink for mark in self._styles.values())
         self._rich = {index: runs for part in main.related("sharedStrings") for index, runs in _rich_strings(part)}
 
     def marks(self, name: str) -> Marks:
         marks, sheet = Marks(), self._sheets.get(name)
         if sheet is None:
             return marks
+        is_painted = bool(sheet.related("pivotTable"))
         zeros: list[tuple[int, int, str]] = []
         is_calculated, is_filtered, is_prefixed = not self._is_stale, False, None
         for block in blocks_of(sheet.package, sheet.name, b"row>"):
@@ -57,12 +61,17 @@ class Workbook:
                 else:
                     is_calculated = True
             _add_hidden(block, marks)
+            is_painted = is_painted or (self._has_white and any(tag in block for tag in _BACKDROPS))
             is_filtered |= b"<filterColumn" in block
             for link in map(_attributes, _HYPERLINK.findall(block)):
                 marks.change(*place_of(link.get("ref", "")), link=sheet.address(link.get("id")))
         # Libraries that cannot calculate save 0 for every formula, and ask Excel to do it.
         for zero in zeros if not is_calculated else ():
             marks.add_unsaved(*zero, self._draft)
+        for cells in marks.cells.values() if self._has_white and not is_painted else ():
+            cells |= {
+                at: one._replace(look=one.look._replace(paper=WHITE)) for at, one in cells.items() if one.look.ink
+            }
         if is_filtered:
             marks.hidden_rows.clear()
         for root in sheet.roots("comments"):
@@ -104,11 +113,20 @@ def _styles(root: Element) -> Iterator[tuple[int, Mark]]:
         integer(each.get("numFmtId")): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/*")
     }
     looks = dict(enumerate(map(_look, root.iterfind("{*}fonts/{*}font"))))
+    white = {index for index, font in enumerate(root.iterfind("{*}fonts/{*}font")) if _is_white(font.find("{*}color"))}
     for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
         code = codes.get(integer(style.get("numFmtId")), "")
         mark = Mark(code if adds_meaning(code) else "", looks.get(integer(style.get("fontId")), PLAIN))
+        if integer(style.get("fontId")) in white and not integer(style.get("fillId")):
+            mark = mark._replace(look=mark.look._replace(ink=WHITE))
         if mark != Mark():
             yield index, mark
+
+
+def _is_white(colour: Element | None) -> bool:
+    if colour is None or colour.get("tint", "0") not in ("0", "0.0"):
+        return False
+    return colour.get("theme") == "0" or colour.get("rgb", "").upper().endswith("FFFFFF")
 
 
 def _look(font: Element) -> Look:

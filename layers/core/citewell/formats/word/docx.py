@@ -35,7 +35,7 @@ def read(data: bytes, draft: Draft) -> None:
         body.comments |= {
             attribute(each, "id"): comment(attribute(each, "author"), text_of(story.blocks(each))) for each in part.root
         }
-    # White text is hidden only where nothing can be behind it: not in a table or box, nor over a picture.
+    # White text is hidden only where nothing can be behind it: not in a shaded table or a box, nor over a picture.
     backdrops = (part.root.find(path) for part in (main, *main.related("header")) for path in _BACKDROPS)
     write_blocks(
         draft, body.blocks(main.root, PLAIN if any(one is not None for one in backdrops) else Look(paper=WHITE))
@@ -75,7 +75,7 @@ class _Story:
     def blocks(self, parent: Element, under: Look = PLAIN) -> Iterator[Block]:
         for block in _children(parent, "p", "tbl"):
             if local_name(block) == "tbl":
-                yield self._table(block)
+                yield self._table(block, under)
                 continue
             properties = block.find("{*}pPr")
             asides: list[Block] = []
@@ -90,18 +90,21 @@ class _Story:
             yield found if is_gone else found._replace(marker=self._styles.marker(properties))
             yield from asides
 
-    def _table(self, table: Element) -> Grid:
+    def _table(self, table: Element, under: Look) -> Grid:
         rows = []
+        under = PLAIN if self._styles.may_shade(table) else under
         for row in _children(table, "tr"):
             if row.find("{*}trPr/{*}del") is None:
                 skipped = integer(setting(row, "{*}trPr/{*}gridBefore"))
-                rows.append([*([Box([], skipped)] if skipped else []), *map(self._cell, _children(row, "tc"))])
+                rows.append(
+                    [Box([], skipped)] * bool(skipped) + [self._cell(cell, under) for cell in _children(row, "tc")]
+                )
         return Grid(rows, is_on(table.find("{*}tr[1]/{*}trPr/{*}tblHeader")))
 
-    def _cell(self, cell: Element) -> Box:
+    def _cell(self, cell: Element, under: Look) -> Box:
         options = {local_name(option): attribute(option, "val") for option in cell.iterfind("{*}tcPr/*")}
         continues = options.get("vMerge", "restart") != "restart"
-        return Box(list(self.blocks(cell)), integer(options.get("gridSpan"), 1), 0 if continues else 1)
+        return Box(list(self.blocks(cell, under)), integer(options.get("gridSpan"), 1), 0 if continues else 1)
 
     def _runs(self, parent: Element, look: Look, asides: list[Block]) -> Iterator[Run]:
         for child in parent:

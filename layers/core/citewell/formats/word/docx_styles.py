@@ -66,6 +66,11 @@ class Styles:
                 return None if outline == "9" else integer(outline) + 1
         return None
 
+    def may_shade(self, table: Element) -> bool:
+        """Whether it or its style colours any cell."""
+        sources = (table, *self._ancestry(setting(table, "{*}tblPr/{*}tblStyle")))
+        return any(_is_shading(option) for source in sources for option in source.iter("{*}shd"))
+
     def marker(self, properties: Element | None) -> str:
         """Lists of one scheme count on from each other, unless one says where it starts."""
         list_id = self._inherited(properties, "{*}numPr/{*}numId")
