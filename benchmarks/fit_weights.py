@@ -44,11 +44,18 @@ CHOICE_PRIOR = {
     **dict.fromkeys(["margin", "field"], 2),
     **dict.fromkeys(["open_margin", "score", "relevance", "fits", "counts_it", "covers", "phrase"], 1),
     **dict.fromkeys(["a_name", "opening", "of_the_whole", "one_of_many_fields", "money"], 0.5),
-    **dict.fromkeys(["acronym", "older_file", "distance", "other_names", "lesser", "percentage", "wordy"], -0.5),
-    **dict.fromkeys(["repeats", "no_name", "a_part", "narrowed_after", "narrowed_before", "half_a_name"], -1),
-    **dict.fromkeys(["longer_name", "others_file", "a_change"], -2),
+    **dict.fromkeys(["acronym", "lesser", "percentage", "wordy"], -0.5),
+    **dict.fromkeys(
+        ["repeats", "no_name", "a_part", "narrowed_after", "narrowed_before", "half_a_name", "formerly"], -1
+    ),
+    **dict.fromkeys(["longer_name", "others_file", "a_change", "outdated", "lacks_a_name", "contents"], -2),
+    "preposition": 1.5,
+    "on_the_cover": 3,
+    "anothers_row": -4,
 }
 PRIOR_WEIGHT = 4
+# On the questions that CHOICE was fitted to, a doubtful answer is right more often than elsewhere. So these are held.
+DOUBTS, DOUBTS_HELD = {"anothers_row": -3, "anothers": -1.5, "refuted": -1, "doubts": -0.7}, 10
 
 
 def fit(examples):
@@ -56,12 +63,13 @@ def fit(examples):
     names = list(examples[0][0])
     inputs = np.array([[*(signals[name] for name in names), 1] for signals, _, _ in examples], float)
     labels, counts = np.array([example[1:] for example in examples], float).T
-    penalty = np.diag([0.5] * len(names) + [1e-6])
+    penalty = np.diag([DOUBTS_HELD if name in DOUBTS else 0.5 for name in names] + [1e-6])
     fitted = np.zeros(len(names) + 1)
+    prior = np.array([DOUBTS.get(name, 0) for name in [*names, "bias"]], float)
     for _ in range(15):
         chances = 1 / (1 + np.exp(-inputs @ fitted))
         curvature = (inputs.T * counts * chances * (1 - chances)) @ inputs + penalty
-        fitted -= np.linalg.solve(curvature, inputs.T @ (counts * (chances - labels)) + penalty @ fitted)
+        fitted -= np.linalg.solve(curvature, inputs.T @ (counts * (chances - labels)) + penalty @ (fitted - prior))
     return dict(zip([*names, "bias"], fitted.round(2).tolist(), strict=True))
 
 

@@ -33,6 +33,7 @@ class Trial(NamedTuple):
 
 
 HOTPOTQA, WIKI = ROOT / "hotpotqa", ROOT / "2wiki"
+MANUALS_TUNED_ON = 38
 TRIALS = {
     **{name: Trial(*SPLITS[name][:2], skipped=SPLITS[name][2]) for name in ("near-misses", "dairy")},
     **{f"plain-{name}": Trial(*SPLITS[name][:2], skipped=SPLITS[name][2]) for name in ("filings", "agreements")},
@@ -104,7 +105,10 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="ask only the first N held-out questions of each set")
     parser.add_argument("--data-dir", type=Path, default=user_cache_path("citewell") / "quality", help="keeps indexes")
     parser.add_argument("--reports", type=Path, help="a folder for each set's full report, with every answer")
+    parser.add_argument("--manuals", type=Path, help="adds plain-manuals: the files that sets/SOURCE.md lists")
     options = parser.parse_args()
+    if options.manuals:
+        TRIALS["plain-manuals"] = Trial(SETS / "manuals/questions.jsonl", options.manuals, skipped=MANUALS_TUNED_ON)
     if unknown := set(options.sets) - set(TRIALS):
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
     print(f"| Set | Mode | Questions | {' | '.join(COLUMNS)} | Right | Wrong |\n{'|---' * (len(COLUMNS) + 5)}|")

@@ -7,6 +7,8 @@ from citewell.models.catalog import Models
 from citewell.research.plans.planner import make_plan
 from citewell.research.plans.steps import first_steps
 from citewell.search.synonyms import in_words_of
+from citewell.text.respective import figure_for
+from citewell.text.sentences import sentence_spans
 from citewell.text.words import terms
 from tests.formats.pdf_samples import long_report
 from tests.quality import labelled, office
@@ -163,3 +165,70 @@ def test_a_comparison_that_cannot_be_worked_out_is_not_called_absent(index):
     }
     reply = ask(index.view_of(plans), "Which is the most expensive plan?")
     assert (reply.draft.outcome, reply.short) in (("unable", None), ("answered", "Elm"), ("answered", "Elm plan"))
+
+
+def long(text):
+    """As many passages as a real report has."""
+    subjects = ["pensions", "leases", "patents", "taxes", "reserves", "loans", "stock", "freight"] * 5
+    notes = (f"## Note {at}\n\nWe review our {one} in week {at}, and file it." for at, one in enumerate(subjects, 13))
+    return "\n\n".join([text, *notes])
+
+
+@pytest.fixture(scope="module")
+def long_files(shared_index):
+    cover = "Oregon | 93-1234567\n(State of incorporation) | (Tax number)\n\nNorvik makes industrial pumps."
+    others = "\n".join(f"| Norvik {name}, Inc. | Ohio |" for name in ("Valves", "Seals", "Hoses", "Finance", "Parts"))
+    latest = [
+        report("Norvik", 2024, "2,365", "Mia Holt").replace("Norvik makes industrial pumps.", cover),
+        f"## Subsidiaries\n\n| Name | State of incorporation |\n|---|---|\n{others}",
+        "## Costs\n\nShipping costs were $27 million and $38 million in 2023 and 2024, respectively.",
+        "## Opinion\n\nThe accounts give a fair view.\n\n/s/ Tarn & Reed LLP\n\nWe have advised the board since 2009.",
+    ]
+    rules = (
+        "# Club rules\n\n## Committee\n\nThe Finance Committee consists of 7 members.\n\n## Office\n\n"
+        "The Finance Committee meets in May.\n\n## Accounts\n\nThe Finance Committee signs the accounts.\n\n"
+        "## Backups\n\nThe backup files made during installation are deleted."
+    )
+    faq = "# Questions\n\nDate: 2020-05-01\n\n## Disk\n\nDownloaded files are kept in /var/cache/club on your disk."
+    files = {"/2023.md": report("Norvik", 2023, "2,140", "Ida Brandt"), "/2024.md": "\n\n".join(latest)}
+    files |= {"/rules-2024.md": rules, "/faq.md": faq}
+    return shared_index.view_of({path: long(text) for path, text in files.items()})
+
+
+@pytest.mark.parametrize(
+    ("question", "fact", "quoted"),
+    [
+        ("Who is the CEO of Norvik?", "Mia Holt", ""),
+        ("Who was the CEO of Norvik in 2023?", "Ida Brandt", ""),
+        ("In which state is Norvik incorporated?", "Oregon", "(State of incorporation)"),
+        ("What were Norvik's shipping costs in 2024?", "$38 million", ""),
+        ("Who has advised Norvik's board since 2009?", "Tarn & Reed LLP", ""),
+        ("How many members does the Finance Committee have?", "7", ""),
+        ("Where are downloaded files kept?", "/var/cache/club", ""),
+    ],
+)
+def test_the_fact_is_taken_from_the_right_year_box_and_signer(long_files, question, fact, quoted):
+    reply = ask(long_files, question)
+    assert (reply.short or "").startswith(fact), reply.answer
+    assert quoted in reply.cited[0].text
+    assert not any(quote.is_out_of_force for quote in reply.cited)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "years", "figure"),
+    [
+        ("It was $5 million , $7 million and $9 million in 2018 , 2017 and 2016 .", ["2017"], "$7 million"),
+        ("As of June 30, 2022, and June 30, 2021, we had 5,100 and 7,200 staff.", ["2021"], "7,200"),
+        ("Sales grew 5% and 7% in fiscal 2022 and fiscal 2023.", [], "7%"),
+        ("Sales grew 5% and 7% in 2022 and 2023.", ["2019"], "5"),
+        ("We had 5 plants and 7 shops in 2021, 2022 and 2023.", ["2023"], "5"),
+    ],
+)
+def test_a_figure_in_a_list_goes_with_the_year_in_its_place(sentence, years, figure):
+    at = sentence.index("5")
+    assert sentence[slice(*figure_for(sentence, (at, at + 1), years))] == figure
+
+
+def test_a_wrapped_line_that_is_indented_goes_on_with_its_sentence():
+    text = "1. After the vote the Secretary will\n     publish the result.\n2. It stands."
+    assert [text[start:end].split()[-1] for start, end in sentence_spans(text)] == ["result.", "stands."]

@@ -8,16 +8,15 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from citewell.search.context import Context
 from citewell.search.keywords import Mask
 from citewell.search.links import Links
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.rewording import Rewording
 from citewell.search.synonyms import in_another_sense, in_words_of, other_wordings, swaps_in
-from citewell.search.targets import ABOUT_FROM, HAS_A_SUBJECT_FROM, YEAR, Target, target_of
+from citewell.search.targets import ABOUT_FROM, HAS_A_SUBJECT_FROM, NAMED_FROM, YEAR, Target, target_of
 from citewell.search.view import LONG_FILE, View
+from citewell.text.changes import is_past
 from citewell.text.specifics import Specific, specifics_in
 from citewell.text.words import key_terms, terms
 from citewell.work.budget import Budget
@@ -28,10 +27,11 @@ _ROWS_FOR_EACH = 20
 # What a passage's first score loses for each thing of the question that it lacks.
 MISS_COST = 0.5
 _OTHER_WORDINGS = 3
-_SAME_TABLE, _OTHER_SENSE = 0.85, 0.5
+_SAME_TABLE, _OTHER_SENSE, _OLDER = 0.85, 0.5, 0.9
 _ALIKE_WITHIN = 0.15
 _EARLIER_PERIOD_WORTH = 0.3
 _BEFORE_A_PARTY = re.compile(r"\b(?:did|does) $|^who\b.*\b(?:of|at|runs|audits) $", re.IGNORECASE)
+_A_PAPER = r"(?:\S+ ){0,4}?(?:agreement|contract|lease|nda|deed|deal|letter|report|filing|policy|handbook|manual)"
 _FISCAL_YEAR = re.compile(r"\bFY ?['’]?(?:20|(?=19\d\d))?(\d\d|19\d\d)(?![\d])", re.IGNORECASE)
 
 
@@ -110,7 +110,9 @@ class Focus:
         if not (self._worths or self.context.files or self.context.passages) or not self._candidates:
             return ranking
         if self.homes:
-            ranking = self._ranked(self._without_subjects(self.question, self.homes[0].start), self._mask(self.homes))
+            ranking = self._ranked(
+                self._without_subjects(self.question, self.homes[0].start), self.view.mask_of(self.homes)
+            )
             others = {row: score / 2 for row, score in self._candidates.items() if row not in ranking.hits}
             scores = self._varied(dict(islice(ranking.hits.items(), _ROWS_WEIGHED)), key_terms(ranking.query)) | others
         else:
@@ -128,6 +130,7 @@ class Focus:
         for row, score in hits.items():
             columns = self.view.evidence(row).columns
             scores[row] = score * (_SAME_TABLE ** seen[columns] if columns else 1)
+            scores[row] *= _OLDER ** (self.is_about_now and self.editions_after(row) ** 0.5)
             scores[row] *= _OTHER_SENSE if in_another_sense(asked, self.links.node(row).text) else 1
             seen[columns] += 1
         return scores
@@ -136,6 +139,9 @@ class Focus:
         """As that passage or part would put it: in its words, and without what its file takes for granted."""
         node = self.links.node(row)
         text, own = (part, frozenset(terms(part))) if part else (node.text, node.terms)
+        if not part and self.view.is_in_long_file(row):
+            # Its title has the name, and its sentences say "we".
+            text = self.view.evidence(row).text
         return in_words_of(self._without_subjects(question, row, text), own if self._has_synonyms else ())
 
     @cached_property
@@ -159,21 +165,27 @@ class Focus:
 
     def has_closer_home(self, row: int) -> bool:
         """Another file is more surely about a name of the question: it has it in its title, say."""
-        return any(one.in_file(rows.start) > one.in_file(row) for one in self._names for rows in self.homes)
+        return any(one.in_file(rows.start) > one.in_file(row) for one in self.names for rows in self.homes)
 
     @cached_property
-    def _names(self) -> list[Target]:
+    def names(self) -> list[Target]:
         return [target for target in self._worths if target.specific.kind == "name"]
 
-    def has_later_home(self, row: int) -> bool:
-        """Another file on the same subject is of a later year."""
-        return bool(own := self._years.get(self.view.file_rows_at(row))) and own != max(self._years.values())
+    def editions_after(self, row: int) -> int:
+        """How many later years have a file on the same subject."""
+        own = self._years.get(self.view.file_rows_at(row))
+        return len({year for year in self._years.values() if year > own}) if own else 0
+
+    @cached_property
+    def is_about_now(self) -> bool:
+        """It has no period and no past tense, so the latest report speaks for its subject."""
+        return not is_past(self.question) and not any(target.specific.period for target in self.targets)
 
     @cached_property
     def _years(self) -> dict[range, str]:
         files = {rows: self.view.attributes_at(rows.start) for rows in self.homes}
         return {
-            rows: max(YEAR.findall(f"{file.path} {file.title}") or [(file.date or "")[:4]])
+            rows: max(YEAR.findall(file.path) or YEAR.findall(file.title or "") or [(file.date or "")[:4]])
             for rows, file in files.items()
         }
 
@@ -197,12 +209,12 @@ class Focus:
         rows += view.matching(keywords, _ROWS_FOR_EACH * 2)[0].tolist()
         for target in self._worths:
             if files := target.files():
-                rows += islice(ranking.among(self._mask(files), _ROWS_FOR_EACH), _ROWS_FOR_EACH)
+                rows += islice(ranking.among(view.mask_of(files), _ROWS_FOR_EACH), _ROWS_FOR_EACH)
             elif target.specific.kind == "identifier":
                 having = view.matching(dict.fromkeys(target.phrases, 1), _ROWS_FOR_EACH * 5)[0].tolist()
                 rows += islice(filter(target.in_passage, having), _ROWS_FOR_EACH)
         if self.context.files:
-            rows += islice(ranking.among(self._mask(self.context.files), _ROWS_FOR_EACH), _ROWS_FOR_EACH)
+            rows += islice(ranking.among(view.mask_of(self.context.files), _ROWS_FOR_EACH), _ROWS_FOR_EACH)
         rows = list(dict.fromkeys([*rows, *self.context.passages]))
         return best_first(rows, [ranking.first_score(row) for row in rows])
 
@@ -226,14 +238,17 @@ class Focus:
         """
         rest = question
         for target in self._worths:
-            is_second = target in self._names and any(one.in_file(row) > target.in_file(row) for one in self._names)
+            is_second = target in self.names and any(one.in_file(row) > target.in_file(row) for one in self.names)
             if is_second and not (target.is_subject_at(row) and target.alias_at(row)):
                 # A report on Acme keeps mentioning the U.S., and does not take that for granted.
                 continue
             written = rf"(?<!\w){re.escape(target.specific.written)}(?!\w)"
             if target.is_subject_at(row) and not target.specific.period:
                 # In "the Acme agreement" it only says which one.
-                rest = re.sub(rf"(?i)(?<=\bthe ){written}(?: and)? (?=\w)", "", rest)
+                rest = re.sub(rf"(?i)(?<=\bthe ){written}(?: and)? (?={_A_PAPER})", "", rest)
+            if target.in_file(row) < NAMED_FROM and re.search(rf"(?i)\bthe {written}", rest):
+                # A file may keep mentioning the Board, and never calls that "we".
+                continue
             if not target.is_subject_at(row) or target.in_text(text) == 1:
                 continue
             if target.specific.period:
@@ -263,21 +278,11 @@ class Focus:
         for name in sorted(names.values(), key=lambda name: -len(name.plain)):
             at = re.search(rf"(?<!\w){re.escape(name.written)}(?!\w)", question, re.IGNORECASE)
             is_free = at and not any(one.start < at.end() and at.start() < one.end for one in [*known, *found])
-            if (
-                at
-                and is_free
-                and not any(
-                    re.search(rf"\s{name.plain}[\s.,]|{name.written}:", n.text) for n in nodes if name.written.isalpha()
-                )
-            ):
+            as_a_word = rf"\s{name.plain}[\s.,]" + f"|{name.written}:" * name.written.isalpha()
+            is_wordy = name.written.replace(" ", "").isalpha()
+            if at and is_free and not (is_wordy and any(re.search(as_a_word, node.text) for node in nodes)):
                 found.append(Specific("name", name.written, at.start(), is_firm=False))
         return found
-
-    def _mask(self, files: Iterable[range]) -> Mask:
-        mask = np.zeros(len(self.ranking.cosines), np.bool_)
-        for rows in files:
-            mask[rows.start : rows.stop] = True
-        return mask
 
 
 def _for_search(question: str) -> str:

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from citewell.search.focus import MISS_COST, Focus, Wording
 from citewell.search.keywords import Mask, Phrase, rarity
 from citewell.search.links import Links
-from citewell.search.ranking import MEANING_SHARE, Ranking, keyword_weights
+from citewell.search.ranking import Ranking, blended, keyword_weights
 from citewell.search.targets import target_of
 from citewell.search.view import Census, View
 from citewell.text.folding import plain
@@ -81,10 +81,9 @@ def best_of_each_file(candidates: Sequence[Candidate], census: Census) -> list[t
     }
     sums = [sum(weights[phrase] * score for phrase, score in one.words.items()) for one in candidates]
     full = max(*sums, sum(weights.values()) / 2, 1e-9)
-    scored = []
-    for one, words in zip(candidates, sums, strict=True):
-        meaning = words / full / 2 if one.cosine is None else max(one.cosine, 0)
-        scored.append((MEANING_SHARE * meaning + (1 - MEANING_SHARE) * words / full + MISS_COST * one.fit, one))
+    cosines = np.array([one.cosine for one in candidates], np.float32)
+    scores = blended(cosines, np.array(sums, np.float32) / full).tolist()
+    scored = [(score + MISS_COST * one.fit, one) for score, one in zip(scores, candidates, strict=True)]
     best: dict[str, tuple[float, Candidate]] = {}
     for score, one in sorted(scored, key=lambda pair: -pair[0]):
         best.setdefault(one.file_id, (score, one))
@@ -133,10 +132,8 @@ class _Group:
         return [] if among is not None and not among.any() else list(self._ranking(text).among(among, limit))
 
     def _having(self, phrases: Iterable[Phrase], files: Iterable[range]) -> Mask:
-        mask = np.zeros(len(self._view.file_of_row), np.bool_)
+        mask = self._view.mask_of(files)
         mask[self._view.matching(dict.fromkeys(filter(None, phrases), 1), _ROWS_WITH_A_NAME)[0]] = True
-        for rows in files:
-            mask[rows.start : rows.stop] = True
         return mask
 
     def _described(self, ranking: Ranking, fits: dict[int, float]) -> list[Candidate]:

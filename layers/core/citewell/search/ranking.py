@@ -27,6 +27,7 @@ Hits = dict[int, float]
 _CANDIDATES = 100
 RERANKED = 20
 _NEARBY = 8
+_LEVEL_WITH = 8
 _SAMPLE_STEP = 17
 _MAX_TERMS = 64
 _MAX_PHRASE_TERMS = 60
@@ -82,6 +83,13 @@ class Ranking:
         other = copy(self)
         other._unpromoted = best_first(list(scores), list(scores.values()))
         other.hits = _promoted(other._unpromoted, self.exact)
+        return other
+
+    def with_logits(self, logits: dict[int, float]) -> "Ranking":
+        """For rows that were judged another way. None of them starts far behind the leaders."""
+        level = min(islice(self._unpromoted.values(), _LEVEL_WITH), default=0)
+        other = self.starting_from(self._unpromoted | {row: max(self.first_score(row), level) for row in logits})
+        other.logits = self.logits | logits
         return other
 
     def rerank(self, reranker: "Reranker", rows: Sequence[int]) -> Hits:
@@ -148,8 +156,13 @@ def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int
         keywords[np.searchsorted(rows, matched)] = keyword_scores
         # Against what one occurrence of every term would score, a lone weak match stays weak.
         keywords /= max(keyword_scores[0], sum(weights.values()) / 2)
-    meaning = np.where(np.isnan(cosines[rows]), keywords / 2, cosines[rows].clip(0, 1))
-    return best_first(rows, MEANING_SHARE * meaning + (1 - MEANING_SHARE) * keywords)
+    return best_first(rows, blended(cosines[rows], keywords))
+
+
+def blended(cosines: Floats, keywords: Floats) -> Floats:
+    """One score from the two. Where a passage has no vector yet, its keywords stand in."""
+    meaning = np.where(np.isnan(cosines), keywords / 2, cosines.clip(0, 1))
+    return (MEANING_SHARE * meaning + (1 - MEANING_SHARE) * keywords).astype(np.float32)
 
 
 def top_rows(scores: Floats, limit: int) -> Rows:

@@ -21,6 +21,8 @@ from citewell.text.words import key_terms, terms, with_parts
 
 ABOUT_FROM = 0.75
 """The level of `in_file` from which a file is about a thing."""
+NAMED_FROM = 0.85
+"""The level from which its name, its title or its opening says so."""
 HAS_A_SUBJECT_FROM = 8
 """A file with this many passages names its subject once, and then says "we" or "the Tenant"."""
 
@@ -35,6 +37,8 @@ _SCATTERED = 0.7
 _MAX_YEARS = 12
 _MAX_FILES = 40
 YEAR = re.compile(r"(?<![\d.,$])(?:19|20)\d\d(?!\d|[.,]\d)")
+CONTENTS_LINE = re.compile(r"^.{0,200}[^\W\d].{0,3}(?: \||(?: ?\.){3,}) ?\d{1,3}$", re.MULTILINE)
+"""A title and its page."""
 
 _Days = tuple[date, date]
 
@@ -99,7 +103,7 @@ class Target:
 
     def _opening(self, row: int) -> str:
         rows = self._view.file_rows_at(row)[:_OPENING_PASSAGES]
-        return "\n".join(self._links.node(one).text for one in rows)[:_OPENING_CHARS]
+        return CONTENTS_LINE.sub("", "\n".join(self._links.node(one).text for one in rows))[:_OPENING_CHARS]
 
 
 class _Name(Target):

@@ -305,6 +305,12 @@ class View:
         best = np.lexsort((rows, -scores.round(3)))[:limit]
         return rows[best], scores[best]
 
+    def mask_of(self, files: Iterable[range]) -> Mask:
+        mask = np.zeros(len(self.file_of_row), np.bool_)
+        for rows in files:
+            mask[rows.start : rows.stop] = True
+        return mask
+
     def is_in_long_file(self, row: int) -> bool:
         return len(self.file_rows_at(row)) >= LONG_FILE
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from citewell.text.evidence import Evidence
 from citewell.text.sentences import Span, trimmed
@@ -13,6 +14,7 @@ _MARKUP = re.compile(
 )
 RULE = re.compile(r"[-=*_|:+~`\s]*")
 _LINE = re.compile(r"[^\r\n]+")
+_PART = re.compile(r"[^|\s](?:[^|]*[^|\s])?")
 _ITEM = re.compile(r"\s*(?:[-*+•]\s|\d{1,3}[.)]\s|\[?\d[\d:\- ]+\]|[\w ()-]{1,50}: |#)")
 _SENT_AT = re.compile(r"^\[\d[\d:/.,\- APM]{4,25}\] | \(\d{4}-\d\d-\d\d[^()]{0,15}\)(?=: )")
 _TIMING = re.compile(r"-->[^\r\n]*\s*")
@@ -22,6 +24,8 @@ _FIELD = re.compile(
     r"(?:^|(?<=[.;·•|] )|(?<= )(?=[A-Z][\w-]+: ))(?P<name>[^\W\d][\w-]*(?: [a-z][\w-]*){0,2}): "
     rf"(?P<value>.{{1,80}}?)(?= [·•|] | [A-Z][\w-]+: |{_VALUE_END})"
 )
+_CAPTION = re.compile(r"(?:[^:]{1,60}: )?(?P<bracket>\()?(?P<words>[A-Z][^\d():]{5,80})\)?")
+_ORGANISATION_SIGNS = re.compile(r"^/s/ ?([^|\n]{2,60} (?:LLP|LLC|Ltd|Limited|Inc|plc|AG|GmbH|SA))\.?$", re.MULTILINE)
 _WRAPPED_FROM = 50
 _MAX_SUBJECT_CHARS = 60
 
@@ -60,6 +64,12 @@ class Legible:
         cells = [cell for cell in _CELL_SENTENCE.finditer(self.text) if not self.is_from_passage(cell.start())]
         return [(one["name"], one.span("value")) for one in (*cells, *_FIELD.finditer(self.text))]
 
+    def with_caption(self, start: int, end: int) -> Span:
+        """Of a stretch of the passage. A form's box says nothing without the line below it."""
+        text = self.passage.text
+        lines = list(islice(_LINE.finditer(text, text.rfind("\n", 0, start) + 1), 2))
+        return start, lines[-1].end() if len(lines) > 1 and any(_boxes(text, *lines)) else end
+
     def is_from_passage(self, at: int) -> bool:
         return at < len(self._places) and self._places[at] is not None
 
@@ -79,7 +89,14 @@ def _spoken(text: str) -> Iterator[_Piece]:
 
 def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bool]) -> Iterator[_Piece]:
     lines = [line for line in _LINE.finditer(text) if not RULE.fullmatch(line[0])]
+    signer, captioned = _ORGANISATION_SIGNS.search(text), None
     for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if line is captioned:
+            continue
+        if following and (boxes := list(_boxes(text, line, following))):
+            captioned = following
+            yield from boxes
+            continue
         row = next((row for row in rows if row.line[0] < line.end() and line.start() < row.line[1]), None)
         if row:
             if line.start() <= row.line[0] and any(row.cells) and keeps_row(line[0]):
@@ -87,7 +104,11 @@ def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bo
             continue
         yield "Signed by " if line[0].startswith("/s/") else ""
         sent_at = _SENT_AT.search(line[0])
-        yield from _without_markup(text, line.start(), line.start() + sent_at.start() if sent_at else line.end())
+        start = line.start()
+        if signer and line[0].startswith("We "):
+            yield signer.span(1)
+            start += len("We")
+        yield from _without_markup(text, start, line.start() + sent_at.start() if sent_at else line.end())
         yield from _without_markup(text, line.start() + sent_at.end(), line.end()) if sent_at else ()
         runs_on = (
             following is not None
@@ -96,6 +117,17 @@ def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bo
             and (following[0].lstrip()[:1].islower() or len(line[0]) >= _WRAPPED_FROM)
         )
         yield " " if runs_on or line[0].rstrip()[-1:] in ".!?:,;" else ". "
+
+
+def _boxes(text: str, line: re.Match[str], below: re.Match[str]) -> Iterator[_Piece]:
+    """A form has its captions under its boxes, in brackets: "Delaware | 91-1646" over "(State) | (Tax number)"."""
+    if "|" not in below[0] or "(" not in below[0]:
+        return
+    values, captions = ([part.span() for part in _PART.finditer(text, *one.span())] for one in (line, below))
+    found = [caption for span in captions if (caption := _CAPTION.fullmatch(text, *span))]
+    if len(values) == len(captions) == len(found) and any(caption["bracket"] for caption in found):
+        for value, caption in zip(values, found, strict=True):
+            yield from ("The ", f"{caption['words']} is ", value, ". ")
 
 
 def _listed(text: str, parts: Sequence[Span]) -> Iterator[_Piece]:

@@ -33,4 +33,4 @@ def trimmed(text: str, start: int, end: int) -> Span:
 
 def _is_wrap(end: re.Match[str]) -> bool:
     is_table_row = " | " in end.string[end.string.rfind("\n", 0, end.start()) + 1 : end.start()]
-    return end[0] == "\n" and end.string[end.end() : end.end() + 1].islower() and not is_table_row
+    return end[0].rstrip(" \t") == "\n" and end.string[end.end() : end.end() + 1].islower() and not is_table_row

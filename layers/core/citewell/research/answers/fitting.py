@@ -16,6 +16,7 @@ _LENGTH_WORD = re.compile(
     r"\b(?:second|minute|hour|day|night|week|month|year|decade|centur|life|until|since|ever)|\d\D+(?:to|and|[-–]) ?\d"
 )
 _IDENTIFIER = re.compile(r"[A-Z]{2,}[-_]\d[\w-]*")
+_ADDRESS = re.compile(r"^~?/\w|\w@\w|://|\\\w|\w\.[a-z]{2,}")
 _COUNTED_WORDS = 4
 _LONGEST_NAME = 10
 COUNTED = re.compile(r" ((?:[a-z-]+ )?[a-z]{2,}s)\b")
@@ -45,5 +46,7 @@ def fits(wanted: FactType | None, words: str, sentence: str = "") -> bool:
             return bool(_TIME_WORD.search(lower)) or not MONTHS.keys().isdisjoint(re.findall(r"\w+", lower))
         case "name":
             telling = (word for word in words.split() if word not in ("The", "A", "An"))
-            return len(words.split()) <= _LONGEST_NAME and any(word[0].isupper() for word in telling)
+            return len(words.split()) <= _LONGEST_NAME and any(
+                word[0].isupper() or _ADDRESS.search(word) for word in telling
+            )
     return True

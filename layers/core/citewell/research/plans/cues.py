@@ -104,7 +104,8 @@ SOUGHT = {
     ),
 }
 WAYS_OF_ASKING = _pattern(
-    rf"{HOW_MUCH.pattern}|\b(?:kind|type|sort|name|summary|overview) of\b|\b(?:root cause|went wrong|tell|get|got"
+    rf"{HOW_MUCH.pattern}|\b(?:kind|type|sort|name|summary|overview) of\b|\b(?:what|which) (?:year|date)\b"
+    r"|\b(?:root cause|went wrong|tell|get|got"
     r"|summari[sz]e|describe|explain|compare|list|says?|means?|happen(?:s|ed)?|caus(?:e|es|ed)|reasons?|called|know)\b"
 )
 _EXTREME = r"\b(?:most|least|\w{3,}(?<!inter)(?<!requ)(?<!\bfor)(?<!harv)(?<!inv)est|best|worst|top)\b"
@@ -121,6 +122,7 @@ OPERATIONS = {
     ),
 }
 """The words that ask for each, and those by which a sentence would state its result."""
+OPENING_PREPOSITION = _pattern(r"(?:since|until|by|from|for|to)(?= (?:when|whom)\b)")
 FIRST_PERSON = _pattern(r"\b(?:i|my|me)\b")
 
 # Finding every file.

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from citewell.compute.programs import Op
 from citewell.research.plans.columns import Column
+from citewell.research.plans.cues import OPENING_PREPOSITION
 from citewell.research.plans.selection import Selection
 from citewell.search.focus import Wording
 from citewell.shapes import Standing
@@ -183,6 +184,12 @@ class Plan(BaseModel, frozen=True):
     @property
     def type(self) -> FactType | None:
         return self.ask.type if isinstance(self.ask, Fact | Compute) else None
+
+    @property
+    def preposition(self) -> str:
+        """The word that the answer has to follow, as "since" in "Since when…?"."""
+        found = OPENING_PREPOSITION.match(self.asking)
+        return found[0].lower() if found else ""
 
     @property
     def wants_a_value(self) -> bool:

@@ -139,10 +139,17 @@ class Claim:
             return False
         if edition.is_record and changes.is_past(text) and not (changes.DECIDES.search(text) or self.starts):
             return False
+        if edition.is_long and not (self.written or self.starts or self.rewrites_what_it_cites or self._has_a_former):
+            # A manual describes many a thing that is deleted, moved or ended, and means no other file by it.
+            return False
         is_announced = edition.is_versioned or edition.is_notice or changes.OPENS_WITH_A_START.match(text)
         if changes.is_past(text) and not (edition.is_notice or edition.is_rule or edition.since):
             return False
         return bool(self.written or edition.since or is_announced or self.cites or (self.starts and "effect" in text))
+
+    @property
+    def _has_a_former(self) -> bool:
+        return any(one.is_former for one in changes.values_in(self.text))
 
     @cached_property
     def is_history(self) -> bool:

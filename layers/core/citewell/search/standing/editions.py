@@ -132,6 +132,13 @@ class Edition:
     def is_notice(self) -> bool:
         return self.is_mail or bool(re.search(r"\b(?:memo|notice|announcement|bulletin|circular|update)", self._name))
 
+    @property
+    def is_long(self) -> bool:
+        """A manual, say, and not a file that is there to announce or record something."""
+        return self._view.is_in_long_file(self.rows.start) and not (
+            self.is_amendment or self.is_notice or self.is_record
+        )
+
     @cached_property
     def is_rule(self) -> bool:
         return not self.is_record and bool(self._kind or self.is_amendment or self.effective)

@@ -175,8 +175,7 @@ class Standings:
         rows = view.matching(words, _ROWS_FOUND)[0].tolist()
         if edition.is_mail:
             rows += edition.rows[:_ROWS_OF_A_FILE]
-        elsewhere = np.ones(len(view.file_of_row), np.bool_)
-        elsewhere[edition.rows.start : edition.rows.stop] = False
+        elsewhere = ~view.mask_of([edition.rows])
         names = {tuple(terms(name))[-2:]: 1.0 for name in sorted(edition.names)}
         if edition not in self._searched:
             amending = names | {(term,): 0.5 for term in terms("amendment replaces supersedes")}
@@ -196,8 +195,7 @@ class Standings:
         rows, view = edition.rows, self._view
         if len(rows) <= _ROWS_OF_A_FILE:
             return list(rows)
-        among = np.zeros(len(view.file_of_row), np.bool_)
-        among[rows.start : rows.stop] = True
+        among = view.mask_of([rows])
         by_words = view.matching({(term,): view.rarity(term) for term in sorted(claim.terms)}, _ROWS_OF_A_FILE, among)
         cosines = view.vectors(np.arange(rows.start, rows.stop)) @ view.vectors(np.array([claim.row]))[0]
         return [*by_words[0].tolist(), *(rows[at] for at in top_rows(cosines, _ROWS_OF_A_FILE).tolist())]

@@ -3,8 +3,6 @@
 import math
 from itertools import islice
 
-import numpy as np
-
 from citewell.research.modes import weights
 from citewell.research.plans.plan import Plan
 from citewell.search.links import Links
@@ -23,9 +21,7 @@ def signals(plan: Plan, files: list[range], view: View, budget: Budget) -> dict[
     assert plan.earlier
     question, subject = plan.question, plan.earlier.subject
     own, earlier = Ranking(view, question, budget), Ranking(view, subject, budget)
-    near = np.zeros(len(own.cosines), np.bool_)
-    for rows in files or map(view.file_rows_at, islice(earlier.hits, _NEAR_PASSAGES)):
-        near[rows.start : rows.stop] = True
+    near = view.mask_of(files or map(view.file_rows_at, islice(earlier.hits, _NEAR_PASSAGES)))
     nearby = own.among(near, _NEAR_PASSAGES)
     best, best_nearby = max(own.hits.values(), default=0), max(map(own.first_score, nearby), default=0)
     links, said = Links(view), set(key_terms(subject))

@@ -2,8 +2,6 @@
 
 from itertools import islice
 
-import numpy as np
-
 from citewell.research.answers.findings import Findings, Statement
 from citewell.research.answers.intent import INTENTS, Intent
 from citewell.research.plans.plan import Plan
@@ -23,9 +21,7 @@ def asked_for(plan: Plan, home: range | None, view: View, budget: Budget) -> dic
     ranking = Ranking(view, plan.question, budget)
     hits, intent = ranking.hits, None
     if home:
-        among = np.zeros(len(ranking.cosines), np.bool_)
-        among[home.start : home.stop] = True
-        hits, intent = ranking.among(among, _PASSAGES), _sole_intent(plan)
+        hits, intent = ranking.among(view.mask_of([home]), _PASSAGES), _sole_intent(plan)
     hits = dict(islice(hits.items(), _PASSAGES))
     scores = {row: score + (intent.fit(view.evidence(row)) / 2 if intent else 0) for row, score in hits.items()}
     best = max([*scores.values(), 1e-9])

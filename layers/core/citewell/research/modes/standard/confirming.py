@@ -14,9 +14,9 @@ from citewell.search.focus import Focus
 from citewell.search.targets import ABOUT_FROM
 from citewell.work.budget import Budget
 
-_CONFIRMED = 3
-# In logarithms of odds: how far behind the best an answer is still confirmed, and what the second opinion counts for.
-_WITHIN, _WEIGHT = 3, 0.3
+_CONFIRMED = 4
+# In logarithms of odds: how far behind the best an answer is still confirmed.
+_WITHIN = 3
 
 
 def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budget) -> list[Answer]:
@@ -25,7 +25,7 @@ def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budge
     pairs = [_text_and_claim(one.best, plan, focus) for one in leading]
     inferred = focus.view.models.classifier.infer(pairs, budget) if pairs else []
     judged = [one._replace(follows=weights.log_odds(own.follows)) for one, own in zip(leading, inferred, strict=True)]
-    judged.sort(key=lambda one: -one.odds - _WEIGHT * (one.follows or 0))
+    judged.sort(key=lambda one: -one.odds)
     return [*judged, *(one for one in answers if not any(one is own for own in leading))]
 
 

@@ -13,7 +13,6 @@ from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
 from citewell.search.links import Links
 from citewell.search.synonyms import in_another_sense, said_otherwise
-from citewell.search.targets import HAS_A_SUBJECT_FROM
 from citewell.text.words import STOP_WORDS, key_terms, terms, with_parts
 from citewell.work.budget import Budget
 
@@ -54,10 +53,6 @@ def signals(best: Candidate, focus: Focus, embedder: Embedder, budget: Budget) -
         "meaning": float(whole @ said),
         "unmatched": bool(focus.unmatched),
         "name_absent": any(target.fit(row) < 0.25 and not target.is_subject_at(row) for target in names),
-        # A long file is about something else, and has the name in another sentence if at all.
-        "in_passing": len(view.file_rows_at(row)) >= HAS_A_SUBJECT_FROM
-        and bool(names)
-        and not any(one.is_subject_at(row) or one.in_text(sentence) == 1 for one in names),
         "exact_missing": 1 - min((max(one.in_passage(row), one.in_file(row)) for one in exact), default=1),
         "topic": plan.ask.kind in ("about", "brief"),
         "explanation": plan.ask.kind == "explain",

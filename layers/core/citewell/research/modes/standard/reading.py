@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from citewell.compute.linking.lines import years_in
 from citewell.models.reader import Reading
 from citewell.models.reader import Span as Pointed
+from citewell.research.answers.fitting import fits
 from citewell.research.plans.plan import Plan
 from citewell.search.focus import Focus
-from citewell.search.synonyms import in_another_sense
+from citewell.search.synonyms import in_another_sense, other_wordings
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
 from citewell.text.figures import figures_in
 from citewell.text.legible import Legible
+from citewell.text.respective import figure_for
 from citewell.text.sentences import Span, sentence_spans, sentences_around
 from citewell.text.words import key_terms, terms, with_parts
 from citewell.work.budget import Budget
@@ -65,7 +68,7 @@ def read(focus: Focus, plan: Plan, rows: Sequence[int], budget: Budget) -> list[
     return [
         candidate
         for row, one, reading, own in zip(rows, legible, readings, plans, strict=True)
-        for candidate in list(candidates_in(row, one, reading, own, about))
+        for candidate in list(candidates_in(row, one, reading, own, about, is_long=focus.view.is_in_long_file(row)))
         or [Candidate(row, excerpts(one.passage)[0], "", _NO_ANSWER, "", "", one.text, own)]
     ]
 
@@ -84,10 +87,13 @@ def _names_a_field(name: str, plan: Plan, about: set[str]) -> bool:
     return bool(words & plan.terms - about) and 2 * len(words & plan.terms) >= len(words)
 
 
-def candidates_in(row: int, legible: Legible, reading: Reading, plan: Plan, about: set[str]) -> Iterator[Candidate]:
+def candidates_in(
+    row: int, legible: Legible, reading: Reading, plan: Plan, about: set[str], *, is_long: bool = False
+) -> Iterator[Candidate]:
     """The best span of each of the best sentences. One that only repeats the question, asks or labels is no answer."""
     passage, text, asked = legible.passage, legible.text, set(terms(plan.asking))
-    sentences = sentence_spans(text)
+    asked.update(*(terms(words) for words, _ in other_wordings(plan.asking)))
+    sentences, years = sentence_spans(text), set(years_in(plan.question))
     starts = reading.places[:, 0]
     own = np.array([legible.is_from_passage(at) for at in starts.tolist()], np.bool_)
     spans = []
@@ -106,20 +112,26 @@ def candidates_in(row: int, legible: Legible, reading: Reading, plan: Plan, abou
     for span, number in [*fields, *sorted(spans, key=lambda one: -one[0].margin)[:_SPANS_TRIED]]:
         edges = _EDGES.match(text, span.start, span.end)
         start, end = edges.span("words") if edges else (0, 0)
+        first, last = sentences[number]
+        start, end = (first + at for at in figure_for(text[first:last], (start - first, end - first), years))
         start, end = _whole_figure(text, start, end)
         place, words = legible.place(start, end), text[start:end]
         is_label = len(words.split()) == 1 and text.startswith(": ", end) and plan.type != "name"
         is_new = " or " in plan.asking or not (asked | about | LEGAL_FORMS).issuperset(terms(words))
         # A number that is a sentence by itself numbers what follows.
         is_label |= words.isdecimal() and text[slice(*sentences[number])] == f"{words}." and len(sentences) > number + 1
+        is_label |= text[first:last].rstrip(".") == passage.heading and not fits(plan.type, words)
         is_new &= not in_another_sense(plan.terms, text[slice(*sentences[number])])
         if place and is_new and not is_label and not _PRONOUN.fullmatch(words):
             exact = passage.text[place[0] : place[1]]
             before, sentence = (text[slice(*sentences[at])] if at >= 0 else "" for at in (number - 1, number))
+            if is_long and sentence.rstrip(".,") == words and number + 1 < len(sentences):
+                # A name on a line of its own heads what is said of it.
+                sentence = text[first : sentences[number + 1][1]]
             words = exact if exact.split() == words.split() else words
             yield Candidate(
                 row,
-                quote_around(passage, *place),
+                quote_around(passage, *legible.with_caption(*place)),
                 words,
                 span.margin,
                 sentence,

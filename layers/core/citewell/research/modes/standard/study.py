@@ -15,13 +15,13 @@ from citewell.research.modes import weights
 from citewell.research.modes.standard import answerable, choosing, confirming, judging, settling
 from citewell.research.modes.standard.choosing import Answer, Choice
 from citewell.research.modes.standard.reading import Candidate, read
+from citewell.research.modes.standard.skimming import skimmed
 from citewell.research.plans.cues import OPERATIONS
 from citewell.research.plans.plan import Compute, Plan
 from citewell.search.copies import distinct
 from citewell.search.focus import Focus
 from citewell.search.ranking import RERANKED, Hits, best_first
 from citewell.search.targets import HAS_A_SUBJECT_FROM
-from citewell.text.folding import plain
 from citewell.text.words import terms
 from citewell.work.budget import Budget
 
@@ -38,16 +38,16 @@ _MAX_FURTHER = 3
 _OVERVIEW_PASSAGES = 4
 _OVERVIEW_CHANCE = 0.9
 _DOUBTED = 0.4
+# The classifier's odds against an answer, in logarithms, from which its word counts double in a long file.
+_REFUTED_FROM = 2
+# Another answer is a cause for doubt when its odds are this share of the best one's.
+_RIVAL_FROM = 0.3
 _SHORT_FROM = 0.3
 # A long file has many a name and figure that fit, so one leads only when it is nearly as likely as not.
 _SHORT_IN_A_LONG_FILE_FROM = 0.45
 _SHORT_REASON_FROM = 0.6
 _OFFERS = re.compile(r"\b(?:because(?: of)?|since|as|so that|to|by|through)(?: an?| the)? $", re.IGNORECASE)
 _KINDS_OF_FILE = frozenset(terms("document file report policy page guide notes manual handbook agreement"))
-
-
-def _is_apart(answer: Answer, other: Candidate) -> bool:
-    return set(plain(other.words).split()).isdisjoint(plain(answer.best.words).split())
 
 
 def _chance_of_right(signals: dict[str, float]) -> float:
@@ -74,7 +74,7 @@ class Study:
 
     def read(self, count: int) -> list[Answer]:
         """What that many of the best passages offer, best first."""
-        odds = {row: weights.log_odds(score) for row, score in islice(self._page_by_page(), count)}
+        odds = {row: weights.log_odds(score) for row, score in islice(self._varied(), count)}
         unread = [row for row in odds if odds[row] >= max(odds.values()) - _READ_WITHIN and row not in self._read]
         found = read(self.focus, self.plan, unread, self._budget)
         found = sorted(found, key=lambda one: -one.margin / 5 - odds[one.row] - 2 * one.is_field)[
@@ -88,13 +88,19 @@ class Study:
         self.answers = choosing.pooled(self.choices)
         return self.answers
 
-    def _page_by_page(self) -> Iterator[tuple[int, float]]:
-        """The hits, but only the best few of one page: a list of signatures would crowd out every other page."""
+    def _varied(self) -> Iterator[tuple[int, float]]:
+        """The hits, but only the best few of a page, a section or an older report, which would crowd out the rest."""
         seen: Counter[object] = Counter()
         for row, score in self.hits.items():
             passage = self._view.evidence(row)
-            seen[page := (passage.origin, passage.page) if passage.page else row] += 1
-            if seen[page] <= READ_FIRST:
+            later = self.focus.is_about_now and self.focus.editions_after(row)
+            limits: dict[object, int] = {passage.origin: READ_AT_MOST // (1 + later)} if later else {}
+            if passage.page:
+                limits[passage.origin, passage.page] = READ_FIRST
+            if passage.heading and self._view.is_in_long_file(row):
+                limits[passage.heading, passage.columns] = READ_FIRST
+            if all(seen[group] < limit for group, limit in limits.items()):
+                seen.update(list(limits))
                 yield row, score
 
     def weigh(self) -> dict[str, float]:
@@ -102,9 +108,10 @@ class Study:
         signals = self.signals(self.read(READ_FIRST)[0])
         if not self.plan.wants_a_value or self.plan.is_narrated:
             return signals
-        if (_chance_of_right(signals) < SURE_FROM or self._is_a_namesakes) and self._budget.remaining() > 0:
+        if not self._is_sure(signals) and self._budget.remaining() > 0:
+            self._skim()
             signals = self.signals(self.read(READ_AT_MOST)[0])
-        if _CONFIRMED_FROM <= _chance_of_right(signals) < SURE_FROM and self._budget.remaining() > 0:
+        if _chance_of_right(signals) >= _CONFIRMED_FROM and not self._is_sure(signals) and self._budget.remaining() > 0:
             try:
                 self.answers = confirming.confirmed(self.answers, self.plan, self.focus, self._budget)
             except Unavailable as error:
@@ -113,6 +120,21 @@ class Study:
                 )
             signals = self.signals(self.answers[0])
         return signals
+
+    def _is_sure(self, signals: dict[str, float]) -> bool:
+        """In a long file any sign of doubt counts, and so does a name that the file is not about."""
+        row, names = self.answers[0].best.row, [one for one in self.focus.names if one.specific.is_firm]
+        is_a_guest = names and not any(one.is_subject_at(row) for one in names)
+        has_doubts = is_a_guest or signals["doubts"] or signals["margin"] < 0 or signals["rival"] > _RIVAL_FROM
+        return _chance_of_right(signals) >= SURE_FROM and not (has_doubts and self._view.is_in_long_file(row))
+
+    def _skim(self) -> None:
+        """In long files a passage is as good as its best sentence."""
+        if not any(map(self._view.is_in_long_file, islice(self.hits, READ_FIRST))):
+            return
+        found = skimmed(self.plan, self.focus, self.ranking, self._budget)
+        self.ranking = self.ranking.with_logits(found)
+        self.hits = self.ranking.rerank(self._models.reranker, list(dict.fromkeys([*self.hits, *found])))
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -123,8 +145,11 @@ class Study:
         best = answer.choices[0]
         own = judging.signals(best.candidate, self.focus, self._models.english_embedder, self._budget)
         logits = sorted((self.ranking.logits[row] for row in self.hits), reverse=True)[:_LEADERS]
-        others = (one.odds for one in self.answers if one.choices[0] is not best and _is_apart(one, best.candidate))
+        others = (
+            one.odds for one in self.answers if one.choices[0] is not best and choosing.differ(one.best, best.candidate)
+        )
         rival = max(others, default=-math.inf) - answer.odds
+        is_long = self._view.is_in_long_file(best.candidate.row)
         return own | {
             "reranker": self.ranking.logits[best.candidate.row] / 10,
             "stands_out": (logits[0] - logits[-1]) / 10,
@@ -133,6 +158,9 @@ class Study:
             "rival": math.exp(min(rival, 0)) * (not self.plan.is_narrated),
             "doubts": min(best.doubts, 2),
             "follows": (answer.follows or 0) / 4,
+            "refuted": max(-(answer.follows or 0) - _REFUTED_FROM, 0) / 2 * is_long,
+            "anothers": self._is_anothers(best.candidate) or best.signals["lacks_a_name"],
+            "anothers_row": best.signals["anothers_row"],
         }
 
     @cached_property
@@ -153,8 +181,7 @@ class Study:
         signals = self.weigh()
         lead = self.candidates[0]
         answered, is_an_input = weights.chance(weights.ANSWERED, signals), self._is_an_input(lead)
-        is_doubted = is_an_input or self._is_anothers(lead) or self._is_a_namesakes
-        answered = min(answered, _DOUBTED) if is_doubted else answered
+        answered = min(answered, _DOUBTED) if is_an_input else answered
         further = self._further(lead)
         short = weights.chance(weights.SHORT, signals)
         is_short = self._may_be_short(lead) and not further
@@ -194,12 +221,6 @@ class Study:
         return isinstance(ask, Compute) and bool(
             ask.operation and not OPERATIONS[ask.operation][1].search(lead.sentence)
         )
-
-    @property
-    def _is_a_namesakes(self) -> bool:
-        """The best answer is from a table's row on a longer name, as a subsidiary's is."""
-        best = self.answers[0].choices[0]
-        return bool(best.signals["longer_name"]) and best.candidate.quote.has_row()
 
     def _is_anothers(self, lead: Candidate) -> bool:
         """A long file states the fact of its own subject, and only then mentions the one that was asked about."""
