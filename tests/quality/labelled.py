@@ -18,7 +18,7 @@ SPLITS = {
     "dairy": (SETS / "dairy/questions.jsonl", SETS / "dairy/files", 0),
     "shop": (SETS / "shop/questions.jsonl", Path(__file__).parents[2] / "examples/incidents", 56),
     "incidents": (SETS / "jupyterhub/questions.jsonl", INCIDENTS / "files", 42),
-    "filings": (SETS / "filings/questions.jsonl", ROOT / "filings/files", 223),
+    "filings": (SETS / "filings/questions.jsonl", ROOT / "filings/files", 278),
     "agreements": (SETS / "agreements/questions.jsonl", ROOT / "agreements/files", 27),
 }
 

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from citewell.text.dates import first_day
-from citewell.text.figures import Duration, figures_in
+from citewell.text.figures import Duration, figures_in, is_money
 from citewell.text.folding import plain
 from citewell.text.periods import Period, periods_in
 
@@ -178,10 +178,7 @@ def values_in(text: str, start: Period | None = None) -> list[Value]:
         if isinstance(figure, Duration):
             take(figure.start, figure.end, "length", figure.seconds)
         else:
-            is_money = figure.unit and (
-                figure.unit in ("$", "€", "£", "cents") or re.fullmatch("[A-Z]{3}", figure.unit)
-            )
-            take(figure.start, figure.end, "money" if is_money else figure.unit or "count", figure.value)
+            take(figure.start, figure.end, "money" if is_money(figure.unit) else figure.unit or "count", figure.value)
     for match in _QUOTED.finditer(rest):
         found += [] if "~" in match[1] else [(*match.span(1), "words", plain(match[1]))]
     return [

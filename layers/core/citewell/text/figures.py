@@ -126,6 +126,10 @@ class Duration(NamedTuple):
         return f"P{date}{time and 'T' + time}"
 
 
+def is_money(unit: str | None) -> bool:
+    return unit in ("$", "€", "£", "cents") or bool(re.fullmatch("[A-Z]{3}", unit or ""))
+
+
 def figures_in(text: str) -> list[Number | Duration]:
     """In order. The digits of a date, a time of day, a version or an identifier are no figure."""
     found: list[Number | Duration] = []

@@ -98,7 +98,8 @@ def _written(text: str, rows: Sequence[RowInText], keeps_row: Callable[[str], bo
             yield from boxes
             continue
         row = next((row for row in rows if row.line[0] < line.end() and line.start() < row.line[1]), None)
-        if row:
+        # A table of names and values, such as a signature's, reads well as it stands.
+        if row and "|" in text[slice(*row.line)]:
             if line.start() <= row.line[0] and any(row.cells) and keeps_row(line[0]):
                 yield from _row(text, row)
             continue

@@ -49,6 +49,7 @@ _MEASURES = (
     "many|much|long|often|old|big|large|small|far|high|tall|wide|deep|heavy|fast|soon|quickly|frequently|late|early"
 )
 HOW_MUCH = _pattern(rf"\bhow (?:{_MEASURES})\b")
+HOW_MANY = _pattern(r"\bhow many (?!(?:\w+ )?(?:dollars|euros|pounds|[mb]illions?|thousands?)\b)")
 _AN_AMOUNT = (
     r"^what(?:['’]s| is| are| was| were) (?:(?!of |for |in )\S+ ){0,6}?"
     r"(?:revenues?|sales|income|profit|costs?|expenses|price|fee|rent|salary|budget|amount|headcount|workforce|population|weight|capacity)"

@@ -149,8 +149,5 @@ def signals(candidate: Candidate, focus: Focus, score: float, relevance: float) 
         "others_file": focus.has_closer_home(row),
         "half_a_name": plan.type == "name" and len(names) == len(candidate.words.split()) == 1 and is_subject,
         "money": plan.type == "price" and not units <= {None, "%"},
-        **{
-            name: value * is_fact
-            for name, value in narrowing.items()
-        },
+        **{name: value * is_fact for name, value in narrowing.items()},
     }

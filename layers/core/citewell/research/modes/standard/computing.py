@@ -18,17 +18,18 @@ from citewell.compute.values import as_json, worded
 from citewell.research.answers.computed import MAX_QUOTED_INPUTS, Computed, UsedRows
 from citewell.research.answers.findings import Findings, Step
 from citewell.research.modes import weights
-from citewell.research.plans.cues import HOW_MUCH
+from citewell.research.plans.cues import HOW_MANY, HOW_MUCH
 from citewell.research.plans.plan import Compute, Explain, Plan, YesNo
 from citewell.search.standing.shelf import Editions
 from citewell.search.tables import Tables, key_parts
 from citewell.search.view import View
 from citewell.text.evidence import Evidence
+from citewell.text.figures import is_money
 from citewell.text.sentences import sentences_around
 from citewell.text.words import terms
 
 _FIRST_ROWS = 4
-_ANSWERED_FROM = 0.58
+_ANSWERED_FROM, _STATED_FROM = 0.58, 0.9
 _LEAST_CONFIDENCE = 0.5
 # The weights are fitted on tables that the linker was mended for. New ones have faults that no sign shows.
 _SUREST = 0.95
@@ -86,12 +87,17 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
         return findings
     computed = as_answer(found, {source.key: source.frame for source in sources}, tables)
     is_a_figure = found.reading.is_look_up and not found.reading.is_loose and isinstance(computed.value, int | float)
-    if not is_a_figure and _is_for_prose(plan, [quote.origin for quote in computed.quotes], view):
+    file_ids = [quote.origin for quote in computed.quotes]
+    counts_money = HOW_MANY.search(plan.question) and is_money(computed.unit)
+    if counts_money or (not is_a_figure and _is_for_prose(plan, file_ids, view)):
         findings = read()
         return _if_misdated(plan, findings, sources, tables, view) or findings
     computed.quotes = [editions.mark(quote) for quote in computed.quotes]
-    findings = read() if found.reading.is_look_up else Findings(evidence=[])
+    in_reports = _are_reports(file_ids, view)
+    findings = read() if found.reading.is_look_up or in_reports else Findings(evidence=[])
     verdict = findings.verdict
+    if in_reports and _is_stated(plan, findings):
+        return findings
     if verdict and _answered_by(findings) and (verdict.differing or verdict.caveat):
         # Files disagree, and the passages' reader knows which is in force.
         return findings
@@ -121,10 +127,21 @@ def _require_confidence(found: choosing.Computed) -> None:
 
 def _is_for_prose(plan: Plan, file_ids: list[str], view: View) -> bool:
     """A long report has so many tables that one fits any plain question. It is asked only for a figure by its name."""
-    firsts = [view.rows_of(file_id).start for file_id in file_ids]
-    in_reports = all(view.is_in_long_file(row) and view.evidence(row).page for row in firsts)
     is_worked = isinstance(plan.ask, Compute) or is_calculation(HOW_MUCH.sub("", plan.question))
-    return bool(firsts) and in_reports and not is_worked
+    return _are_reports(file_ids, view) and not is_worked
+
+
+def _are_reports(file_ids: list[str], view: View) -> bool:
+    firsts = [view.rows_of(file_id).start for file_id in file_ids]
+    return bool(firsts) and all(view.is_in_long_file(row) and view.evidence(row).page for row in firsts)
+
+
+def _is_stated(plan: Plan, findings: Findings) -> bool:
+    """A sentence surely gives the very figure, which is safer than a choice among a report's many tables."""
+    lead = findings.verdict.lead if findings.verdict and findings.verdict.right >= _STATED_FROM else None
+    return bool(
+        lead and lead.words and not lead.quote.has_row() and not lacks_the_result(plan.question, lead.quote.text)
+    )
 
 
 def in_force(plan: Plan, sources: list[Source], editions: Editions, view: View) -> list[Source]:

@@ -15,6 +15,7 @@ from citewell.search.targets import ABOUT_FROM
 from citewell.work.budget import Budget
 
 _CONFIRMED = 4
+_MAX_ROW_CHARS = 300
 # In logarithms of odds: how far behind the best an answer is still confirmed.
 _WITHIN = 3
 
@@ -22,6 +23,7 @@ _WITHIN = 3
 def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budget) -> list[Answer]:
     """The same answers, best first, and the leading ones with what the classifier says of them."""
     leading = [one for one in answers[:_CONFIRMED] if one.odds >= answers[0].odds - _WITHIN and one.best.words]
+    leading = [one for one in leading if one.choices[0].signals["fits"]] or leading
     pairs = [_text_and_claim(one.best, plan, focus) for one in leading]
     inferred = focus.view.models.classifier.infer(pairs, budget) if pairs else []
     judged = [one._replace(follows=weights.log_odds(own.follows)) for one, own in zip(leading, inferred, strict=True)]
@@ -30,7 +32,10 @@ def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budge
 
 
 def _text_and_claim(candidate: Candidate, plan: Plan, focus: Focus) -> tuple[str, str]:
-    text = f"{candidate.quote.heading or candidate.quote.title or ''}. {candidate.before} {candidate.sentence}"
+    quote = candidate.quote
+    # A cell's sentence has only one of its row's other cells.
+    before = f"{quote.text}." if quote.has_row() and len(quote.text) <= _MAX_ROW_CHARS else candidate.before
+    text = f"{quote.heading or quote.title or ''}. {before} {candidate.sentence}"
     question = focus.worded_for(candidate.row, focus.reworded(plan.asking), text)
     # A lease names its tenant at the top, and not beside the rent.
     known = (one for one in focus.targets if one.in_file(candidate.row) >= ABOUT_FROM and one.in_text(text) < 1)

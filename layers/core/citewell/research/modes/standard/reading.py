@@ -28,6 +28,7 @@ _SPANS_TRIED = 4
 _ROWS_READ = 3
 _FIGURE_CHARS = 30
 _NO_ANSWER = -20.0
+_TITLE = re.compile(r"\b(?:title|position|role|its)\b", re.IGNORECASE)
 _PRONOUN = re.compile(r"[Hh]e|[Ss]he|[Ii]t|[Tt]h(?:ey|em|is|at|ese)|him|her")
 _EDGES = re.compile(r"[\s,;:.|*`“”\"-]*+(?P<words>.*?)(?:[\s,;:|*`“”\"]|(?<!\b[A-Z])\.)*$", re.DOTALL)
 
@@ -109,6 +110,11 @@ def candidates_in(
         for name, (start, end) in legible.fields()
         if _names_a_field(name, plan, about)
     ]
+    # Asked who the president is, "Title: President and CEO" only repeats the question.
+    role = plan.terms - about if plan.asking.startswith("Who ") else frozenset()
+    titles = [
+        at for name, at in legible.fields() if role and _TITLE.search(name) and role <= set(terms(text[slice(*at)]))
+    ]
     for span, number in [*fields, *sorted(spans, key=lambda one: -one[0].margin)[:_SPANS_TRIED]]:
         edges = _EDGES.match(text, span.start, span.end)
         start, end = edges.span("words") if edges else (0, 0)
@@ -116,15 +122,17 @@ def candidates_in(
         start, end = (first + at for at in figure_for(text[first:last], (start - first, end - first), years))
         start, end = _whole_figure(text, start, end)
         place, words = legible.place(start, end), text[start:end]
+        sentence = text[first:last]
         is_label = len(words.split()) == 1 and text.startswith(": ", end) and plan.type != "name"
-        is_new = " or " in plan.asking or not (asked | about | LEGAL_FORMS).issuperset(terms(words))
         # A number that is a sentence by itself numbers what follows.
-        is_label |= words.isdecimal() and text[slice(*sentences[number])] == f"{words}." and len(sentences) > number + 1
-        is_label |= text[first:last].rstrip(".") == passage.heading and not fits(plan.type, words)
-        is_new &= not in_another_sense(plan.terms, text[slice(*sentences[number])])
+        is_label |= words.isdecimal() and sentence == f"{words}." and len(sentences) > number + 1
+        is_label |= sentence.rstrip(".") == passage.heading and not fits(plan.type, words)
+        is_label |= any(at <= start < until for at, until in titles)
+        is_new = " or " in plan.asking or not (asked | about | LEGAL_FORMS).issuperset(terms(words))
+        is_new &= not in_another_sense(plan.terms, sentence)
         if place and is_new and not is_label and not _PRONOUN.fullmatch(words):
             exact = passage.text[place[0] : place[1]]
-            before, sentence = (text[slice(*sentences[at])] if at >= 0 else "" for at in (number - 1, number))
+            before = text[slice(*sentences[number - 1])] if number else ""
             if is_long and sentence.rstrip(".,") == words and number + 1 < len(sentences):
                 # A name on a line of its own heads what is said of it.
                 sentence = text[first : sentences[number + 1][1]]
@@ -138,7 +146,7 @@ def candidates_in(
                 before,
                 text,
                 plan,
-                start - sentences[number][0],
+                start - first,
                 (span, number) in fields,
                 (start, end),
             )
