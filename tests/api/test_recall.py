@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.quality.causes import written
+from tests.quality.reports import reports
 from tests.servers import cited
 
 FILES = {
@@ -58,8 +58,9 @@ def test_a_comparison_gets_no_count(files):
 
 
 def test_uncertain_files_are_uncited_sources_beyond_the_usual_ten(api):
-    reports = api.collection({f"/{number}.md": text for number, (_, text) in enumerate(written("outages", 150))})
-    run = reports.research("Which outages were caused by a faulty software release?", mode="recall")
+    texts = (text for _, text in reports(36, {"memory": 12, "disk": 18}))
+    incidents = api.collection({f"/{number}.md": text for number, text in enumerate(texts)})
+    run = incidents.research("Find every incident in which a service ran out of memory.", mode="recall")
     coverage = run["report"]["coverage"]
     uncited = [source for source in run["sources"].values() if not source["is_cited"]]
     assert (coverage["method"], coverage["files_matched"]) == ("read", len(cited(run)))

@@ -31,6 +31,7 @@ def _trial(name, rows, questions, *, fitted):
 
 
 ALL, NONE, EVERY_OTHER = slice(None), slice(0), slice(None, None, 2)
+FITTED = ("claims", "vans", "leavers", "crops", "outages", "parcels")
 
 
 def _headed(path):
@@ -43,13 +44,13 @@ def written(name):
     """Reports that were each written alone, with no title."""
     reports = _headed(SETS / f"{name}.txt")
     rows = [([question], text) for question, texts in reports.items() for text in texts]
-    return _trial(name, rows, {question: question for question in reports}, fitted=ALL if name == "claims" else NONE)
+    return _trial(name, rows, {question: question for question in reports}, fitted=ALL if name in FITTED else NONE)
 
 
 def generated(name, total=300, seed=0):
     rows = [([kind], text) for kind, text in causes.written(name, total, seed)]
     questions = {text: kind for kind, (texts, *_) in causes.SETS[name][0].items() for text in texts}
-    return _trial(name, rows, questions, fitted=ALL if name in ("outages", "parcels") else NONE)
+    return _trial(name, rows, questions, fitted=ALL if name in FITTED else NONE)
 
 
 def near_causes():

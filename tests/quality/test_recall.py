@@ -39,7 +39,10 @@ def test_every_wording_is_listed_and_near_misses_are_not(some, models, question)
     view, expected = some
     findings = recall.explore(every(question), view, models, Budget())
     assert {quote.path for quote in findings.evidence} == expected
-    assert findings.coverage == Coverage(files_in_scope=600, files_scored=600, files_matched=37, method="read")
+    assert findings.coverage == Coverage(
+        files_in_scope=600, files_scored=600, files_matched=37, files_uncertain=len(findings.uncertain), method="read"
+    )
+    assert len(findings.uncertain) < 20
     assert set(findings.ranked_files[:37]) == expected
     assert len(set(findings.ranked_files)) == 600
     draft = listing.write(findings)
@@ -63,13 +66,22 @@ def test_a_small_collection_is_listed_too(index, total, matches):
     assert f1(recall.explore(every(MEMORY), view, index.models, Budget()), expected) >= 0.8
 
 
-@pytest.mark.parametrize(("cause", "words"), [("deploy", "a bad deploy"), ("processor", "high CPU usage")])
-def test_a_cause_is_found_in_reports_that_do_not_use_its_words(some, models, cause, words):
-    expected = {f"/{number}.md" for number, (kind, _) in enumerate(reports(600, {"memory": 37})) if kind == cause}
-    assert (
-        f1(recall.explore(every(f"Find every incident caused by {words}."), some[0], models, Budget()), expected)
-        >= 0.85
-    )
+def test_a_cause_is_found_in_reports_that_do_not_use_its_words(some, models):
+    expected = {f"/{n}.md" for n, (kind, _) in enumerate(reports(600, {"memory": 37})) if kind == "processor"}
+    findings = recall.explore(every("Find every incident caused by high CPU usage."), some[0], models, Budget())
+    assert f1(findings, expected) >= 0.85
+
+
+def test_a_synonym_counts_as_the_topic_s_own_word(some, models):
+    made = {f"/{number}.md": report for number, report in enumerate(reports(600, {"memory": 37}))}
+    findings = recall.explore(every("Find every incident caused by a bad deploy."), some[0], models, Budget())
+    listed = {quote.path for quote in findings.evidence}
+    assert listed >= {path for path, (_, text) in made.items() if "bad release" in text}
+    assert {made[path][0] for path in listed} == {"deploy"}
+
+
+def test_what_is_asked_of_each_file_is_no_part_of_the_topic():
+    assert [topic.text for topic in every("The rent of each file.").files.topics] == ["rent"]
 
 
 def test_a_topic_combines_with_a_negation_and_with_words(some, models):
@@ -82,11 +94,11 @@ def test_a_topic_combines_with_a_negation_and_with_words(some, models):
     } == billing - memory
 
 
-def test_without_the_entailment_model_the_list_is_by_similarity_and_says_so(some, models, monkeypatch):
+def test_without_the_classifier_the_list_is_by_similarity_and_says_so(some, models, monkeypatch):
     def unavailable(_):
         raise Unavailable("The model could not be downloaded.")
 
-    monkeypatch.setattr(Models, "entailment", property(unavailable))
+    monkeypatch.setattr(Models, "classifier", property(unavailable))
     findings = recall.explore(every(MEMORY), some[0], models, Budget())
     assert (findings.coverage.method, f1(findings, some[1])) == ("similarity", 1)
     assert findings.warnings == ["Files were judged by similarity alone. The model could not be downloaded."]
@@ -96,7 +108,14 @@ def test_short_reports_keep_their_published_figure(index):
     trial = lists.written("trains")
     view = index.view_of(trial.files)
     runs = [(recall.explore(every(q.text), view, index.models, Budget()), q.paths) for q in trial.held_out]
-    assert mean(f1(*run) for run in runs) >= 0.66
+    assert mean(f1(*run) for run in runs) >= 0.71
+
+
+def test_the_quote_is_of_the_cause_that_was_asked_for_and_not_of_its_effects(index):
+    cause = "Burglars had forced the back door and made off with the till."
+    view = index.view_of({"/a.md": f"The shop lost a day's takings. {cause} The insurer has the case."})
+    findings = recall.explore(every("Find every loss caused by theft."), view, index.models, Budget())
+    assert [quote.text for quote in findings.evidence] == [cause]
 
 
 MIXED = {
@@ -159,6 +178,23 @@ def test_a_file_that_cannot_be_placed_in_time_is_shown_and_not_counted(index, qu
 def test_a_list_made_in_a_hurry_says_so(some, models):
     findings = recall.explore(every(MEMORY), some[0], models, Budget(pause_at=0))
     assert "may be incomplete" in listing.write(findings).parts[0]
+
+
+def test_in_a_hurry_matches_are_not_lost_to_the_check_of_their_kind(index):
+    view = index.view_of({f"/{number}.md": f"The gateway was down for {number} minutes." for number in range(2, 42)})
+    findings = recall.explore(every("Which outages mention the gateway?"), view, index.models, Budget(pause_at=0))
+    assert (len(findings.evidence), findings.coverage.complete) == (40, False)
+
+
+def test_a_phrase_is_not_its_words(index):
+    files = {
+        "/a.md": "The central bank said that the money supply grew by two per cent in March.",
+        "/b.md": "The town has no money to mend its water supply.",
+        "/c.md": "We supply paper to schools, and save them money.",
+    }
+    view = index.view_of(files)
+    findings = recall.explore(every("Find every story about the money supply."), view, index.models, Budget())
+    assert [quote.path for quote in findings.evidence] == ["/a.md"]
 
 
 def test_a_list_past_the_limit_counts_all_and_cites_the_best():

@@ -26,8 +26,8 @@ WALKED, CHAIN_QUOTED = _FITTED["WALKED"], _FITTED["CHAIN_QUOTED"]
 """That answering step by step ended at the answer; and that the quotes of a chain have it."""
 FOLLOWS = _FITTED["FOLLOWS"]
 """That a question goes on with the subject before it."""
-OF_KIND = _FITTED["OF_KIND"]
-"""That a file is of the kind that was asked for. From `benchmarks.recall --fit`."""
+ABOUT, SIMILAR, OF_KIND = _FITTED["ABOUT"], _FITTED["SIMILAR"], _FITTED["OF_KIND"]
+"""That a file is about a topic, with the classifier and without, or is of a kind. From `benchmarks.recall --fit`."""
 CLAUSE, PARTIES = _FITTED["CLAUSE"], _FITTED["PARTIES"]
 """That a value is an agreement's start, end or term; and that a list of its parties is right and whole."""
 VALUE, WORDS, OPTION = _FITTED["VALUE"], _FITTED["WORDS"], _FITTED["OPTION"]

@@ -13,6 +13,15 @@ class Topic(NamedTuple):
     negated: bool = False
     is_mentioned: bool = False
     """The question said "mentions", so a file with these very words matches, whatever it is about."""
+    is_statement: bool = False
+    """As "a pump failed" is, and "a pump's failure" is not."""
+    is_cause: bool = False
+    """The question said "caused by", or the like."""
+
+    @property
+    def gist(self) -> str:
+        """Of "a worker fell", what happened: every file may have such a subject. "A pump failed" stays whole."""
+        return _ANYONE.sub("", self.text) if self.is_statement else self.text
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -37,7 +46,13 @@ _LINK = pattern(
     |is|are|was|were|have|has|had|did|do|does|been|there|we|those|happened|occurred)\b(?!-))+\s*"""
 )
 _EXCEPT = pattern(r",?\s+(?:but\s+(?:\w+\s+)?not|and\s+not|rather\s+than|other\s+than|except(?:\s+for)?|excluding)\s+")
+_CAUSE = pattern(r"\b(?:due|down|attributed|traced|caused|triggered|because|result\w*)\b")
 _ARTICLE = pattern(r"(?:an?|the)\s")
+_OF_EACH = pattern(r"\s(?:of|in|for)\s(?:each|every|all)(?:\sthe)?$")
+_ANYONE = pattern(
+    r"""^(?:(?:an?|the)\s(?:person|worker|employee|customer|client|user|member|patient|passenger|student|tenant
+    |service|system|item)|some(?:one|body|thing))\s(?=.)"""
+)
 _WORD = re.compile(r"[^\W_]+(?:[-_.'’][^\W_]+)*")
 
 
@@ -84,7 +99,7 @@ def kind_and_topics(text: str, *, has_words: bool = False) -> tuple[str, list[To
     # "Sports articles" are about sports. "DNS outages" are not just about DNS.
     head = list(takewhile(lambda word: singular(word) in _FILES, reversed(words)))
     loose = sum(1 for _ in takewhile(lambda word: not _kind([word]), head))
-    return _kind(head), topics_in("about " + " ".join(words[: len(words) - loose]))
+    return _kind(head), topics_in("about " + _OF_EACH.sub("", " ".join(words[: len(words) - loose])))
 
 
 def _kind(nouns: list[str], *, is_alone: bool = False) -> str:
@@ -99,17 +114,21 @@ def topics_in(text: str) -> list[Topic]:
     link = _LINK.match(text)
     wanted, *unwanted = _EXCEPT.split(text[link.end() if link else 0 :])
     negated = bool(link and (link["negated"] or "unrelat" in link[0].lower()))
-    topics = _choices(wanted, is_statement=bool(link and link["statement"]), negated=negated)
+    topics = _choices(wanted, link, negated=negated)
     for part in unwanted:
         link = _LINK.match(part)
-        topics += _choices(
-            part[link.end() if link else 0 :], is_statement=bool(link and link["statement"]), negated=True
-        )
+        topics += _choices(part[link.end() if link else 0 :], link, negated=True)
     return topics
 
 
-def _choices(text: str, *, is_statement: bool, negated: bool) -> list[Topic]:
+def _opens_a_statement(link: re.Match[str] | None) -> bool:
+    """ "In which there was" leads to a thing."""
+    return bool(link and link["statement"] and "there" not in link[0].lower().split())
+
+
+def _choices(text: str, link: re.Match[str] | None, *, negated: bool) -> list[Topic]:
     """ "A full disk or DNS" is two topics. "A bad or late deploy" and "a worker was burned or cut" are one each."""
+    is_statement, is_cause = _opens_a_statement(link), bool(link and _CAUSE.search(link[0]))
     text = text.strip(" ,\"“”'‘’")
     parts = re.split(r",?\s+n?or\s+|,\s+", text) if re.search(r"\sn?or\s", text) else [text]
 
@@ -120,4 +139,5 @@ def _choices(text: str, *, is_statement: bool, negated: bool) -> list[Topic]:
         return not has_article or words > 2 or all(map(_ARTICLE.match, parts))
 
     parts = parts if all(map(stands_alone, parts)) else [text]
-    return [Topic(part, negated) for part in parts if not STOP_WORDS.issuperset(_WORD.findall(part.lower()))]
+    telling = (part for part in parts if not STOP_WORDS.issuperset(_WORD.findall(part.lower())))
+    return [Topic(part, negated, is_statement=is_statement, is_cause=is_cause) for part in telling]

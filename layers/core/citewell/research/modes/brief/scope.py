@@ -8,6 +8,7 @@ import numpy as np
 from citewell.research.answers.framing import either_of
 from citewell.research.modes.mode import Inquiry
 from citewell.research.modes.recall.explore import explore as find_every
+from citewell.research.modes.table.shares import Share
 from citewell.research.plans import cues
 from citewell.research.plans.plan import Brief, Every, Plan
 from citewell.research.plans.selection import Selection
@@ -23,9 +24,11 @@ _KINDS = frozenset(terms(" ".join(cues.ANY_FILE | cues.KINDS_OF_FILE)))
 _ANY = _KINDS | frozenset(terms(" ".join(cues.ANY_SUBJECT)))
 # A subject that three files in four are this close to is what the whole collection is about.
 _USUAL_FROM, _USUAL_AMONG = 0.3, 0.75
+_TIME_TO_CHOOSE = 0.25
 _SIDES = re.compile(r",|\b(?:and|with|to|from|against|versus|vs)\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+(?:[-_.'’][^\W_]+)*")
 _WHICH = "The question is about one file, and does not say which. Name it, or choose it with `filter`."
+_HURRIED = "Time ran short while the files on the subject were chosen, so some may be missing."
 _NOT_ENGLISH = "A request for a brief is understood only in English, so this one covers every file in scope."
 
 _Files = list[FileAttributes]
@@ -115,14 +118,17 @@ def _in_the_folder(inquiry: Inquiry, brief: Brief, files: _Files, topic: str) ->
         return Chosen(files, topic if len(files) <= MOST_COMPARED else "")
     own = set(key_terms(topic))
     about = {file.id for file in files if _label(file) >= own} | _having(names or own, view)
+    warning = ""
     if not names:
         ask = Every(files=Selection(topic, topics=(Topic(topic),)))
-        found = find_every(inquiry.plan.model_copy(update={"ask": ask}), view, inquiry.models, inquiry.budget)
+        budget = Share(inquiry.budget, inquiry.budget.remaining() * _TIME_TO_CHOOSE, strict=False)
+        found = find_every(inquiry.plan.model_copy(update={"ask": ask}), view, inquiry.models, budget)
+        warning = "" if found.coverage and found.coverage.complete else _HURRIED
         about |= {quote.origin for quote in found.evidence}
     lacking = f"No file was found to be about “{topic}”."
     is_subject = all(_label(file) >= own for file in files if file.id in about)
     kept = [file for file in files if file.id in about]
-    return Chosen(kept, "" if is_subject else topic, "words" if names else "similarity", lacking)
+    return Chosen(kept, "" if is_subject else topic, "words" if names else "similarity", lacking, warning=warning)
 
 
 def _compared(files: _Files, subject: str) -> Chosen:

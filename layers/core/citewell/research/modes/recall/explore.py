@@ -47,7 +47,7 @@ def explore(plan: Plan, view: View, models: Models, budget: Budget) -> Findings:
     if request.kind and (of_kind := _of_kind(request, quotes, judge)) != quotes:
         ranked, quotes = ranked or [*of_kind, *(file for file in quotes if file not in of_kind)], of_kind
     exact: Method = "words" if request.mentions else "all"
-    coverage.method = exact if not ranked else "read" if judge.read_all else "similarity"
+    coverage.method = exact if not ranked else "read" if judge.can_read else "similarity"
     if request.declined:
         # Only the language model's verdicts will count.
         ranked, quotes, coverage.method = ranked or [*quotes], {}, None
@@ -81,29 +81,31 @@ def _by_topic(request: Selection, files: list[int], judge: Judge) -> tuple[list[
     """The files likeliest first, and a quote for each that may match, with its chance as the score."""
     if not files:
         return [], {}
-    judged = [(Membership(topic, files, judge.view, judge.budget), topic.negated) for topic in request.topics]
-    wanted = [membership for membership, negated in judged if not negated]
-    chances = {file: max((float(one.chances[file]) for one in wanted), default=1.0) for file in files}
-    for membership in (membership for membership, negated in judged if negated):
-        chances = {file: min(chance, 1 - float(membership.chances[file])) for file, chance in chances.items()}
-    ranked = sorted(files, key=lambda file: -chances[file])
+    wanted = [Membership(topic, judge) for topic in request.topics if not topic.negated]
+    after = reversed(range(len(request.topics)))
+    on_topic = {topic: topic.chances(files, next(after)) for topic in wanted}
+    chances = {file: max((own[file] for own in on_topic.values()), default=1.0) for file in files}
+    for unwanted in (Membership(topic, judge) for topic in request.topics if topic.negated):
+        still_in = [file for file in files if chances[file] >= UNCERTAIN_FROM]
+        for file, chance in unwanted.chances(still_in, next(after)).items():
+            chances[file] = min(chances[file], 1 - chance)
+    likeness = {file: max((topic.extracts.likeness[file] for topic in wanted), default=0) for file in files}
+    ranked = sorted(files, key=lambda file: (-chances[file], -likeness[file]))
     likely = [file for file in ranked if chances[file] >= UNCERTAIN_FROM]
     quotes = {} if wanted else {file: opening(next(judge.passages(file))) for file in likely}
     for topic in wanted:
-        quotes |= topic.quotes([file for file in likely if max(wanted, key=lambda one: one.chances[file]) is topic])
-    judge.warnings += [warning for membership, _ in judged for warning in membership.warnings]
-    judge.was_hurried |= any(membership.hurried for membership, _ in judged)
-    judge.read_all &= all(membership.was_read for membership, _ in judged)
+        quotes |= topic.quotes([file for file in likely if max(wanted, key=lambda one: on_topic[one][file]) is topic])
     return ranked, {file: quotes[file].model_copy(update={"score": chances[file]}) for file in likely}
 
 
 def _of_kind(request: Selection, quotes: _Quotes, judge: Judge) -> _Quotes:
     """Those that are of the kind, as they were, and those that may be, with their chance as the score."""
-    needed = (
-        LISTED_FROM if not (request.topics or request.mentions) else kinds.needed_beside_other_conditions(request.kind)
-    )
+    is_alone = not (request.topics or request.mentions)
+    needed = LISTED_FROM if is_alone else kinds.needed_beside_other_conditions(request.kind)
+    # A file that met the other conditions is not lost for want of time to check its kind.
+    chances = dict.fromkeys(quotes, float(not is_alone)) | kinds.chances(request.kind, list(quotes), judge)
     return {
         file: quotes[file] if chance >= needed else quotes[file].model_copy(update={"score": chance})
-        for file, chance in kinds.chances(request.kind, list(quotes), judge).items()
+        for file, chance in chances.items()
         if chance >= min(needed, UNCERTAIN_FROM)
     }

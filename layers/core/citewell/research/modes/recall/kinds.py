@@ -16,9 +16,9 @@ _BATCH = 32
 
 
 def chances(kind: str, files: Sequence[int], judge: Judge) -> dict[int, float]:
-    """A file that goes by that name alone needs no reading. One that was not reached has no chance."""
-    found = {file: float(_names(judge.files[file], kind) == {kind}) for file in files}
-    for number, batch in enumerate(batched([file for file in files if not found[file]], _BATCH)):
+    """A file that goes by that name alone needs no reading. One that was not reached is left out."""
+    found = {file: 1.0 for file in files if _names(judge.files[file], kind) == {kind}}
+    for number, batch in enumerate(batched([file for file in files if file not in found], _BATCH)):
         if number and judge.must_stop():
             break
         found |= {
@@ -31,7 +31,7 @@ def chances(kind: str, files: Sequence[int], judge: Judge) -> dict[int, float]:
 def signals(kind: str, files: Sequence[int], judge: Judge) -> list[dict[str, float]]:
     words = SPELLED_OUT.get(kind, kind)
     claim = f"This text is {'an' if words[0] in 'aeiou' else 'a'} {words}."
-    verdicts = judge.verdicts([judge.opening(file) for file in files], claim)
+    verdicts = judge.verdicts([(judge.opening(file), claim) for file in files])
     alike = next((family for family in FAMILIES if kind in family), {kind})
     names = (_names(judge.files[file], kind) for file in files)
     return [

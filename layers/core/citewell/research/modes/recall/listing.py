@@ -39,7 +39,7 @@ def _method(coverage: Coverage, terms: list[str]) -> str:
     if coverage.files_read_by_model:
         how = "A language model read the likeliest files"
     elif coverage.method == "read":
-        how = "Files were judged by similarity to the question, and a small model read those near the cut"
+        how = "Files were judged by similarity to the question, and a small model read the likeliest"
     else:
         how = "Files were judged by similarity to the question, and no model read them"
     return f"{how}, so some may be missing or wrongly listed."

@@ -1,182 +1,125 @@
 """Decides which files are about a topic, with no language model.
 
-A small model reads a sample from across the ranking, and its verdicts are spread to like files. With meaning and
-wording they give a first score. The files that lead by it teach a linear classifier, which finds other wordings.
-Then the files nearest the cut are read too, and all is worked out again.
+Files are read in order of likeness, until matches stop coming. A verdict rests on the topic and that one file: what a
+classifier makes of its closest sentences, how close they are, and which of the topic's words they have.
 """
 
+import re
 from collections.abc import Sequence
 
-import numpy as np
-
-from citewell.errors import ModelError, Unavailable
-from citewell.research.modes.recall.candidates import Candidates, Scores
-from citewell.research.modes.recall.wording import Wording
-from citewell.research.modes.recall.words import Phrases, opening
+from citewell.research.modes import weights
+from citewell.research.modes.recall.extracts import Extract, Extracts
+from citewell.research.modes.recall.judge import Judge
+from citewell.research.modes.recall.words import Phrases
 from citewell.research.plans.topics import Topic
-from citewell.search.vectors import Floats
-from citewell.search.view import View
 from citewell.text.evidence import Evidence
-from citewell.work.budget import Budget
 
-LISTED_FROM, UNCERTAIN_FROM = 0.5, 0.2
+LISTED_FROM, UNCERTAIN_FROM = 0.5, 0.3
 """Levels of `Membership.chances`."""
 
-# How much work is done.
-_SAMPLED, _READ_NEAR_THE_CUT, _QUOTED_BY_MEANING, _ROUNDS = 64, 32, 300, 5
-# Shares in the first score, beside 1 for meaning; and the first score's, beside 1 for the classifier.
-_WORDING, _VERDICTS, _FIRST_SCORE = 1.4, 0.5, 0.4
-# Heights: 0 is the median file, and 1 the leaders. The more those stand out, the narrower the topic is taken to be.
-_TEACHES_FROM, _TEACHES_FROM_EACH_DEVIATION, _CUT = 0.11, 0.06, 0.45
-# Levels of `_evidence`: a list needs a file that reaches the first, and has each that reaches the second.
-_PRESENT_FROM, _PLAIN_FROM = 1.2, 3.2
-# The first rises when no file has the topic's key word, and doubles when no passage is close to the topic.
-_WITHOUT_THE_KEY_WORD, _FAR_TO_CLOSE = 0.6, (0.36, 0.46)
-_FOREIGN_FAR_TO_CLOSE = 0.2, 0.5
-# A few files teach little, and half may match. A long one has room to name its topic. So evidence counts for more.
-_FEW_FILES, _LONG_FROM, _PLAIN_AMONG_FEW_FROM, _SHARE_OF_THE_BEST = 20, 8, 2.2, 0.55
+# Reading stops when the last fifth of the files read, and at least the last 96, hold under one match in a batch.
+_BATCH, _DRY_SPELL, _DRY_SHARE = 32, 96, 0.2
+_QUOTES_CHECKED, _SENTENCES_CHECKED, _QUOTED_WORDS = 300, 4, 3
+# The classifier knows only English. The reranker is harder to convince, as a topic is no question.
+_RERANKER_BIAS = 3
+
+_NO_TOPIC = "Something went wrong."
+_ARTICLE = re.compile(r"(?i)^(?:an?|any|the) (?=.)")
 
 
 class Membership:
-    chances: Scores
-    """From 0 to 1, for each file in the view. It orders them, and is not calibrated."""
+    """Files go by their place in the view."""
 
-    def __init__(self, topic: Topic, wanted: Sequence[int], view: View, budget: Budget) -> None:
-        """Every file in the view helps to tell what the topic is. Those near the cut are read only if `wanted`."""
-        self._candidates = candidates = Candidates(topic.text, view, budget)
-        self._budget = budget
-        self._verdicts: dict[int, float] = {}
-        self.warnings: list[str] = []
-        if candidates.are_foreign.any():
-            self.warnings.append("Files that are not in English are judged less surely: some may be missed or added.")
-        self.hurried = False
-        self._sample = np.argsort(-candidates.likeness, kind="stable")[_spread(len(candidates.rows))].tolist()
-        self._wording = Wording(candidates, (sentence.text for sentence in candidates.sentences(self._sample)))
-        self._closeness = candidates.closeness(self._wording.words, self._wording.weights)
+    def __init__(self, topic: Topic, judge: Judge) -> None:
+        self._topic, self._judge = topic, judge
+        self.extracts = Extracts(topic.gist, judge)
+        self._likely: dict[int, Extract] = {}
+        self._literal: dict[int, Evidence] = {}
+        if self.extracts.has_foreign:
+            judge.warn("Files that are not in English are judged less surely: some may be missed or added.")
 
-        self.was_read = self._read(self._sample)
-        self.chances = self._judged()
-        unread = (file for file in wanted if file not in self._verdicts)
-        near = sorted(unread, key=lambda file: abs(self.chances[file] - LISTED_FROM))[:_READ_NEAR_THE_CUT]
-        if self.was_read and near and self.chances.max() >= UNCERTAIN_FROM and self._read(near):
-            self.chances = self._judged()
-        self._literal = _with_the_words(topic.text, candidates, wanted) if topic.is_mentioned else {}
-        self.chances[list(self._literal)] = 1
+    def chances(self, files: Sequence[int], topics_after: int = 0) -> dict[int, float]:
+        """For each, from 0 to 1: how likely it is to be about the topic. One that was not reached has no chance.
+
+        Each topic that is still to come is left an equal share of the time.
+        """
+        leaving = max(self._judge.seconds_left(), 0) * topics_after / (topics_after + 1)
+        waiting = sorted(files, key=lambda file: -self.extracts.likeness[file])
+        read: list[float] = []
+        for start in range(0, len(waiting), _BATCH):
+            latest = read[-max(_DRY_SPELL, int(_DRY_SHARE * start)) :]
+            is_dry = start >= _DRY_SPELL and sum(chance >= LISTED_FROM for chance in latest) * _BATCH < len(latest)
+            if is_dry or (start and self._judge.must_stop(leaving)):
+                break
+            read += self._read(waiting[start : start + _BATCH])
+        if self._topic.is_mentioned:
+            phrase = Phrases([_ARTICLE.sub("", self._topic.text)])
+            self._literal = {file: quote for file in files if (quote := phrase.quote(self._judge.passages(file)))}
+        return dict.fromkeys(files, 0.0) | dict(zip(waiting, read, strict=False)) | dict.fromkeys(self._literal, 1.0)
 
     def quotes(self, files: Sequence[int]) -> dict[int, Evidence]:
-        """For each, the sentence that is most like the topic. Far down a long list, the passage that is."""
-        first = files[: _QUOTED_BY_MEANING if self._budget.remaining() > 0 else 0]
-        sentences = self._candidates.sentences(first, self._wording.share_in)
-        quotes = {file: sentence.quote for file, sentence in zip(first, sentences, strict=True)}
-        view, rows = self._candidates.view, self._candidates.rows
-        return quotes | {file: view.evidence(int(rows[file])) for file in files[len(first) :]} | self._literal
+        """Of likely files. A closest sentence with no key word may tell only of effects, so the classifier chooses."""
+        quotes = {}
+        for place, file in enumerate(file for file in files if file not in self._literal):
+            extract = self._likely[file]
+            whole = [text for text in extract.sentences if len(text.split()) >= _QUOTED_WORDS]
+            best, *others = choices = (whole or list(extract.sentences))[:_SENTENCES_CHECKED]
+            has_time = place < _QUOTES_CHECKED and self._judge.budget.remaining() > 0
+            may_mislead = extract.is_whole or self._topic.is_cause or self._topic.is_statement
+            if others and has_time and may_mislead and not self.extracts.has_key_word(best):
+                verdicts = self._verdicts([extract._replace(text=text) for text in choices])
+                best = choices[verdicts.index(max(verdicts))]
+            quotes[file] = extract.sentences[best]
+        return quotes | {file: self._literal[file] for file in files if file in self._literal}
 
-    def opening(self, file: int) -> Evidence:
-        view = self._candidates.view
-        return opening(view.evidence(view.file_rows_at(int(self._candidates.rows[file])).start))
+    def signals(self, extracts: Sequence[Extract]) -> list[dict[str, float]]:
+        """The classifier grants some topics to almost any text. Two that say little show how readily."""
+        own = self._verdicts(extracts)
+        whole = [one._replace(wording=self._topic.gist) for one in extracts if one.is_whole]
+        on_nothing, on_key_word = (
+            iter(self._verdicts([one._replace(text=text) for one in whole]))
+            for text in (_NO_TOPIC, self.extracts.key_word)
+        )
+        return [
+            extract.signals
+            | {
+                "verdict_on_whole": verdict * extract.is_whole,
+                "verdict_on_part": verdict * (not extract.is_whole),
+                # A broad topic is seldom named, so there the verdict must carry more.
+                "verdict_on_unnamed_part": max(verdict, 0)
+                * (1 - extract.signals["key_word_in_part"])
+                * (not extract.is_whole),
+                "verdict_on_nothing": next(on_nothing) if extract.is_whole else 0,
+                "verdict_on_key_word": next(on_key_word) if extract.is_whole else 0,
+                "verdict_owed_to_other_words": self._owed_to_other_words(extract, verdict),
+            }
+            for extract, verdict in zip(extracts, own, strict=True)
+        ]
 
-    def _read(self, files: list[int]) -> bool:
-        if self._budget.remaining() <= 0:
-            self.hurried = True
-            self.warnings.append("Time ran short, so files near the cut were not read.")
-            return False
-        try:
-            entailment = self._candidates.view.models.entailment
-        except (Unavailable, ModelError) as error:
-            self.warnings.append(f"Files were judged by similarity alone. {error.message}")
-            return False
-        self._verdicts.update(zip(files, self._candidates.read(files, entailment), strict=True))
-        return True
+    def _read(self, files: Sequence[int]) -> list[float]:
+        fitted = weights.ABOUT if self._judge.can_read else weights.SIMILAR
+        extracts = self.extracts.of(files)
+        chances = [weights.chance(fitted, signals) for signals in self.signals(extracts)]
+        self._likely |= {files[n]: extracts[n] for n, chance in enumerate(chances) if chance >= UNCERTAIN_FROM}
+        return chances
 
-    def _judged(self) -> Scores:
-        wording, vectors = self._wording, self._candidates.vectors
-        first = _standard(_standard(self._closeness) + _WORDING * _standard(wording.has))
-        verdicts = _spread_to_like_files(self._verdicts, first, vectors)
-        first = np.where(wording.near_misses, 0, _standard(first + _VERDICTS * _standard(verdicts)))
-        heights = _heights(self._learned(first) + _FIRST_SCORE * first)
+    def _owed_to_other_words(self, extract: Extract, verdict: float) -> float:
+        """How far a phrase's verdict falls when only its key word is asked for. A near cause fits just the rest."""
+        may_be_near = verdict > 0 and extract.is_whole and self.extracts.is_phrase
+        if not may_be_near or self.extracts.has_key_word(extract.text):
+            return 0
+        return max(verdict - self._verdicts([extract._replace(wording=self.extracts.key_word)])[0], 0)
 
-        # Heights are relative: they would list something on any topic, and only a part where most files match.
-        seen = list(dict.fromkeys([*self._sample, *self._verdicts]))
-        cosines = np.array([sentence.cosine for sentence in self._candidates.sentences(seen)])
-        likely_cosines = _spread_to_like_files(dict(zip(seen, cosines, strict=True)), first, vectors)
-        # A file in another language cannot have the topic's words, so its closeness stands in for them.
-        as_worded = np.interp(self._closeness, _FOREIGN_FAR_TO_CLOSE, (0, 1)) * self._candidates.are_foreign
-        has_all = np.maximum(wording.has_all, as_worded)
-        evidence = _evidence(verdicts, has_all, likely_cosines)
-        evidence[seen] = _evidence(np.array([self._verdicts.get(f, 0) for f in seen]), has_all[seen], cosines)
-        is_few = len(first) <= _FEW_FILES
-        odds, must_show = 10 * (heights - _CUT), is_few | (self._candidates.lengths >= _LONG_FROM)
-        odds = np.where(must_show, np.minimum(odds, 2 * (evidence - _SHARE_OF_THE_BEST * evidence.max())), odds)
-        odds = np.maximum(odds, 10 * (evidence - (_PLAIN_AMONG_FEW_FROM if is_few else _PLAIN_FROM)))
-        needed = _PRESENT_FROM + _WITHOUT_THE_KEY_WORD * (1 - max(wording.key_word, as_worded.max()))
-        needed += np.interp(self._closeness.max(), _FAR_TO_CLOSE, (_PRESENT_FROM, 0))
-        lacking = needed - evidence[seen].max(initial=0, where=~wording.near_misses[seen])
-        if lacking > 0:
-            odds = np.minimum(odds, 0) - 8 * lacking
-        return _logistic(np.where(wording.near_misses, np.minimum(odds, -2), odds))
+    @staticmethod
+    def _claim(extract: Extract) -> str:
+        """With "is about a storm", the classifier holds out for that very word, and a gale is not enough."""
+        return f"This text is related to {_ARTICLE.sub('', extract.wording)}."
 
-    def _learned(self, first: Scores) -> Scores:
-        """Scores by Fisher's discriminant between the leading files and the rest, as each round redraws that line."""
-        vectors = self._candidates.vectors
-        size = vectors.shape[1]
-        whitening = np.linalg.inv(vectors.T @ vectors / len(vectors) + np.eye(size) * 2 / size)
-        teaches_from = np.clip(_TEACHES_FROM + _TEACHES_FROM_EACH_DEVIATION * _leaders(first), 0.25, 0.65)
-        learned = first
-        for _ in range(_ROUNDS):
-            self._budget.check()
-            examples = _logistic(30 * (_heights(learned) - teaches_from)) * ~self._wording.near_misses
-            direction = whitening @ ((examples - examples.mean()).astype(np.float32) @ vectors)
-            learned = _standard((vectors @ direction.astype(np.float32)).astype(np.float64))
-        return learned
-
-
-def _with_the_words(topic: str, candidates: Candidates, wanted: Sequence[int]) -> dict[int, Evidence]:
-    article, _, rest = topic.partition(" ")
-    phrases, view = Phrases([rest if article.lower() in ("a", "an", "any", "the") and rest else topic]), candidates.view
-    quotes = {file: phrases.quote(map(view.evidence, view.file_rows_at(int(candidates.rows[file])))) for file in wanted}
-    return {file: quote for file, quote in quotes.items() if quote}
-
-
-def _evidence(verdicts: Scores, wording: Scores, cosines: Scores) -> Scores:
-    """On a scale that does not depend on the other files."""
-    return verdicts / 6 + 2 * wording + 2 * cosines
-
-
-def _spread(files: int) -> list[int]:
-    """Ranks to sample: each of the first, and then ever fewer."""
-    if files <= _SAMPLED:
-        return list(range(files))
-    ranks = np.geomspace(10, files + 9, _SAMPLED).round().astype(int) - 10
-    return list(np.maximum(ranks, np.arange(_SAMPLED)))
-
-
-def _spread_to_like_files(known: dict[int, float], first: Scores, vectors: Floats) -> Scores:
-    """A value for every file: a line through the first score, and ridge regression over the vectors for the rest."""
-    if not known:
-        return np.zeros(len(first))
-    files, values = list(known), np.array(list(known.values()))
-    line = np.column_stack([np.ones(len(first)), first])
-    expected = line @ np.linalg.lstsq(line[files], values, rcond=None)[0]
-    alike = vectors @ vectors[files].T
-    shares = np.linalg.solve(alike[files] + np.eye(len(files)), values - expected[files])
-    spread: Scores = expected + alike @ shares.astype(np.float32)
-    return spread
-
-
-def _heights(scores: Scores) -> Scores:
-    median = float(np.median(scores))
-    rise = _leaders(scores) - median
-    return (scores - median) / rise if rise > 1e-6 else np.where(scores >= median, 1.0, 0.0)
-
-
-def _leaders(scores: Scores) -> float:
-    return float(np.sort(scores)[-min(3, 1 + len(scores) // 20) :].mean())
-
-
-def _standard(scores: Scores) -> Scores:
-    return (scores - float(scores.mean())) / max(float(scores.std()), 1e-6)
-
-
-def _logistic(odds: Scores) -> Scores:
-    chances: Scores = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-    return chances
+    def _verdicts(self, extracts: Sequence[Extract]) -> list[float]:
+        judge = self._judge
+        english = iter(judge.verdicts([(one.text, self._claim(one)) for one in extracts if not one.is_foreign]))
+        foreign: dict[str, float] = {}
+        if texts := list({one.text for one in extracts if one.is_foreign}):
+            logits = judge.view.models.multilingual_reranker.score(self._topic.text, texts, judge.budget)
+            foreign.update(zip(texts, (logits + _RERANKER_BIAS).tolist(), strict=True))
+        return [foreign[one.text] if one.is_foreign else next(english) for one in extracts]
