@@ -199,6 +199,7 @@ def long_files(shared_index):
     ("question", "fact", "quoted"),
     [
         ("Who is the CEO of Norvik?", "Mia Holt", ""),
+        ("How many employees does Norvik have?", "2,365", ""),
         ("Who was the CEO of Norvik in 2023?", "Ida Brandt", ""),
         ("In which state is Norvik incorporated?", "Oregon", "(State of incorporation)"),
         ("What were Norvik's shipping costs in 2024?", "$38 million", ""),
@@ -232,3 +233,17 @@ def test_a_figure_in_a_list_goes_with_the_year_in_its_place(sentence, years, fig
 def test_a_wrapped_line_that_is_indented_goes_on_with_its_sentence():
     text = "1. After the vote the Secretary will\n     publish the result.\n2. It stands."
     assert [text[start:end].split()[-1] for start, end in sentence_spans(text)] == ["result.", "stands."]
+
+
+def test_a_count_is_not_an_amount_of_money_from_a_table_with_the_same_word(shared_index):
+    sales = [["", "2024", "2023"], ["Norway", "$1,200", "$1,100"], ["Other countries", "$2,052", "$1,926"]]
+    report = long_report("Norvik", lines=["We operate in 41 countries."], tables=[sales])
+    assert (
+        ask(shared_index.view_of({"/norvik.pdf": report}), "In how many countries does Norvik operate?").short == "41"
+    )
+
+
+def test_a_signers_title_is_not_who_holds_it_and_half_a_phrase_is_no_synonym(shared_index):
+    signed = "# Agreement\n\nTarn Pumps, Inc.\n\nBy: /s/ Ida Brandt\nName: Ida Brandt\nTitle: President and CEO"
+    assert ask(shared_index.view_of({"/a.md": signed}), "Who is the president of Tarn Pumps?").short == "Ida Brandt"
+    assert in_words_of("When was it founded?", terms("the votes set forth above")) == "When was it founded?"

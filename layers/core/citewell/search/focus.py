@@ -13,8 +13,8 @@ from citewell.search.keywords import Mask
 from citewell.search.links import Links
 from citewell.search.ranking import Hits, Ranking, best_first
 from citewell.search.rewording import Rewording
-from citewell.search.synonyms import in_another_sense, in_words_of, other_wordings, swaps_in
-from citewell.search.targets import ABOUT_FROM, HAS_A_SUBJECT_FROM, NAMED_FROM, YEAR, Target, target_of
+from citewell.search.synonyms import in_another_sense, in_words_of, other_wordings, swaps_in, telling_terms
+from citewell.search.targets import ABOUT_FROM, HAS_A_SUBJECT_FROM, NAMED_FROM, Target, target_of, year_of
 from citewell.search.view import LONG_FILE, View
 from citewell.text.changes import is_past
 from citewell.text.specifics import Specific, specifics_in
@@ -183,11 +183,7 @@ class Focus:
 
     @cached_property
     def _years(self) -> dict[range, str]:
-        files = {rows: self.view.attributes_at(rows.start) for rows in self.homes}
-        return {
-            rows: max(YEAR.findall(file.path) or YEAR.findall(file.title or "") or [(file.date or "")[:4]])
-            for rows, file in files.items()
-        }
+        return {rows: year_of(self.view.attributes_at(rows.start)) for rows in self.homes}
 
     @cached_property
     def has_long_homes(self) -> bool:
@@ -221,8 +217,7 @@ class Focus:
     def _ranked(self, question: str, among: Mask | None = None) -> Ranking:
         """With the other wordings that the files use most."""
         wordings = dict(other_wordings(question)) if self._has_synonyms else {}
-        # Of "who is the head of", only "head" is in a file.
-        phrases = {words: tuple(key_terms(words) if words.startswith("who") else terms(words)) for words in wordings}
+        phrases = {words: tuple(telling_terms(words)) for words in wordings}
         uses = {words: len(self.view.matching({phrases[words]: 1}, _CLOSEST, among)[0]) for words in wordings}
         used = sorted(filter(uses.get, uses), key=lambda words: -uses[words])[:_OTHER_WORDINGS]
         texts = (question, *(wordings[words] for words in used))
@@ -278,6 +273,8 @@ class Focus:
         for name in sorted(names.values(), key=lambda name: -len(name.plain)):
             at = re.search(rf"(?<!\w){re.escape(name.written)}(?!\w)", question, re.IGNORECASE)
             is_free = at and not any(one.start < at.end() and at.start() < one.end for one in [*known, *found])
+            # In "which city", the word says what is asked for.
+            is_free = is_free and at and not re.search(r"(?i)\b(?:which|what) $", question[: at.start()])
             as_a_word = rf"\s{name.plain}[\s.,]" + f"|{name.written}:" * name.written.isalpha()
             is_wordy = name.written.replace(" ", "").isalpha()
             if at and is_free and not (is_wordy and any(re.search(as_a_word, node.text) for node in nodes)):

@@ -40,6 +40,11 @@ def swaps_in(question: str) -> list[Swap]:
     return found
 
 
+def telling_terms(phrase: str) -> list[str]:
+    """Of "who is the head of", only "head" is in a file. "Set up" needs both its words."""
+    return key_terms(phrase) if phrase.lower().startswith(("who", "which")) else terms(phrase)
+
+
 def other_wordings(question: str) -> Iterator[tuple[str, str]]:
     """Each phrase that could stand in it, and the question with that phrase."""
     for start, end, others, related in swaps_in(question):
@@ -50,7 +55,7 @@ def in_words_of(question: str, text: Collection[str]) -> str:
     """With a text's own phrase for each that it lacks. `text` is its terms."""
     for start, end, others, _ in reversed(swaps_in(question)):
         phrases = (question[start:end], *others)
-        own = next((one for one in phrases if all(term in text for term in key_terms(one))), phrases[0])
+        own = next((one for one in phrases if all(term in text for term in telling_terms(one))), phrases[0])
         question = question[:start] + (own[0].upper() + own[1:] if start == 0 else own) + question[end:]
     return question
 

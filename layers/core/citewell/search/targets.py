@@ -149,7 +149,8 @@ class _Name(Target):
         often = min(self._mentions[rows.start] / max(len(rows) * _OFTEN, min(len(rows) / 2, _FEW_TIMES)), 1)
         # Its words may all be there, far apart, in a file about something else.
         is_named = self._together.search(fold(f"{self._label(row)} {self._opening(row)}"))
-        return max(super()._about(row) * (1 if is_named else _SCATTERED), 0.8 * often)
+        said = min(super()._about(row) + 0.2 * often, 1) if is_named else super()._about(row) * _SCATTERED
+        return max(said, 0.8 * often)
 
     def _is_capitalised_in(self, text: str) -> bool:
         """So that "Target's margin" is not met by "our target"."""
@@ -309,6 +310,11 @@ class _Period(Target):
 
 def target_of(specific: Specific, links: Links, subject_from: int = HAS_A_SUBJECT_FROM) -> Target:
     return {"name": _Name, "file": _File, "period": _Period}.get(specific.kind, Target)(specific, links, subject_from)
+
+
+def year_of(file: FileAttributes) -> str:
+    """By its path, its title or its date. Empty when none has one."""
+    return str(max(YEAR.findall(file.path) or YEAR.findall(file.title or "") or [(file.date or "")[:4]]))
 
 
 def _label(file: FileAttributes) -> str:

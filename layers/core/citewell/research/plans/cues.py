@@ -52,7 +52,8 @@ HOW_MUCH = _pattern(rf"\bhow (?:{_MEASURES})\b")
 HOW_MANY = _pattern(r"\bhow many (?!(?:\w+ )?(?:dollars|euros|pounds|[mb]illions?|thousands?)\b)")
 _AN_AMOUNT = (
     r"^what(?:['’]s| is| are| was| were) (?:(?!of |for |in )\S+ ){0,6}?"
-    r"(?:revenues?|sales|income|profit|costs?|expenses|price|fee|rent|salary|budget|amount|headcount|workforce|population|weight|capacity)"
+    r"(?:revenues?|sales|income|profit|costs?|expenses|price|fee|rent|salary|budget|amount|headcount|workforce|population|weight|capacity"
+    r"|obligations|liabilities|commitments|debt|charges|margin|earnings|loss(?:es)?)"
     r"(?=\W*$| (?:of|for|in|at|on|during) )"
 )
 TYPES = {

@@ -112,6 +112,8 @@ def signals(candidate: Candidate, focus: Focus, score: float, relevance: float) 
     is_subject = any(target.is_subject_at(row) for target in focus.targets if not target.specific.period)
     names = [word for word in re.findall(r"[^\W\d_]{2,}", candidate.words) if word[0].isupper()]
     has_a_name = not all(map(view.models.reader.is_ordinary, names))
+    # In 'our chief operating decision maker ("CODM")' the capitals are no name.
+    has_a_name &= not re.search(rf"(?: [a-z]+){{2}} \(\W?{re.escape(candidate.words)}\W?\)", candidate.sentence)
     counted = counted_by(candidate.words, candidate.sentence)
     is_under_percent = candidate.quote.has_row() and _IN_PERCENT.search(candidate.quote.in_context.partition("|")[0])
     is_percentage = "%" in candidate.words or bool(is_under_percent)

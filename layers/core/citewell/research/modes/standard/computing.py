@@ -22,7 +22,9 @@ from citewell.research.plans.cues import HOW_MANY, HOW_MUCH
 from citewell.research.plans.plan import Compute, Explain, Plan, YesNo
 from citewell.search.standing.shelf import Editions
 from citewell.search.tables import Tables, key_parts
+from citewell.search.targets import year_of
 from citewell.search.view import View
+from citewell.text.changes import is_past
 from citewell.text.evidence import Evidence
 from citewell.text.figures import is_money
 from citewell.text.sentences import sentences_around
@@ -58,6 +60,7 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
     if isinstance(plan.ask, YesNo) or (isinstance(plan.ask, Explain) and plan.ask.seeks) or plan.is_narrated:
         return read()
     sources = in_force(plan, tables.sources(), editions, view)
+    sources = [one for one in sources if not _is_too_early(plan, key_parts(one.key)[0], view)]
     prose = tables.prose() if is_calculation(plan.question) else []
     try:
         found = choosing.compute(plan.question, sources, prose, plan.today) if sources or prose else None
@@ -89,7 +92,11 @@ def _answered(plan: Plan, view: View, tables: Tables, editions: Editions, read: 
     is_a_figure = found.reading.is_look_up and not found.reading.is_loose and isinstance(computed.value, int | float)
     file_ids = [quote.origin for quote in computed.quotes]
     counts_money = HOW_MANY.search(plan.question) and is_money(computed.unit)
-    if counts_money or (not is_a_figure and _is_for_prose(plan, file_ids, view)):
+    # A form has its captions where a table has its values.
+    only_repeats = (
+        isinstance(computed.value, str) and computed.value.startswith("(") and plan.terms & {*terms(computed.value)}
+    )
+    if counts_money or only_repeats or (not is_a_figure and _is_for_prose(plan, file_ids, view)):
         findings = read()
         return _if_misdated(plan, findings, sources, tables, view) or findings
     computed.quotes = [editions.mark(quote) for quote in computed.quotes]
@@ -129,6 +136,14 @@ def _is_for_prose(plan: Plan, file_ids: list[str], view: View) -> bool:
     """A long report has so many tables that one fits any plain question. It is asked only for a figure by its name."""
     is_worked = isinstance(plan.ask, Compute) or is_calculation(HOW_MUCH.sub("", plan.question))
     return _are_reports(file_ids, view) and not is_worked
+
+
+def _is_too_early(plan: Plan, file_id: str, view: View) -> bool:
+    """A report's columns for the years ahead of it are no record of what happened in them."""
+    own, asked = year_of(view.attributes_of(file_id)), min(years_in(plan.question), default="")[:4]
+    return (
+        bool(own and asked) and int(own) + 1 < int(asked) and is_past(plan.question) and _are_reports([file_id], view)
+    )
 
 
 def _are_reports(file_ids: list[str], view: View) -> bool:

@@ -18,6 +18,7 @@ _CONFIRMED = 4
 _MAX_ROW_CHARS = 300
 # In logarithms of odds: how far behind the best an answer is still confirmed.
 _WITHIN = 3
+_BORNE_OUT_FROM, _LATER_WITHIN = 1.5, 5
 
 
 def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budget) -> list[Answer]:
@@ -28,7 +29,20 @@ def confirmed(answers: Sequence[Answer], plan: Plan, focus: Focus, budget: Budge
     inferred = focus.view.models.classifier.infer(pairs, budget) if pairs else []
     judged = [one._replace(follows=weights.log_odds(own.follows)) for one, own in zip(leading, inferred, strict=True)]
     judged.sort(key=lambda one: -one.odds)
-    return [*judged, *(one for one in answers if not any(one is own for own in leading))]
+    ordered = [*judged, *(one for one in answers if not any(one is own for own in leading))]
+    return _without_outdated(ordered, focus) if focus.is_about_now else ordered
+
+
+def _without_outdated(answers: list[Answer], focus: Focus) -> list[Answer]:
+    """When a later report gives an answer that is borne out, what only older ones say is no longer so."""
+    ages = [min(focus.editions_after(choice.candidate.row) for choice in one.choices) for one in answers]
+    borne_out = (
+        age
+        for one, age in zip(answers, ages, strict=True)
+        if (one.follows or 0) >= _BORNE_OUT_FROM and one.odds >= answers[0].odds - _LATER_WITHIN
+    )
+    latest = min(borne_out, default=max(ages))
+    return [one for one, age in zip(answers, ages, strict=True) if age <= latest]
 
 
 def _text_and_claim(candidate: Candidate, plan: Plan, focus: Focus) -> tuple[str, str]:

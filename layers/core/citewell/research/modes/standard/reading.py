@@ -127,6 +127,8 @@ def candidates_in(
         # A number that is a sentence by itself numbers what follows.
         is_label |= words.isdecimal() and sentence == f"{words}." and len(sentences) > number + 1
         is_label |= sentence.rstrip(".") == passage.heading and not fits(plan.type, words)
+        # A form's caption may stand where a table has its value.
+        is_label |= text.endswith(" is (", 0, start) and not any(map(str.isdigit, words))
         is_label |= any(at <= start < until for at, until in titles)
         is_new = " or " in plan.asking or not (asked | about | LEGAL_FORMS).issuperset(terms(words))
         is_new &= not in_another_sense(plan.terms, sentence)

@@ -43,8 +43,8 @@ _REFUTED_FROM = 2
 # Another answer is a cause for doubt when its odds are this share of the best one's.
 _RIVAL_FROM = 0.3
 _SHORT_FROM = 0.3
-# A long file has many a name and figure that fit, so one leads only when it is nearly as likely as not.
-_SHORT_IN_A_LONG_FILE_FROM = 0.45
+# A long file has many a name and figure that fit, so one leads only when it is likelier than not.
+_SHORT_IN_A_LONG_FILE_FROM = 0.53
 _SHORT_REASON_FROM = 0.6
 _OFFERS = re.compile(r"\b(?:because(?: of)?|since|as|so that|to|by|through)(?: an?| the)? $", re.IGNORECASE)
 _KINDS_OF_FILE = frozenset(terms("document file report policy page guide notes manual handbook agreement"))
@@ -183,10 +183,12 @@ class Study:
         answered, is_an_input = weights.chance(weights.ANSWERED, signals), self._is_an_input(lead)
         answered = min(answered, _DOUBTED) if is_an_input else answered
         further = self._further(lead)
-        short = weights.chance(weights.SHORT, signals)
+        short, is_long = weights.chance(weights.SHORT, signals), self._view.is_in_long_file(lead.row)
+        # Of two answers that differ, at most one is right.
+        short = min(short, 1 / (1 + signals["rival"])) if is_long else short
         is_short = self._may_be_short(lead) and not further
         is_short &= short >= (_SHORT_FROM if self.plan.wants_a_value else _SHORT_REASON_FROM)
-        is_short &= answered * short >= _SHORT_IN_A_LONG_FILE_FROM or not self._view.is_in_long_file(lead.row)
+        is_short &= answered * short >= _SHORT_IN_A_LONG_FILE_FROM or not is_long
         verdict = Verdict(
             answered=answered,
             is_covered=self._covered > 0 or (is_an_input and answered == _DOUBTED),
