@@ -21,7 +21,7 @@ class Topic(NamedTuple):
     @property
     def gist(self) -> str:
         """Of "a worker fell", what happened: every file may have such a subject. "A pump failed" stays whole."""
-        return _ANYONE.sub("", self.text) if self.is_statement else self.text
+        return _CAME_TO_HARM.sub("", _ANYONE.sub("", self.text)) if self.is_statement else self.text
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -49,6 +49,8 @@ _EXCEPT = pattern(r",?\s+(?:but\s+(?:\w+\s+)?not|and\s+not|rather\s+than|other\s
 _CAUSE = pattern(r"\b(?:due|down|attributed|traced|caused|triggered|because|result\w*)\b")
 _ARTICLE = pattern(r"(?:an?|the)\s")
 _OF_EACH = pattern(r"\s(?:of|in|for)\s(?:each|every|all)(?:\sthe)?$")
+# One who was killed in a fire was not "hurt" in it, to the classifier.
+_CAME_TO_HARM = pattern(r"^(?:was|were|got)\s(?:hurt|injured|harmed|affected|involved)\s(?:in|by)\s(?=\w)")
 _ANYONE = pattern(
     r"""^(?:(?:an?|the)\s(?:person|worker|employee|customer|client|user|member|patient|passenger|student|tenant
     |service|system|item)|some(?:one|body|thing))\s(?=.)"""

@@ -7,7 +7,7 @@ from typing import NamedTuple, SupportsFloat
 import numpy as np
 
 from citewell.research.modes.recall.judge import Judge
-from citewell.search.synonyms import in_words_of
+from citewell.search.synonyms import in_another_sense, in_words_of
 from citewell.search.vectors import Floats
 from citewell.text.evidence import Evidence
 from citewell.text.excerpts import excerpts
@@ -18,6 +18,8 @@ from citewell.text.words import STOP_WORDS, key_terms, terms, with_parts
 
 _KEYWORD_SHARE, _KEY_WORD_PULL, _MAX_WORDS = 0.25, 0.5, 32
 _PASSAGES, _SENTENCES, _WORDS_READ, _TITLE_WORDS = 2, 8, 56, 16
+# Of "traffic accident", the second word is true of any mishap.
+_OF_ANY_MISHAP = frozenset({"accident", "accidents", "incident", "incidents"})
 _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -40,11 +42,12 @@ class Extracts:
         self._topic, self._judge, view = topic, judge, judge.view
         self._terms = set(key_terms(topic) or terms(topic))
         spelled = [word.strip(",;") for word in topic.split() if word.lower() not in STOP_WORDS][:_MAX_WORDS] or [topic]
+        spelled = [word for word in spelled if word.lower() not in _OF_ANY_MISHAP] or spelled
         whole, *vectors = judge.embed([topic, *spelled, *(topic.replace(word, "", 1) for word in spelled)])
         alone, without = np.split(np.array(vectors) @ whole, 2)
         self.key_word = spelled[int(without.argmin())]
         """The one that the topic changes most without: "memory" in "ran out of memory"."""
-        # In "hurt in a traffic accident" that is "hurt", and another word is more like the whole.
+        # In "exposed to a chemical" that is "exposed", and another word is more like the whole.
         self._leading = list(dict.fromkeys([self.key_word, spelled[int(alone.argmax())]]))
         self._key_terms, self.is_phrase = set(terms(self.key_word)), len(self._terms) > 1
         self._phrase = f" {' '.join(terms(topic[topic.index(spelled[0]) :]))} "
@@ -76,7 +79,7 @@ class Extracts:
 
     def has_key_word(self, text: str) -> bool:
         """Or a synonym of it."""
-        own = set(terms(with_parts(text)))
+        own = set(terms(with_parts(text))) - in_another_sense(self._terms, text)
         return self._key_terms <= own or not self._key_terms.issubset(terms(in_words_of(self._topic, own)))
 
     def _extract(self, file: int, sentences: dict[str, Evidence], is_whole: bool, cosines: dict[str, float]) -> Extract:
@@ -122,6 +125,8 @@ class Extracts:
     def _nearest(self, key: str, text: str, is_foreign: bool) -> float:
         """The highest cosine of any of the text's words with that one: "pinned" is near "caught"."""
         words = set(_WORD.findall(with_parts(text).lower())) - STOP_WORDS
+        if otherwise := in_another_sense(self._terms, text):
+            words = {word for word in words if otherwise.isdisjoint(terms(word))}
         known = self._like_key_word.setdefault((key, is_foreign), {})
         if new := words - known.keys():
             known |= self._like(key, new, is_foreign)
