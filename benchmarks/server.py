@@ -22,6 +22,7 @@ from citewell.library.files.change_log import read_manifest
 from citewell.local.home import open_local
 from citewell.local.table import SqliteTable
 from citewell.models.catalog import Models
+from citewell.research.modes.standard.study import SURE_FROM
 from citewell.research.runs.run import Run, run_key
 from citewell.settings import Settings
 from citewell.store.ports import Put
@@ -38,8 +39,8 @@ def send(collection: CollectionApi, files: list[dict[str, str]]) -> None:
     collection.settle(3600)
 
 
-def answer(collection: CollectionApi, mode: str, query: str) -> None:
-    ok(collection.post("/answer", json={"query": query, "mode": mode}))
+def answer(collection: CollectionApi, mode: str, query: str) -> dict:
+    return ok(collection.post("/answer", json={"query": query, "mode": mode}))
 
 
 def bare_embedding(files: list[dict[str, str]]) -> float:
@@ -86,8 +87,12 @@ def reading(folder: Path, count: int) -> None:
     ):
         collections = [server.api.collection(files) for server in (before, now)]
         asked = [f"Where is {file['text'][2:].splitlines()[0]} from?" for file in files[:15]] + questions(15)
-        old, new = medians(*(partial(answer, collection, "standard") for collection in collections), over=asked)
-        row("A warm `standard` answer", ms(new), f"{RELEASED}, {ms(old)}", f"{new / old:.2f}×")
+        sure = [one for one in asked if answer(collections[1], "standard", one)["report"]["confidence"] >= SURE_FROM]
+        for kind, own in (("sure", sure), ("unsure", [one for one in asked if one not in sure])):
+            old, new = medians(*(partial(answer, collection, "standard") for collection in collections), over=own)
+            row(
+                f"A warm answer that ends {kind}, of {len(own)}", ms(new), f"{RELEASED}, {ms(old)}", f"{new / old:.2f}×"
+            )
         for collection in collections:
             answer(collection, "recall", "Find every footballer.")
         old, new = (Memory(server.process.pid).peak() for server in (before, now))
