@@ -171,6 +171,10 @@ class Focus:
     def names(self) -> list[Target]:
         return [target for target in self._worths if target.specific.kind == "name"]
 
+    def granted_at(self, row: int) -> list[str]:
+        """The terms of the targets that the passage is about without saying so."""
+        return key_terms(" ".join(one.specific.written for one in self.targets if one.is_subject_at(row)))
+
     def editions_after(self, row: int) -> int:
         """How many later years have a file on the same subject."""
         own = self._years.get(self.view.file_rows_at(row))
@@ -272,12 +276,14 @@ class Focus:
         found: list[Specific] = []
         for name in sorted(names.values(), key=lambda name: -len(name.plain)):
             at = re.search(rf"(?<!\w){re.escape(name.written)}(?!\w)", question, re.IGNORECASE)
-            is_free = at and not any(one.start < at.end() and at.start() < one.end for one in [*known, *found])
-            # In "which city", the word says what is asked for.
-            is_free = is_free and at and not re.search(r"(?i)\b(?:which|what) $", question[: at.start()])
+            if not at or any(one.start < at.end() and at.start() < one.end for one in [*known, *found]):
+                continue
+            if re.search(r"(?i)\b(?:which|what) $", question[: at.start()]):
+                # In "which city", the word says what is asked for.
+                continue
             as_a_word = rf"\s{name.plain}[\s.,]" + f"|{name.written}:" * name.written.isalpha()
             is_wordy = name.written.replace(" ", "").isalpha()
-            if at and is_free and not (is_wordy and any(re.search(as_a_word, node.text) for node in nodes)):
+            if not (is_wordy and any(re.search(as_a_word, node.text) for node in nodes)):
                 found.append(Specific("name", name.written, at.start(), is_firm=False))
         return found
 

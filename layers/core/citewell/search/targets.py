@@ -11,7 +11,7 @@ import numpy as np
 from citewell.search.filters import FileAttributes
 from citewell.search.keywords import Phrase
 from citewell.search.links import Links, Name
-from citewell.text.dates import first_day
+from citewell.text.dates import YEAR, first_day
 from citewell.text.folding import fold, name_pattern
 from citewell.text.identifiers import identifier_pattern, identifier_phrases
 from citewell.text.periods import periods_in
@@ -36,7 +36,6 @@ _FEW_TIMES = 3
 _SCATTERED = 0.7
 _MAX_YEARS = 12
 _MAX_FILES = 40
-YEAR = re.compile(r"(?<![\d.,$])(?:19|20)\d\d(?!\d|[.,]\d)")
 CONTENTS_LINE = re.compile(r"^.{0,200}[^\W\d].{0,3}(?: \||(?: ?\.){3,}) ?\d{1,3}$", re.MULTILINE)
 """A title and its page."""
 

@@ -26,6 +26,8 @@ _RUSSIAN = (
     "январь января,февраль февраля,март марта,апрель апреля,май мая,июнь июня,июль июля,август августа,"
     "сентябрь сентября,октябрь октября,ноябрь ноября,декабрь декабря"
 )
+YEAR = re.compile(r"(?<![\d.,$])(?:19|20)\d\d(?!\d|[.,]\d)")
+"""Four digits that are no part of a longer figure."""
 MONTHS = {
     name: number
     for months in (_NAMES, _RUSSIAN.split(","))

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Collection, Sequence
 
+from citewell.text.dates import YEAR
 from citewell.text.figures import figures_in
 from citewell.text.sentences import Span
 
-_YEAR = re.compile(r"(?<![\d.,$])(?:19|20)\d\d(?!\d|[.,]\d)")
 _BETWEEN_FIGURES = re.compile(r"[\s)]*(?:,|,? ?and)\s+(?:approximately |about )?[$(]*")
 _BETWEEN_YEARS = re.compile(r"\s*(?:,|,? ?and)\s+(?:fiscal (?:year )?|FY ?|(?:\d\d? )?[A-Z][a-z]+ (?:\d\d?, )?)?")
 
 
 def figure_for(sentence: str, span: Span, wanted: Collection[str]) -> Span:
     """For a span in such a list: the figure of the year that is wanted, or of the latest if none is. Else the span."""
-    years = [found.span() for found in _YEAR.finditer(sentence)]
+    years = [found.span() for found in YEAR.finditer(sentence)]
     if len(years) < 2 or len(wanted) > 1:
         return span
     figures = [(one.start, one.end) for one in figures_in(sentence) if (one.start, one.end) not in years]

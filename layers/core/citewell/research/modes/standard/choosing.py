@@ -84,16 +84,17 @@ def pooled(choices: Sequence[Choice]) -> list[Answer]:
 def says_the_same(one: Candidate, other: Candidate) -> bool:
     if not (one.words and other.words):
         return False
-    if _figures(one) or _figures(other):
-        return _figures(one) == _figures(other)
+    ours, theirs = _figures(one), _figures(other)
+    if ours or theirs:
+        return ours == theirs
     shorter, longer = sorted((set(key_terms(plain(words))) for words in (one.words, other.words)), key=len)
     return bool(shorter) and shorter <= longer and 3 * len(shorter) >= len(longer)
 
 
 def differ(one: Candidate, other: Candidate) -> bool:
     """Neither is a longer or a shorter form of the other."""
-    if _figures(one) and _figures(other):
-        return set(_figures(one)).isdisjoint(_figures(other))
+    if (ours := _figures(one)) and (theirs := _figures(other)):
+        return set(ours).isdisjoint(theirs)
     return set(plain(one.words).split()).isdisjoint(plain(other.words).split())
 
 

@@ -9,9 +9,9 @@ from citewell.research.plans.plan import Plan
 from citewell.research.plans.planner import undated
 from citewell.search.ranking import keyword_weights
 from citewell.search.standing.editions import Edition
-from citewell.search.targets import YEAR
 from citewell.search.view import View
 from citewell.text.changes import start_in
+from citewell.text.dates import YEAR
 
 _ROWS_SEEN = 3
 

@@ -46,8 +46,7 @@ def anothers_row(candidate: Candidate, focus: Focus) -> int:
     first = candidate.quote.text.strip("| ").partition("|")[0]
     if not candidate.quote.has_row() or candidate.words in first or THE_WHOLE.search(first):
         return 0
-    granted = key_terms(" ".join(one.specific.written for one in focus.targets if one.is_subject_at(candidate.row)))
-    own = set(key_terms(first)) - LEGAL_FORMS - set(granted)
+    own = set(key_terms(first)) - LEGAL_FORMS - set(focus.granted_at(candidate.row))
     is_another = bool(own) and own.isdisjoint(candidate.asked.terms)
     return is_another * (1 if LEGAL_FORMS.isdisjoint(terms(first)) else 2)
 

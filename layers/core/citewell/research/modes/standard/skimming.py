@@ -12,7 +12,7 @@ from citewell.search.ranking import Ranking
 from citewell.search.synonyms import in_another_sense, said_otherwise
 from citewell.text.legible import Legible
 from citewell.text.sentences import sentence_spans
-from citewell.text.words import key_terms, terms
+from citewell.text.words import terms
 from citewell.work.budget import Budget
 
 _PASSAGES, _OPENING_PASSAGES = 50, 15
@@ -53,9 +53,8 @@ def _sentences(plan: Plan, focus: Focus, ranking: Ranking) -> Iterator[tuple[flo
     for row in sorted(dict.fromkeys(rows), key=focus.editions_after):
         if focus.fit(row) < fit - _SAME_FIT or not view.is_in_long_file(row):
             continue
-        granted = key_terms(" ".join(one.specific.written for one in focus.targets if one.is_subject_at(row)))
         own = as_put_to(row, plan, focus)
-        asked = own.terms.difference(granted).union(terms(plan.preposition))
+        asked = own.terms.difference(focus.granted_at(row)).union(terms(plan.preposition))
         passage = view.evidence(row)
         legible = Legible(passage, view.table_rows(passage))
         for start, end in sentence_spans(legible.text):
