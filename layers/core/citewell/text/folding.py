@@ -3,10 +3,15 @@
 import re
 import unicodedata
 
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200d\u2060\ufeff]")
-_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+_ACCENTS = [*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x660)]
+_UNSEEN = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+_PLAINER = dict.fromkeys([*map(chr, _ACCENTS), *_UNSEEN], "")
+_PLAINER |= {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+_SMALL = re.compile("[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞]")
 # Unicode's own folding would make 106 of 10⁶, and 21⁄2 of 2½.
-_SMALL_FIGURE = re.compile("[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞](?<=[0-9].)")
+_SMALL_FIGURE = re.compile(f"{_SMALL.pattern}(?<=[0-9].)")
+_ASCII = bytes(range(128))
+_USUAL_WIDE_MARKS = "–—‘’“”"
 _WIDE_MARK = re.compile(r"[^\0-\x7f](?<!\w)")
 _MARKS_AS_SPACES = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256))
 _LETTERS_AS_X = bytes(code if code == ord(" ") else ord("x") for code in _MARKS_AS_SPACES)
@@ -15,11 +20,17 @@ _LETTERS_AS_X = bytes(code if code == ord(" ") else ord("x") for code in _MARKS_
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", _SMALL_FIGURE.sub(r" \g<0>", text)).casefold())
-    folded = unicodedata.normalize("NFC", bare)
-    for letter, plainer in () if folded.isascii() else _PLAIN_LETTERS.items():
-        folded = folded.replace(letter, plainer)
-    return folded
+    if _SMALL.search(_beyond_ascii(text)):
+        text = _SMALL_FIGURE.sub(r" \g<0>", text)
+    bare = unicodedata.normalize("NFKD", text).casefold()
+    for character in _PLAINER.keys() & _beyond_ascii(bare):
+        bare = bare.replace(character, _PLAINER[character])
+    return unicodedata.normalize("NFC", bare)
+
+
+def _beyond_ascii(text: str) -> str:
+    """Most texts have few such characters, and a pattern is slow to pass over all the others."""
+    return text.encode(errors="ignore").translate(None, _ASCII).decode()
 
 
 def count_words(text: str) -> int:
@@ -35,6 +46,8 @@ def plain(text: str) -> str:
 
 def _bytes_of(text: str) -> bytes:
     """With no marks but ASCII's. Indexing splits every passage into words, and bytes split several times as fast."""
+    for mark in "" if text.isascii() else _USUAL_WIDE_MARKS:
+        text = text.replace(mark, " ")
     return (text if text.isascii() else _WIDE_MARK.sub(" ", text)).encode()
 
 
