@@ -32,7 +32,7 @@ from tests.search.indexing import Index, attributes
 PASSAGES = 100_000
 PER_FILE = 10
 PIECES = 1_000
-QUERIES = 40
+QUERIES, ROUNDS = 40, 7
 TEAMS = 10
 FILTER = {"field": "metadata.team", "op": "eq", "value": 3}
 
@@ -153,10 +153,12 @@ def main():
         asked = list(map(embed, queries))
         for engine, (hybrid, nearest) in engines():
             for filtered in (False, True):
-                # Each engine runs alone. Taking turns, one's busy threads could slow the other's next query.
-                (own,), (taken,) = (
-                    medians(partial(each, filtered=filtered), over=queries) for each in (ours[0], hybrid)
-                )
+                # They take turns by the round. By the query, one's busy threads could slow the other's next.
+                rounds = [
+                    [medians(partial(each, filtered=filtered), over=queries)[0] for each in (ours[0], hybrid)]
+                    for _ in range(ROUNDS)
+                ]
+                own, taken = np.median(rounds, axis=0)
                 recall = np.mean([len({*nearest(v, filtered)} & {*exact[1](v, filtered)}) * 10 for v in asked])
                 row(engine, "a tenth" if filtered else "none", ms(taken), f"{taken / own:.2f}", f"{recall:.0f}")
         whole, part = medians(*(partial(each, filtered=False) for each in (ours[0], tenth)), over=queries)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from citewell.search.ranking import search, top_rows
+from citewell.search.vectors import products
 from citewell.work.budget import Budget, Canceled
 from tests.model_endpoint import Failure, ModelEndpoint
 from tests.quality.reports import reports
@@ -123,6 +124,16 @@ def test_the_top_rows_are_the_best_of_all_however_many_are_hidden(size, limit, h
     scores = random.standard_normal(size).round(2).astype(np.float32)
     scores[random.random(size) < hidden] = np.nan
     assert sorted(scores[top_rows(scores, limit)]) == sorted(scores[~np.isnan(scores)])[-limit:]
+
+
+@pytest.mark.parametrize("share", [None, 0, 0.01, 0.5])
+@pytest.mark.parametrize("size", [1, 8192, 30_001])
+def test_a_scan_that_the_cores_share_has_every_row_in_its_place(size, share):
+    random = np.random.default_rng(size)
+    stored = random.integers(-127, 128, (size, 16), np.int8)
+    vector = np.array([127, *random.integers(-127, 128, 15)], np.float32)
+    rows = None if share is None else np.flatnonzero(random.random(size) < share)
+    assert products(stored, rows, vector).tolist() == ((stored if rows is None else stored[rows]) @ vector).tolist()
 
 
 def test_before_the_vectors_are_in_the_best_keyword_matches_rank_as_they_will_with_them(index):

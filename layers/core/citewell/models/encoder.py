@@ -19,14 +19,14 @@ from citewell.errors import Unavailable
 from citewell.models.download import GRAPH, TOKENIZER
 from citewell.store.records import batched
 from citewell.work.budget import Budget
+from citewell.work.cores import CORES
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Input = str | tuple[str, str]
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # The budget is checked after this many texts.
-_TURN = 16 * _CORES
+_TURN = 16 * CORES
 _NICEST = 19
 
 
@@ -50,11 +50,11 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], budget: 
         for index in waiting:
             results[index] = work(items[index])
 
-    with ThreadPoolExecutor(_CORES, initializer=_give_way if budget.background else None) as pool:
+    with ThreadPoolExecutor(CORES, initializer=_give_way if budget.background else None) as pool:
         for turn in batched(range(len(items)), _TURN):
             # The cores share one list. A future for each text would wake this thread each time, and the worker
             # that it displaced would be left holding the interpreter lock.
-            list(pool.map(fill, [iter(turn)] * _CORES))
+            list(pool.map(fill, [iter(turn)] * CORES))
             budget.check()
     return [results[index] for index in range(len(items))]
 

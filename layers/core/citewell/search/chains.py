@@ -114,7 +114,7 @@ class Chains:
         rows = [*lead.named, *self._ranking.logits]
         rows += (row for name in names for row in graph.mentioning(name, 4))
         rows += view.matching(linked | wanted, 15)[0].tolist()
-        rows += list(hybrid(view, wanted, lead.cosines, 30))[:8]
+        rows += list(hybrid(view.matching(wanted, 30), wanted, lead.cosines, 30))[:8]
         return list(dict.fromkeys(rows))
 
     def _link(self, row: int, lead: _Lead, missing: str) -> Link:

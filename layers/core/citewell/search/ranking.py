@@ -17,6 +17,7 @@ from citewell.text.forms import content_words, form_of, splits, without_small_wo
 from citewell.text.language import ENGLISH, language_of
 from citewell.text.words import STOP_WORDS, key_terms, terms
 from citewell.work.budget import Budget
+from citewell.work.cores import aside
 
 if TYPE_CHECKING:
     from citewell.models.reranker import Reranker
@@ -59,20 +60,25 @@ class Ranking:
         others = {phrase: weight for wording in also for phrase, weight in keyword_weights(view, wording).items()}
         self._weights = {phrase: _OTHER_WORDING * weight for phrase, weight in others.items()}
         self._weights |= keyword_weights(view, query)
+        limit = max(limit, _CANDIDATES)
+        by_words = aside(lambda: (view.matching(self._weights, limit, among), _exact_matches(view, query, among)))
         view.embed_early(self._weights, budget, among)
         self._vector = view.embed([query, *also], budget)
         self.cosines = view.similarities(None if self._vector is None else self._vector[0])
         for vector in () if self._vector is None else self._vector[1:]:
             self.cosines = np.maximum(self.cosines, view.similarities(vector))
-        self.exact = _exact_matches(view, query, among)
-        self._unpromoted = self.among(among, max(limit, _CANDIDATES))
+        matches, self.exact = by_words.result()
+        self._unpromoted = self._blend(matches, among, limit)
         self.hits = _promoted(self._unpromoted, self.exact)
         self.logits: dict[int, float] = {}
 
     def among(self, rows: Mask | None, limit: int) -> Hits:
         """The best of these rows, or of all."""
+        return self._blend(self.view.matching(self._weights, limit, rows), rows, limit)
+
+    def _blend(self, matches: tuple[Rows, Floats], rows: Mask | None, limit: int) -> Hits:
         cosines = self.cosines if rows is None else np.where(rows, self.cosines, np.nan)
-        return hybrid(self.view, self._weights, cosines, limit, rows)
+        return hybrid(matches, self._weights, cosines, limit)
 
     def first_score(self, row: int) -> float:
         """Before reranking. A row that neither search reached has its meaning alone."""
@@ -145,9 +151,9 @@ def known_forms(view: View, query: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def hybrid(view: View, weights: dict[Phrase, float], cosines: Floats, limit: int, among: Mask | None = None) -> Hits:
-    """The best `limit` rows by each measure, ranked by both."""
-    matched, keyword_scores = view.matching(weights, limit, among)
+def hybrid(matches: tuple[Rows, Floats], weights: dict[Phrase, float], cosines: Floats, limit: int) -> Hits:
+    """The best `limit` rows by each measure, ranked by both. `matches` are those of `View.matching`."""
+    matched, keyword_scores = matches
     rows = np.union1d(matched, top_rows(cosines, limit))
     keywords = np.zeros(len(rows), np.float32)
     if len(matched):
@@ -168,7 +174,8 @@ def blended(cosines: Floats, keywords: Floats) -> Floats:
 def top_rows(scores: Floats, limit: int) -> Rows:
     """The rows with the highest scores, in no order. NaN is no score."""
     # The best of a sample score no higher than the best of all, so one comparison sets most rows aside.
-    sample = np.nan_to_num(scores[::_SAMPLE_STEP], nan=-np.inf)
+    sample = scores[::_SAMPLE_STEP]
+    sample = sample[~np.isnan(sample)]
     rows = np.flatnonzero(scores >= (np.partition(sample, -limit)[-limit] if len(sample) > limit else -np.inf))
     return rows[np.argpartition(-scores[rows], limit)[:limit]] if len(rows) > limit else rows
 

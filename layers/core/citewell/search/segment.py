@@ -148,8 +148,10 @@ class Segment:
         """Not before a search needs them: the graph and merging leave the vectors on disk."""
         return inverse_lengths(self._vectors)
 
-    def cosines(self, vector: Floats, rows: Rows | slice) -> Floats:
-        return products(self._vectors[rows], vector) * self._inverse_lengths[rows]
+    def cosines(self, vector: Floats, rows: Rows | None) -> Floats:
+        """Of these rows, or of all."""
+        inverse_lengths = self._inverse_lengths if rows is None else self._inverse_lengths[rows]
+        return products(self._vectors, rows, vector) * inverse_lengths
 
     def unit_vectors(self, rows: Rows) -> Floats:
         unit: Floats = self._vectors[rows] * self._inverse_lengths[rows, None]

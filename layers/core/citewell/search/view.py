@@ -358,10 +358,10 @@ class View:
         if vector is None:
             return cosines
         for visible, start, columns in self._with_vectors():
-            segment = visible.segment
-            rows = slice(None) if visible.size == segment.size else np.flatnonzero(visible.rows)
-            own = cosines[start : start + segment.size]
-            own[rows] = segment.cosines(vector[columns], rows) if vector[columns].any() else np.nan
+            rows = None if visible.size == visible.segment.size else np.flatnonzero(visible.rows)
+            if vector[columns].any():
+                own = cosines[start : start + visible.segment.size]
+                own[slice(None) if rows is None else rows] = visible.segment.cosines(vector[columns], rows)
         for row, early in self._early_vectors.items():
             cosines[row] = early @ vector
         return cosines
