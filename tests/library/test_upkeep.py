@@ -3,7 +3,7 @@ import time
 import pytest
 
 from citewell.library.files.change_log import FOLD_EVERY, read_manifest, snapshot_of
-from citewell.library.index import indexer
+from citewell.library.index import indexer, merge_policy
 from citewell.library.index.merge_policy import next_merge
 from citewell.library.ingest.groups import FileGroup
 from citewell.search.snapshot import SegmentRef
@@ -101,6 +101,16 @@ def test_a_large_index_is_rebuilt_a_part_at_a_time_and_has_each_file_once(three_
     before = after(lambda _: None).segments
     rebuilt = after(lambda publisher: publisher.rebuild(before[1:])).segments
     assert [ref in rebuilt for ref in before] == [True, False, True]
+    assert sorted(hit["path"] for hit in collection.search("valve")) == ["/0.md", "/1.md", "/2.md"]
+
+
+def test_segments_that_are_rebuilt_side_by_side_have_each_file_once(three_segments, monkeypatch):
+    collection, _, after = three_segments
+    monkeypatch.setattr(merge_policy, "MAX_SEGMENT_PASSAGES", 1)
+    monkeypatch.setattr(indexer, "APART_FROM", 1)
+    before = after(lambda _: None).segments
+    rebuilt = after(lambda publisher: publisher.rebuild()).segments
+    assert [(ref.files, ref in before) for ref in rebuilt] == [(1, False)] * 3
     assert sorted(hit["path"] for hit in collection.search("valve")) == ["/0.md", "/1.md", "/2.md"]
 
 

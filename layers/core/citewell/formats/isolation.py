@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Mapping
@@ -20,6 +19,7 @@ from citewell.errors import Unavailable, UnreadableFile
 from citewell.formats.catalog import require_within
 from citewell.shapes.pages import PagePicture
 from citewell.text.document import Document
+from citewell.work.processes import command_for
 
 if TYPE_CHECKING:
     from citewell.formats.draft import ReadImage
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 DOCUMENT, IMAGE, REFUSAL, OUT_OF_MEMORY = b"D", b"I", b"R", b"M"
 
 _LARGE_BYTES = 20_000_000
-_START = "import json, sys; sys.path[:] = json.loads(sys.argv[1]); import citewell.formats.worker as w; w.main()"
 _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "TESSDATA_PREFIX")
 
 
@@ -135,11 +134,10 @@ class _Worker:
         self._interrupted = False
         ours, theirs = socket.socketpair()
         with theirs:
-            path = json.dumps([str(entry) for entry in sys.path])
             # The worker sees no credentials. Its own group keeps Ctrl-C from it, and lets it be ended with Tesseract.
             # With a session of its own, Linux would ignore the priority that it inherits.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, path, str(theirs.fileno()), str(self._megabytes)],
+                command_for("citewell.formats.worker", theirs.fileno(), self._megabytes),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -6,7 +6,6 @@ that is held at that priority.
 
 import gc
 import itertools
-import json
 import logging
 import os
 import pickle
@@ -30,10 +29,10 @@ from citewell.local.table import TableReader
 from citewell.local.workers import Workers
 from citewell.settings import Settings
 from citewell.store.ports import Ports
+from citewell.work.processes import command_for
 
 LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
-_START = "import json, sys; sys.path[:] = json.loads(sys.argv[1]); import citewell.local.indexing as i; i.main()"
 _NICENESS = 10
 _IDLE_SECONDS = 30
 """After this long with no task the process ends, and gives its memory back."""
@@ -123,7 +122,7 @@ class IndexingProcess:
     def _start(self) -> tuple["subprocess.Popen[bytes]", _Line]:
         ours, theirs = socket.socketpair()
         with theirs:
-            command = [sys.executable, "-c", _START, json.dumps(list(map(str, sys.path))), str(theirs.fileno())]
+            command = command_for(__name__, theirs.fileno())
             # Its own group misses Ctrl-C. A session of its own would too, but Linux would then ignore its priority.
             process = subprocess.Popen(command, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, process_group=0)
         with suppress(OSError):

@@ -30,6 +30,8 @@ _AVERAGE_TERMS = 120
 _FILLER = "ǂ"
 # Up to this many visible passages are named in the query. With more, it is cheaper to fetch extra hits and drop some.
 _MAX_NAMED_ROWS = 1000
+# Tantivy's thread is quicker than ours. Given one passage at a time, it would have to be woken for each.
+_HANDED_OVER_AT_ONCE = 256
 _SCHEMA = (
     SchemaBuilder()
     .add_text_field("text", tokenizer_name="words")
@@ -55,16 +57,24 @@ def keyword_writer(folder: Path) -> Iterator[AddPassage]:
     index.config_reader("manual")
     index.register_tokenizer("words", ANALYZER)
     writer = index.writer(num_threads=1)
-    surplus = 0
+    surplus, waiting = 0, list[Document]()
+
+    def hand_over() -> None:
+        for document in waiting:
+            writer.add_document(document)
+        waiting.clear()
 
     def add(row: int, text: str, language: str | None) -> None:
         nonlocal surplus
         words = spaced(with_parts(text)).replace(_FILLER, " ")
         surplus += count_words(words) - _AVERAGE_TERMS
-        writer.add_document(Document(text=words, row=row, forms=" ".join(sorted(forms_in(text, language)))))
+        waiting.append(Document(text=words, row=row, forms=" ".join(sorted(forms_in(text, language)))))
+        if len(waiting) == _HANDED_OVER_AT_ONCE:
+            hand_over()
 
     try:
         yield add
+        hand_over()
         while surplus:
             length = min(max(_AVERAGE_TERMS - surplus, 0), 100_000)
             writer.add_document(Document(text=f"{_FILLER} " * length))

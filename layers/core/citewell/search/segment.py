@@ -45,7 +45,7 @@ from citewell.text.tables import RowLines, Span, unpacked
 SEGMENT_FORMAT = 2
 _NAMES_MEMBERS = "spellings.txt", "digests.bin", "mentions.bin"
 _FILES_KEPT_TYPED = 32
-_MAPPED_FROM_BYTES = 1 << 20
+_MAPPED_FROM_BYTES = _BUFFER_BYTES = 1 << 20
 
 
 class StoredFile(NamedTuple):
@@ -78,8 +78,8 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
         folder = Path(scratch)
         with (
             keyword_writer(folder / "keywords") as add_keywords,
-            (folder / "passages.jsonl").open("wb") as lines,
-            (folder / "vectors.bin").open("wb") as vectors,
+            (folder / "passages.jsonl").open("wb", _BUFFER_BYTES) as lines,
+            (folder / "vectors.bin").open("wb", _BUFFER_BYTES) as vectors,
             (folder / "tables.json").open("wb") as tables,
         ):
             for file in files:
@@ -102,7 +102,7 @@ def write_segment(files: Iterable[IndexedFile], output: IO[bytes]) -> list[Store
         (folder / "manifest.json").write_bytes(
             _Manifest(format=SEGMENT_FORMAT, files=stored).model_dump_json().encode()
         )
-        with tarfile.TarFile(fileobj=output, mode="w", format=tarfile.GNU_FORMAT, copybufsize=1 << 20) as archive:
+        with tarfile.TarFile(fileobj=output, mode="w", format=tarfile.GNU_FORMAT, copybufsize=_BUFFER_BYTES) as archive:
             for path in sorted(folder.rglob("*")):
                 if path.is_file() and not path.name.endswith(".lock"):
                     archive.add(path, path.relative_to(folder).as_posix())

@@ -37,10 +37,11 @@ _OWN_DATE = (
 _EDITED = r"(?:last[ _-]?)?(?:updated|modified|revised|edited|mod)|created(?:[ _-]?(?:at|on))?|written|posted"
 _DATE_FIELDS = [re.compile(names, re.IGNORECASE) for names in (_OWN_DATE, _EDITED)]
 _INTRODUCTION = rf"{_OWN_DATE}|{_EDITED}|as of|valid|in force"
-_MAY_INTRODUCE = re.compile(rf"[.(,;:|–—-]\s*+(?:{_INTRODUCTION}|this )")
+_MADE = r"\b(?:dated|made|entered into|effective)"
+_MAY_INTRODUCE = re.compile(rf"[.(,;:|–—-]\s*+(?:(?:{_INTRODUCTION})(?![a-z])|this .{{0,120}}?{_MADE})")
 _INTRODUCES_THE_DATE = re.compile(
     rf"(?:^|[(,;:|–—-]\s*)(?:{_INTRODUCTION})(?: (?:on|from|as of|since))?\W*$"
-    r"|^this [\w ,()\"“”'’-]{0,120}\b(?:dated|made|entered into|effective)(?: effective)?(?: (?:as of|on|from))?"
+    rf"|^this [\w ,()\"“”'’-]{{0,120}}{_MADE}(?: effective)?(?: (?:as of|on|from))?"
     r"(?: (?:the|this))?\s*$",
     re.IGNORECASE,
 )

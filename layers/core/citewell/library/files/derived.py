@@ -5,11 +5,10 @@
 - vectors: one or more pieces in passage order, each a line of JSON with its passages' mentions, then their int8 rows.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from citewell.library.files.file import Derived, File
 from citewell.search.snapshot import BLANK_DIMENSION, IndexedFile
@@ -72,7 +71,7 @@ def tables_in(data: Mapping[Slice, bytes], derived: Derived) -> bytes:
 
 
 def vectors_in(data: Mapping[Slice, bytes], derived: Derived) -> tuple[bytes, list[list[str]]]:
-    pieces = [(json.loads(line), rows) for line, _, rows in (data[piece].partition(b"\n") for piece in derived.vectors)]
+    pieces = [(from_json(line), rows) for line, _, rows in (data[piece].partition(b"\n") for piece in derived.vectors)]
     mentions = [names for some, _ in pieces for names in some]
     if len({len(rows) // len(some) for some, rows in pieces}) > 1:
         # The endpoint's vectors changed size while the file was being embedded.

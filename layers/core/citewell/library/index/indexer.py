@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate, chain, islice
@@ -24,6 +24,7 @@ from citewell.store.collection import EVERYONE, Collection, collection_full
 from citewell.store.ports import Check, Ports, Write
 from citewell.store.records import retrying
 from citewell.work.budget import Budget, Canceled
+from citewell.work.cores import CORES
 from citewell.work.events import Event
 from citewell.work.jobs import Job, Jobs
 from citewell.work.leases import lease
@@ -35,6 +36,9 @@ _GROUPS_A_SEGMENT = 8
 _SEGMENTS_WHILE_BUSY = 16
 """While groups are on their way, fewer are not merged: what was merged now would soon be written again."""
 _FETCHES_AT_ONCE = 4
+_BUILT_AT_ONCE = 2
+APART_FROM = 10_000
+"""In passages. A rebuilt segment of this size repays the start of a process of its own."""
 REBUILT_AT_ONCE = 1_000_000
 """In passages. It takes about a third of a function's 15 minutes."""
 
@@ -293,7 +297,19 @@ class Publisher:
 
     def _segments_of(self, files: Iterable[File]) -> list[SegmentRef]:
         blobs = self._indexer.blobs
-        return [self._write(indexed_files(blobs, some), space) for space, some in by_space(measured(blobs, files))]
+
+        def write(space: Space, some: list[File]) -> SegmentRef:
+            passages = sum(file.derived.passages for file in some if file.derived)
+            return self._write(indexed_files(blobs, some), space, apart=CORES > 1 and passages >= APART_FROM)
+
+        built: list[Future[SegmentRef]] = []
+        with ThreadPoolExecutor(at_once := min(CORES, _BUILT_AT_ONCE)) as pool:
+            for space, some in by_space(measured(blobs, files)):
+                if len(built) >= at_once:
+                    # Or all the files' records would wait in memory.
+                    built[-at_once].result()
+                built.append(pool.submit(write, space, some))
+        return [one.result() for one in built]
 
     def _live(self, refs: Sequence[SegmentRef], snapshot: Snapshot) -> Iterator[IndexedFile]:
         latest = {(change.file_id, change.revision): change for change in snapshot.changes}
@@ -308,9 +324,9 @@ class Publisher:
     def _manifest(self) -> Manifest:
         return read_manifest(self._table, self._collection)
 
-    def _write(self, files: Iterable[IndexedFile], space: Space) -> SegmentRef:
+    def _write(self, files: Iterable[IndexedFile], space: Space, apart: bool = False) -> SegmentRef:
         embedder, dimension = space
-        ref = self._segments.write(f"{self._collection.folder}segments/{new_id('seg')}", files, embedder)
+        ref = self._segments.write(f"{self._collection.folder}segments/{new_id('seg')}", files, embedder, apart)
         return ref.model_copy(update={"dimension": dimension})
 
     def _swap(self, manifest: Manifest, old: Sequence[SegmentRef], new: Sequence[SegmentRef], *also: Write) -> None:

@@ -17,6 +17,7 @@ from pathlib import Path
 from citewell.models.catalog import Models
 from citewell.search.filters import FileAttributes
 from citewell.search.segment import Segment, listed_files, write_segment
+from citewell.search.segment_process import write_segment_apart
 from citewell.search.snapshot import DamagedSegment, IndexedFile, Scope, SegmentRef, Snapshot
 from citewell.search.view import View, Visibility
 from citewell.store.aws_limits import forward_only
@@ -52,7 +53,8 @@ class Segments:
         self._lock = threading.Lock()
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
 
-    def write(self, blob_key: str, files: Iterable[IndexedFile], embedder: str) -> SegmentRef:
+    def write(self, blob_key: str, files: Iterable[IndexedFile], embedder: str, apart: bool = False) -> SegmentRef:
+        """With `apart`, another process does the work."""
         digest = hashlib.sha256()
 
         def store(chunk: bytes) -> None:
@@ -60,7 +62,7 @@ class Segments:
             blob.write(chunk)
 
         with _disk_errors(), self._blobs.writer(blob_key) as blob:
-            stored = write_segment(files, forward_only(store))
+            stored = (write_segment_apart if apart else write_segment)(files, forward_only(store))
         return SegmentRef(
             blob=blob_key,
             sha256=digest.hexdigest(),
