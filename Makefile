@@ -43,6 +43,7 @@ bench: models
 	$(BIN)/python -m benchmarks.server
 	$(BIN)/python -m benchmarks.server reading trickle overhead history
 	$(BIN)/python -m benchmarks.transfer
+	$(BIN)/python -m benchmarks.transfer importing
 	$(BIN)/python -m benchmarks.connectors
 	$(BIN)/python -m benchmarks.capacity
 	$(BIN)/python -m benchmarks.capacity spread

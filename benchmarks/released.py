@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-RELEASED = "e1eeffb"
+RELEASED, FIRST_RELEASE = "e1eeffb", "3f4391b"
 
 
 @contextmanager
-def released_source() -> Iterator[Path]:
-    archive = subprocess.check_output(["git", "archive", RELEASED, "layers/core"], cwd=ROOT)
+def released_source(commit: str = RELEASED) -> Iterator[Path]:
+    archive = subprocess.check_output(["git", "archive", commit, "layers/core"], cwd=ROOT)
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(scratch, filter="data")
         yield Path(scratch)

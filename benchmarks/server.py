@@ -59,15 +59,23 @@ def p95(read, keep_going) -> float:
     return statistics.quantiles(times, n=20)[-1]
 
 
+def until_ready(collection: CollectionApi, files: list[dict[str, str]], kind: str) -> float:
+    """The bare embedder is timed before and after, since the machine's speed drifts."""
+    before, whole, after = bare_embedding(files), timed(lambda: send(collection, files)), bare_embedding(files)
+    bare = (before + after) / 2
+    beside = f"the bare embedder, {bare:.1f} s"
+    row(f"Indexing {len(files):,} files {kind}, until ready", f"{whole:.1f} s", beside, f"{bare / whole:.2f}× as fast")
+    return whole
+
+
 def indexing(folder: Path, count: int) -> None:
     files, asked, tenth = corpus(count), questions(50), f"{count // 10:,} files"
-    bare = bare_embedding(files)
+    longer = [some[0] | {"text": "\n\n".join(file["text"] for file in some)} for some in batched(files, 20)]
     with ServerProcess(folder) as server:
         warm, small, large = (server.api.collection() for _ in range(3))
         send(warm, files[:50])
-        part, whole = timed(lambda: send(small, files[::10])), timed(lambda: send(large, files))
-        rates = f"{count / whole:.0f} files/s", f"the bare embedder, {count / bare:.0f} files/s"
-        row(f"Indexing {count:,} files until ready", *rates, f"{bare / whole:.2f}×")
+        until_ready(server.api.collection(), longer, "of 20 paragraphs")
+        part, whole = timed(lambda: send(small, files[::10])), until_ready(large, files, "of one paragraph")
         costs = ms(whole / count), f"{tenth}, {ms(10 * part / count)}"
         row(f"Indexing cost a file, {count:,} files", *costs, f"{whole / part / 10:.2f}×")
         few, many = medians(small.search, large.search, over=asked)

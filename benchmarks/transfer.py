@@ -1,6 +1,7 @@
 """Imports, serves and exports a 1 GB library of 20,000 files and 100,000 passages. Linux only.
 
-python -m benchmarks.transfer
+    python -m benchmarks.transfer
+    python -m benchmarks.transfer importing    # 500,000 passages, beside the first release
 
 The passages are real text. The vectors and the originals are random bytes, so that making the library takes seconds.
 """
@@ -9,6 +10,8 @@ import hashlib
 import json
 import os
 import random
+import statistics
+import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import islice, product
@@ -17,6 +20,7 @@ from string import ascii_lowercase
 from zipfile import ZIP_STORED, ZipFile
 
 from benchmarks.harness import Memory, corpus, questions, row, timed
+from benchmarks.released import FIRST_RELEASE, ROOT, released_source
 from citewell.clock import new_id
 from citewell.formats.versions import READER_VERSION
 from citewell.models.download import LOCAL_DIMENSION, LOCAL_EMBEDDERS
@@ -106,6 +110,26 @@ def bare_zip(exported: Path, folder: Path) -> float:
     return timed(write)
 
 
+def importing(folder: Path) -> None:
+    """In the order first, now, now, first, so that a drift in the machine's speed reaches both alike."""
+
+    def seconds(source: Path) -> float:
+        with (
+            tempfile.TemporaryDirectory(dir=folder) as data,
+            ServerProcess(Path(data), {"PYTHONPATH": source / "layers" / "core"}) as server,
+            library.open("rb") as archive,
+        ):
+            post = server.api.post
+            return timed(lambda: finish(server.api, post("/api/admin/import", files={"file": archive}, timeout=600)))
+
+    write_library(library := folder / "library.zip", files=100_000, original_bytes=100)
+    with released_source(FIRST_RELEASE) as first:
+        times = [seconds(source) for source in (first, ROOT, ROOT, first)]
+    now, then = statistics.mean(times[1:3]), statistics.mean(times[::3])
+    print("In seconds:", *(f"{one:.0f}" for one in times))
+    row("Importing 500,000 passages", f"{now:.0f} s", f"{FIRST_RELEASE}, {then:.0f} s", f"{now / then:.2f}×")
+
+
 def main(folder: Path) -> None:
     write_library(library := folder / "library.zip", files=20_000, original_bytes=47_000)
     print(f"The archive has {library.stat().st_size / 1e6:,.0f} MB.\n\n| Work | Time | Memory |\n|---|---|---|")
@@ -136,4 +160,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        (importing if sys.argv[1:] == ["importing"] else main)(Path(scratch))
