@@ -92,7 +92,7 @@ def right_and_wrong(outcomes: list[dict]) -> list[str]:
 
 
 def print_reliability(outcomes: list[dict]) -> None:
-    bands = reliability([(one["confidence"], one["is_right"]) for one in outcomes])
+    bands = reliability([(one["confidence"], one["is_right"]) for one in outcomes if one["confidence"] is not None])
     print("\n| Confidence | Answers | Mean confidence | Right |\n|---|--:|--:|--:|")
     for band in bands:
         row(f"{band.lowest} to {band.highest}", str(band.answers), f"{band.confidence:.0f}", f"{band.right:.0f}")

@@ -98,6 +98,12 @@ def test_a_statement_answers_or_declines(question, answer):
     assert is_right(value := value_of(question, RESULTS), answer), value
 
 
+def test_a_currency_sign_holds_for_a_statements_column_and_not_for_a_products():
+    vans = sources_of({"/vans.md": "| | Compact | Long |\n|---|---|---|\n| Day hire | £40 | £65 |\n| Doors | 4 | 5 |"})
+    assert compute("How many doors does the Long van have?", vans, (), date(2026, 1, 15)).result.unit is None
+    assert compute("What was gross profit in 2024?", RESULTS, (), date(2026, 1, 15)).result.unit == "$"
+
+
 def retailer(prose, ends=("January 28, 2023", "January 29, 2022")):
     text = f"{prose}\n\n| | {' | '.join(ends)} |\n|---|---|---|\n| Net sales | 900 | 700 |\n| Rent | 50 | 40 |\n"
     return [

@@ -7,7 +7,7 @@ from citewell.compute import values
 from citewell.compute.frames import Frame
 from citewell.compute.results import Result, Unable, Used
 from citewell.compute.selection import name_of
-from citewell.text.dates import dates_in
+from citewell.text.dates import YEAR, dates_in
 
 _UNSCALED = re.compile(
     r"%|\bper\b(?! (?:annum|year|month))|percent|\b(?:ratio|eps|price|employees|headcount|in years|days)\b|\brate$",
@@ -58,8 +58,17 @@ def scale_of(frame: Frame, label: str, section: str, name: str) -> int:
 
 
 def _currency(frame: Frame, place: int) -> str | None:
-    """A statement has the sign on its first and last rows only, or in its note."""
-    assert frame.table is not None
-    signs = {one.unit for one in frame.columns[place].amounts[:200] if one and one.unit and one.unit != "%"}
+    """A statement has the sign on its first and last rows only, or in its note.
+
+    A table that compares products has a price in one row and counts in the others, so there the sign stays in its row.
+    """
+    units = [one.unit for one in frame.columns[place].amounts[:200] if one and one.unit != "%"]
+    is_shared = _is_a_statement(frame) or 2 * units.count(None) < len(units)
+    signs = set(units) - {None} if is_shared else set()
     found = signs.pop() if len(signs) == 1 else values.stated_unit(frame.columns[0].name)
     return found if found and found.endswith(values.SIGNS) else None
+
+
+def _is_a_statement(frame: Frame) -> bool:
+    is_dated_or_scaled = frame.scale or any(YEAR.search(name) or values.stated_scale(name) for name in frame.names)
+    return bool(is_dated_or_scaled) or any("total" in label.lower() for label in frame.columns[0].texts[:200])
