@@ -1,7 +1,6 @@
 """Whether a cell reads as the name of a field. In a table of words alone, nothing else tells "Owner" from "Maria"."""
 
 import re
-from functools import lru_cache
 from importlib.resources import files
 
 _LINES = (files(__package__) / "field_names.txt").read_text(encoding="utf-8").splitlines()
@@ -19,7 +18,6 @@ _MAX_WORDS = 4
 _MAX_CHARS = 60
 
 
-@lru_cache(maxsize=1024)
 def is_field_name(cell: str) -> bool:
     """Such as "Owner", "Due dates", "unit_price", "Weight (kg)", "Date of birth", or anything before a colon."""
     if len(cell) > _MAX_CHARS:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from citewell.text.words import STOP_WORDS
 
@@ -44,7 +43,6 @@ def spelled_out(acronym: str, text: str) -> Iterator[str]:
             yield " ".join(found[0].split())
 
 
-@lru_cache(maxsize=256)
 def _initials(acronym: str) -> re.Pattern[str]:
     words = (rf"{letter}[^\W\d_]*" for letter in acronym if letter.isalpha())
     return re.compile(r"(?<![\w'’-])" + f"{_GAP}{_LINKING}".join(words) + r"\b", re.IGNORECASE)

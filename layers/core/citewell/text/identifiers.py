@@ -1,7 +1,6 @@
 """Identifiers and versions, however they are typed: PO-10431 is po10431, and 2.1.0 is neither 2.10.0 nor 2.1.10."""
 
 import re
-from functools import lru_cache
 from itertools import pairwise, product
 
 from citewell.text.folding import fold
@@ -12,7 +11,6 @@ _VERSION_MARK = re.compile(r"^v(?=\d)")
 _MAX_JOINTS = 4
 
 
-@lru_cache(maxsize=256)
 def identifier_pattern(identifier: str) -> re.Pattern[str]:
     """Finds it in any case, with or without the marks between letters and digits, and never in a longer one."""
     pieces = _pieces(identifier)

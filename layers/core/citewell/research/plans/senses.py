@@ -1,7 +1,6 @@
 """What a column asks, apart from its wording."""
 
 from collections.abc import Hashable
-from functools import lru_cache
 from typing import Literal
 
 from citewell.research.plans import cues
@@ -21,7 +20,17 @@ _CLAUSES: dict[Clause, tuple[ColumnType, str, str]] = {
 
 
 def clause_of(column: Column) -> Clause | None:
-    return _clause_of(column.question, column.type, column.form)
+    words = _words(column.question)
+    if column.type == "parties" or (column.form == "list" and type_asked_by(column.question) == "parties"):
+        return "parties"
+    for clause, (own, needed, others) in _CLAUSES.items():
+        if (
+            column.form == own
+            and words.intersection(key_terms(needed))
+            and words.issubset(key_terms(f"{needed} {others}"))
+        ):
+            return clause
+    return None
 
 
 def sense_of(column: Column) -> Hashable:
@@ -31,14 +40,3 @@ def sense_of(column: Column) -> Hashable:
 
 def _words(question: str) -> frozenset[str]:
     return frozenset(key_terms(question)).difference(key_terms(" ".join(["s", *cues.ANY_FILE, *cues.AGREEMENTS])))
-
-
-@lru_cache(maxsize=256)
-def _clause_of(question: str, kind: ColumnType, form: ColumnType) -> Clause | None:
-    words = _words(question)
-    if kind == "parties" or (form == "list" and type_asked_by(question) == "parties"):
-        return "parties"
-    for clause, (own, needed, others) in _CLAUSES.items():
-        if form == own and words.intersection(key_terms(needed)) and words.issubset(key_terms(f"{needed} {others}")):
-            return clause
-    return None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from citewell.models.catalog import Models
 from citewell.research.plans.columns import Column
@@ -30,7 +29,6 @@ _OF_A_TYPE = {
 }
 
 
-@lru_cache(maxsize=4096)
 def words_of(label: str) -> tuple[str, ...]:
     return tuple(key_terms(_NUMBER_SIGN.sub(" number", _BRACKETED.sub(" ", _HUMP.sub(" ", label)).strip())))
 
@@ -43,7 +41,6 @@ def fit(column: Column, label: str) -> float | None:
     return LIKELY if own is None and verb and words_of(label)[-1:] == words_of(verb[1]) else own
 
 
-@lru_cache(maxsize=4096)
 def _fit(name: tuple[str, ...], question: tuple[str, ...], kind: str, label: tuple[str, ...]) -> float | None:
     typical = set(words_of(_OF_A_TYPE.get(kind, "")))
     said, asked = set(label), set(question)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 
 from citewell.research.answers.fitting import COUNTED
@@ -14,7 +13,6 @@ from citewell.research.modes.table.reading.layout import Field, stripped
 from citewell.research.modes.table.reading.paper import Guess, Paper, Read
 from citewell.research.modes.table.reading.typed import PARSED, Typed, values_in
 from citewell.research.plans.columns import Column
-from citewell.research.plans.plan import Plan
 from citewell.research.plans.planner import make_plan
 from citewell.text.facts import OPENING_CHARS, facts_of, names_the_own_date
 from citewell.text.proper_names import names_in
@@ -173,18 +171,13 @@ def _misfit(column: Column, one: Typed, text: str) -> float:
 
 def worded(paper: Paper, column: Column) -> Iterator[Guess]:
     """From the same candidates as a short answer, among which there is no heading, label or echo of the question."""
-    relevance, plan = paper.likeliest(column), _plan_of(column.question)
+    relevance, plan = paper.likeliest(column), make_plan(column.question)
     for read in paper.read(column.question, relevance):
         for one in candidates_in(read.number, read.prose, read.reading, plan, set()):
             if words := read.prose.place(*_whole(read, column, one.span)):
                 mark = paper.mark(read.number, words)
                 name = paper.short_forms.get(paper.words(mark).lower().removeprefix("the ")) if one.margin > 0 else None
                 yield Guess(score_of(one.margin, relevance[read.number]), [paper.mark(*name[:2]) if name else mark])
-
-
-@lru_cache(maxsize=256)
-def _plan_of(question: str) -> Plan:
-    return make_plan(question)
 
 
 def _whole(read: Read, column: Column, span: Span) -> Span:
