@@ -50,7 +50,7 @@ TWO_COPIES = {"or": [{"field": "path", "op": "prefix", "value": f"/{copy}/"} for
 RUNS = {
     "standard": {"query": "Who directed the film Mrs. Doubtfire?"},
     "ultra": {"query": "Where was the director of the film Mrs. Doubtfire born?"},
-    "recall": {"query": "Find every footballer."},
+    "recall": {"query": "Find every article about a lighthouse."},
     "recall of 200,000": {"query": "List every file.", "filter": TWO_COPIES},
     "table": {"query": "", "columns": NATIONALITY, "filter": A_FEW},
     "brief": {"query": "What are the main themes?"},
