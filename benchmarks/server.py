@@ -73,7 +73,8 @@ def indexing(folder: Path, count: int) -> None:
     longer = [some[0] | {"text": "\n\n".join(file["text"] for file in some)} for some in batched(files, 20)]
     with ServerProcess(folder) as server:
         warm, small, large = (server.api.collection() for _ in range(3))
-        send(warm, files[:50])
+        # Enough to start the indexing process and load its model, as the bare embedder has.
+        send(warm, files[:300])
         until_ready(server.api.collection(), longer, "of 20 paragraphs")
         part, whole = timed(lambda: send(small, files[::10])), until_ready(large, files, "of one paragraph")
         costs = ms(whole / count), f"{tenth}, {ms(10 * part / count)}"
