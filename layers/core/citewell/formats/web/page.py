@@ -188,11 +188,9 @@ class _Reader:
 
         self._blocks += (block for child in table.iter() if child.tag == "caption" for block in inner(child, look))
         rows, heads = [], []
-        for row in _rows(table):
+        for group, row in _rows(table):
             if not self._is_removed(row, style := self._styles.of(row)):
-                under = (
-                    look if row.parent == table or not row.parent else css.coloured(self._styles.of(row.parent), look)
-                )
+                under = css.coloured(self._styles.of(group), look)
                 cells = [cell for cell in _cells(row) if not self._is_removed(cell, self._styles.of(cell))]
                 spans = (
                     [max(1, integer(cell.attributes.get(side), 1)) for side in ("colspan", "rowspan")] for cell in cells
@@ -203,10 +201,7 @@ class _Reader:
                         for cell, span in zip(cells, spans, strict=True)
                     ]
                 )
-                heads.append(
-                    len(cells) > 1
-                    and (all(cell.tag == "th" for cell in cells[1:]) or bool(row.parent and row.parent.tag == "thead"))
-                )
+                heads.append(len(cells) > 1 and (all(cell.tag == "th" for cell in cells[1:]) or group.tag == "thead"))
         self._blocks.append(Grid(rows, has_header=any(heads[:1])))
 
     def _own_text(self, node: LexborNode) -> str | None:
@@ -252,7 +247,7 @@ def _holds_data(table: LexborNode) -> bool:
     """Emails and old pages also use tables for layout."""
     if table.attributes.get("role") == "presentation":
         return False
-    rows = [list(_cells(row)) for row in _rows(table)]
+    rows = [list(_cells(row)) for _, row in _rows(table)]
     if any(cell.tag == "th" for row in rows[:1] for cell in row):
         return not table.css_first("h1, h2, h3")
     return any(len(row) > 1 for row in rows) and not any(
@@ -260,8 +255,9 @@ def _holds_data(table: LexborNode) -> bool:
     )
 
 
-def _rows(table: LexborNode) -> Iterator[LexborNode]:
-    return (row for group in table.iter() for row in group.iter() if row.tag == "tr")
+def _rows(table: LexborNode) -> Iterator[tuple[LexborNode, LexborNode]]:
+    """Each with its head, body or foot, which the parser adds where a page has none."""
+    return ((group, row) for group in table.iter() for row in group.iter() if row.tag == "tr")
 
 
 def _cells(row: LexborNode) -> Iterator[LexborNode]:
