@@ -10,11 +10,10 @@ import pytest
 
 from citewell.library.files.file import File
 from citewell.watches.changes import Said, compare
-from citewell.watches.watch import Watch
 from citewell.webhooks import slack
 from tests.servers import cited, ok
 from tests.waiting import until
-from tests.watches.watching import EVERY_FILE, NEVER, Watching, printer
+from tests.watches.watching import EVERY_FILE, NEVER, Watching, printer, reschedule, stored
 
 pytestmark = pytest.mark.slow
 
@@ -103,14 +102,13 @@ def test_a_file_that_is_being_indexed_again_is_not_removed(api, receiver, monkey
 
 def test_a_cron_run_waits_for_a_cited_file_that_is_being_indexed(api, receiver, monkeypatch):
     monkeypatch.setattr("citewell.watches.runner._INDEXING_SECONDS", 0.1)
-    collection, table = api.collection(printer("beta")), api.services.ports.table
+    collection = api.collection(printer("beta"))
     file = collection.add(printer("alpha"))["/alpha.md"]
     watch = Watching(collection, receiver, when=NEVER)
-    stored = Watch.get(table, api.services.collections.get(collection.full_name), watch.made["id"])
     with indexing_held(api, monkeypatch):
         ok(collection.post(f"/files/{file['id']}:reprocess"))
-        table.transact([stored.but(cron_at=time.time()).put()])
-        api.services.watch_runner.attend(stored.key)
+        reschedule(api, watch, cron_at=time.time())
+        api.services.watch_runner.attend(stored(api, watch).key)
         assert len(watch.runs()) == 1
     assert "/alpha.md" in cited(collection.run(watch.event()["research_id"]))
 

@@ -10,21 +10,15 @@ from citewell.watches import baseline, changes
 from citewell.watches.baseline import Mark
 from citewell.watches.notice import notice
 from citewell.watches.schedule import next_time
-from citewell.watches.watch import Watch
 from citewell.work.events import Event
 from tests.aws.emulator import template
 from tests.reports import CHECKOUT
 from tests.servers import ok, refused
 from tests.waiting import until
-from tests.watches.watching import EVERY_FILE, NEVER, Watching, printer
+from tests.watches.watching import EVERY_FILE, NEVER, Watching, printer, reschedule, stored
 
 OTHER = {"/checkout.md": CHECKOUT}
 DIGESTS = ("0" * 8, "1" * 8, ("2" * 8,))
-
-
-def stored(api, watching):
-    collection = api.services.collections.get(watching.collection.full_name)
-    return Watch.get(api.services.ports.table, collection, watching.made["id"])
 
 
 def test_a_watch_tells_what_came_and_went_and_nothing_when_nothing_differs(api, receiver):
@@ -88,7 +82,7 @@ def test_a_cron_watch_runs_at_its_time_and_always_sends(api, receiver):
     assert (watch.made["timezone"], next_run.weekday(), next_run.hour) == ("Asia/Tokyo", 0, 0)
     collection.add({"/lift.md": "The lift was serviced."})
     soon = time.time() + 0.5
-    api.services.ports.table.transact([stored(api, watch).but(cron_at=soon, wake_at=soon, due_at=0).put()])
+    reschedule(api, watch, cron_at=soon, wake_at=soon, due_at=0)
     api.services.sweep()
     assert watch.change() == ([], [])
     assert (len(watch.runs()), datetime.fromisoformat(watch.rest()["next_run_at"])) == (2, next_run)

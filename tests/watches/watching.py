@@ -1,3 +1,5 @@
+from citewell.store.records import retrying
+from citewell.watches.watch import Watch
 from tests.servers import ok
 from tests.waiting import until
 
@@ -7,6 +9,16 @@ NEVER = "0 0 29 2 *"
 
 def printer(name, more=""):
     return {f"/{name}.md": f"# Printer report\n\nThe printer {name} jammed, and the printer queue stopped.{more}"}
+
+
+def stored(api, watching):
+    collection = api.services.collections.get(watching.collection.full_name)
+    return Watch.get(api.services.ports.table, collection, watching.made["id"])
+
+
+def reschedule(api, watching, **times):
+    """The server may be writing the same record."""
+    retrying(lambda: api.services.ports.table.transact([stored(api, watching).but(**times).put()]))
 
 
 class Watching:
